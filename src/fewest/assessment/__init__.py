@@ -1,0 +1,1 @@
+"""Honest estimates, comparisons and diagnoses."""

@@ -1,0 +1,1 @@
+"""Candidate pipelines and the choice among them."""

@@ -1,0 +1,20 @@
+"""Compiles the loops that BLAS cannot express.
+
+Import a module of kernels only where it is first needed: numba takes a while to load. Keep a
+kernel and its helpers in one file, since the cache does not notice edits to other files.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a serial function that releases the GIL, cached wherever a folder is writable."""
+    if function is None:
+        return lambda late: kernel(late, **options)
+    try:
+        return numba.njit(nogil=True, cache=True, **options)(function)
+    except RuntimeError:
+        return numba.njit(nogil=True, **options)(function)

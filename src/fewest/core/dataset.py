@@ -1,0 +1,37 @@
+"""A table made ready for learning: one number for each cell, and what those numbers stand for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fewest.core.arrays import Array, Matrix
+from fewest.core.metrics import Task
+from fewest.core.rows import Rows
+
+Kind = Literal["number", "category", "date"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Candidate columns and a target. Nothing here is imputed, scaled or otherwise learned.
+
+    ``X`` is a float array or a CSR array with one column for each of ``names``. A category is a
+    level's code from zero, a date is days since 1970, and NaN is a missing value or unknown level.
+    """
+
+    X: Matrix
+    names: Sequence[str]
+    target: Array
+    """Numbers, or codes into ``classes``. Of two classes, the second is the positive one."""
+    classes: Array | None = None
+    rows: Rows = field(default_factory=Rows)
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    """The kind of each column that is not a number, by position."""
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)

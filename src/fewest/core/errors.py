@@ -1,0 +1,50 @@
+"""What fewest says when something is wrong, or worth knowing."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or a request cannot be used. The message is one line: the cause and the remedy."""
+
+
+class FewestWarning(UserWarning):
+    """The category of every Python warning that fewest issues."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A finding that does not stop the work. Programs match on ``code``, which never changes."""
+
+    code: str
+    message: str
+    columns: tuple[str, ...] = ()
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Quote a few names for a message, and count the rest.
+
+    >>> listing("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    quoted = [repr(str(name)) for name in names]
+    shown = ", ".join(quoted[:most])
+    return shown if len(quoted) <= most else f"{shown} and {len(quoted) - most:,} more"
+
+
+def unknown(kind: str, name: object, choices: Collection[str], where: str = "") -> InputError:
+    """The error for a name that is not among ``choices``, with the likeliest repair.
+
+    >>> print(unknown("metric", "rsme", ["rmse", "auc"]))
+    There is no metric 'rsme'. Did you mean 'rmse'?
+    """
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.7)
+    remedy = (
+        f"Did you mean {by_folded[close[0]]!r}?"
+        if close
+        else f"Choose from {listing(choices, most=15)}."
+    )
+    place = f" in {where}" if where else ""
+    return InputError(f"There is no {kind} {str(name)!r}{place}. {remedy}")

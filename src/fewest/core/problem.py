@@ -1,0 +1,95 @@
+"""The frozen question that a search answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from fewest.core.arrays import Array, Data, Floats
+from fewest.core.folds import Folds
+from fewest.core.metrics import Metric, constant_prediction
+from fewest.core.units import Units
+
+Scorer = Callable[..., float]
+"""A scikit-learn scorer, ``scorer(estimator, X, y)``. Its loss is the negated score."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Data, weights, folds, a metric and the units of selection.
+
+    ``target`` holds numbers, or codes into ``classes``. Sparse data is in CSC form.
+    """
+
+    X: Data
+    target: Array
+    classes: Array | None
+    weights: Floats | None
+    folds: Folds
+    metric: Metric | Scorer
+    units: Units
+
+    @property
+    def y(self) -> Array:
+        """The target as the user gave it."""
+        return self.target if self.classes is None else self.classes[self.target]
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    @cached_property
+    def is_pooled(self) -> bool:
+        """Whether all held-out predictions are scored together, since some fold cannot be alone."""
+        if self.weights is not None and (
+            self.folds.is_leave_one_out or not all(self.weights[t].any() for t in self.folds.tests)
+        ):
+            return True
+        metric = self.metric
+        if not isinstance(metric, Metric):
+            return self.folds.is_leave_one_out
+        return not all(
+            metric.is_defined_on(self.target[t], self.n_classes) for t in self.folds.tests
+        )
+
+    @property
+    def n_scores(self) -> int:
+        """How many losses each candidate gets: one a fold, or one in all when pooled."""
+        return 1 if self.is_pooled else len(self.folds)
+
+    def fold_losses(self, predictions: Array) -> Floats:
+        """Losses ``(candidates, n_scores)`` of predictions for the rows ``folds.held_out``."""
+        metric, (target, weights) = self.metric, self._held_out
+        assert isinstance(metric, Metric), "a scorer needs a fitted estimator"
+        if self.is_pooled:
+            return metric.losses(target, predictions, weights)[:, None]
+        if metric.row_losses is not None:
+            losses, starts = metric.row_losses(target, predictions), self.folds.bounds[:-1]
+            if self.weights is not None:
+                losses = losses * weights
+            return np.add.reduceat(losses, starts, axis=1) / np.add.reduceat(weights, starts)
+        spans = [slice(*span) for span in pairwise(self.folds.bounds)]
+        losses_by_fold = [metric.losses(target[s], predictions[:, s], weights[s]) for s in spans]
+        return np.column_stack(losses_by_fold)
+
+    def constant_losses(self) -> Floats:
+        """The losses ``(1, n_scores)`` of the empty subset."""
+        assert isinstance(self.metric, Metric), "a scorer needs a fitted estimator"
+        parts = [
+            constant_prediction(
+                self.metric.needs,
+                self.target[train],
+                None if self.weights is None else self.weights[train],
+                self.n_classes,
+                len(test),
+            )
+            for train, test in self.folds
+        ]
+        return self.fold_losses(np.concatenate(parts)[None])
+
+    @cached_property
+    def _held_out(self) -> tuple[Array, Floats]:
+        rows = self.folds.held_out
+        return self.target[rows], np.ones(len(rows)) if self.weights is None else self.weights[rows]

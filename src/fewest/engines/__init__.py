@@ -1,0 +1,1 @@
+"""Fast models that score whole batches of subsets."""

@@ -1,0 +1,78 @@
+"""What an engine is: one model's mathematics, for all candidates of a batch at once."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from fewest.core.arrays import Array, Estimator, Floats, Ints
+from fewest.core.problem import Problem
+from fewest.core.units import Subset
+from fewest.engines.steps import FoldViews
+
+State = TypeVar("State")
+
+
+class Engine(ABC, Generic[State]):
+    """Reproduces the held-out predictions that refitting an estimator would give.
+
+    A state holds what the engine knows about one subset in every fold, and is never changed once
+    made. Predictions are for the rows ``problem.folds.held_out``, in the form that
+    ``problem.metric.needs``. A NaN loss means "I cannot vouch for this candidate", and the
+    evaluator refits it. The empty subset is a valid base, but is never itself predicted.
+    """
+
+    name: ClassVar[str]
+    estimators: ClassVar[tuple[type, ...]]
+    """The exact classes reproduced; a subclass may behave differently, so it is refitted."""
+
+    def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
+        self.estimator = estimator
+        self.problem = problem
+        self.views = views
+
+    @classmethod
+    @abstractmethod
+    def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
+        """Why this engine cannot reproduce ``estimator`` on ``problem``, or None if it can."""
+
+    @abstractmethod
+    def build(self, subset: Subset) -> State:
+        """The state of ``subset``, from nothing."""
+
+    def add(self, state: State, unit: int) -> State | None:
+        """The state with one more unit, or None where building anew is as cheap or safer."""
+        return None
+
+    def remove(self, state: State, unit: int) -> State | None:
+        """The state with one unit fewer, or None where building anew is as cheap or safer."""
+        return None
+
+    @abstractmethod
+    def state_bytes(self, state: State) -> int:
+        """The memory that keeping ``state`` costs."""
+
+    @abstractmethod
+    def predict(self, state: State) -> Array:
+        """Predictions of the state's own subset, as a batch of one."""
+
+    @abstractmethod
+    def predict_additions(self, state: State, units: Ints) -> Array:
+        """Predictions with each of ``units`` added in turn."""
+
+    @abstractmethod
+    def predict_removals(self, state: State, units: Ints) -> Array:
+        """Predictions with each of ``units`` removed in turn."""
+
+    def batch_size(self) -> int:
+        """How many candidates to take at once, so that their predictions stay small."""
+        cells = len(self.problem.folds.held_out) * max(self.problem.n_classes, 1)
+        return max(1, 2**22 // cells)
+
+    def losses(self, state: State) -> Floats:
+        return self.problem.fold_losses(self.predict(state))
+
+    def addition_losses(self, state: State, units: Ints) -> Floats:
+        """Losses ``(units, n_scores)``. Override where they come cheaper than predictions."""
+        return self.problem.fold_losses(self.predict_additions(state, units))
+
+    def removal_losses(self, state: State, units: Ints) -> Floats:
+        return self.problem.fold_losses(self.predict_removals(state, units))

@@ -1,0 +1,1 @@
+"""Running a search: the driver, the archive and the evaluators."""

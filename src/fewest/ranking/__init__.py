@@ -1,0 +1,1 @@
+"""Orders of relevance, and where to cut them."""

@@ -1,0 +1,1 @@
+"""Feature selectors for scikit-learn."""

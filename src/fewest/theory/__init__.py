@@ -1,0 +1,1 @@
+"""Bounds, sample sizes and VC tools."""
