@@ -1,6 +1,7 @@
 """What an engine is: one model's mathematics, for all candidates of a batch at once."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
@@ -23,6 +24,8 @@ class Engine(ABC, Generic[State]):
     name: ClassVar[str]
     estimators: ClassVar[tuple[type, ...]]
     """The exact classes reproduced; a subclass may behave differently, so it is refitted."""
+    gains_from_threads: ClassVar[bool] = False
+    """Whether the candidates of one batch may be scored on several threads, and it pays."""
 
     def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
         self.estimator = estimator
@@ -76,3 +79,7 @@ class Engine(ABC, Generic[State]):
 
     def removal_losses(self, state: State, units: Ints) -> Floats:
         return self.problem.fold_losses(self.predict_removals(state, units))
+
+    def subset_losses(self, subsets: Sequence[Subset]) -> Floats | None:
+        """Losses of unrelated subsets, or None where there is no quicker way than a state each."""
+        return None

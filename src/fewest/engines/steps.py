@@ -1,29 +1,221 @@
 """The data as each fold's model sees it, after a pipeline's column-wise steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from numbers import Real
 
+import numpy as np
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import (
+    Binarizer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    RobustScaler,
+    StandardScaler,
+)
 
-from fewest.core.arrays import Estimator, Matrix
+from fewest.core.arrays import Bools, Estimator, Floats, Ints, Matrix
 from fewest.core.problem import Problem
+
+COLUMN_WISE = (SimpleImputer, StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Binarizer)
+"""Steps that treat a column the same way whichever columns stand beside it."""
+
+EPSILON = np.finfo(np.float64).eps
+
+
+def steps_obstacle(steps: Sequence[Estimator], X: Matrix) -> str | None:
+    """Why ``steps`` cannot be fitted once for all subsets, or None if they can."""
+    for step in steps:
+        name = type(step).__name__
+        if type(step) not in COLUMN_WISE:
+            return f"the step {name} is not known to work column by column"
+        if type(step) is SimpleImputer and not _fills_nan_in_place(step):
+            return "SimpleImputer does more than fill NaN with a built-in strategy"
+        if not _works(step, sparse.issparse(X)):
+            return f"{name} refuses its parameters or this kind of data"
+    return None
 
 
 class FoldViews:
-    """Fits column-wise steps once a fold, on all columns, since no subset can change them."""
+    """Fits column-wise steps once a fold, on all columns, since no subset can change them.
+
+    ``doubtful`` marks the columns that would not reach the model as finite numbers in every fold,
+    such as one that an imputer drops for having no value. They are zero in ``X``, and the
+    evaluator refits every subset that holds one.
+    """
 
     def __init__(self, problem: Problem, X: Matrix, steps: Sequence[Estimator] = ()) -> None:
         self.problem = problem
-        self.X = X
-        self.steps = steps
+        incomplete = ~np.isfinite(_column_sums(X))
+        self.doubtful = _beyond_repair(X, incomplete, steps, problem)
+        self.X = _zeroed(X, self.doubtful) if self.doubtful.any() else X
+        has_gaps = bool((incomplete & ~self.doubtful).any())
+        self.steps = [step for step in steps if has_gaps or type(step) is not SimpleImputer]
 
     @property
     def is_shared(self) -> bool:
         """Whether every fold sees ``X`` itself."""
         return not self.steps
 
+    @cached_property
+    def is_affine(self) -> bool:
+        """Whether each fold sees ``X`` with its columns only shifted and scaled."""
+        return all(
+            type(step) in _AFFINE and not getattr(step, "clip", False) for step in self.steps
+        )
+
     def matrix(self, fold: int) -> Matrix:
         """All rows as float64 (dense, or CSC), through steps fitted on the fold's training rows."""
         X, train = self.X, self.problem.folds.train(fold)
         for step in self.steps:
-            X = clone(step).fit(X[train]).transform(X)
+            X = _transformed(step, X, train)
         return X
+
+    def affine(self, fold: int) -> tuple[Floats, Floats]:
+        """Where ``is_affine``: ``shift`` and ``scale``, for a view of ``(X - shift) / scale``."""
+        shift, scale = np.zeros(self.X.shape[1]), np.ones(self.X.shape[1])
+        seen = self.X[self.problem.folds.train(fold)]
+        for position, step in enumerate(self.steps, start=1):
+            step_shift, step_scale = _shift_and_scale(step, seen)
+            shift, scale = shift + step_shift * scale, scale * step_scale
+            if position < len(self.steps):
+                seen = _rescaled(seen, step_shift, step_scale)
+        return shift, scale
+
+
+def _fills_nan_in_place(imputer: SimpleImputer) -> bool:
+    marker, fill = imputer.missing_values, imputer.fill_value
+    return (
+        isinstance(marker, float)
+        and np.isnan(marker)
+        and not imputer.add_indicator
+        and isinstance(imputer.strategy, str)
+        and (fill is None or (isinstance(fill, Real) and np.isfinite(float(fill))))
+    )
+
+
+_VERDICTS: dict[str, bool] = {}
+
+
+def _works(step: Estimator, on_sparse: bool) -> bool:
+    """Let the step itself judge its parameters, on a tiny table, once for each setting."""
+    key = repr((type(step), on_sparse, vars(step) if not hasattr(step, "n_features_in_") else step))
+    if key not in _VERDICTS:
+        table = np.array([[0.0], [1.0], [3.0]])
+        try:
+            clone(step).fit_transform(sparse.csc_array(table) if on_sparse else table)
+            _VERDICTS[key] = True
+        except (TypeError, ValueError):
+            _VERDICTS[key] = False
+    return _VERDICTS[key]
+
+
+def _column_sums(X: Matrix) -> Floats:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.ones(X.shape[0]) @ X
+
+
+def _beyond_repair(
+    X: Matrix, incomplete: Bools, steps: Sequence[Estimator], problem: Problem
+) -> Bools:
+    """Of the incomplete columns, those that no imputer fills in every fold."""
+    kinds = [type(step) for step in steps]
+    if not incomplete.any() or SimpleImputer not in kinds:
+        return incomplete
+    if Binarizer in kinds[: kinds.index(SimpleImputer)]:
+        return incomplete
+    part = X[:, np.flatnonzero(incomplete)]
+    gaps = _marks(part, np.isnan)
+    hopeless = _column_sums(_marks(part, np.isinf)) > 0
+    for train, _ in problem.folds:
+        hopeless |= np.bincount(train, minlength=X.shape[0]) @ gaps == len(train)
+    doubtful = incomplete.copy()
+    doubtful[incomplete] = hopeless
+    return doubtful
+
+
+def _marks(X: Matrix, test: Callable[[Floats], Bools]) -> Matrix:
+    """One where ``test`` holds and zero elsewhere, in the form of ``X``."""
+    if sparse.issparse(X):
+        return _with_values(X, test(X.data).astype(np.float64))
+    return test(X).astype(np.float64)
+
+
+def _with_values(X: Matrix, values: Floats) -> Matrix:
+    return sparse.csc_array((values, X.indices, X.indptr), shape=X.shape)
+
+
+def _zeroed(X: Matrix, columns: Bools) -> Matrix:
+    if sparse.issparse(X):
+        return _with_values(X, np.where(np.repeat(columns, np.diff(X.indptr)), 0.0, X.data))
+    return np.where(columns, 0.0, X)
+
+
+def _rescaled(X: Matrix, shift: Floats, scale: Floats) -> Matrix:
+    if sparse.issparse(X):
+        return _with_values(X, X.data * np.repeat(1 / scale, np.diff(X.indptr)))
+    moved = X - shift
+    moved /= scale
+    return moved
+
+
+def _transformed(step: Estimator, X: Matrix, train: Ints) -> Matrix:
+    """``X`` through ``step`` fitted on ``train``: the commonest steps without their overhead."""
+    if not sparse.issparse(X):
+        if type(step) is StandardScaler:
+            return _rescaled(X, *_shift_and_scale(step, X[train]))
+        if type(step) is SimpleImputer and step.strategy in ("mean", "median"):
+            return _filled(X, train, np.nanmean if step.strategy == "mean" else np.nanmedian)
+    seen = _fitted(step, X[train]).transform(X)
+    return sparse.csc_array(seen) if sparse.issparse(seen) else np.asarray(seen)
+
+
+def _fitted(step: Estimator, X: Matrix) -> Estimator:
+    return clone(step).set_params(copy=True).set_output(transform="default").fit(X)
+
+
+def _filled(X: Floats, train: Ints, average: Callable[..., Floats]) -> Floats:
+    gaps = np.isnan(X)
+    columns = np.flatnonzero(gaps.any(axis=0))
+    fill = np.zeros(X.shape[1])
+    if columns.size:
+        fill[columns] = average(X[:, columns][train], axis=0)
+    return np.where(gaps, fill, X)
+
+
+def _shift_and_scale(step: Estimator, X: Matrix) -> tuple[Floats, Floats]:
+    if type(step) is StandardScaler and not sparse.issparse(X):
+        shift, scale = _standardisation(X)
+        shift, scale = shift if step.with_mean else None, scale if step.with_std else None
+    else:
+        shift, scale = _AFFINE[type(step)](_fitted(step, X))
+    n_columns = X.shape[1]
+    return (
+        np.zeros(n_columns) if shift is None else shift,
+        np.ones(n_columns) if scale is None else scale,
+    )
+
+
+def _standardisation(X: Floats) -> tuple[Floats, Floats]:
+    """Means and standard deviations. A column that varies only by rounding keeps its scale."""
+    count, mean = len(X), X.sum(axis=0) / len(X)
+    if np.isnan(mean).any():
+        count, mean = (~np.isnan(X)).sum(axis=0), np.nanmean(X, axis=0)
+        deviations = np.nan_to_num(X - mean)
+    else:
+        deviations = X - mean
+    squares = np.einsum("ij,ij->j", deviations, deviations)
+    variance = (squares - _column_sums(deviations) ** 2 / count) / count
+    is_constant = variance <= count * EPSILON * variance + (count * mean * EPSILON) ** 2
+    return mean, np.sqrt(np.where(is_constant, 1.0, variance))
+
+
+_AFFINE: dict[type, Callable[[Estimator], tuple[Floats | None, Floats | None]]] = {
+    StandardScaler: lambda fitted: (fitted.mean_ if fitted.with_mean else None, fitted.scale_),
+    MinMaxScaler: lambda fitted: (-fitted.min_ / fitted.scale_, 1 / fitted.scale_),
+    MaxAbsScaler: lambda fitted: (None, fitted.scale_),
+    RobustScaler: lambda fitted: (fitted.center_, fitted.scale_),
+}
+"""How to read the shift and the scale from each fitted scaler."""
