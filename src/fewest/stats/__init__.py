@@ -1,1 +1,23 @@
-"""Intervals and tests."""
+"""Intervals and tests that need only predictions, counts or p-values."""
+
+from fewest.stats.agreement import stability
+from fewest.stats.binomial import clopper_pearson, standard_error, wilson
+from fewest.stats.estimate import Difference, Estimate
+from fewest.stats.multiple import adjust_p_values
+from fewest.stats.paired import corrected_t, first_within, mcnemar
+from fewest.stats.untouched import holdout_difference, holdout_estimate
+
+__all__ = [
+    "Difference",
+    "Estimate",
+    "adjust_p_values",
+    "clopper_pearson",
+    "corrected_t",
+    "first_within",
+    "holdout_difference",
+    "holdout_estimate",
+    "mcnemar",
+    "stability",
+    "standard_error",
+    "wilson",
+]
