@@ -28,6 +28,8 @@ class Space:
     kept: Subset = ()
     costs: Floats | None = None
     budget: float | None = None
+    min_size: int = 0
+    """The smallest size wanted. Smaller subsets are legal, but a search need not visit them."""
 
     def cost(self, subset: Iterable[int]) -> float:
         units = list(subset)
