@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from math import log
-from typing import TypeVar
+from numbers import Integral
+from typing import ClassVar, TypeVar
 
 from fewest.core.arrays import Floats
 from fewest.core.batches import Batch
+from fewest.core.errors import InputError
 from fewest.core.space import Space
+from fewest.search.counting import log_legal_subsets
 
 T = TypeVar("T")
 Steps = Generator[Batch, Floats, T]
@@ -15,16 +17,43 @@ Steps = Generator[Batch, Floats, T]
 
 
 class Strategy(ABC):
-    """Decides which subsets to score. The answer is read from the archive afterwards."""
+    """Decides which subsets to score. The answer is read from the archive afterwards.
+
+    Examples
+    --------
+    >>> from fewest.search import Additions, Strategy
+    >>> class OneAtATime(Strategy):
+    ...     def search(self, space, seed):
+    ...         yield Additions(space.kept, space.addable(space.kept))
+    """
+
+    grows: ClassVar[bool] = False
+    """Whether sizes are visited from small to large, so that a plateau is a reason to stop."""
 
     @abstractmethod
     def search(self, space: Space, seed: int) -> Steps[None]:
         """Yield batches until done. The same losses and seed must give the same batches."""
 
+    def check(self, space: Space) -> None:
+        """Raise ``InputError`` if the search cannot be run. Called before anything is fitted."""
+        return
+
+    def revisits(self, space: Space) -> bool:
+        """Whether a subset may be asked for twice, so that its loss is worth remembering."""
+        return True
+
     def log_reachable(self, space: Space) -> float:
         """The log of the number of subsets that this search could return, whatever the data."""
-        return (space.n_units - len(space.kept)) * log(2)
+        return log_legal_subsets(space)
 
     def n_evaluations(self, space: Space) -> int | None:
         """About how many subsets the search will score, where that can be told beforehand."""
         return None
+
+
+def check_count(name: str, value: object, *, least: int = 1, optional: bool = False) -> None:
+    """Refuse an option that should be a whole number of at least ``least``."""
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} is {value!r}. Use a whole number of {least} or more.")

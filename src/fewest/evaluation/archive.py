@@ -1,0 +1,203 @@
+"""What a search has found: the best few subsets of each size, the cost frontier and the counts."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fewest.core.arrays import Floats, Ints
+from fewest.core.batches import Additions, Batch, Subsets, is_better, tied_for_best
+from fewest.core.space import Space
+from fewest.core.units import Subset
+from fewest.search.counting import money_left, unit_costs
+
+N_LEADERS = 5
+"""How many subsets of each size are kept."""
+
+_MOST_PENDING = 64
+
+
+@dataclass(frozen=True)
+class Record:
+    """A scored subset. ``loss`` is the mean of ``fold_losses``."""
+
+    subset: Subset
+    loss: float
+    fold_losses: Floats = field(compare=False)
+
+    def beats(self, other: "Record") -> bool:
+        """A lower loss wins; in a tie the smaller subset, and then the lower units."""
+        if is_better(self.loss, other.loss) or is_better(other.loss, self.loss):
+            return self.loss < other.loss
+        return (len(self.subset), self.subset) < (len(other.subset), other.subset)
+
+
+class _Scored(NamedTuple):
+    """Candidates of one size, still in the form of a base and its moves."""
+
+    batch: Batch
+    losses: Floats
+    fold_losses: Floats
+
+    def take(self, positions: Ints) -> "_Scored":
+        return _Scored(
+            self.batch.take(positions), self.losses[positions], self.fold_losses[positions]
+        )
+
+    def record(self, position: int) -> Record:
+        subset, loss = self.batch.subset(position), float(self.losses[position])
+        return Record(subset, loss, self.fold_losses[position].copy())
+
+    def best(self) -> Record:
+        tied = tied_for_best(self.losses)
+        if len(tied) == 1:
+            return self.record(tied[0])
+        if isinstance(self.batch, Subsets):
+            return self.record(min(tied, key=self.batch.subset))
+        units = np.asarray(self.batch.candidates)[tied]
+        lowest = units.argmin() if isinstance(self.batch, Additions) else units.argmax()
+        return self.record(tied[lowest])
+
+
+class Archive:
+    """Keeps what is worth keeping of every scored batch, in memory that does not grow with them.
+
+    Only legal subsets with a finite loss are kept. The subset that a search starts from, the kept
+    units alone, is among them but is not counted as an evaluation.
+
+    Attributes
+    ----------
+    n_evaluations : int
+        How many subsets were scored.
+    n_failed : int
+        How many of them could not be scored. ``first_failure`` is the earliest cause.
+    cut_short : bool
+        Whether a limit on time or evaluations ended the search.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.n_evaluations = 0
+        self.n_failed = 0
+        self.first_failure: Exception | None = None
+        self.cut_short = False
+        self._best: dict[int, Record] = {}
+        self._contenders: dict[int, list[_Scored]] = defaultdict(list)
+        self._frontier: list[Record] = []
+        self._frontier_costs: Floats = np.empty(0)
+
+    def add(self, batch: Batch, fold_losses: Floats) -> Floats:
+        """Take in a scored batch, and return its mean losses: infinite where a candidate failed."""
+        losses = fold_losses.sum(axis=1) / fold_losses.shape[1]
+        finite = np.isfinite(losses)
+        scored = _Scored(batch, losses, fold_losses)
+        if not finite.all():
+            losses[~finite] = np.inf
+            scored = scored.take(np.flatnonzero(finite))
+        for size, legal in self._legal_by_size(scored):
+            self._admit(size, legal)
+        return losses
+
+    def best_by_size(self) -> dict[int, Record]:
+        """The best subset of each size that was reached, smallest first."""
+        return dict(sorted(self._best.items()))
+
+    def best(self) -> Record | None:
+        """The best subset of all."""
+        winner = None
+        for record in self.best_by_size().values():
+            if winner is None or record.beats(winner):
+                winner = record
+        return winner
+
+    def leaders(self, size: int) -> list[Record]:
+        """The best few subsets of this size, best first."""
+        parts = self._contenders.get(size)
+        if not parts:
+            return []
+        losses = np.concatenate([part.losses for part in parts])
+        ends = np.cumsum([len(part.losses) for part in parts])
+        found = {self._best[size].subset: self._best[size]}
+        for position in np.argsort(losses, kind="stable")[:N_LEADERS]:
+            owner = int(np.searchsorted(ends, position, side="right"))
+            record = parts[owner].record(position - ends[owner] + len(parts[owner].losses))
+            found.setdefault(record.subset, record)
+        return list(found.values())[:N_LEADERS]
+
+    def frontier(self) -> list[Record]:
+        """The subsets that beat every cheaper one, cheapest first. Without costs, each costs 1."""
+        if self.space.costs is not None:
+            return list(self._frontier)
+        return self._undominated(list(self._best.values()))
+
+    def _legal_by_size(self, scored: _Scored) -> Iterator[tuple[int, _Scored]]:
+        space, batch = self.space, scored.batch
+        if isinstance(batch, Subsets):
+            positions = defaultdict(list)
+            for position, subset in enumerate(batch.subsets):
+                if space.allows(subset):
+                    positions[len(subset)].append(position)
+            for size, legal in positions.items():
+                yield size, scored if len(legal) == len(batch) else scored.take(np.array(legal))
+            return
+        size = len(batch.base) + (1 if isinstance(batch, Additions) else -1)
+        if size <= space.max_size:
+            if space.kept or space.budget is not None:
+                scored = scored.take(self._legal_moves(batch))
+            if len(scored.losses):
+                yield size, scored
+
+    def _legal_moves(self, batch: Batch) -> Ints:
+        assert not isinstance(batch, Subsets)
+        space, units = self.space, np.asarray(batch.candidates)
+        is_kept = np.zeros(space.n_units, dtype=np.intp)
+        is_kept[list(space.kept)] = 1
+        sign = 1 if isinstance(batch, Additions) else -1
+        legal = is_kept[list(batch.base)].sum() + sign * is_kept[units] == len(space.kept)
+        return np.flatnonzero(legal & (self._costs(batch) <= money_left(space, ())))
+
+    def _costs(self, batch: Batch) -> Floats:
+        if isinstance(batch, Subsets):
+            return np.array([self.space.cost(subset) for subset in batch.subsets])
+        moved = unit_costs(self.space)[batch.candidates]
+        return self.space.cost(batch.base) + (moved if isinstance(batch, Additions) else -moved)
+
+    def _admit(self, size: int, scored: _Scored) -> None:
+        record = scored.best()
+        if size not in self._best or record.beats(self._best[size]):
+            self._best[size] = record
+        if self.space.costs is not None:
+            self._extend_frontier(scored)
+        if len(scored.losses) > 4 * _MOST_PENDING:
+            scored = scored.take(np.argpartition(scored.losses, N_LEADERS)[:N_LEADERS])
+        self._contenders[size].append(scored)
+        if len(self._contenders[size]) > _MOST_PENDING:
+            self._contenders[size] = [_gather(self.leaders(size))]
+
+    def _extend_frontier(self, scored: _Scored) -> None:
+        costs = self._costs(scored.batch)
+        order = np.lexsort((scored.losses, costs))
+        losses = scored.losses[order]
+        to_beat = np.array([np.inf, *(record.loss for record in self._frontier)])
+        rivals = to_beat[np.searchsorted(self._frontier_costs, costs[order], side="right")]
+        hopeful = order[(losses <= np.minimum.accumulate(losses)) & (losses < rivals)]
+        if hopeful.size:
+            self._frontier = self._undominated([*self._frontier, *map(scored.record, hopeful)])
+            self._frontier_costs = np.array([self.space.cost(r.subset) for r in self._frontier])
+
+    def _undominated(self, records: list[Record]) -> list[Record]:
+        front: list[Record] = []
+        for record in sorted(records, key=lambda r: (self.space.cost(r.subset), r.loss)):
+            if not front or is_better(record.loss, front[-1].loss):
+                front.append(record)
+        return front
+
+
+def _gather(records: list[Record]) -> _Scored:
+    return _Scored(
+        Subsets([record.subset for record in records]),
+        np.array([record.loss for record in records]),
+        np.array([record.fold_losses for record in records]),
+    )

@@ -1,0 +1,241 @@
+"""The one loop that joins a strategy to an evaluator, and owns limits, replay and progress."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from time import monotonic
+from typing import Any, Protocol
+
+import numpy as np
+
+from fewest.core.arrays import Floats
+from fewest.core.batches import Additions, Batch, Removals, Subsets
+from fewest.core.errors import InputError
+from fewest.core.plain import from_plain, to_plain
+from fewest.core.progress import Callback, Progress
+from fewest.core.space import Space
+from fewest.evaluation.archive import Archive
+from fewest.evaluation.evaluator import Evaluator
+from fewest.evaluation.memory import LossMemory
+from fewest.evaluation.sizes import has_plateaued
+from fewest.search.strategy import Strategy
+
+_PIECE_SECONDS = 0.5
+
+
+class Log(Protocol):
+    """The part of a journal that a search uses."""
+
+    def get(self, key: str) -> Any: ...
+
+    def put(self, key: str, plain: Any, /) -> None: ...
+
+
+def run_search(
+    strategy: Strategy,
+    space: Space,
+    evaluator: Evaluator,
+    *,
+    seed: int = 0,
+    max_evaluations: int | None = None,
+    deadline: float | None = None,
+    journal: Log | None = None,
+    callback: Callback | None = None,
+    patience: int | None = None,
+    min_piece: int = 1,
+) -> Archive:
+    """Run ``strategy`` to its end, or to a limit, and return what it found.
+
+    Parameters
+    ----------
+    max_evaluations : int, optional
+        Score at most this many subsets.
+    deadline : float, optional
+        Start no new work after this reading of ``time.monotonic()``.
+    journal : Journal, optional
+        Answers for the work that it holds, and is given all new work.
+    patience : int, optional
+        Stop a growing search once this many sizes in a row have added next to nothing.
+    min_piece : int, default 1
+        With a deadline, journal or callback, batches are scored in pieces of about half a second,
+        but of at least this many candidates.
+
+    Raises
+    ------
+    Exception
+        The first cause, if no candidate could be scored.
+    """
+    strategy.check(space)
+    run = _Run(strategy, space, evaluator, max_evaluations, deadline, journal, callback, min_piece)
+    run.score_start()
+    steps = strategy.search(space, seed)
+    # Under a budget a second walk starts again from small sizes, and the money ends each one.
+    patience = patience if strategy.grows and space.budget is None else None
+    try:
+        batch = next(steps)
+        while (losses := run.score(batch)) is not None:
+            if patience and has_plateaued(run.archive.best_by_size(), patience):
+                break
+            batch = steps.send(losses)
+    except StopIteration:
+        pass
+    finally:
+        steps.close()
+    run.raise_if_all_failed()
+    return run.archive
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """The scores of some consecutive candidates of a batch, as a journal holds them."""
+
+    fold_losses: Floats
+    n_failed: int
+    cause: str | None = None
+
+
+@dataclass
+class _Run:
+    """Passes each batch through the memory, the limits, the journal and then the evaluator."""
+
+    strategy: Strategy
+    space: Space
+    evaluator: Evaluator
+    max_evaluations: int | None
+    deadline: float | None
+    journal: Log | None
+    callback: Callback | None
+    min_piece: int
+
+    def __post_init__(self) -> None:
+        self.archive = Archive(self.space)
+        self.memory = LossMemory(self.space.n_units) if self.strategy.revisits(self.space) else None
+        self.total = self._expected_total() if self.callback else None
+        self.is_watched = any(x is not None for x in (self.deadline, self.journal, self.callback))
+        self.piece_size = self.min_piece
+        self.seconds, self.n_timed = 0.0, 0
+
+    def score_start(self) -> None:
+        """Score the kept units alone. It is a baseline, so it counts against no limit."""
+        batch = Subsets([self.space.kept])
+        losses = self.archive.add(batch, self.evaluator.evaluate(batch))
+        if self.memory:
+            self.memory.remember(self.memory.keys(batch), losses)
+
+    def score(self, batch: Batch) -> Floats | None:
+        """The mean losses of ``batch``, or None if a limit was reached on the way."""
+        if not isinstance(batch, Additions | Removals | Subsets):
+            raise InputError(
+                f"The strategy yielded a {type(batch).__name__}. "
+                "Yield Additions, Removals or Subsets."
+            )
+        if isinstance(batch, Subsets):
+            batch = Subsets([self._checked(subset) for subset in batch.subsets])
+        if self.memory is None:
+            return self._score_new(batch)
+        keys = self.memory.keys(batch)
+        losses = self.memory.recall(keys)
+        new = np.flatnonzero(np.isnan(losses))
+        n_failed = self.archive.n_failed
+        if (fresh := self._score_new(batch.take(new))) is None:
+            return None
+        losses[new] = fresh
+        # A candidate that lost a race may yet win another, so only failures are final.
+        if np.count_nonzero(fresh == np.inf) > self.archive.n_failed - n_failed:
+            new = new[fresh < np.inf]
+        self.memory.remember(keys[new], losses[new])
+        return losses
+
+    def raise_if_all_failed(self) -> None:
+        archive = self.archive
+        if archive.first_failure is not None and archive.n_failed >= archive.n_evaluations:
+            raise archive.first_failure
+
+    def _checked(self, subset: Any) -> tuple[int, ...]:
+        units = tuple(sorted(set(map(int, subset))))
+        if units and not 0 <= units[0] <= units[-1] < self.space.n_units:
+            raise InputError(
+                f"The strategy asked for {units}. Units run from 0 to {self.space.n_units - 1}."
+            )
+        return units
+
+    def _score_new(self, batch: Batch) -> Floats | None:
+        losses, done = np.empty(len(batch)), 0
+        while done < len(losses):
+            rest = batch.take(slice(done, None)) if done else batch
+            piece = self._replay(rest) or self._evaluate(rest)
+            if piece is None:
+                self.archive.cut_short = True
+                return None
+            count = len(piece.fold_losses)
+            scored = rest if count == len(rest) else rest.take(slice(count))
+            losses[done : done + count] = self.archive.add(scored, piece.fold_losses)
+            done += count
+            self._count(piece)
+        return losses
+
+    def _allowance(self) -> int:
+        """How many more subsets may be scored."""
+        if self.max_evaluations is None:
+            return np.iinfo(np.intp).max
+        return self.max_evaluations - self.archive.n_evaluations
+
+    def _replay(self, rest: Batch) -> _Piece | None:
+        plain = None if self.journal is None else self.journal.get(self._key(rest))
+        if plain is None:
+            return None
+        piece = from_plain(_Piece, plain)
+        return piece if len(piece.fold_losses) <= self._allowance() else None
+
+    def _evaluate(self, rest: Batch) -> _Piece | None:
+        count, started = min(len(rest), self._allowance()), monotonic()
+        is_late = self.deadline is not None and started >= self.deadline
+        if count <= 0 or (is_late and self.archive.n_evaluations):
+            return None
+        count = min(count, self.piece_size) if self.is_watched else count
+        n_earlier = len(self.evaluator.failures)
+        fold_losses = self.evaluator.evaluate(
+            rest if count == len(rest) else rest.take(slice(count))
+        )
+        self._adjust_pace(count, monotonic() - started)
+        failures = self.evaluator.failures[n_earlier:]
+        if failures and self.archive.first_failure is None:
+            self.archive.first_failure = failures[0]
+        piece = _Piece(fold_losses, len(failures), repr(failures[0]) if failures else None)
+        if self.journal is not None:
+            self.journal.put(self._key(rest), to_plain(piece))
+        return piece
+
+    def _adjust_pace(self, count: int, seconds: float) -> None:
+        # The first piece pays for imports, compilation and starting workers.
+        if self.archive.n_evaluations:
+            self.seconds, self.n_timed = self.seconds + seconds, self.n_timed + count
+        fitting = int(count * _PIECE_SECONDS / max(seconds, 1e-6))
+        self.piece_size = max(self.min_piece, min(fitting, 32 * self.piece_size))
+
+    def _key(self, rest: Batch) -> str:
+        first = blake2b(repr(rest.subset(0)).encode(), digest_size=8).hexdigest()
+        return f"search/{self.archive.n_evaluations}/{len(rest)}/{first}"
+
+    def _count(self, piece: _Piece) -> None:
+        archive = self.archive
+        archive.n_evaluations += len(piece.fold_losses)
+        archive.n_failed += piece.n_failed
+        if piece.cause and archive.first_failure is None:
+            archive.first_failure = RuntimeError(f"Before the search was resumed: {piece.cause}")
+        if self.callback:
+            self.callback(self._progress())
+
+    def _expected_total(self) -> int | None:
+        known = [self.strategy.n_evaluations(self.space), self.max_evaluations]
+        return min((count for count in known if count is not None), default=None)
+
+    def _progress(self) -> Progress:
+        done, best = self.archive.n_evaluations, self.archive.best()
+        total = None if self.total is None else max(self.total, done)
+        left = None
+        if total is not None and self.n_timed:
+            left = (total - done) * self.seconds / self.n_timed
+            if self.deadline is not None:
+                left = min(left, max(self.deadline - monotonic(), 0))
+        summary = best and f"{len(best.subset)} chosen, search loss {best.loss:.4g}"
+        return Progress("search", done, total, summary or None, left)

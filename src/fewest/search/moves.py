@@ -1,0 +1,95 @@
+"""The add and drop steps from which the sequential searches are built."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fewest.core.arrays import Floats, Ints
+from fewest.core.batches import Additions, Removals, Subsets, tied_for_best
+from fewest.core.space import Space
+from fewest.core.units import Subset
+from fewest.search.counting import money_left, unit_costs
+from fewest.search.strategy import Steps
+
+
+class Point(NamedTuple):
+    """Where a search stands."""
+
+    subset: Subset
+    loss: float
+
+
+def score(subset: Subset) -> Steps[Point]:
+    losses = yield Subsets([subset])
+    return Point(subset, float(losses[0]))
+
+
+def addable(space: Space, subset: Subset) -> Ints:
+    """The units that can join ``subset`` and leave money to reach the smallest size wanted."""
+    units = space.addable(subset)
+    n_later = space.min_size - len(subset) - 1
+    if space.budget is None or n_later <= 0:
+        return units
+    costs = unit_costs(space)[units]
+    return units[costs + np.sort(costs)[:n_later].sum() <= money_left(space, subset)]
+
+
+def removable(space: Space, subset: Subset) -> Ints:
+    """The units that can leave ``subset`` with an affordable subset of the wanted size inside."""
+    units = space.removable(subset) if space.kept else np.array(subset, dtype=np.intp)
+    n_needed = space.min_size - len(space.kept)
+    if space.budget is None or not 0 < n_needed < len(units):
+        return units
+    costs = unit_costs(space)[units]
+    return units[np.sort(costs)[: n_needed + 1].sum() - costs <= money_left(space, space.kept)]
+
+
+@dataclass(frozen=True)
+class Mover:
+    """Takes greedy steps. A thrifty mover judges a step by its change in loss for its cost."""
+
+    space: Space
+    thrifty: bool = False
+
+    def start(self) -> Steps[Point]:
+        """The kept units. Only thrift needs to know their loss."""
+        if self.thrifty:
+            return (yield from score(self.space.kept))
+        return Point(self.space.kept, np.inf)
+
+    def start_full(self) -> Steps[Point]:
+        return (yield from score(tuple(range(self.space.n_units))))
+
+    def add(self, point: Point, candidates: Ints | None = None) -> Steps[Point | None]:
+        """The best subset with one more unit, or None if no unit can join."""
+        units = addable(self.space, point.subset) if candidates is None else candidates
+        if len(units) == 0:
+            return None
+        batch = Additions(point.subset, units)
+        losses = yield batch
+        best = tied_for_best(self.priorities(point, units, losses))[0]
+        return Point(batch.subset(best), float(losses[best]))
+
+    def drop(self, point: Point) -> Steps[Point | None]:
+        """The best subset with one unit fewer, or None if no unit can leave."""
+        units = removable(self.space, point.subset)
+        if len(units) == 0:
+            return None
+        batch = Removals(point.subset, units)
+        losses = yield batch
+        best = tied_for_best(self.priorities(point, units, losses))[-1]
+        return Point(batch.subset(best), float(losses[best]))
+
+    def priorities(self, point: Point, units: Ints, losses: Floats) -> Floats:
+        """One figure for each move from ``point``; the lowest is the best."""
+        if not self.thrifty:
+            return losses
+        return self.for_cost(point, unit_costs(self.space)[units], losses)
+
+    def for_cost(self, point: Point, costs: Floats, losses: Floats) -> Floats:
+        """As ``priorities``, for moves that spend or save these ``costs``."""
+        if not self.thrifty or point.loss == np.inf:
+            return losses
+        nearly_free = 1e-9 * (unit_costs(self.space).max() or 1)
+        return (losses - point.loss) / np.maximum(costs, nearly_free)
