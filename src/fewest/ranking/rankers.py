@@ -1,0 +1,101 @@
+"""The rankers by name, and the one way to run any of them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewest.core.errors import InputError, listing, unknown
+from fewest.ranking import custom, embedded, information, linear
+from fewest.ranking.auc import auc
+from fewest.ranking.gram_schmidt import gram_schmidt
+from fewest.ranking.order import Ranking, Request
+from fewest.ranking.relief import ReliefF
+from fewest.ranking.sample import Sample
+
+Ranker: TypeAlias = Any
+"""A name in ``RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or an estimator."""
+
+_Method = Callable[[Sample, Request], Ranking]
+
+_ONE_BY_ONE: dict[str, _Method] = {
+    "f": linear.f_statistic,
+    "correlation": linear.correlation,
+    "signal_to_noise": linear.signal_to_noise,
+    "chi2": information.chi_squared,
+    "auc": auc,
+    "mutual_information": information.mutual_information,
+}
+_TOGETHER: dict[str, _Method] = {
+    "relieff": ReliefF().rank,
+    "mrmr": information.mrmr,
+    "cmim": information.cmim,
+    "gram_schmidt": gram_schmidt,
+    "rfe": embedded.elimination,
+    "l1": embedded.l1_path,
+    "trees": embedded.trees,
+}
+_METHODS = _ONE_BY_ONE | _TOGETHER
+
+RANKERS = tuple(_METHODS)
+"""The names of the built-in rankers."""
+
+
+def rank_columns(
+    ranker: Ranker,
+    sample: Sample,
+    *,
+    limit: int | None = None,
+    seed: int = 0,
+    given: ArrayLike = (),
+) -> Ranking:
+    """Score and order the columns of a sample.
+
+    Parameters
+    ----------
+    ranker : str, ReliefF, callable or estimator
+        A name in ``RANKERS``; a function ``(X, y)`` that returns scores, or scores and p-values;
+        or an estimator with ``feature_importances_``, ``coef_``, ``scores_`` or ``ranking_``.
+    sample : Sample
+        The rows to learn from. Missing values are filled from these rows alone.
+    limit : int, optional
+        How many columns a greedy ranker picks one by one; 200 by default. The others follow by
+        their scores at that point, so the order always holds every column.
+    seed : int
+        For the rankers that draw random numbers.
+    given : array of int
+        Columns that are chosen already. Greedy rankers start from them.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 5))
+    >>> rank_columns("f", Sample(X, 3 * X[:, 3] + 2 * X[:, 4])).top(2)
+    array([3, 4])
+    """
+    method, sample = resolve_ranker(ranker), sample.completed()
+    if sample.target.min() == sample.target.max():
+        return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
+    return method(sample, Request(limit, seed, np.asarray(given, dtype=np.intp)))
+
+
+def resolve_ranker(ranker: Ranker) -> _Method:
+    if isinstance(ranker, str):
+        if ranker not in _METHODS:
+            raise unknown("ranker", ranker, RANKERS)
+        return _METHODS[ranker]
+    if isinstance(ranker, ReliefF):
+        return ranker.rank
+    if hasattr(ranker, "fit"):
+        return partial(custom.by_estimator, ranker)
+    if callable(ranker):
+        return partial(custom.by_function, ranker)
+    raise InputError(
+        f"The ranker is {ranker!r}. Give a function, an estimator or one of {listing(RANKERS, 15)}."
+    )
+
+
+def scores_one_by_one(ranker: Ranker) -> bool:
+    """Whether a column's score is known not to depend on the other columns."""
+    return isinstance(ranker, str) and ranker in _ONE_BY_ONE
