@@ -1,0 +1,1 @@
+"""The machinery behind ``Workers``: local processes and Dask clusters."""

@@ -1,0 +1,121 @@
+"""The evaluator for any estimator: fit it again for every subset and fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewest.core.arrays import Estimator, Floats, Ints
+from fewest.core.batches import Batch
+from fewest.core.errors import InputError, Notice
+from fewest.core.metrics import Metric
+from fewest.core.problem import Problem
+from fewest.core.units import Subset
+from fewest.evaluation.evaluator import Evaluator
+from fewest.evaluation.racing import FINALISTS, race
+from fewest.evaluation.refit_folds import Outcome, Refitter, Request
+from fewest.evaluation.refit_models import takes_keyword
+from fewest.evaluation.workers import Workers
+
+_TASKS_PER_WORKER = 8
+"""Enough that workers finish a batch together, and few enough that messages cost little."""
+
+
+class RefitEvaluator(Evaluator):
+    """Scores subsets by cross-validating a copy of ``estimator`` on their columns.
+
+    With ``racing``, subsets of one size in one batch compete fold by fold, and those far behind
+    are abandoned. That is quicker, but can miss the best. ``workers`` share each batch, and never
+    change a result. ``notices`` says if the estimator cannot learn from the weights.
+    """
+
+    engine = "refit"
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        problem: Problem,
+        *,
+        racing: bool = False,
+        workers: Workers | None = None,
+    ) -> None:
+        _check_scorer(problem)
+        self.problem = problem
+        self.racing = racing
+        self.workers = workers or Workers()
+        self.failures = []
+        self._refitter = Refitter(estimator, problem)
+        self._is_validated = False
+        is_unweighted = problem.weights is not None and self._refitter.weight_keyword is None
+        self.notices = (_unweighted_fit(estimator),) if is_unweighted else ()
+
+    def evaluate(self, batch: Batch) -> Floats:
+        subsets = [batch.subset(position) for position in range(len(batch))]
+        n_scores = self.problem.n_scores
+        if not self.racing or n_scores == 1:
+            return self._losses(subsets, range(n_scores))
+        losses = np.empty((len(subsets), n_scores))
+        sizes = np.array([len(subset) for subset in subsets])
+        for size in np.unique(sizes):
+            positions = np.flatnonzero(sizes == size)
+            losses[positions] = self._race([subsets[position] for position in positions])
+        return losses
+
+    def _race(self, subsets: Sequence[Subset]) -> Floats:
+        def score(rivals: Ints, folds: range) -> Floats:
+            return self._losses([subsets[rival] for rival in rivals], folds)
+
+        if len(subsets) <= FINALISTS:
+            return self._losses(subsets, range(self.problem.n_scores))
+        return race(score, len(subsets), self.problem.n_scores)
+
+    def _losses(self, subsets: Sequence[Subset], scores: range) -> Floats:
+        outcomes = self._validate_on(subsets, scores)
+        outcomes += self._share_out(subsets[len(outcomes) :], scores)
+        losses = np.full((len(subsets), len(scores)), np.inf)
+        for position, outcome in enumerate(outcomes):
+            if isinstance(outcome, Exception):
+                self._record(outcome)
+            else:
+                losses[position] = outcome
+        return losses
+
+    def _validate_on(self, subsets: Sequence[Subset], scores: range) -> list[Outcome]:
+        """Score the first subsets with all of scikit-learn's checks, until one has passed them."""
+        outcomes: list[Outcome] = []
+        for subset in subsets:
+            if self._is_validated:
+                break
+            request = Request([subset], scores, checked=True)
+            outcomes += dict(Workers().map(Refitter.answer, self._refitter, [request]))[0]
+            self._is_validated = bool(subset) and not isinstance(outcomes[-1], Exception)
+        return outcomes
+
+    def _share_out(self, subsets: Sequence[Subset], scores: range) -> list[Outcome]:
+        width = self.workers.width
+        size = max(1, len(subsets) // (1 if width == 1 else width * _TASKS_PER_WORKER))
+        requests = [Request(subsets[at : at + size], scores) for at in range(0, len(subsets), size)]
+        answers = dict(self.workers.map(Refitter.answer, self._refitter, requests))
+        return [outcome for index in range(len(requests)) for outcome in answers[index]]
+
+    def _record(self, failure: Exception) -> None:
+        # A traceback keeps the fold's data alive, so only the first failure has one.
+        self.failures.append(failure.with_traceback(None) if self.failures else failure)
+
+
+def _check_scorer(problem: Problem) -> None:
+    if problem.weights is None or isinstance(problem.metric, Metric):
+        return
+    if not takes_keyword(problem.metric, "sample_weight"):
+        raise InputError(
+            "The scorer takes no sample_weight, so it would ignore the weights. "
+            "Add that argument to it, or use a built-in metric."
+        )
+
+
+def _unweighted_fit(estimator: Estimator) -> Notice:
+    model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    return Notice(
+        "unweighted-fit",
+        f"{type(model).__name__} takes no sample weights, so they count in its scores but not in "
+        "its fits. Choose another model if both must be weighted.",
+    )

@@ -1,0 +1,77 @@
+"""A list of long tasks, run to the end or to a deadline, with a journal and progress."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any, TypeVar
+
+from fewest.core.plain import from_plain, to_plain
+from fewest.core.progress import Callback, Progress
+from fewest.evaluation.journal import Journal
+from fewest.evaluation.workers import Workers
+
+Result = TypeVar("Result")
+
+
+def run_tasks(
+    function: Callable[[Any, Any], Result],
+    shared: Any,
+    tasks: Iterable[Any],
+    *,
+    kind: type[Result],
+    stage: str,
+    workers: Workers,
+    journal: Journal | None = None,
+    callback: Callback | None = None,
+    deadline: float | None = None,
+) -> list[Result | None]:
+    """``function(shared, task)`` for each task in order, or None if the deadline came first.
+
+    Each result, a ``kind``, is journalled under ``stage`` and its position as soon as it exists,
+    so each call that shares a journal needs a ``stage`` of its own. Tasks already in the journal
+    are not run again. ``deadline`` is a reading of ``time.monotonic``.
+
+    >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
+    [8, 16, 32]
+    """
+    tasks = list(tasks)
+    keys = [f"{stage}/{position}" for position in range(len(tasks))]
+    results = {} if journal is None else _replay(journal, keys, kind)
+    left = [position for position in range(len(tasks)) if position not in results]
+
+    def record(index: int, result: Result) -> None:
+        if journal is not None:
+            journal.put(keys[left[index]], to_plain(result))
+
+    report = _reporter(callback, stage, len(results), len(tasks), deadline)
+    report(len(results))
+    work = [tasks[position] for position in left]
+    with closing(workers.map(function, shared, work, deadline=deadline, on_result=record)) as done:
+        for index, result in done:
+            results[left[index]] = result
+            report(len(results))
+    return [results.get(position) for position in range(len(tasks))]
+
+
+def _replay(journal: Journal, keys: list[str], kind: type[Result]) -> dict[int, Result]:
+    return {at: from_plain(kind, journal.get(key)) for at, key in enumerate(keys) if key in journal}
+
+
+def _reporter(
+    callback: Callback | None, stage: str, replayed: int, total: int, deadline: float | None
+) -> Callable[[int], None]:
+    """Reports the number done, with the time left at the pace of the tasks that really ran."""
+    started = time.monotonic()
+
+    def seconds_left(done: int) -> float | None:
+        if done == replayed:
+            return None
+        now = time.monotonic()
+        needed = (now - started) / (done - replayed) * (total - done)
+        return needed if deadline is None else min(needed, max(0.0, deadline - now))
+
+    def report(done: int) -> None:
+        if callback is not None:
+            callback(Progress(stage, done, total, seconds_left=seconds_left(done)))
+
+    return report
