@@ -24,7 +24,7 @@ def by_function(function: Callable[..., Any], sample: Sample, request: Request) 
     if sample.weights is not None:
         _require_weights(function, "sample_weight" in signature(function).parameters)
         options["sample_weight"] = sample.weights
-    answer = function(indicators.sample.X, sample.target, **options)
+    answer = function(indicators.sample.X, sample.y, **options)
     scores, p_values = answer if isinstance(answer, tuple) else (answer, None)
     test = None if p_values is None else lambda: np.nan_to_num(p_values, nan=1.0)
     return indicators.best(Ranking(_checked(scores, indicators.sample), test))
@@ -40,7 +40,7 @@ def by_estimator(estimator: Estimator, sample: Sample, request: Request) -> Rank
         if name.endswith("random_state") and value is None
     ]
     model.set_params(**dict.fromkeys(unseeded, request.seed % 2**32))
-    model.fit(indicators.sample.X, sample.target, **_weight_options(model, sample))
+    model.fit(indicators.sample.X, sample.y, **_weight_options(model, sample))
     scores = _importances(model, indicators.sample)
     return indicators.best(Ranking(_checked(scores, indicators.sample)))
 

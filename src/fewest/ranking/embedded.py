@@ -1,6 +1,7 @@
 """Orders read from a fitted model: recursive elimination, the L1 path and tree importances."""
 
 import warnings
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -58,7 +59,7 @@ def l1_path(sample: Sample, request: Request) -> Ranking:
     pull = _pull(sample, X, responses)
     penalties, entries = pull.max() * _PATH, np.zeros(X.shape[1])
     lasso = Lasso(warm_start=True)
-    for previous, penalty in zip(penalties, penalties[1:], strict=False):
+    for previous, penalty in pairwise(penalties):
         if penalty == 0 or np.count_nonzero(entries) >= min(steps, sample.n_rows, X.shape[1]):
             break
         with warnings.catch_warnings():

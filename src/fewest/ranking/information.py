@@ -64,7 +64,8 @@ def _pick_greedily(
         picked[column], is_open[column] = scores[column], False
         scores = rescore(list(picked))
     picks = np.array(list(picked), dtype=np.intp)
-    scores = np.where(is_open, scores, np.nextafter(np.float32(scores.min()), -np.inf))
+    last = min(0.0, scores.min())
+    scores = np.where(is_open, scores, last)
     scores[picks] = list(picked.values())
     return Ranking(scores, picks=picks)
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Array, Bools, Floats, Ints, Matrix, dense
+from fewest.core.dataset import Dataset
 
 BLOCK_CELLS = 2**22
 """How many numbers a temporary array may hold."""
@@ -32,6 +33,8 @@ class Sample:
         Which columns hold the codes of a category's levels.
     groups : array of int, optional
         Rows with the same code are not independent of each other.
+    classes : array, optional
+        The labels behind the class codes, which a ranker of your own is given.
 
     Examples
     --------
@@ -45,6 +48,27 @@ class Sample:
     weights: Floats | None = None
     categorical: Bools | None = None
     groups: Ints | None = None
+    classes: Array | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        """Every row and column of a dataset."""
+        categorical = np.zeros(dataset.X.shape[1], dtype=bool)
+        categorical[[column for column, kind in dataset.kinds.items() if kind == "category"]] = True
+        weights, groups = dataset.rows.weights, dataset.rows.groups
+        return cls(
+            dataset.X,
+            dataset.target,
+            dataset.n_classes,
+            weights,
+            categorical,
+            groups,
+            dataset.classes,
+        )
+
+    @property
+    def y(self) -> Array:
+        return self.target if self.classes is None else self.classes[self.target]
 
     @property
     def n_rows(self) -> int:
@@ -117,11 +141,11 @@ class Sample:
         sample = self
         if self.weights is not None and not self.weights.all():
             sample = self.take_rows(np.flatnonzero(self.weights))
-        target, n_classes = sample.target, sample.n_classes
-        if n_classes:
-            present, target = np.unique(target, return_inverse=True)
-            n_classes = len(present)
-        return replace(sample, X=_filled(sample), target=target, n_classes=n_classes)
+        if self.n_classes and not np.bincount(sample.target, minlength=self.n_classes).all():
+            present, target = np.unique(sample.target, return_inverse=True)
+            classes = present if self.classes is None else self.classes[present]
+            sample = replace(sample, target=target, n_classes=len(present), classes=classes)
+        return replace(sample, X=_filled(sample))
 
 
 def _filled(sample: Sample) -> Matrix:

@@ -1,0 +1,93 @@
+"""The table of scores, p-values and false discovery rates for a whole dataset."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fewest.core.dataset import Dataset
+from fewest.core.errors import Notice
+from fewest.ranking.rankers import rank_columns
+from fewest.ranking.sample import Sample
+from fewest.ranking.significance import Significance
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class RankedColumn:
+    """One line of a ``RankTable``."""
+
+    name: str
+    score: float
+    p_value: float
+    """The false positive rate of a cut just below this column."""
+    adjusted_p_value: float
+    """Under ``"bh"`` and ``"by"``, the lowest false discovery rate at which it is chosen."""
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class RankTable:
+    """Every column, best first, as plain data."""
+
+    ranker: str
+    correction: str
+    level: float
+    n_probes: int
+    """How many probes gave the p-values; 0 if the statistic's own distribution did."""
+    columns: tuple[RankedColumn, ...]
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def chosen(self) -> list[str]:
+        return [column.name for column in self.columns if column.chosen]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars frame with one row for each column."""
+        import polars as pl
+
+        return pl.DataFrame([vars(column) for column in self.columns])
+
+
+def rank_table(
+    dataset: Dataset,
+    ranker: str = "f",
+    *,
+    probes: int | None = None,
+    correction: str = "bh",
+    level: float = 0.05,
+    seed: int = 0,
+) -> RankTable:
+    """Rank the columns of a dataset, and say which stand out from chance.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        Its weights count, and its groups are shuffled whole.
+    ranker : str
+        A name in ``RANKERS``.
+    probes : int or True, optional
+        Take the p-values from at least this many probes; True draws enough for ``level``. By
+        default probes are drawn only for groups, or for a statistic with no p-values of its own.
+    correction : {"bh", "by", "holm", "bonferroni", "none"}
+        How to allow for the number of columns.
+    level : float
+        A column is chosen if its adjusted p-value is no higher.
+    seed : int
+        For the probes, and for the rankers that draw random numbers.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> rank_table(Dataset(X, ["a", "b", "c", "d"], 2 * X[:, 2] + X[:, 0])).chosen
+    ['c', 'a']
+    """
+    significance, sample = Significance(correction, level, probes), Sample.of(dataset)
+    ranking = rank_columns(ranker, sample, seed=seed)
+    evidence = significance.evidence(ranker, sample, ranking, seed)
+    adjusted, order = significance.adjust(evidence.p_values), ranking.order
+    figures = (ranking.scores, evidence.p_values, adjusted, significance.passes(adjusted))
+    names = [dataset.names[column] for column in order.tolist()]
+    columns = tuple(map(RankedColumn, names, *(figure[order].tolist() for figure in figures)))
+    return RankTable(ranker, correction, level, evidence.n_probes, columns, evidence.notices)
