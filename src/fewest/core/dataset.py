@@ -1,10 +1,10 @@
 """A table made ready for learning: one number for each cell, and what those numbers stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
-from fewest.core.arrays import Array, Matrix
+from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.metrics import Task
 from fewest.core.rows import Rows
 
@@ -35,3 +35,6 @@ class Dataset:
     @property
     def n_classes(self) -> int:
         return 0 if self.classes is None else len(self.classes)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, X=self.X[rows], target=self.target[rows], rows=self.rows.take(rows))
