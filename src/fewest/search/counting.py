@@ -9,6 +9,9 @@ from fewest.core.arrays import Floats, Ints
 from fewest.core.space import Space
 from fewest.core.units import Subset
 
+MOST_SUBSETS = 10_000_000
+"""A search that must score more subsets than this is refused."""
+
 _COST_SLACK = 1e-9
 
 

@@ -1,5 +1,6 @@
 """The add and drop steps from which the sequential searches are built."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,3 +94,37 @@ class Mover:
             return losses
         nearly_free = 1e-9 * (unit_costs(self.space).max() or 1)
         return (losses - point.loss) / np.maximum(costs, nearly_free)
+
+    def restore(self, point: Point) -> Steps[Point | None]:
+        """Put the best unit back. Limits bind only once a shrinking search is inside them."""
+        space, subset = self.space, point.subset
+        if len(subset) < space.max_size and space.allows(subset):
+            return (yield from self.add(point))
+        return (yield from self.add(point, np.delete(np.arange(space.n_units), list(subset))))
+
+
+def best_few(losses: Floats, count: int) -> list[int]:
+    """The positions of the lowest losses, best first; in a tie, the earlier position."""
+    left, chosen = np.arange(len(losses)), []
+    for _ in range(min(count, len(losses))):
+        best = tied_for_best(losses[left])[0]
+        chosen.append(int(left[best]))
+        left = np.delete(left, best)
+    return chosen
+
+
+def supersets(space: Space, base: Subset, smallest: int, largest: int) -> Iterator[Additions]:
+    """Every legal superset of ``base`` in a range of sizes, once each.
+
+    The order is depth first, so each batch's base is one unit away from a recent one.
+    """
+    stack = [(base, -1)]
+    while stack:
+        subset, last = stack.pop()
+        units, size = addable(space, subset), len(subset) + 1
+        batch = Additions(subset, units[units > last])
+        if len(batch) and smallest <= size <= largest:
+            yield batch
+        if size < largest:
+            n_parents = len(batch) - max(1, smallest - size)
+            stack += [(batch.subset(i), batch.candidates[i]) for i in reversed(range(n_parents))]

@@ -3,12 +3,27 @@
 from collections.abc import Mapping
 
 from fewest.core.errors import InputError, unknown
+from fewest.search.annealing import Annealing
+from fewest.search.beam import Beam
+from fewest.search.exhaustive import Exhaustive
+from fewest.search.floating import Floating, FloatingBackward, PlusMinus
+from fewest.search.generalized import Generalized, GeneralizedBackward
+from fewest.search.genetic import Genetic
 from fewest.search.sequential import Backward, Forward
 from fewest.search.strategy import Strategy
 
 STRATEGIES: Mapping[str, Strategy] = {
+    "exhaustive": Exhaustive(),
     "forward": Forward(),
     "backward": Backward(),
+    "beam": Beam(),
+    "generalized": Generalized(),
+    "generalized_backward": GeneralizedBackward(),
+    "plus_minus": PlusMinus(),
+    "floating": Floating(),
+    "floating_backward": FloatingBackward(),
+    "annealing": Annealing(),
+    "genetic": Genetic(),
 }
 
 
