@@ -67,7 +67,7 @@ def hoeffding_risk(margin: float, n_rows: int, *, n_candidates: float = 1) -> fl
     """
     check_share("margin", margin)
     check_count("n_rows", n_rows)
-    return exp(min(0, log(2) + _complexity(n_candidates) - 2 * margin**2 * n_rows))
+    return exp(min(0, log(2) + complexity_of(n_candidates) - 2 * margin**2 * n_rows))
 
 
 def error_bound(
@@ -104,7 +104,7 @@ def error_bound(
     >>> print(error_bound(50, 500, n_candidates=1000))
     true error at most 0.1616 with 95% confidence (observed 0.1000, exact)
     """
-    return bound_at_complexity(errors, n_rows, _complexity(n_candidates), method, risk, chance)
+    return bound_at_complexity(errors, n_rows, complexity_of(n_candidates), method, risk, chance)
 
 
 def occam_bound(
@@ -149,7 +149,7 @@ def rows_needed(
     >>> rows_needed(0.05, n_candidates=1000, method="two_sided")
     2120
     """
-    return rows_at_complexity(margin, error, _complexity(n_candidates), method, risk)
+    return rows_at_complexity(margin, error, complexity_of(n_candidates), method, risk)
 
 
 def bound_at_complexity(
@@ -196,6 +196,6 @@ def is_whole(errors: float) -> bool:
     return abs(errors - round(errors)) < 1e-6
 
 
-def _complexity(n_candidates: float) -> float:
+def complexity_of(n_candidates: float) -> float:
     check_at_least("n_candidates", n_candidates, 1)
     return log(n_candidates)
