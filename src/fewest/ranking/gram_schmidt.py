@@ -106,8 +106,8 @@ def probe_risk(cosines: ArrayLike, n_rows: float, *, candidates: ArrayLike = 1) 
 
     Examples
     --------
-    >>> probe_risk([0.6, 0.35, 0.1], 20).round(4)
-    array([0.0001, 0.0077, 0.2072])
+    >>> probe_risk([0.6, 0.35, 0.1], 20).round(6).tolist()
+    [6.1e-05, 0.007688, 0.207238]
     """
     cosines = np.asarray(cosines, dtype=np.float64)
     freedom = n_rows - 2 - np.arange(len(cosines))

@@ -1,12 +1,12 @@
 """Random probes: shuffled copies of the columns show how far an unrelated column can rise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Floats, Ints
+from fewest.core.arrays import Floats, Ints, Matrix
 from fewest.ranking.order import rounded
 from fewest.ranking.rankers import Ranker, rank_columns, scores_one_by_one
 from fewest.ranking.sample import Sample
@@ -21,38 +21,38 @@ def probe_p_values(
     happens to beat every probe would pass at any level.
     """
     sample, random = sample.completed(), np.random.default_rng(seed)
+    batches = (sample.X[shuffled_rows(sample, random)] for _ in range(n_batches))
     if scores_one_by_one(ranker):
-        counts = _ahead_by_score(ranker, sample, random)
+        merits = rank_columns(ranker, sample).scores
+        rivals: Iterable[Floats] = (rank_columns(ranker, replace(sample, X=X)).scores for X in batches)
     else:
-        counts = _ahead_in_order(ranker, sample, random, limit)
-    ahead = sum(next(counts) for _ in range(n_batches))
-    return (ahead + 1) / (n_batches * sample.n_columns + 1)
+        # A column's merit varies with the probes beside it. Its mean varies no more than a
+        # probe's does, so comparing the two errs on the safe side.
+        rounds = [_rank_together(ranker, sample, X, limit, random) for X in batches]
+        merits, rivals = np.mean([own for _, own in rounds], axis=0), [rival for rival, _ in rounds]
+    return (_count_at_or_above(merits, rivals) + 1) / (n_batches * sample.n_columns + 1)
 
 
-def _ahead_by_score(ranker: Ranker, sample: Sample, random: np.random.Generator) -> Iterator[Ints]:
-    scores = rounded(rank_columns(ranker, sample).scores)
-    rising = np.argsort(scores)
-    places = np.argsort(rising)
-    while True:
-        probes = replace(sample, X=sample.X[shuffled_rows(sample, random)])
-        probe_scores = np.sort(rounded(rank_columns(ranker, probes).scores))
-        yield sample.n_columns - np.searchsorted(probe_scores, scores[rising])[places]
-
-
-def _ahead_in_order(
-    ranker: Ranker, sample: Sample, random: np.random.Generator, limit: int | None
-) -> Iterator[Ints]:
-    """Rank columns and probes together, the probes first so that they win ties."""
+def _rank_together(
+    ranker: Ranker, sample: Sample, probes: Matrix, limit: int | None, random: np.random.Generator
+) -> list[Floats]:
+    """The merits of the probes and of the columns. The probes stand first, to win any tie."""
+    parts = [probes, sample.X]
+    X = sparse.hstack(parts, format="csr") if sparse.issparse(probes) else np.hstack(parts)
     categorical = None if sample.categorical is None else np.tile(sample.categorical, 2)
-    while True:
-        parts = [sample.X[shuffled_rows(sample, random)], sample.X]
-        X = sparse.hstack(parts, format="csr") if sparse.issparse(sample.X) else np.hstack(parts)
-        together = replace(sample, X=X, categorical=categorical)
-        seed = int(random.integers(2**31))
-        order = rank_columns(ranker, together, limit=limit and 2 * limit, seed=seed).order
-        ahead = np.empty_like(order)
-        ahead[order] = np.cumsum(order < sample.n_columns)
-        yield ahead[sample.n_columns :]
+    together, seed = replace(sample, X=X, categorical=categorical), int(random.integers(2**31))
+    ranking = rank_columns(ranker, together, limit=limit and 2 * limit, seed=seed)
+    # Scores from different steps of a greedy ranker cannot be compared, but places can.
+    merits = -1.0 * np.argsort(ranking.order) if ranking.picks.size else ranking.scores
+    return np.split(merits, 2)
+
+
+def _count_at_or_above(merits: Floats, rivals: Iterable[Floats]) -> Ints:
+    rising, places = np.unique(rounded(merits), return_inverse=True)
+    counts = np.zeros(len(rising), dtype=np.intp)
+    for batch in rivals:
+        counts += len(batch) - np.searchsorted(np.sort(rounded(batch)), rising)
+    return counts[places]
 
 
 def shuffled_rows(sample: Sample, random: np.random.Generator) -> Ints:

@@ -26,9 +26,9 @@ class ReliefF:
 
     Parameters
     ----------
-    neighbours : int
-        How many nearest rows of each class a row is compared with. For a numeric target, twice
-        as many rows of any value.
+    neighbours : int, optional
+        How many nearest rows of each class a row is compared with; for a numeric target, twice
+        as many rows of any value. By default one for every 15 rows, from 5 to 20.
     max_queries : int
         In a longer table, this many random rows look for their neighbours.
     max_rows : int
@@ -43,13 +43,13 @@ class ReliefF:
     [2, 5]
     """
 
-    neighbours: int = 10
+    neighbours: int | None = None
     max_queries: int = 2_000
     max_rows: int = 10_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not isinstance(value, Integral) or value < 1:
+            if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
                 raise InputError(f"{name} is {value!r}. Use a whole number of one or more.")
 
     def rank(self, sample: Sample, request: Request) -> Ranking:
@@ -60,7 +60,8 @@ class ReliefF:
         points = _points(indicators)
         queries = _thinned(sample, self.max_queries, random)
         compare = _hits_and_misses if sample.n_classes else _near_values
-        neighbours, credits = compare(sample, points, queries, self.neighbours)
+        count = self.neighbours or int(np.clip(sample.n_rows // 15, 5, 20))
+        neighbours, credits = compare(sample, points, queries, count)
         scores = _credited_differences(points, queries, neighbours, credits)
         # Two indicators change when a level does.
         return Ranking(indicators.total(np.where(indicators.is_level, scores / 2, scores)))
