@@ -1,0 +1,102 @@
+"""The held-out predictions of all folds as one sample, with its loss and interval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fewest.assessment.judging import FoldResult
+from fewest.assessment.plan import Plan
+from fewest.core.arrays import Array, Floats, Ints
+from fewest.core.errors import InputError
+from fewest.core.metrics import Metric
+from fewest.core.rows import Rows
+from fewest.stats.design import Design
+from fewest.stats.estimate import Estimate, Span
+from fewest.stats.influence import influences
+from fewest.stats.intervals import Intervals
+from fewest.stats.untouched import defined_loss
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Every held-out prediction that has weight, end to end, with its row and fold."""
+
+    metric: Metric
+    rows: Ints
+    folds: Ints
+    target: Array
+    raw: Array
+    design: Design
+
+    @classmethod
+    def of(
+        cls, plan: Plan, results: Sequence[FoldResult], target: Array, rows: Rows, metric: Metric
+    ) -> Self:
+        sizes = np.diff(plan.folds.bounds)
+        if [len(result.predictions) for result in results] != sizes.tolist():
+            raise InputError("The results do not match the plan. Give one for each of its splits.")
+        tested, folds = plan.folds.held_out, np.repeat(np.arange(len(plan)), sizes)
+        raw = np.concatenate([result.predictions for result in results])
+        if rows.weights is not None:
+            counted = rows.weights[tested] > 0
+            if not counted.any():
+                raise InputError("All held-out rows have a weight of zero. Give them some weight.")
+            tested, folds, raw = tested[counted], folds[counted], raw[counted]
+        design = Design.of(rows, tested, np.array(plan.repeats)[folds], plan.inflation)
+        return cls(metric, tested, folds, target[tested], raw, design)
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        """The positions that each fold owns."""
+        return np.split(np.arange(len(self.folds)), np.flatnonzero(np.diff(self.folds)) + 1)
+
+    @cached_property
+    def folds_stand_alone(self) -> bool:
+        """Whether the metric has its usual meaning in each fold."""
+        n_classes = len(np.unique(self.target)) if self.metric.task == "classification" else 0
+        return all(self.metric.is_defined_on(self.target[own], n_classes) for own in self.members)
+
+    @cached_property
+    def predictions(self) -> Array:
+        """Scores of different fits share no scale, so they become ranks within their fold."""
+        if self.metric.needs != "score" or not self.folds_stand_alone:
+            return self.raw
+        ranks = [(rankdata(self.raw[own], axis=0) - 0.5) / len(own) for own in self.members]
+        return np.concatenate(ranks)
+
+    @cached_property
+    def loss(self) -> float:
+        pooled = defined_loss(self.metric, self.target, self.predictions, self.design.weights)
+        if self.metric.name != "auc" or not self.folds_stand_alone:
+            return pooled
+        # Only pairs of rows that met the same fit say how well that fit ranks.
+        totals = [self.design.weights[own].sum() for own in self.members]
+        return max(float(np.average(self.fold_losses, weights=totals)), 0.0)
+
+    @cached_property
+    def fold_losses(self) -> Floats:
+        target, weights = self.target, self.design.weights
+        return np.array(
+            [self.metric.loss(target[o], self.raw[o], weights[o]) for o in self.members]
+        )
+
+    @cached_property
+    def influences(self) -> Floats:
+        return influences(self.metric, self.target, self.predictions, self.design.weights)
+
+    def span(self, confidence: float) -> Span:
+        intervals = Intervals(self.design, confidence)
+        return intervals.around(self.loss, self.metric, self.target, self.predictions)
+
+    def span_reaching(self, loss: float, confidence: float) -> Span:
+        """The interval, widened to serve a corrected ``loss`` as well as the pool's own."""
+        (low, high), shift = self.span(confidence), loss - self.loss
+        ceiling = 1.0 if self.metric.needs in ("label", "score") else np.inf
+        return max(low + min(shift, 0), 0.0), min(high + max(shift, 0), ceiling)
+
+    def estimate(self, method: str, confidence: float) -> Estimate:
+        return Estimate.from_loss(self.metric, self.loss, self.span(confidence), method, confidence)

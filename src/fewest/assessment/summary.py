@@ -1,0 +1,199 @@
+"""From the results of the folds to an assessment: plain data that can be saved and shown."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fewest.assessment.baseline import baseline_folds
+from fewest.assessment.differences import compare_pools
+from fewest.assessment.findings import findings
+from fewest.assessment.judging import FoldResult
+from fewest.assessment.plan import Plan
+from fewest.assessment.pooling import Pool
+from fewest.core.arrays import Array
+from fewest.core.errors import Notice
+from fewest.core.metrics import Metric
+from fewest.core.rows import Rows
+from fewest.stats.agreement import stability
+from fewest.stats.estimate import Difference, Estimate
+from fewest.stats.influence import family
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The first held-out prediction of each row that was tested. Classes are codes from zero."""
+
+    rows: Array
+    target: Array
+    predictions: Array
+    """In the form that the metric needs; for a numeric target, the predicted values."""
+    labels: Array | None = None
+    probabilities: Array | None = None
+    scores: Array | None = None
+
+
+@dataclass(frozen=True)
+class Permutation:
+    """The metric after each shuffle of the target, and the share that did at least as well."""
+
+    p_value: float
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Assessment:
+    """How well a whole procedure will do on new rows.
+
+    Attributes
+    ----------
+    estimate : Estimate
+        The honest figure, with its interval.
+    baseline : Estimate
+        The same for the best guess that uses no column.
+    against_baseline : Difference
+        The paired comparison of the two.
+    description : str
+        How the rows were split.
+    n_fits : int
+        How often the procedure was run for the estimate.
+    fold_values : tuple of float or None
+        The metric in each fold, or ``None`` where a fold alone cannot define it.
+    frequencies : dict of str to float
+        For each column that was ever selected, the share of folds that did so, highest first.
+    stability : float or None
+        1 if all folds select alike and near 0 if at random; ``None`` where it is undefined.
+    selection_score : float or None
+        The mean of the best scores that the procedure saw while choosing, by its own scoring and
+        with scikit-learn's sign. It is optimistic.
+    held_out : HeldOut or None
+        Predictions for plots.
+    permutation : Permutation or None
+        The permutation test, if one was asked for.
+    notices : tuple of Notice
+    """
+
+    estimate: Estimate
+    baseline: Estimate
+    against_baseline: Difference
+    description: str
+    n_fits: int
+    fold_values: tuple[float | None, ...] = ()
+    frequencies: dict[str, float] = field(default_factory=dict)
+    stability: float | None = None
+    selection_score: float | None = None
+    held_out: HeldOut | None = None
+    permutation: Permutation | None = None
+    notices: tuple[Notice, ...] = ()
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The estimate and the baseline, one row each."""
+        import polars as pl
+
+        estimates = {"model": self.estimate, "baseline": self.baseline}
+        return pl.DataFrame([{"name": name, **vars(each)} for name, each in estimates.items()])
+
+    def frequency_frame(self) -> "pl.DataFrame":
+        """How often each column was selected."""
+        import polars as pl
+
+        schema = {"feature": pl.String, "frequency": pl.Float64}
+        return pl.DataFrame(list(self.frequencies.items()), schema=schema, orient="row")
+
+    def __repr__(self) -> str:
+        lines = {"Estimate": str(self.estimate), "From": self.description}
+        lines["No columns"] = f"{self.baseline.metric} {self.baseline.value:.4g}"
+        if self.selection_score is not None:
+            lines["Selection score"] = f"{self.selection_score:.4g} (optimistic)"
+        if self.frequencies:
+            leaders = list(self.frequencies.items())[:6]
+            lines["Most selected"] = ", ".join(f"{name} {share:.0%}" for name, share in leaders)
+        if self.stability is not None:
+            lines["Stability"] = f"{self.stability:.2f}"
+        if self.permutation is not None:
+            count = len(self.permutation.values)
+            lines["Permutation test"] = f"p = {self.permutation.p_value:.2g} from {count} shuffles"
+        table = [f"{name:<17}{text}" for name, text in lines.items()]
+        return "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
+
+
+def summarise(
+    plan: Plan,
+    fold_results: Sequence[FoldResult],
+    target: Array,
+    n_classes: int,
+    rows: Rows,
+    metric: Metric,
+    *,
+    names: Sequence[str] | None = None,
+    confidence: float = 0.95,
+) -> Assessment:
+    """Sum up one result for each split of ``plan``.
+
+    ``names`` has one entry for each column; frequencies and stability need it.
+    """
+    pool = Pool.of(plan, fold_results, target, rows, metric)
+    guesses = baseline_folds(plan, target, n_classes, rows, metric)
+    guess = Pool.of(plan, guesses, target, rows, metric)
+    against = compare_pools(pool, guess, ("the model", "a guess without columns"), confidence)
+    selections = [result.selected for result in fold_results if result.selected is not None]
+    scores = [each.selection_score for each in fold_results if each.selection_score is not None]
+    passed_on = [notice for result in fold_results for notice in result.notices]
+    notices = [*plan.notices, *passed_on, *findings(pool, n_classes, rows, against)]
+    return Assessment(
+        estimate=pool.estimate(plan.method, confidence),
+        baseline=_baseline_estimate(guess, plan.method, confidence),
+        against_baseline=against,
+        description=plan.description,
+        n_fits=len(plan),
+        fold_values=_fold_values(pool, len(plan), n_classes),
+        frequencies={} if names is None else _frequencies(selections, names),
+        stability=None if names is None else _stability(selections, len(names)),
+        selection_score=float(np.mean(scores)) if scores else None,
+        held_out=_held_out(plan, fold_results, target),
+        notices=tuple(dict.fromkeys(notices)),
+    )
+
+
+def _baseline_estimate(guess: Pool, method: str, confidence: float) -> Estimate:
+    if family(guess.metric) in ("ber", "auc"):
+        # Chance is known exactly for these, whatever the rows.
+        span = guess.loss, guess.loss
+        return Estimate.from_loss(guess.metric, guess.loss, span, method, confidence)
+    return guess.estimate(method, confidence)
+
+
+def _fold_values(pool: Pool, n_folds: int, n_classes: int) -> tuple[float | None, ...]:
+    values: list[float | None] = [None] * n_folds
+    for own, loss in zip(pool.members, pool.fold_losses, strict=True):
+        if np.isfinite(loss) and pool.metric.is_defined_on(pool.target[own], n_classes):
+            values[pool.folds[own[0]]] = float(pool.metric.value(loss))
+    return tuple(values)
+
+
+def _frequencies(selections: list[tuple[int, ...]], names: Sequence[str]) -> dict[str, float]:
+    counts = Counter(sorted(column for chosen in selections for column in chosen))
+    return {str(names[column]): count / len(selections) for column, count in counts.most_common()}
+
+
+def _stability(selections: list[tuple[int, ...]], n_columns: int) -> float | None:
+    if len(selections) < 2 or sum(map(len, selections)) in (0, len(selections) * n_columns):
+        return None
+    return stability(selections, n_columns).index
+
+
+def _held_out(plan: Plan, results: Sequence[FoldResult], target: Array) -> HeldOut:
+    tested, first = np.unique(plan.folds.held_out, return_index=True)
+
+    def joined(name: str) -> Array | None:
+        parts = [getattr(result, name) for result in results]
+        return None if any(part is None for part in parts) else np.concatenate(parts)[first]
+
+    predictions = np.concatenate([result.predictions for result in results])[first]
+    extras = map(joined, ("labels", "probabilities", "scores"))
+    return HeldOut(tested, target[tested], predictions, *extras)
