@@ -1,0 +1,62 @@
+"""A user's own estimator, stored through skops so that loading imports only trusted types."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from fewest.core.arrays import Estimator
+from fewest.core.errors import InputError, listing
+
+Trust = bool | str | Collection[str]
+"""The names of the types that may be loaded besides skops' own list, or True for all."""
+
+
+def dump_estimator(estimator: Estimator) -> bytes:
+    """The bytes of ``estimator``, read back once, since skops writes more than it can read."""
+    from skops import io
+
+    try:
+        data = io.dumps(estimator)
+        io.loads(data, trusted=io.get_untrusted_types(data=data))
+    except Exception as error:
+        raise InputError(
+            f"The {type(estimator).__name__} cannot be saved without pickle ({_cause(error)}). "
+            "Replace lambdas and local classes by ones that can be imported."
+        ) from error
+    return data
+
+
+def load_estimator(data: bytes, trust: Trust, folder: Path) -> Estimator:
+    from skops import io
+
+    try:
+        needed = io.get_untrusted_types(data=data)
+    except Exception as error:
+        raise _unreadable(folder, error) from error
+    _check_trust(needed, trust, folder)
+    try:
+        return io.loads(data, trusted=needed)
+    except Exception as error:
+        raise _unreadable(folder, error) from error
+
+
+def _check_trust(needed: list[str], trust: Trust, folder: Path) -> None:
+    if trust is True:
+        return
+    trusted = {trust} if isinstance(trust, str) else set(trust or ())
+    if refused := [name for name in needed if name not in trusted]:
+        raise InputError(
+            f"The model in {folder} uses {listing(refused, most=len(refused))}, and loading those "
+            "can run code. If you trust the run's author, allow them with --trust, "
+            "or with trust=[...] in Python."
+        )
+
+
+def _unreadable(folder: Path, error: Exception) -> InputError:
+    return InputError(
+        f"The model in {folder} cannot be rebuilt here ({_cause(error)}). "
+        "Install the packages that it was saved with; run.json names their versions."
+    )
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())
