@@ -1,0 +1,122 @@
+"""How to read a file, where the file itself does not say."""
+
+import codecs
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+from fewest.core.errors import InputError, unknown
+
+FORMATS = ("csv", "excel", "parquet", "arff", "libsvm", "pairs", "indices", "npy", "npz", "mat")
+TYPES = ("number", "category", "date")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+_SPELLED_OUT = {
+    "comma": ",",
+    "point": ".",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "whitespace": " ",
+    "pipe": "|",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settings for reading a table. Whatever is left alone is worked out from the file.
+
+    Parameters
+    ----------
+    format : str, optional
+        ``csv`` (any delimited text), ``excel``, ``parquet``, ``arff``, ``libsvm``, ``pairs``
+        (``index:value`` without labels), ``indices``, ``npy``, ``npz`` or ``mat``.
+    sheet : str or int, optional
+        The sheet of a workbook, by name or counted from 1, or the array in a .npz or .mat file.
+    header : bool, optional
+        Whether the first row names the columns.
+    skip_rows : int, optional
+        The number of lines above the table.
+    delimiter : str, optional
+        One character, or ``comma``, ``semicolon``, ``tab``, ``pipe`` or ``space``.
+    decimal : str, optional
+        The decimal mark, ``.`` or ``,``.
+    encoding : str, optional
+        The name of a text encoding, such as ``shift_jis``.
+    date_order : str, optional
+        ``dmy``, ``mdy`` or ``ymd``, for dates such as 01/02/03.
+    features_in_rows : bool, optional
+        Whether each row of the file is a feature, and each column a sample.
+    missing : tuple of str
+        More spellings of a missing value, such as ``-999``.
+    types : dict
+        ``number``, ``category`` or ``date`` by column name or pattern. The audit never sets aside
+        a column whose type is given.
+
+    Examples
+    --------
+    >>> ReadOptions(delimiter="semicolon", decimal=",").delimiter
+    ';'
+    """
+
+    format: str | None = None
+    sheet: str | int | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    date_order: str | None = None
+    features_in_rows: bool | None = None
+    missing: tuple[str, ...] = ()
+    types: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        tidied = {
+            "missing": tuple(str(spelling) for spelling in missing or ()),
+            "types": {str(name): kind for name, kind in (self.types or {}).items()},
+            "delimiter": _SPELLED_OUT.get(self.delimiter or "", self.delimiter),
+            "decimal": _SPELLED_OUT.get(self.decimal or "", self.decimal),
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+        self._check()
+
+    def _check(self) -> None:
+        _check_choice("format", self.format, FORMATS)
+        _check_choice("decimal mark", self.decimal, (".", ","))
+        _check_choice("date order", self.date_order, DATE_ORDERS)
+        for kind in self.types.values():
+            _check_choice("column type", kind, TYPES)
+        mark = self.delimiter
+        if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
+            raise InputError(f"The delimiter is {mark!r}. Use one ASCII character, or 'tab'.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError(f"--skip-rows is {self.skip_rows}. Use zero or more.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise unknown("encoding", self.encoding, ("utf-8", "utf-16", "cp1252")) from None
+
+    def over(self, defaults: "ReadOptions") -> Self:
+        """These options, with ``defaults`` wherever they are left alone."""
+        unset = (item.name for item in fields(self) if getattr(self, item.name) in (None, (), {}))
+        return replace(self, **{name: getattr(defaults, name) for name in unset})
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """How the training table was read. It settles only what a later file leaves open."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    names: frozenset[str] = frozenset()
+    """The folded names of the columns that are looked for."""
+    width: int = 0
+    first_index: int = 1
+
+
+def _check_choice(kind: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise unknown(kind, value, choices)

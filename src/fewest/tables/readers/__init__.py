@@ -1,0 +1,1 @@
+"""One reader for each family of formats. Each returns a ``Table``."""

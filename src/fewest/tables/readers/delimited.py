@@ -1,0 +1,219 @@
+"""CSV and its relatives. The first lines are studied here, and polars parses the whole."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewest.core.arrays import Bools
+from fewest.core.errors import InputError, Notice
+from fewest.tables.limits import check_cells, check_width
+from fewest.tables.options import ReadOptions
+from fewest.tables.readers import dialect
+from fewest.tables.readers.files import File
+from fewest.tables.readers.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    count,
+    describe_start,
+    grid_from_text,
+    table_from_grid,
+    with_numbers,
+)
+from fewest.tables.readers.layout import Row, find_layout
+from fewest.tables.table import Table
+from fewest.tables.values.numbers import decimal_evidence, first_ambiguous, seem_plain
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The lines of ``data`` from ``skip`` on, which hold ``width`` cells each."""
+
+    data: bytes
+    delimiter: str
+    skip: int
+    width: int
+
+    def parse(self, floats: Bools | None = None, **more: Any) -> pl.DataFrame:
+        is_float = np.zeros(self.width, dtype=bool) if floats is None else floats
+        schema = {f"c{i}": pl.Float64 if flag else pl.String for i, flag in enumerate(is_float)}
+        return pl.read_csv(
+            self.data,
+            has_header=False,
+            separator=self.delimiter,
+            skip_lines=self.skip,
+            schema=schema,
+            raise_if_empty=False,
+            **more,
+        )
+
+    def text(self, position: int) -> pl.Series:
+        return self.parse(columns=[position]).to_series()
+
+
+def read_delimited(file: File) -> Table:
+    data, delimiter, skip = _prepare(file)
+    sample = list(islice(dialect.records(_head(data, skip), delimiter), SAMPLE_ROWS))
+    rows = [row for _, row in sample]
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(f"{file.source} has no rows to read. Give a table with rows.")
+    layout = find_layout(rows, file.options, file.precedent)
+    first = layout.start + (layout.header and not file.options.features_in_rows)
+    header, body_rows = rows[layout.start] if layout.header else None, rows[first:]
+    width = _width(header, body_rows)
+    _check_size(data, width, file)
+    start = skip + (sample[first][0] if first < len(sample) else data.count(b"\n") + 1)
+    body = _Body(data, delimiter, start, width)
+    found = ReadOptions(
+        "csv", delimiter=delimiter, decimal=_decimal(rows[layout.start + layout.header :], file)
+    )
+    if file.options.features_in_rows:
+        grid = _read_transposed(body, header, file, found)
+    else:
+        grid = _read_grid(body, _fit_header(header, body_rows, width), body_rows, file, found)
+    above = describe_start(skip + sample[layout.start][0])
+    return table_from_grid(replace(grid, reading=[*above, *grid.reading]), file)
+
+
+def _prepare(file: File) -> tuple[bytes, str, int]:
+    """The text ready to parse, its delimiter, and the number of lines known to precede it."""
+    data, delimiter, skip = file.data, file.options.delimiter, file.options.skip_rows or 0
+    if data[-4:].replace(b"\r", b"").endswith(b"\n\n"):
+        data = data.rstrip(b"\r\n") + b"\n"
+    if declared := re.match(rb'"?sep=([\t ,;|])"?\r?\n', data):
+        delimiter, skip = delimiter or declared[1].decode(), max(skip, 1)
+    head = _head(data, skip)
+    delimiter = delimiter or dialect.find_delimiter(head, file)
+    if delimiter == " ":
+        data = re.sub(rb"\A# (?=\S+ )", b"", dialect.single_spaced(data))
+    elif f'{delimiter} "' in head:
+        mark = re.escape(delimiter.encode())
+        data = re.sub(rb'("[^"]*")|(?<=' + mark + rb') +(?=")', rb"\1", data)
+    return data, delimiter, skip
+
+
+def _head(data: bytes, skip: int) -> str:
+    start = 0
+    for _ in range(min(skip, len(data))):
+        start = data.find(b"\n", start) + 1 or len(data)
+    return dialect.head_of(data[start:] if start else data)
+
+
+def _width(header: Row | None, rows: Sequence[Row]) -> int:
+    """The usual number of cells. Beyond it, a row may have only empty ones."""
+    widths = [len(row) for row in rows if row]
+    usual = int(np.bincount(widths).argmax()) if widths else 0
+    if header is None:
+        return max(usual, widths[0])
+    has_row_names = usual == len(header) + 1 and min(widths) == usual
+    return usual if has_row_names else len(header)
+
+
+def _fit_header(header: Row | None, rows: Sequence[Row], width: int) -> Row | None:
+    if header is None:
+        return None
+    header = [header[0].removeprefix("# "), *header[1:]]
+    if len(header) == width:
+        return header
+    # R writes no name above its row names; other programs end each row with a delimiter.
+    return ["", *header] if any(row[-1].strip() for row in rows if row) else [*header, ""]
+
+
+def _check_size(data: bytes, width: int, file: File) -> None:
+    check_width(width, file.source)
+    head = data[: 1 << 24]
+    check_cells(head.count(b"\n") * len(data) // len(head), width, file.source)
+
+
+def _decimal(rows: Sequence[Row], file: File) -> str | None:
+    cells = pl.Series([cell for row in rows for cell in row[:500]], dtype=pl.String)
+    earlier = file.precedent.options.decimal if file.precedent else None
+    return file.options.decimal or decimal_evidence(cells.str.strip_chars()) or earlier
+
+
+def _read_grid(
+    body: _Body, header: Row | None, rows: Sequence[Row], file: File, found: ReadOptions
+) -> Grid:
+    padded = [[*row, *[""] * body.width][: body.width] for row in rows or [[]]]
+    columns = list(zip(*padded, strict=True))
+    plain = seem_plain(columns, found.decimal)
+    if found.decimal is None and body.delimiter == ";":
+        plain &= [first_ambiguous(pl.Series(column), ".") is None for column in columns]
+    try:
+        frame = body.parse(None if found.decimal == "," else plain)
+        is_typed = found.decimal != ","
+    except pl.exceptions.PolarsError:
+        body, frame = _parse_as_text(body, file)
+        is_typed = False
+    if not is_typed:
+        frame = with_numbers(frame, plain, found.decimal)
+    return Grid(frame, header, body.text, found, notices=_check_short_rows(body, frame, file))
+
+
+def _read_transposed(body: _Body, header: Row | None, file: File, found: ReadOptions) -> Grid:
+    if header is not None and len(header) < body.width:
+        lines = body.data.split(b"\n", body.skip)
+        lines[-1] = body.delimiter.encode() + lines[-1]
+        body = replace(body, data=b"\n".join(lines))
+    return grid_from_text(_parse_as_text(body, file)[1], file, found)
+
+
+def _parse_as_text(body: _Body, file: File) -> tuple[_Body, pl.DataFrame]:
+    try:
+        return body, body.parse()
+    except pl.exceptions.PolarsError:
+        body = _rewritten(body, file)
+        return body, body.parse()
+
+
+def _rewritten(body: _Body, file: File) -> _Body:
+    """Strict CSV from text with stray quotes or spare delimiters, or the line that is at fault."""
+    lines = io.StringIO(body.data.decode(), newline=None)
+    reader = csv.reader(islice(lines, body.skip, None), delimiter=body.delimiter)
+    output = io.StringIO()
+    writer = csv.writer(output, delimiter=body.delimiter, lineterminator="\n")
+    line = body.skip + 1
+    try:
+        for row in reader:
+            if row and row[-1].endswith("\n") and not body.data.rstrip().endswith(b'"'):
+                raise csv.Error
+            if any(cell.strip() for cell in row[body.width :]):
+                raise file.error(
+                    line,
+                    f"there are {len(row):,} cells, but the table has {count(body.width, 'column')}"
+                    ". Put quotes around cells that hold the delimiter, or set --delimiter.",
+                )
+            writer.writerow([*row, *[""] * body.width][: body.width])
+            line = body.skip + reader.line_num + 1
+    except csv.Error:
+        raise file.error(line, "a quote opens here and never closes. Remove it.") from None
+    return replace(body, data=output.getvalue().encode(), skip=0)
+
+
+def _check_short_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[Notice]:
+    """polars fills a short row with nulls, so look for such rows if the last column has any."""
+    if frame.to_series(-1).null_count() == 0:
+        return []
+    if body.data.count(body.delimiter.encode()) == (frame.height + body.skip) * (body.width - 1):
+        return []
+    rows = dialect.records(body.data.decode(), body.delimiter)
+    short = [n + 1 for n, row in rows if n >= body.skip and 1 < len(row) < body.width]
+    if short and body.delimiter == " ":
+        raise file.error(
+            short[0],
+            f"there are fewer than {body.width:,} cells, and spaces do not show which are missing. "
+            "Write NA in the gaps, or set --delimiter or --format.",
+        )
+    if not short:
+        return []
+    message = (
+        f"{file.source} has {count(len(short), 'row')} with fewer than {body.width:,} cells, from "
+        f"line {short[0]:,} on. The last cells were read as missing. Check that nothing is cut off."
+    )
+    return [Notice("short-rows", message)]

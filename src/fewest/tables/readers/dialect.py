@@ -1,0 +1,77 @@
+"""How delimited text separates its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from fewest.tables.readers.files import HEAD, File
+from fewest.tables.readers.grid import SAMPLE_ROWS
+from fewest.tables.values.spellings import fold
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+"""In order of preference: a comma inside cells is likelier than a tab."""
+ONE_COLUMN = "\x1f"
+"""A delimiter that no file uses, for files with one value a line."""
+
+_SPACE_HANDICAP = 0.2
+
+
+def head_of(data: bytes) -> str:
+    """The first whole lines: about a megabyte, but five lines however long they are."""
+    end = 0
+    for n_lines in range(2 * SAMPLE_ROWS):
+        end = data.find(b"\n", end) + 1 or len(data)
+        if end == len(data) or (end > HEAD // 2 and n_lines >= 4):
+            break
+    return data[:end].decode()
+
+
+def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells with the number of lines before it. Stops where quoting breaks down."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    line = 0
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num
+    except csv.Error:
+        return
+
+
+def find_delimiter(head: str, file: File) -> str:
+    """The delimiter that splits the most lines into one number of cells."""
+    first_line = head.lstrip().partition("\n")[0]
+    if file.precedent and fold(first_line).strip('"') in file.precedent.names:
+        return ONE_COLUMN
+    earlier = file.precedent.options.delimiter if file.precedent else None
+    candidates = [*DELIMITERS, *([earlier] if earlier else [])]
+    agreement = {mark: _agreement(head, mark) for mark in candidates}
+    best = max(agreement, key=agreement.__getitem__)
+    return best if agreement[best] > 0 else ONE_COLUMN
+
+
+def _agreement(head: str, delimiter: str) -> float:
+    if delimiter not in head:
+        return 0
+    if delimiter == " ":
+        head = single_spaced(head.encode()).decode()
+    widths = [len(row) for _, row in islice(records(head, delimiter), SAMPLE_ROWS) if row]
+    split = [width for width in widths if width > 1]
+    if not split or (len(split) < len(widths) / 2 and (len(split) < 2 or widths[-1] == 1)):
+        return 0
+    share = Counter(split).most_common(1)[0][1] / len(widths)
+    if delimiter == " ":
+        return share - _SPACE_HANDICAP if share > 0.5 else 0
+    return (share + len(split) / len(widths)) / 2
+
+
+def single_spaced(data: bytes) -> bytes:
+    """Aligned columns with exactly one space between them. Quoted text is left alone."""
+    if b'"' in data:
+        data = re.sub(rb'("[^"\n]*")|[ \t]+', lambda match: match[1] or b" ", data)
+    elif b"  " in data or b"\t" in data:
+        data = re.sub(rb"[ \t]+", b" ", data)
+    return data.replace(b"\r\n", b"\n").replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")

@@ -1,0 +1,94 @@
+"""The bytes of a file or of standard input, unpacked, and as UTF-8 where they are text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from fewest.core.errors import InputError
+from fewest.tables.limits import check_bytes
+from fewest.tables.options import Precedent, ReadOptions
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+HEAD = 1 << 20
+
+
+@dataclass(frozen=True)
+class File:
+    """What a reader works from."""
+
+    source: str
+    data: bytes
+    path: Path | None
+    options: ReadOptions
+    precedent: Precedent | None = None
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, line {line:,}: {problem}")
+
+
+def open_file(name: str, options: ReadOptions, precedent: Precedent | None) -> File:
+    if name == "-":
+        source, path, data = "standard input", None, sys.stdin.buffer.read()
+    else:
+        source, path = name, Path(name).expanduser()
+        data = _read(path, source)
+    return File(source, _unpack(data, source), path, options, precedent)
+
+
+def _read(path: Path, source: str) -> bytes:
+    try:
+        check_bytes(path.stat().st_size, source)
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"There is no file {source!r}. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {source!r}: {error.strerror}. Name a data file.") from None
+
+
+def _unpack(data: bytes, source: str) -> bytes:
+    opener = next((item for magic, item in _UNPACKERS.items() if data.startswith(magic)), None)
+    if opener is None:
+        return data
+    unpacked = io.BytesIO()
+    try:
+        with opener(io.BytesIO(data)) as stream:
+            while chunk := stream.read(64 * HEAD):
+                unpacked.write(chunk)
+                check_bytes(unpacked.tell(), f"{source}, unpacked,")
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"Cannot unpack {source}: {error}. Copy the file again.") from None
+    return unpacked.getvalue()
+
+
+def to_utf8(file: File) -> tuple[bytes, str]:
+    """The text in UTF-8 with line feeds, and the encoding that it came in."""
+    data, encoding = file.data, "utf_8"
+    if file.options.encoding or not data.isascii() or b"\0" in data[:HEAD]:
+        encodings = [file.options.encoding] if file.options.encoding else _ENCODINGS
+        match = charset_normalizer.from_bytes(
+            data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
+        ).best()
+        if match is None or "\0" in str(match)[:HEAD]:
+            raise InputError(
+                f"{file.source} is not text in {file.options.encoding or 'a usual encoding'}. "
+                "Name its encoding with --encoding, or its format with --format."
+            )
+        data, encoding = str(match).removeprefix("\ufeff").encode(), match.encoding
+    if re.search(rb"\r[^\n]", data[:HEAD]):
+        data = re.sub(rb"\r+\n|\r", b"\n", data)
+    return data.removesuffix(b"\x1a"), encoding

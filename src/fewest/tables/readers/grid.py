@@ -1,0 +1,191 @@
+"""From a rectangle of cells to a table: the steps that text files and sheets share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from fewest.core.arrays import Bools, default_names
+from fewest.core.errors import InputError, Notice
+from fewest.tables.options import ReadOptions
+from fewest.tables.readers.files import File
+from fewest.tables.readers.layout import Row, find_layout
+from fewest.tables.table import FrameCells, Table, unique_names
+from fewest.tables.values.numbers import looks_numeric, plain_numbers, seem_plain
+from fewest.tables.values.spellings import fold, tidy
+
+SAMPLE_ROWS = 100
+_SAMPLE_CELLS = 100_000
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows below the header. ``text`` fetches a column of ``frame`` as it was spelled."""
+
+    frame: pl.DataFrame
+    header: Row | None
+    text: Callable[[int], pl.Series]
+    found: ReadOptions
+    reading: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def first_rows(text: pl.DataFrame) -> list[Row]:
+    n_rows = min(SAMPLE_ROWS, max(10, _SAMPLE_CELLS // max(text.width, 1)))
+    return [[cell or "" for cell in row] for row in text.head(n_rows).rows()]
+
+
+def grid_from_text(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
+    """Find the header and the numbers among cells that are all text."""
+    options = file.options
+    if options.features_in_rows:
+        text, options = _transposed(text, options), replace(options, header=None, skip_rows=0)
+    rows = first_rows(text)
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(f"{file.source} is empty. Give a table with rows.")
+    layout = find_layout(rows, options, file.precedent)
+    body = text.slice(layout.start + layout.header)
+    plain = seem_plain(
+        zip(*rows[layout.start + layout.header :] or [[""] * text.width], strict=True),
+        found.decimal,
+    )
+    frame = with_numbers(body, plain, found.decimal)
+    header = rows[layout.start] if layout.header else None
+    return Grid(frame, header, body.to_series, found, describe_start(layout.start))
+
+
+def describe_start(n_lines: int) -> list[str]:
+    return [f"Skipped {count(n_lines, 'line')} above the table."] if n_lines else []
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _transposed(text: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    text = text.filter(~_empty_rows(text))
+    if text.is_empty():
+        return text
+    return text.slice(find_layout(first_rows(text), options, None).start).transpose()
+
+
+def with_numbers(text: pl.DataFrame, candidates: Bools, decimal: str | None) -> pl.DataFrame:
+    """``text``, with floats for those candidate columns that hold nothing but bare numbers."""
+    columns, positions = text.get_columns(), np.flatnonzero(candidates).tolist()
+    if not positions or text.is_empty():
+        return text
+    stacked = pl.concat([columns[position] for position in positions], rechunk=True)
+    values, plain = plain_numbers(stacked, len(positions), decimal)
+    for index in np.flatnonzero(plain):
+        name = columns[positions[index]].name
+        columns[positions[index]] = pl.Series(name, values[index], nan_to_null=True)
+    return pl.DataFrame(columns)
+
+
+def table_from_grid(grid: Grid, file: File) -> Table:
+    """Leave out the rows and columns that are not data, and name the rest."""
+    rows, reading, notices = _data_rows(grid, file)
+    frame = grid.frame if rows.all() else grid.frame.filter(rows)
+    columns = _data_columns(frame, grid.header, file)
+    if len(columns) < frame.width:
+        reading.append(f"Skipped {count(frame.width - len(columns), 'empty column')}.")
+        frame = frame[:, columns]
+    if grid.header is None:
+        names = default_names(len(columns))
+    else:
+        names, repeats = unique_names(tidy(grid.header[position]) for position in columns)
+        notices += repeats
+    return Table(
+        file.source,
+        names,
+        FrameCells(frame, lambda position: grid.text(columns[position]).filter(rows)),
+        named=grid.header is not None,
+        found=replace(grid.found, header=grid.header is not None),
+        reading=(*grid.reading, *reading),
+        notices=(*grid.notices, *notices),
+    )
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column.is_null()
+    return (column.str.strip_chars() == "").fill_null(True)
+
+
+def _empty_rows(frame: pl.DataFrame) -> Bools:
+    empty = np.ones(frame.height, dtype=bool)
+    for column in frame:
+        empty &= _is_blank(column).to_numpy()
+        if not empty.any():
+            break
+    return empty
+
+
+def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
+    frame, empty = grid.frame, _empty_rows(grid.frame)
+    if frame.width == 1 or (file.precedent and frame.width <= len(file.precedent.names)):
+        # With so few columns, an empty row is a case whose values are all missing.
+        empty[:] = False
+    reading = [f"Skipped {count(int(empty.sum()), 'empty row')}."] if empty.any() else []
+    rows = ~empty
+    if (repeats := _repeated_headers(grid)).any():
+        reading.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
+        rows &= ~repeats
+    footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty)
+    rows[footer] = False
+    message = (
+        f"Left out {count(len(footer), 'row')} of totals or notes at the end of {file.source}. "
+        "If that is data, move it up."
+    )
+    return rows, reading, [Notice("footer-rows", message)] if footer else []
+
+
+def _repeated_headers(grid: Grid) -> Bools:
+    repeats = np.full(grid.frame.height, grid.header is not None and grid.frame.width > 1)
+    for name, column in zip(grid.header or (), grid.frame, strict=False):
+        if name.strip() and repeats.any():
+            is_text = column.dtype == pl.String
+            repeats &= is_text and (column == name).fill_null(False).to_numpy()
+    return repeats
+
+
+def _footer(frame: pl.DataFrame, last: Sequence[int], empty: Bools) -> list[int]:
+    footer: list[int] = []
+    for row in reversed(last[1:] if frame.width > 1 else []):
+        cells = [str(cell).strip() for cell in frame.row(row) if cell is not None]
+        cells = [cell for cell in cells if cell]
+        if not cells or not (_is_total(frame, row, cells) or _is_note(frame, row, cells, empty)):
+            break
+        footer.append(row)
+    return footer
+
+
+def _is_total(frame: pl.DataFrame, row: int, cells: Sequence[str]) -> bool:
+    if fold(cells[0]).rstrip(":") not in _TOTALS or not all(map(looks_numeric, cells[1:])):
+        return False
+    return not any(
+        (column.head(row) == cells[0]).any() for column in frame if column.dtype == pl.String
+    )
+
+
+def _is_note(frame: pl.DataFrame, row: int, cells: Sequence[str], empty: Bools) -> bool:
+    is_alone = len(cells) == 1 and frame.width > 2 and frame[row, frame.width - 1] is None
+    is_prose = cells[0].startswith("#") or cells[0].count(" ") > 1 or ": " in cells[0]
+    return is_alone and not looks_numeric(cells[0]) and (is_prose or bool(empty[row - 1]))
+
+
+def _data_columns(frame: pl.DataFrame, header: Row | None, file: File) -> list[int]:
+    """All but the columns with neither name nor values. Positions must match those of training."""
+    positions = range(frame.width)
+    if header is None and file.precedent and frame.width <= file.precedent.width:
+        return list(positions)
+
+    def is_empty(position: int) -> bool:
+        column = frame.to_series(position)
+        return column.null_count() == len(column) or (
+            column.dtype == pl.String and _is_blank(column).all()
+        )
+
+    return [p for p in positions if (header and header[p].strip()) or not is_empty(p)]

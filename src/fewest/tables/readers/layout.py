@@ -1,0 +1,139 @@
+"""Where a table starts among the first rows of a file or sheet, and whether it has a header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
+
+from fewest.tables.options import Precedent, ReadOptions
+from fewest.tables.values.numbers import looks_numeric
+from fewest.tables.values.spellings import MISSING, fold
+
+Row = Sequence[str]
+
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_EDGE = 30
+"""Of a wide table, this many columns at each end are enough to judge by."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int
+    """The index of the header, or else of the first row of data."""
+    header: bool
+
+
+def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent | None) -> Layout:
+    """Judge the first rows of a table, of which at least one is filled.
+
+    >>> rows = [["Sales in May"], [], ["shop", "units"], ["North", "12"]]
+    >>> find_layout(rows, ReadOptions(), None)
+    Layout(start=2, header=True)
+    """
+    filled = [index for index, row in enumerate(rows) if _n_filled(row)]
+    if options.skip_rows is None:
+        filled = filled[_count_titles([rows[index] for index in filled], precedent) :]
+    header = options.header
+    if header is None:
+        header = _has_header(rows[filled[0]], [rows[index] for index in filled[1:]], precedent)
+    return Layout(filled[0], header)
+
+
+def _n_filled(row: Row) -> int:
+    return sum(1 for cell in row if cell and not cell.isspace())
+
+
+def _is_value(cell: str) -> bool:
+    return looks_numeric(cell) or bool(_DATE.match(cell.strip()))
+
+
+def _is_word(cell: str) -> bool:
+    return fold(cell) not in MISSING and not _is_value(cell) and fold(cell).strip("+-") != "inf"
+
+
+def _count_titles(rows: Sequence[Row], precedent: Precedent | None) -> int:
+    """A title or a note is narrower than the table, and a header is the widest row of words."""
+    counts = [_n_filled(row) for row in rows]
+    usual = median_high(counts[len(counts) // 2 :])
+    for index, row in enumerate(rows[:-1]):
+        if counts[index] >= usual and _names_a_column(row, precedent):
+            return index
+        is_comment = row[0].startswith("#") and counts[index] != usual
+        is_narrow = counts[index] <= usual / 2 and not _is_sparse_row(row, rows[index + 1])
+        if not (is_comment or is_narrow or _precedes_header(index, rows, counts)):
+            return index
+    return len(rows) - 1
+
+
+def _is_sparse_row(row: Row, following: Row) -> bool:
+    """Whether a mostly empty row is still part of the table: it reaches the end, or is numbers."""
+    reaches_end = len(row) == len(following) > 1 and bool(row[-1].strip())
+    only_values = all(_is_value(cell) for cell in row if cell.strip())
+    return (reaches_end or only_values) and not _is_all_words(following)
+
+
+def _is_all_words(row: Row) -> bool:
+    return not any(map(_is_value, row[: 2 * _EDGE]))
+
+
+def _precedes_header(index: int, rows: Sequence[Row], counts: Sequence[int]) -> bool:
+    if _is_all_words(rows[-1]):
+        return False
+    return any(
+        counts[later] > counts[index] and _is_all_words(rows[later])
+        for later in range(index + 1, min(index + 10, len(rows)))
+    )
+
+
+def _names_a_column(row: Row, precedent: Precedent | None) -> bool:
+    return precedent is not None and any(fold(cell) in precedent.names for cell in row)
+
+
+def _has_header(first: Row, body: Sequence[Row], precedent: Precedent | None) -> bool:
+    if _names_a_column(first, precedent):
+        return True
+    was_headerless = precedent is not None and precedent.options.header is False
+    if not body:
+        return _is_all_words(first) and not was_headerless
+    if _counts_columns(first, body):
+        return not was_headerless
+    judged = [i for i in range(len(first)) if i < _EDGE or i >= len(first) - _EDGE]
+    columns = [(first[i], [row[i] for row in body if i < len(row)]) for i in judged]
+    tops_of_numbers = [top for top, cells in columns if _holds_values(cells)]
+    if any(map(_is_word, tops_of_numbers)):
+        return True
+    if was_headerless:
+        return False
+    recurs = [fold(top) in map(fold, cells) for top, cells in columns if _holds_levels(cells)]
+    if any(map(_is_value, tops_of_numbers)):
+        # Names such as years or wavelengths are numbers, but they come in order.
+        return not any(recurs) and any(map(_is_word, first)) and _are_ordered(tops_of_numbers)
+    return sum(recurs) <= len(recurs) / 2
+
+
+def _counts_columns(first: Row, body: Sequence[Row]) -> bool:
+    """Whether the row is 0, 1, 2, ..., as pandas heads unnamed columns, and the next is not."""
+    cells = [cell.strip() for cell in first if cell.strip() and not _is_word(cell)]
+    counts = len(cells) > 2 and cells == [str(index) for index in range(len(cells))]
+    return counts and (len(cells) > 5 or any("." in cell for cell in body[0]))
+
+
+def _are_ordered(cells: Sequence[str]) -> bool:
+    try:
+        values = [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return False
+    ordered = sorted(set(values))
+    steps = {round(high - low, 6) for low, high in pairwise(ordered)}
+    is_regular = len(values) > 7 or (len(values) > 2 and len(steps) == 1 and ordered[0] > 100)
+    return is_regular and values in (ordered, ordered[::-1])
+
+
+def _holds_values(cells: Sequence[str]) -> bool:
+    n_values = sum(map(_is_value, cells))
+    return n_values > 0 and n_values >= 4 * sum(map(_is_word, cells[1:]))
+
+
+def _holds_levels(cells: Sequence[str]) -> bool:
+    return any(map(_is_word, cells)) and len(set(cells)) <= max(1, len(cells) / 2)

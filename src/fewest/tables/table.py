@@ -1,0 +1,228 @@
+"""A table as it was read: cells and names, before anything is decided about their meaning."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from fewest.core.arrays import Ints, Matrix, dense
+from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.tables.limits import check_cells
+from fewest.tables.options import ReadOptions
+from fewest.tables.values.spellings import as_text, fold
+
+
+@dataclass(frozen=True)
+class FrameCells:
+    """Columns of any types."""
+
+    frame: pl.DataFrame
+    original: Callable[[int], pl.Series] | None = None
+    """Fetches a column as the file spells it, where ``frame`` holds it as numbers."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.frame.shape
+
+    @cached_property
+    def non_numeric(self) -> frozenset[int]:
+        return frozenset(i for i, dtype in enumerate(self.frame.dtypes) if not dtype.is_numeric())
+
+    def column(self, position: int) -> pl.Series:
+        return self.frame.to_series(position)
+
+    def text(self, position: int) -> pl.Series:
+        column = self.column(position)
+        return self.original(position) if self.original and column.dtype.is_numeric() else column
+
+    def gather(self, positions: Ints, rows: Ints | None, parsed: Mapping[int, Matrix]) -> Matrix:
+        n_rows = self.shape[0] if rows is None else len(rows)
+        matrix = np.empty((n_rows, len(positions)), order="F")
+        for index, position in enumerate(positions.tolist()):
+            values = parsed.get(position)
+            if values is None:
+                values = self.column(position).cast(pl.Float64).to_numpy()
+            matrix[:, index] = values if rows is None else values[rows]
+        return matrix
+
+
+@dataclass(frozen=True)
+class MatrixCells:
+    """A dense or CSR matrix, which is handed on without a copy wherever it can be."""
+
+    matrix: Matrix
+    levels: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """For columns that hold codes, what each code stands for."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def non_numeric(self) -> frozenset[int]:
+        return frozenset(self.levels)
+
+    def column(self, position: int) -> pl.Series:
+        values = pl.Series(dense(self.matrix[:, [position]]).ravel(), nan_to_null=True)
+        if position in self.levels:
+            return pl.Series(self.levels[position], dtype=pl.String).gather(values.cast(pl.Int64))
+        return values
+
+    def text(self, position: int) -> pl.Series:
+        return self.column(position)
+
+    def gather(self, positions: Ints, rows: Ints | None, parsed: Mapping[int, Matrix]) -> Matrix:
+        matrix = self._take(positions, rows)
+        if matrix.dtype not in (np.float32, np.float64) or parsed:
+            matrix = matrix.astype(np.float64, copy=matrix is self.matrix)
+        indices = np.flatnonzero(np.isin(positions, list(parsed)))
+        if indices.size == 0:
+            return matrix
+        columns = np.column_stack([parsed[position] for position in positions[indices]])
+        return _with_columns(matrix, indices, columns if rows is None else columns[rows])
+
+    def _take(self, positions: Ints, rows: Ints | None) -> Matrix:
+        matrix = self.matrix
+        if sparse.issparse(matrix) and positions.size and positions.max() >= matrix.shape[1]:
+            parts = (matrix.data, matrix.indices, matrix.indptr)
+            matrix = sparse.csr_array(parts, shape=(matrix.shape[0], positions.max() + 1))
+        if np.array_equal(positions, np.arange(matrix.shape[1])):
+            return matrix if rows is None else matrix[rows]
+        if sparse.issparse(matrix):
+            return (matrix if rows is None else matrix[rows])[:, positions]
+        return matrix.take(positions, axis=1) if rows is None else matrix[np.ix_(rows, positions)]
+
+
+def _with_columns(matrix: Matrix, indices: Ints, columns: Matrix) -> Matrix:
+    if not sparse.issparse(matrix):
+        matrix[:, indices] = columns
+        return matrix
+    order = np.arange(matrix.shape[1])
+    order[indices] = matrix.shape[1] + np.arange(len(indices))
+    return sparse.hstack([matrix, sparse.csr_array(columns)], format="csr")[:, order]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells with column names. Columns that the source does not name are ``x0``, ``x1``, ...
+
+    Examples
+    --------
+    >>> from fewest.tables import read_table
+    >>> table = read_table({"id": ["007", "008"], "age": [41, 35]})
+    >>> table.names, table.n_rows, table.text("id").tolist()
+    (['id', 'age'], 2, ['007', '008'])
+    """
+
+    source: str
+    """What messages call the table."""
+    names: Sequence[str] = field(repr=False)
+    cells: FrameCells | MatrixCells = field(repr=False)
+    named: bool = True
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The options that were given."""
+    found: ReadOptions = field(default_factory=ReadOptions)
+    """What reading found out. An empty ``format`` means that the table came from memory."""
+    categories: frozenset[int] = frozenset()
+    """The columns that the source declares to be categories."""
+    labels: pl.Series | None = field(default=None, repr=False)
+    """Labels that the source holds apart from its columns."""
+    default_target: int | None = None
+    first_index: int = 1
+    """The number that a sparse text file gives its first column."""
+    reading: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return self.cells.shape[0]
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.cells, MatrixCells) and sparse.issparse(self.cells.matrix)
+
+    def text(self, column: str | int) -> np.ndarray:
+        """One column as the source spells it. An empty cell is the empty string."""
+        return as_text(self.cells.text(self.find(column))).fill_null("").to_numpy()
+
+    def numbers(
+        self, positions: Ints, parsed: Mapping[int, Matrix], rows: Ints | None = None
+    ) -> Matrix:
+        """These columns as floats, with ``parsed`` standing in for those that it holds."""
+        if not self.is_sparse:
+            check_cells(self.n_rows, len(positions), self.source)
+        return self.cells.gather(positions, rows, parsed)
+
+    def shares_memory(self, values: np.ndarray) -> bool:
+        """Whether writing to ``values`` could change the matrix that the user gave."""
+        if not isinstance(self.cells, MatrixCells):
+            return False
+        matrix = self.cells.matrix
+        return np.may_share_memory(values, matrix.data if self.is_sparse else matrix)
+
+    def position(self, name: str) -> int | None:
+        """The column with this name, or else the only one that differs in case or spacing."""
+        if name in self._exact:
+            return self._exact[name]
+        return self._folded.get(_loosely(name))
+
+    def find(self, column: str | int) -> int:
+        """The position of a column given by name, by position, or as ``first`` or ``last``."""
+        width = len(self.names)
+        if (position := self.position(str(column))) is not None:
+            return position
+        spelled = {"first": "0", "last": "-1"}.get(fold(str(column)), str(column))
+        if isinstance(column, Integral) or re.fullmatch(r"-?\d+", spelled):
+            if -width <= int(spelled) < width:
+                return int(spelled) % width
+            raise InputError(
+                f"There is no column {column} in {self.source}. "
+                f"Positions run from 0 to {width - 1}."
+            )
+        if not self.named:
+            raise InputError(
+                f"There is no column {column!r} in {self.source}, which has no header. Use a "
+                f"position from x0 to x{width - 1} or 'last', or --header if the first row is one."
+            )
+        raise unknown("column", column, self.names, self.source)
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, int | None]:
+        folded: dict[str, int | None] = {}
+        for position, name in enumerate(map(_loosely, self.names)):
+            folded[name] = None if name in folded else position
+        return folded
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[ _]", "", fold(name))
+
+
+def unique_names(given: Iterable[str]) -> tuple[list[str], tuple[Notice, ...]]:
+    """Name blank columns by position and number repeated names, with a notice for the repeats.
+
+    >>> unique_names(["", "age", "age"])[0]
+    ['x0', 'age', 'age_2']
+    """
+    wanted = [name or f"x{position}" for position, name in enumerate(given)]
+    reserved, counts, names, renamed = set(wanted), dict[str, int](), [], []
+    for name in wanted:
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] > 1:
+            while f"{name}_{counts[name]}" in reserved:
+                counts[name] += 1
+            name = f"{name}_{counts[name]}"
+            reserved.add(name)
+            renamed.append(name)
+        names.append(name)
+    message = f"Some names occur twice, so the later columns are called {listing(renamed)}."
+    return names, (Notice("repeated-names", message, tuple(renamed)),) if renamed else ()

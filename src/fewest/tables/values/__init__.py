@@ -1,0 +1,1 @@
+"""What cells mean: numbers, dates, booleans and categories, however they are spelled."""

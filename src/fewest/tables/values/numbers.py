@@ -1,0 +1,94 @@
+"""Numbers as people write them: 1.234,50 €, $(1,200), 45%."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from fewest.core.arrays import Bools, Floats
+from fewest.tables.values.spellings import MISSING
+
+_CURRENCY = r"(?:US|R|C|A|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł"
+_GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}}"
+    spaced = rf"[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"
+    return rf"^[+-]?(?:(?:{grouped}|{spaced}|\d+)(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][+-]?\d+)?$"
+
+
+_PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
+
+
+def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
+    """Floats from tidy text, and null where a cell is no number.
+
+    >>> parse_numbers(pl.Series(["1.234,5 €", "(7)", "50%", "many"]), ",").to_list()
+    [1234.5, -7.0, 0.5, None]
+    """
+    bare = _bare(text)
+    digits = bare.str.replace_all(f"{_GAP}|[{',' if decimal == '.' else '.'}]", "")
+    values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    fits = bare.str.contains(_PATTERNS[decimal]) | bare.str.contains(r"(?i)^[+-]?inf(inity)?$")
+    scale = 1 + 99 * text.str.contains("%", literal=True).cast(pl.Float64)
+    return (values / scale).set(~fits.fill_null(False), None)
+
+
+def _bare(text: pl.Series) -> pl.Series:
+    """Without currency and percent signs, and with any kind of minus as a leading hyphen."""
+    return (
+        text.str.replace_all("[\N{MINUS SIGN}\N{EN DASH}]", "-")
+        .str.replace(r"""^(?:'(.*)|="(.*)")$""", "${1}${2}")
+        .str.replace(rf"^([-+(]?) ?(?:{_CURRENCY}) ?", "${1}")
+        .str.replace(rf" ?(?:{_CURRENCY}|%)(\)?)$", "${1}")
+        .str.replace(r"^(?:\((.+)\)|([\d.,]+)-)$", "-${1}${2}")
+    )
+
+
+def decimal_evidence(text: pl.Series) -> str | None:
+    """The decimal mark that more of these cells need, if any cell needs one."""
+    bare = _bare(text)
+    point, comma = (bare.str.contains(_PATTERNS[mark]) for mark in ".,")
+    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def first_ambiguous(text: pl.Series, marks: str) -> str | None:
+    """A cell such as 1,234, whose one mark, among ``marks``, can be read in two ways."""
+    found = text.filter(_bare(text).str.contains(rf"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$"))
+    return found[0] if len(found) else None
+
+
+def looks_numeric(cell: str) -> bool:
+    bare = cell.strip("$€£¥%() \N{NO-BREAK SPACE}\N{MINUS SIGN}")
+    return any(pattern.match(bare) for pattern in _COMPILED.values())
+
+
+def plain_numbers(cells: pl.Series, n_columns: int, decimal: str | None) -> tuple[Floats, Bools]:
+    """Parse columns that are laid end to end, all at once.
+
+    Returns their values, one column a row, and which hold only bare numbers and missing cells.
+    """
+    if decimal == ",":
+        cells = cells.str.replace_many([",", "."], [".", ","])
+    values = cells.cast(pl.Float64, strict=False)
+    doubtful = (values.is_null() & cells.is_not_null()).arg_true()
+    stripped = cells.gather(doubtful).str.strip_chars()
+    retried = stripped.cast(pl.Float64, strict=False)
+    failed = doubtful.filter(retried.is_null() & ~stripped.str.to_lowercase().is_in(list(MISSING)))
+    matrix = values.scatter(doubtful, retried).to_numpy().reshape(n_columns, -1)
+    plain = np.ones(n_columns, dtype=bool)
+    plain[failed.to_numpy() // max(matrix.shape[1], 1)] = False
+    return matrix, plain
+
+
+def seem_plain(columns: Iterable[Iterable[str | None]], decimal: str | None) -> Bools:
+    """Which of these equally long samples hold bare numbers. A padded code such as 007 is none."""
+    samples = [list(column) for column in columns]
+    cells = pl.Series([cell for sample in samples for cell in sample], dtype=pl.String)
+    values, plain = plain_numbers(cells, len(samples), decimal)
+    padded = cells.str.contains(r"^\s*0\d+\s*$").fill_null(False).to_numpy().reshape(values.shape)
+    return plain & ~padded.any(axis=1) & ~np.isnan(values).all(axis=1)

@@ -1,0 +1,68 @@
+"""Predictions as CSV that is safe to open in a spreadsheet."""
+
+import os
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from fewest.core.errors import InputError
+from fewest.tables.readers.memory import to_series
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
+
+
+def write_csv(columns: Mapping[str, Any], path: str | os.PathLike[str] | None = None) -> None:
+    """Write columns to ``path``, whole or not at all, or else to standard output.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Examples
+    --------
+    >>> write_csv({"id": ["=1+1", "007"], "prediction": [-1, 1]})
+    id,prediction
+    '=1+1,-1
+    007,1
+    """
+    names = _defused(pl.Series([str(name) for name in columns], dtype=pl.String))
+    series = [_defused(to_series(values, str(name))) for name, values in columns.items()]
+    frame = pl.DataFrame(dict(zip(names, series, strict=True)))
+    if frame.width == 1 and frame.to_series().has_nulls():
+        # An empty line would be lost on most readers.
+        frame = frame.cast(pl.String).fill_null("")
+    if path is None or os.fspath(path) == "-":
+        sys.stdout.write(frame.write_csv())
+        return
+    try:
+        _write_whole(frame, Path(path).expanduser())
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."
+        ) from None
+
+
+def _defused(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column
+    runs = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
+    return ("'" + column).zip_with(runs.fill_null(False), column)
+
+
+def _write_whole(frame: pl.DataFrame, path: Path) -> None:
+    if path.exists() and not path.is_file():
+        # A pipe or a device must be written to, not replaced.
+        path.write_text(frame.write_csv(), encoding="utf-8")
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as stream:
+            frame.write_csv(stream)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
