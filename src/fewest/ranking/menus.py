@@ -42,7 +42,9 @@ class UnitRanker:
         return widest if self.menu.space.budget is None else max(widest, DEFAULT_STEPS)
 
     def narrow(self, sample: Sample) -> Sample:
-        return sample if len(self.columns) == sample.n_columns else sample.take_columns(self.columns)
+        return (
+            sample if len(self.columns) == sample.n_columns else sample.take_columns(self.columns)
+        )
 
     def rank(self, sample: Sample, seed: int) -> Ranking:
         given = np.flatnonzero(np.isin(self.owners, self.menu.space.kept))

@@ -24,7 +24,9 @@ def probe_p_values(
     batches = (sample.X[shuffled_rows(sample, random)] for _ in range(n_batches))
     if scores_one_by_one(ranker):
         merits = rank_columns(ranker, sample).scores
-        rivals: Iterable[Floats] = (rank_columns(ranker, replace(sample, X=X)).scores for X in batches)
+        rivals: Iterable[Floats] = (
+            rank_columns(ranker, replace(sample, X=X)).scores for X in batches
+        )
     else:
         # A column's merit varies with the probes beside it. Its mean varies no more than a
         # probe's does, so comparing the two errs on the safe side.
