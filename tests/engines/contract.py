@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from fewest.core.batches import Additions, Removals, Subsets
 from fewest.core.folds import Folds, draw_folds
@@ -123,7 +124,8 @@ def refit_losses(estimator, problem, subset):
 
 def _fold_predictions(estimator, problem, X, train, test):
     options = {}
-    if problem.weights is not None:
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if problem.weights is not None and has_fit_parameter(last, "sample_weight"):
         prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         options[f"{prefix}sample_weight"] = problem.weights[train]
     model = clone(estimator).fit(X[train], problem.y[train], **options)
@@ -133,9 +135,8 @@ def _fold_predictions(estimator, problem, X, train, test):
     if needs == "label":
         return np.searchsorted(problem.classes, model.predict(X[test]))
     binary = needs == "score" and problem.n_classes == 2
-    if needs == "score" and hasattr(model, "decision_function"):
-        if binary or not hasattr(model, "predict_proba"):
-            return model.decision_function(X[test])
+    if (binary and hasattr(model, "decision_function")) or not hasattr(model, "predict_proba"):
+        return model.decision_function(X[test])
     proba = np.zeros((len(test), problem.n_classes))
     proba[:, np.searchsorted(problem.classes, model.classes_)] = model.predict_proba(X[test])
     return proba[:, 1] if binary else proba

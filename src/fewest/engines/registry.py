@@ -14,8 +14,16 @@ from fewest.core.problem import Problem
 from fewest.engines.base import Engine
 from fewest.engines.steps import FoldViews, steps_obstacle
 
+_RIDGE = ("linear.ridge.LeaveOneOutEngine", "linear.ridge.RidgeEngine")
+
 ENGINES: dict[str, tuple[str, ...]] = {
     # An estimator class, and its engines to try in turn, as "module.Class". Imported on first use.
+    "Ridge": _RIDGE,
+    "LinearRegression": _RIDGE,
+    "RidgeClassifier": _RIDGE,
+    "LinearDiscriminantAnalysis": ("linear.lda.DiscriminantEngine",),
+    "KNeighborsClassifier": ("neighbours.NeighboursEngine",),
+    "KNeighborsRegressor": ("neighbours.NeighboursEngine",),
 }
 
 
@@ -53,7 +61,7 @@ def _flatten(estimator: Estimator) -> list[Estimator]:
 
 
 def _engines_for(model: Estimator) -> list[type[Engine[Any]]]:
-    paths = (path.split(".") for path in ENGINES.get(type(model).__name__, ()))
+    paths = (path.rsplit(".", 1) for path in ENGINES.get(type(model).__name__, ()))
     engines = (getattr(import_module(f"fewest.engines.{module}"), name) for module, name in paths)
     return [engine for engine in engines if type(model) in engine.estimators]
 

@@ -1,0 +1,1 @@
+"""Engines for the models that solve one linear system: ridge, least squares and LDA."""

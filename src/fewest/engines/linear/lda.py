@@ -1,0 +1,131 @@
+"""Linear discriminant analysis, as a regression that always holds the class indicators.
+
+The inverse Gram matrix of the indicators and some columns holds all that the model needs. With
+``W`` the scatter within classes and ``m`` a class's mean, that class's row has ``-m @ inv(W)``
+under the columns, and ``1 / count + m @ inv(W) @ m`` under its own indicator.
+"""
+
+from functools import cache, cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from fewest.core.arrays import Array, Bools, Estimator, Floats
+from fewest.core.problem import Problem
+from fewest.engines.linear.algebra import Moves, Solution
+from fewest.engines.linear.engine import MOST_INFLATION, LinearEngine, System
+from fewest.engines.linear.parameters import parameter_obstacle, trains_on_every_class
+from fewest.engines.steps import FoldViews
+
+
+class DiscriminantEngine(LinearEngine):
+    """LDA without shrinkage, under any of its solvers."""
+
+    name = "lda"
+    estimators = (LinearDiscriminantAnalysis,)
+
+    @classmethod
+    def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
+        if not problem.n_classes:
+            return "LinearDiscriminantAnalysis is not made for this kind of target"
+        if sparse.issparse(views.X):
+            return "LinearDiscriminantAnalysis takes no sparse data"
+        if estimator.shrinkage or estimator.covariance_estimator is not None:
+            return "shrinkage makes the covariance of two columns depend on the others"
+        if estimator.priors is not None and estimator.solver != "svd":
+            return "this solver weights the covariance by the priors"
+        if not trains_on_every_class(problem):
+            return "a fold trains without one of the classes"
+        reason = parameter_obstacle(estimator, problem.classes)
+        if not reason and estimator.priors is not None and not np.all(estimator.priors):
+            return "a prior is zero"
+        return reason or cls._size_obstacle(problem, views)
+
+    def _system(self) -> System:
+        problem, model = self.problem, self.estimator
+        indicators = np.eye(problem.n_classes)[problem.target]
+        if model.solver != "svd":
+            return System(indicators, indicators[:, :0], cutoff=1e-6, is_weighted=False)
+        most = min(MOST_INFLATION, 0.5 / max(model.tol, 1e-9) ** 2)
+        return System(indicators, indicators[:, :0], most_inflation=most, is_weighted=False)
+
+    def _inert_columns(self) -> Bools:
+        """The eigen solver fails on a constant column, so there it is left to the refit."""
+        return super()._inert_columns() & (self.estimator.solver != "eigen")
+
+    @cached_property
+    def _counts(self) -> Floats:
+        """``(fold, class)``."""
+        return self.gram.diagonal[0][:, self.fixed]
+
+    @cached_property
+    def _priors(self) -> Floats:
+        """``(fold, class)``."""
+        given = self.estimator.priors
+        if given is None:
+            return self._counts / self._counts.sum(axis=1, keepdims=True)
+        return np.broadcast_to(np.asarray(given) / np.sum(given), self._counts.shape)
+
+    @cached_property
+    def _divisors(self) -> Floats:
+        """``(fold, 1, 1)``: what the model divides the scatter by, to make it a covariance."""
+        is_unbiased = self.estimator.solver == "svd" and _svd_is_unbiased()
+        return self._counts.sum(axis=1)[:, None, None] - is_unbiased * self.n_fixed
+
+    def _predictions(self, state: Solution, moves: Moves) -> tuple[Array, Bools]:
+        inverse = state.moved_coefficients(moves)
+        is_sure = self._strain(state, moves).max(axis=0) < 1
+        if self.inert.any():
+            is_sure &= ~self._blind(state, moves).any(axis=0)
+        if self.n_fixed > 2 and self.estimator.solver == "svd":
+            is_sure &= self._keeps_every_direction(inverse, len(state.columns), moves, is_sure)
+        decisions = self._decisions(state, moves, *self._coefficients(inverse, moves))
+        needs = self.problem.metric.needs  # type: ignore[union-attr]
+        if needs == "label":
+            labels, is_clear = self._labels(decisions)
+            return labels.T, is_sure & is_clear.all(axis=0)
+        if len(decisions) > 1:
+            return softmax(decisions, axis=0).T, is_sure
+        if needs == "score":
+            return decisions[0].T, is_sure
+        positive = expit(decisions[0])
+        return np.array([1 - positive, positive]).T, is_sure
+
+    def _coefficients(self, inverse: Floats, moves: Moves) -> tuple[Floats, Floats]:
+        """The decision functions' coefficients, of the state's columns and of the added one."""
+        classes = np.arange(self.n_fixed)
+        lengths = inverse[:, classes, classes] - 1 / self._counts[..., None]
+        shared, own = inverse * -self._divisors[..., None], moves.step * -self._divisors
+        # Every indicator gets the same intercept, so a held-out row's own class has no say.
+        intercepts = np.log(self._priors)[..., None] - lengths * self._divisors / 2
+        shared[:, :, : self.n_fixed] = intercepts[:, :, None]
+        if self.n_fixed == 2:
+            return shared[:, 1:] - shared[:, :1], own[:, 1:] - own[:, :1]
+        return shared, own
+
+    def _keeps_every_direction(
+        self, inverse: Floats, n_columns: int, moves: Moves, is_sure: Bools
+    ) -> Bools:
+        """The SVD solver drops any direction in which the class means barely differ."""
+        size = n_columns - self.n_fixed + (moves.added is not None) - (moves.removed is not None)
+        rank = min(size, self.n_fixed - 1)
+        if rank < 2:
+            return is_sure
+        identity, priors = np.eye(self.n_fixed), self._priors[:, None, None]
+        between = inverse[:, :, : self.n_fixed].transpose(0, 3, 1, 2)
+        between = (
+            np.where(is_sure[:, None, None], between, 0) - identity / self._counts[:, None, None]
+        )
+        centring = np.sqrt(priors.mT) * (identity - priors)
+        spreads = np.linalg.eigvalsh(centring @ between @ centring.mT)[..., -rank:]
+        shares = spreads / spreads[..., -1:]
+        return ~((shares > 1e-14) & (shares < 2 * self.estimator.tol**2)).any(axis=(0, 2))
+
+
+@cache
+def _svd_is_unbiased() -> bool:
+    """Whether this scikit-learn takes the number of classes from the divisor, as older ones do."""
+    model = LinearDiscriminantAnalysis().fit([[-1.0], [1.0], [0.0], [2.0]], [0, 0, 1, 1])
+    return bool(model.coef_[0, 0] < 0.75)
