@@ -5,6 +5,7 @@ from fewest.theory.bounds import (
     error_bound,
     hoeffding_risk,
     occam_bound,
+    rows_for_relative_error,
     rows_needed,
     union_bound,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "minimize_empirical_risk",
     "occam_bound",
     "occam_count",
+    "rows_for_relative_error",
     "rows_needed",
     "sauer_bound",
     "search_guarantee",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import exp, fsum, log
+from math import ceil, exp, fsum, log
 from typing import Self
 
 from fewest.core.errors import InputError
@@ -150,6 +150,22 @@ def rows_needed(
     2120
     """
     return rows_at_complexity(margin, error, complexity_of(n_candidates), method, risk)
+
+
+def rows_for_relative_error(error: float, *, share: float = 0.1) -> int:
+    """The test rows at which the standard error is ``share`` of the error rate itself.
+
+    The default gives the rule of about ``100 / error`` rows, and a 95% interval of about 20% of
+    the error on either side.
+
+    Examples
+    --------
+    >>> rows_for_relative_error(0.05)
+    1900
+    """
+    check_share("error", error)
+    check_share("share", share)
+    return ceil(round((1 - error) / (share**2 * error), 6))
 
 
 def bound_at_complexity(
