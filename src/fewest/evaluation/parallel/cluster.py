@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -123,9 +124,11 @@ def check_client(client: object) -> None:
 
 
 def _run(task: _Box, *, call: _Box, shared: _Box) -> _Box:
+    function: Call = call.content
+    for module in function.modules:
+        import_module(module)
     # Never lifted: that would also lift it for the tasks in this worker's other threads.
     one_thread()
-    function: Call = call.content
     return _Box(function(shared.content, task.content))
 
 

@@ -1,5 +1,6 @@
 """One call of ``Workers.map``, and the conditions under which each task runs in any process."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +8,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-import sklearn
 from threadpoolctl import ThreadpoolController
 
 Results = Iterator[tuple[int, Any]]
 """The position and the result of each task, in the order of completion."""
+
+_KERNEL_MODULE = re.compile(r"fewest\..*kernels")
+
+
+def _scikit_learn_settings() -> dict[str, Any]:
+    return sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,20 @@ class Call:
     """A function, with the scikit-learn settings of the thread that asked for it."""
 
     function: Callable[[Any, Any], Any]
-    settings: dict[str, Any] = field(default_factory=sklearn.get_config)
+    settings: dict[str, Any] = field(default_factory=_scikit_learn_settings)
+
+    @property
+    def modules(self) -> list[str]:
+        """What a worker should import before it takes a task, since it would be slow inside one."""
+        kernels = [name for name in list(sys.modules) if _KERNEL_MODULE.fullmatch(name)]
+        return ["sklearn", *kernels] if self.settings else kernels
 
     def __call__(self, shared: Any, task: Any) -> Any:
-        with sklearn.config_context(**self.settings):
+        if not self.settings:
+            return self.function(shared, task)
+        from sklearn import config_context
+
+        with config_context(**self.settings):
             return self.function(shared, task)
 
 

@@ -58,8 +58,7 @@ class WorkerProcess:
             descriptor = parcel.descriptor() if parcel.spans else None
             self._ask("load", parcel.pickled, parcel.spans, descriptor=descriptor)
             self._parcel = parcel
-        kernels = [name for name in list(sys.modules) if _is_kernel_module(name)]
-        self._ask("prepare", call, kernels)
+        self._ask("prepare", call, call.modules)
 
     def run(self, task: Any) -> child.Reply:
         return self._ask("run", task)
@@ -96,10 +95,6 @@ class WorkerProcess:
             if not (line := self._incoming.readline()):
                 raise EOFError
             self._has_greeted = line.endswith(child.GREETING)
-
-
-def _is_kernel_module(name: str) -> bool:
-    return name.startswith("fewest.") and name.endswith("_kernels")
 
 
 def _environment() -> dict[str, str]:
