@@ -1,19 +1,24 @@
 """Bootstrap bias correction: what the best of several fixed configurations is really worth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
+from fewest.assessment.findings import against_guess
 from fewest.assessment.judging import FoldResult
 from fewest.assessment.plan import Plan
 from fewest.assessment.pooling import Pool
+from fewest.assessment.summary import Assessment, summarise
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.core.folds import Folds
 from fewest.core.metrics import Metric
 from fewest.core.rows import Rows
 from fewest.stats.design import Design
-from fewest.stats.estimate import Estimate, tail_risk
+from fewest.stats.estimate import Difference, Estimate, tail_risk
+from fewest.stats.paired import difference_of, two_sided
 
 _DRAWS = 500
 
@@ -51,6 +56,48 @@ def bias_corrected(
     # Percentiles alone collapse when the winner makes almost no mistakes.
     span = min(low, np.quantile(losses, risk)), max(high, np.quantile(losses, 1 - risk))
     return Estimate.from_loss(metric, loss, span, "bbc", confidence)
+
+
+def summarise_best(
+    plan: Plan,
+    results: Sequence[Sequence[FoldResult]],
+    target: Array,
+    n_classes: int,
+    rows: Rows,
+    metric: Metric,
+    seed: int,
+    names: Sequence[str] | None = None,
+    confidence: float = 0.95,
+) -> Assessment:
+    """The assessment of the best configuration, given the folds of each, corrected for its luck."""
+    pools = [Pool.of(plan, each, target, rows, metric) for each in results]
+    winner = int(np.argmin([pool.loss for pool in pools]))
+    data = target, n_classes, rows, metric
+    found = summarise(plan, results[winner], *data, names=names, confidence=confidence)
+    tested, predictions = pools[0].rows, np.array([pool.predictions for pool in pools])
+    estimate = bias_corrected(
+        target[tested], predictions, metric, rows.take(tested), seed, confidence=confidence
+    )
+    against = _moved(found.against_baseline, estimate.value - found.estimate.value, metric)
+    stale = list(against_guess(found.against_baseline))
+    return replace(
+        found,
+        estimate=estimate,
+        against_baseline=against,
+        description=f"{plan.description}, corrected for choosing among {len(pools)} candidates",
+        n_fits=len(plan) * len(pools),
+        selection_score=float(metric.score(np.float64(pools[winner].loss))),
+        notices=(*against_guess(against), *(each for each in found.notices if each not in stale)),
+    )
+
+
+def _moved(found: Difference, shift: float, metric: Metric) -> Difference:
+    """The same comparison, with the winner's luck taken out of it."""
+    reach = max(found.high - found.value, found.value - found.low)
+    gap = (found.value + shift) * (-1 if metric.gain else 1)
+    p_value = two_sided(gap, reach / -float(ndtri(tail_risk(found.confidence))), np.inf)
+    names, span = (found.first, found.second), (gap - reach, gap + reach)
+    return difference_of(names, metric, gap, span, p_value, found.method, found.confidence)
 
 
 def _best(metric: Metric, target: Array, predictions: Array, weights: Floats | None) -> int:

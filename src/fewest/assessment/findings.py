@@ -20,13 +20,8 @@ _STURDIER = {
 
 
 def findings(pool: Pool, n_classes: int, rows: Rows, against: Difference) -> Iterator[Notice]:
-    if against.verdict != "better":
-        yield Notice(
-            "no-better-than-baseline",
-            f"Nothing shows that the model beats a guess made without any column "
-            f"({pool.metric.name} differs by {against.value:+.3g}, p = {against.p_value:.2g}).",
-        )
-    yield from _heavy_rows(pool)
+    yield from against_guess(against)
+    yield from heavy_rows(pool)
     yield from _scarce_classes(pool, n_classes)
     yield from _scarce_clusters(pool, rows)
     if pool.metric.needs == "score" and not pool.folds_stand_alone:
@@ -37,7 +32,16 @@ def findings(pool: Pool, n_classes: int, rows: Rows, against: Difference) -> Ite
         )
 
 
-def _heavy_rows(pool: Pool) -> Iterator[Notice]:
+def against_guess(against: Difference) -> Iterator[Notice]:
+    if against.verdict != "better":
+        yield Notice(
+            "no-better-than-baseline",
+            "Nothing shows that the model beats a guess made without any column "
+            f"({against.metric} differs by {against.value:+.3g}, p = {against.p_value:.2g}).",
+        )
+
+
+def heavy_rows(pool: Pool) -> Iterator[Notice]:
     """Speak when the worst 1% of rows carry far more of the loss than normal errors would."""
     metric = METRICS["mse"] if pool.metric.name in ("rmse", "r2") else pool.metric
     if metric.row_losses is None or metric.name not in _STURDIER:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
-from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.feature_selection import RFE, RFECV, SelectFromModel
@@ -129,10 +128,6 @@ class Passing:
 def splits_inside(estimator: Estimator) -> bool:
     """Whether some part of the estimator makes a choice by splitting its rows."""
     return hasattr(estimator, "cv") or bool(_parts_with_cv(estimator))
-
-
-def predicts_classes(estimator: Estimator) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
 
 
 def _groups_for(splitter: Any, rows: Rows) -> Ints | None:

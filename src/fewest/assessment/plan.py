@@ -28,7 +28,7 @@ _GROUP_WORTH = 5
 _HELD_OUT_SHARE = 0.25
 _RESAMPLES = 50
 
-# Factors on the variance that independent rows would have, set by benchmarks/coverage.py.
+# Factors on the variance that independent rows would have, set by benchmarks/coverage_table.py.
 _INFLATION = 2.0
 _SINGLE_SPLIT_INFLATION = 1.5
 

@@ -2,6 +2,7 @@
 
 from fewest.stats.agreement import stability
 from fewest.stats.binomial import clopper_pearson, standard_error, wilson
+from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Difference, Estimate
 from fewest.stats.multiple import adjust_p_values
 from fewest.stats.paired import corrected_t, first_within, mcnemar
@@ -17,6 +18,7 @@ __all__ = [
     "holdout_difference",
     "holdout_estimate",
     "mcnemar",
+    "point_632",
     "stability",
     "standard_error",
     "wilson",

@@ -1,0 +1,92 @@
+"""One draw of a scenario: run a procedure, and keep its held-out predictions and its true error."""
+
+import pickle
+import zlib
+from dataclasses import dataclass
+
+import coverage_procedure
+import numpy as np
+from coverage_scenarios import RIVALS, SCENARIOS
+
+import fewest
+from fewest.assessment import FoldResult, Plan, plan_assessment
+from fewest.core.metrics import METRICS
+from fewest.core.rows import Rows
+
+
+@dataclass
+class Draw:
+    """``folds`` and ``truths`` hold, by metric, one entry for each procedure that was run."""
+
+    plan: Plan
+    target: np.ndarray
+    rows: Rows
+    folds: dict
+    truths: dict
+
+
+@dataclass
+class SelectDraw:
+    """What ``select`` reported, the predictions behind it, and how its model really does."""
+
+    estimate: fewest.stats.Estimate
+    target: np.ndarray
+    predictions: np.ndarray
+    weights: np.ndarray | None
+    truth: float
+
+
+def load_or_run(name, number, options):
+    """Draws are kept on disk one by one, so that a run can be stopped, resumed and extended."""
+    folder = options.cache / f"{options.procedure}-{options.method}-{options.effort}" / name
+    path = folder / f"{number}.pickle"
+    if path.exists():
+        return pickle.loads(path.read_bytes())
+    scenario = (SCENARIOS | RIVALS)[name]
+    random = np.random.default_rng([zlib.crc32(name.encode()), number])
+    run = run_select if options.procedure == "select" else run_filter
+    draw = run(scenario, *scenario.draw(random, options.data), number, options)
+    folder.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".part").write_bytes(pickle.dumps(draw))
+    path.with_suffix(".part").replace(path)
+    return draw
+
+
+def run_filter(scenario, sample, fresh, seed, options):
+    target, rows, n_classes = sample.target, sample.rows, scenario.n_classes
+    plan = plan_assessment(
+        options.method, target, n_classes, rows, seed=seed, effort=options.effort
+    )
+    random, half = np.random.default_rng(seed), sample.X.shape[1] // 2
+    views = [slice(None)] if scenario.rival is None else [slice(half), slice(half, None)]
+    draw = Draw(plan, target, rows, *({name: [] for name in scenario.metrics} for _ in range(2)))
+    for view in views:
+        X = sample.X[:, view]
+        final, *models = (
+            coverage_procedure.fit(X[train], target[train], n_classes, rows.take(train), random)
+            for train in [np.arange(len(X)), *(train for train, _ in plan.folds)]
+        )
+        for name in scenario.metrics:
+            metric, tests = METRICS[name], zip(models, plan.folds.tests, strict=True)
+            draw.folds[name].append([FoldResult(m.predict(X[t], metric.needs)) for m, t in tests])
+            loss = metric.loss(fresh.target, final.predict(fresh.X[:, view], metric.needs))
+            draw.truths[name].append(metric.value(loss))
+    return draw
+
+
+def run_select(scenario, sample, fresh, seed, options):
+    """``select`` as a user calls it, judged by the scenario's first metric."""
+    metric, rows = METRICS[scenario.metrics[0]], sample.rows
+    given = {"group": rows.groups, "time": rows.time, "weight": rows.weights}
+    result = fewest.select(
+        sample.X,
+        sample.target,
+        seed=seed,
+        effort=options.effort,
+        assess=options.method,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    truth = metric.value(metric.loss(fresh.target, np.asarray(result.predict(fresh.X))))
+    held = result.assessment.held_out
+    weights = None if rows.weights is None else rows.weights[held.rows]
+    return SelectDraw(result.estimate, held.target, held.predictions, weights, truth)

@@ -1,0 +1,250 @@
+"""``compare``: which of several procedures, or fitted models, is better, and how surely."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from fewest.assessment.differences import compare_pools
+from fewest.assessment.findings import heavy_rows
+from fewest.assessment.judging import FoldResult, predict_rows
+from fewest.assessment.plan import Plan
+from fewest.assessment.pooling import Pool
+from fewest.assessment.study import Study, running
+from fewest.core.arrays import Data, Estimator
+from fewest.core.errors import InputError, Notice, unknown
+from fewest.core.metrics import METRICS
+from fewest.core.progress import Callback
+from fewest.stats.estimate import Difference, Estimate, tail_risk
+from fewest.stats.multiple import CORRECTIONS, adjust_p_values
+from fewest.stats.paired import first_within, verdict
+from fewest.stats.untouched import holdout_difference, holdout_estimate
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Several candidates, judged on the same rows.
+
+    Attributes
+    ----------
+    estimates : dict of str to Estimate
+        In the order given. The winner's figure is flattered by its having won.
+    differences : tuple of Difference
+        One for each pair. P-values and verdicts are corrected for the number of pairs;
+        intervals are not.
+    best : str
+        The candidate with the best estimate.
+    preferred : str
+        The first candidate, in the order given, within one standard error of the best.
+    correction : str
+    description : str
+        How the rows were split.
+    notices : tuple of Notice
+    """
+
+    estimates: dict[str, Estimate]
+    differences: tuple[Difference, ...]
+    best: str
+    preferred: str
+    correction: str
+    description: str
+    notices: tuple[Notice, ...] = ()
+
+    def to_frame(self) -> "pl.DataFrame":
+        """One row for each candidate."""
+        import polars as pl
+
+        return pl.DataFrame([{"name": name, **vars(each)} for name, each in self.estimates.items()])
+
+    def difference_frame(self) -> "pl.DataFrame":
+        """One row for each pair."""
+        import polars as pl
+
+        return pl.DataFrame([vars(each) for each in self.differences])
+
+    def __repr__(self) -> str:
+        width = max(map(len, self.estimates))
+        lines = [f"{name:<{width}}  {estimate}" for name, estimate in self.estimates.items()]
+        lines += [f"From {self.description}.", *map(str, self.differences)]
+        if len(self.differences) > 1:
+            lines.append(f"P-values are corrected by {self.correction!r}.")
+        lines.append(f"Best: {self.best}. First within its error bar: {self.preferred}.")
+        return "\n".join(lines + [f"Note: {notice.message}" for notice in self.notices])
+
+
+def compare(
+    estimators: Mapping[str, Estimator] | Sequence[Estimator],
+    X: Data,
+    y: ArrayLike,
+    *,
+    metric: str | None = None,
+    method: str = "auto",
+    fitted: bool = False,
+    reference: str | None = None,
+    correction: str = "holm",
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    cv: Any = None,
+    repeats: int | None = None,
+    test_size: float | None = None,
+    effort: str = "normal",
+    confidence: float = 0.95,
+    seed: int = 0,
+    n_jobs: int | None = 1,
+    client: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    callback: Callback | None = None,
+) -> Comparison:
+    """Judge two or more estimators on the same splits, and test their differences.
+
+    Parameters
+    ----------
+    estimators : dict of str to estimator, or list of estimators
+        Put the one that you would rather use first: it is ``preferred`` unless clearly beaten.
+    X, y
+        The data; with ``fitted``, rows that none of the models has seen.
+    fitted : bool, default=False
+        Compare the models as they are, without refitting. The test is then McNemar's exact one
+        wherever it applies, as it does to the metric ``"error"``.
+    reference : str, optional
+        Compare each candidate with this one only, which spends less on the correction.
+    correction : {"holm", "bonferroni", "bh", "by"}
+        For making several comparisons at once; see `fewest.stats.adjust_p_values`.
+
+    The other parameters are those of `fewest.assess`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> found = compare({"near": KNeighborsClassifier(), "bayes": GaussianNB()}, X, y, repeats=1)
+    >>> found.preferred, found.differences[0].verdict
+    ('bayes', 'worse')
+    """
+    tail_risk(confidence)
+    if correction not in CORRECTIONS:
+        raise unknown("correction", correction, CORRECTIONS)
+    named = _named(estimators)
+    pairs, given = _pairs(list(named), reference), {"groups": groups, "time": time}
+    study = Study.checked(list(named.values()), X, y, metric, weights=sample_weight, **given)
+    if fitted:
+        if method != "auto" or any(each is not None for each in (cv, repeats, test_size)):
+            raise InputError("Fitted models are judged on all rows. Leave out how to split them.")
+        return _conclude(*_as_fitted(study, list(named), pairs, confidence), correction)
+    if method in ("bbc", ".632", ".632+", "train_validation_test"):
+        raise InputError(f"The method {method!r} has no paired test. Use 'auto' or 'bootstrap'.")
+    plan = study.plan(method, cv, seed, effort=effort, repeats=repeats, test_size=test_size)
+    with running(study, plan, seed, n_jobs, client, checkpoint, callback) as runner:
+        results = dict(zip(named, runner.folds(study, plan), strict=True))
+    return _conclude(*_as_resampled(study, plan, results, pairs, confidence), correction)
+
+
+Pair = tuple[str, str]
+Evidence = tuple[dict[str, Estimate], list[Difference], str, tuple[Notice, ...]]
+
+
+def _as_resampled(
+    study: Study,
+    plan: Plan,
+    results: dict[str, list[FoldResult]],
+    pairs: list[Pair],
+    confidence: float,
+) -> Evidence:
+    data = study.target, study.rows, study.metric
+    pools = {name: Pool.of(plan, folds, *data) for name, folds in results.items()}
+    estimates = {name: pool.estimate(plan.method, confidence) for name, pool in pools.items()}
+    differences = [compare_pools(pools[a], pools[b], (a, b), confidence) for a, b in pairs]
+    notices = [*plan.notices]
+    for name, folds in results.items():
+        own = [*(notice for fold in folds for notice in fold.notices), *heavy_rows(pools[name])]
+        notices += [replace(notice, message=f"{name}: {notice.message}") for notice in own]
+    return estimates, differences, plan.description, tuple(dict.fromkeys(notices))
+
+
+def _as_fitted(study: Study, names: list[str], pairs: list[Pair], confidence: float) -> Evidence:
+    target, classes, metric = study.target, study.classes, study.metric
+    for name, model in zip(names, study.estimators, strict=True):
+        try:
+            check_is_fitted(model)
+        except NotFittedError:
+            raise InputError(f"{name!r} is not fitted. Fit it, or leave out fitted=True.") from None
+    if classes is not None:
+        known = np.unique(np.concatenate([model.classes_ for model in study.estimators]))
+        if not np.isin(classes, known).any():
+            raise InputError("y shares no label with the models. Give labels as they were fitted.")
+        classes = np.union1d(known, classes)
+        target = np.searchsorted(classes, study.classes)[target]  # type: ignore[arg-type]
+    said = {
+        name: predict_rows(model, study.X, classes, metric).predictions
+        for name, model in zip(names, study.estimators, strict=True)
+    }
+    rows = study.rows
+    options: dict[str, Any] = {"groups": rows.groups, "time": rows.time}
+    options |= {"sample_weight": rows.weights, "confidence": confidence}
+    estimates = {name: holdout_estimate(target, said[name], metric, **options) for name in names}
+    differences = [
+        holdout_difference(target, said[a], said[b], metric, names=(a, b), **options)
+        for a, b in pairs
+    ]
+    return estimates, differences, f"{len(target):,} untouched rows", ()
+
+
+def _conclude(
+    estimates: dict[str, Estimate],
+    differences: list[Difference],
+    description: str,
+    notices: tuple[Notice, ...],
+    correction: str,
+) -> Comparison:
+    names, metric = list(estimates), METRICS[differences[0].metric]
+    losses = [metric.value(each.value) for each in estimates.values()]
+    best = names[first_within(losses, 0)]
+    top = estimates[best]
+    bar = (top.high - top.low) / (-2 * ndtri(tail_risk(top.confidence)))
+    adjusted = adjust_p_values([each.p_value for each in differences], correction).tolist()
+    corrected = tuple(map(_corrected, differences, adjusted))
+    preferred = names[first_within(losses, bar)]
+    return Comparison(estimates, corrected, best, preferred, correction, description, notices)
+
+
+def _corrected(found: Difference, p_value: float) -> Difference:
+    gap = -found.value if METRICS[found.metric].gain else found.value
+    return replace(found, p_value=p_value, verdict=verdict(gap, p_value, found.confidence))
+
+
+def _named(estimators: Any) -> dict[str, Estimator]:
+    if not isinstance(estimators, Mapping | list | tuple) or len(estimators) < 2:
+        raise InputError("compare needs two or more estimators, in a list or a dict by name.")
+    if isinstance(estimators, Mapping):
+        return {str(name): each for name, each in estimators.items()}
+    kinds = [type(each[-1] if isinstance(each, Pipeline) else each).__name__ for each in estimators]
+    counts = Counter(kinds)
+    names = [kind if counts[kind] == 1 else f"{kind} {at + 1}" for at, kind in enumerate(kinds)]
+    return dict(zip(names, estimators, strict=True))
+
+
+def _pairs(names: list[str], reference: str | None) -> list[Pair]:
+    if reference is None:
+        return list(combinations(names, 2))
+    if reference not in names:
+        raise unknown("candidate", reference, names)
+    return [(name, reference) for name in names if name != reference]
