@@ -1,0 +1,160 @@
+"""``diagnose``: run the studies on one set of folds, and read them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewest.assessment.diagnosis import studies
+from fewest.assessment.diagnosis.flexibility import choose_sweep
+from fewest.assessment.diagnosis.result import Diagnosis
+from fewest.assessment.diagnosis.studies import Series
+from fewest.assessment.diagnosis.trials import Bench, Losses, Subject
+from fewest.assessment.diagnosis.verdicts import Verdict, verdict
+from fewest.assessment.study import Study
+from fewest.core.arrays import Array, Data, Estimator
+from fewest.core.errors import InputError, listing
+from fewest.evaluation.workers import Workers
+from fewest.theory.checks import check_count, check_share
+
+Truth = Callable[[Data], ArrayLike] | ArrayLike
+
+
+def diagnose(
+    estimator: Estimator,
+    X: Data,
+    y: ArrayLike,
+    *,
+    metric: str | None = None,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    truth: Truth | None = None,
+    parameter: str | None = "auto",
+    values: Iterable[Any] | None = None,
+    shares: Sequence[float] = (0.1, 0.25, 0.5, 0.75),
+    n_resamples: int = 20,
+    seed: int = 0,
+    n_jobs: int | None = 1,
+) -> Diagnosis:
+    """Find out whether a model underfits or overfits, and whether more rows would help.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any classifier, regressor or pipeline. Only copies of it are fitted.
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+    y : array of shape (n_rows,)
+    metric : str, optional
+        For the curves and the verdict; by default ``ber`` or ``rmse``.
+    cv : int, splitter or list of splits, default=5
+    groups, time, sample_weight : array of shape (n_rows,), optional
+        They hold in the folds, the smaller and resampled training sets, the fits and the figures.
+    truth : function of X, or array of shape (n_rows,), optional
+        The best possible value or label for each row. With it, noise is told from bias.
+    parameter : str or None, default="auto"
+        The parameter to vary. ``"auto"`` knows that of common estimators; None varies none.
+    values : list, optional
+        The values to give ``parameter``.
+    shares : list of float, default=(0.1, 0.25, 0.5, 0.75)
+        The parts of the training rows at which to measure, besides all of them.
+    n_resamples : int, default=20
+        Bootstrap fits in each fold, for bias and variance. 0 leaves those out.
+    seed : int, default=0
+    n_jobs : int, default=1
+        How many fits run at once. It does not change the result.
+
+    Returns
+    -------
+    Diagnosis
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> X, y = make_friedman1(200, noise=1, random_state=0)
+    >>> found = diagnose(DecisionTreeRegressor(random_state=0), X, y, n_resamples=5)
+    >>> found.verdict.fit, found.complexity_curve.axis
+    ('overfitting', 'max_depth')
+    """
+    _check_options(shares, n_resamples, seed)
+    study = Study.checked(
+        [estimator], X, y, metric, groups=groups, time=time, weights=sample_weight
+    )
+    subject = Subject.drawn(study, cv, seed)
+    sweep = choose_sweep(estimator, parameter, values, min(map(len, subject.trains)))
+    best = None if truth is None else _best_predictions(truth, study)
+    with Workers(n_jobs) as workers:
+        bench = Bench(subject, workers)
+        if isinstance(full := bench.measure(subject.trains, {}), Exception):
+            raise full
+        by_rows = studies.by_rows(bench, full, shares, seed)
+        by_setting = (
+            studies.by_setting(bench, *sweep, required=parameter != "auto") if sweep else []
+        )
+        terms = studies.by_resample(bench, n_resamples, best, seed) if n_resamples else None
+    found = study.metric
+    return Diagnosis(
+        verdict=_read(subject, full, by_rows, by_setting, best),
+        metric=found.name,
+        training=found.value(full.training),
+        held_out=found.value(full.held_out),
+        baseline=found.value(subject.baseline),
+        decomposition=terms,
+        learning_curve=studies.as_curve("rows", by_rows, found),
+        complexity_curve=studies.as_curve(sweep[0], by_setting, found)
+        if sweep and by_setting
+        else None,
+        notices=(*subject.plan.folds.notices, *subject.plan.notices, *bench.notices),
+    )
+
+
+def _read(
+    subject: Subject, full: Losses, by_rows: Series, by_setting: Series, best: Array | None
+) -> Verdict:
+    metric, floor = subject.study.metric, 0.0
+    if best is not None and metric.needs == subject.plain_needs:
+        floor = float(subject.fold_losses(best[subject.plan.folds.held_out]).mean())
+    slope, slope_error = studies.last_slope(by_rows)
+    # A setting counts as more flexible if it fits the training rows better.
+    more_flexible = [each.held_out for _, each in by_setting if each.training < full.training]
+    return verdict(
+        full.training,
+        full.held_out,
+        subject.baseline,
+        slope,
+        slope_error=slope_error,
+        more_flexible=min(more_flexible, default=None),
+        floor=floor,
+        metric=metric.name,
+    )
+
+
+def _check_options(shares: Sequence[float], n_resamples: int, seed: int) -> None:
+    for share in shares:
+        if share != 1:
+            check_share("A share of the rows", share)
+    check_count("seed", seed, 0)
+    if n_resamples != 0:
+        check_count("n_resamples", n_resamples, 2)
+
+
+def _best_predictions(truth: Truth, study: Study) -> Array:
+    """The true function's values, or its labels as class codes."""
+    n_rows, classes = len(study.target), study.classes
+    best = np.asarray(truth(study.X) if callable(truth) else truth)
+    if best.shape != (n_rows,):
+        raise InputError(
+            f"truth has shape {best.shape}. Give one value for each of {n_rows:,} rows."
+        )
+    if classes is None:
+        if best.dtype.kind not in "biuf" or not np.isfinite(best).all():
+            raise InputError("truth is not all finite numbers. Give the true mean of each row.")
+        return best.astype(np.float64)
+    if not np.isin(best, classes).all():
+        raise InputError(
+            f"truth must hold the classes {listing(classes)}. Give each row's likeliest."
+        )
+    return np.searchsorted(classes, best)
