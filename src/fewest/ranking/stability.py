@@ -43,14 +43,21 @@ class Resampling:
 
     threshold: float
     n_halves: int
+    n_picks: int | None = None
 
     def __post_init__(self) -> None:
         _check_threshold(self.threshold)
         if not isinstance(self.n_halves, Integral) or self.n_halves < 2:
             raise InputError(f"n_resamples is {self.n_halves!r}. Use a whole number of 2 or more.")
+        if self.n_picks is not None and not (
+            isinstance(self.n_picks, Integral) and self.n_picks > 0
+        ):
+            raise InputError(f"n_picks is {self.n_picks!r}. Use a whole number of one or more.")
 
-    def default_picks(self, n_columns: int) -> int:
-        """The most picks a half for which at most one false selection is expected."""
+    def picks(self, n_columns: int) -> int:
+        """Picks from each half; by default the most that allow one false selection on average."""
+        if self.n_picks is not None:
+            return min(self.n_picks, n_columns)
         return max(1, int(sqrt((2 * self.threshold - 1) * n_columns) + 1e-9))
 
     def frequencies(

@@ -1,0 +1,307 @@
+"""Filter and embedded orders, cut by a count, a test, probes, stability or cross-validation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.problem import Problem
+from fewest.core.space import Menu
+from fewest.core.units import Subset
+from fewest.evaluation.sizes import lowest_loss
+from fewest.ranking.rankers import resolve_ranker
+from fewest.ranking.sample import Sample
+from fewest.ranking.significance import Significance
+from fewest.ranking.stability import Resampling, false_selection_bound
+from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
+from fewest.selectors.findings import Findings
+from fewest.selectors.inputs import Inputs
+from fewest.selectors.narrowing import without_copies
+from fewest.selectors.ranking_curve import SizeCurve
+from fewest.selectors.ranking_cuts import Orders
+from fewest.selectors.ranking_inputs import to_sample, with_likeliest_task
+from fewest.selectors.ranking_models import default_model
+from fewest.selectors.scoring import as_score, positive_class_notices, resolve_scoring
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_CUTS = ("auto", "cv", "test", "probes", "stability")
+_TASKS = ("classification", "regression")
+_LEARNED_BY_SOME_CUTS = (
+    "p_values_",
+    "adjusted_p_values_",
+    "n_probes_",
+    "frequencies_",
+    "false_selection_bound_",
+    "selection_score_",
+    "_findings",
+)
+
+
+class RankingSelector(BaseSelector):
+    """Put the columns in order of relevance, and keep the first few.
+
+    Parameters
+    ----------
+    ranker : str, callable or estimator
+        A name in ``fewest.ranking.RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or
+        an estimator that has importances or coefficients once fitted.
+    n_features : int, float, tuple, "auto" or "best"
+        A count or a share. Or cross-validation decides: the best size in a range, the best of
+        all, or with "auto" the smallest within one standard error of the best.
+    cut : {"auto", "cv", "test", "probes", "stability"}
+        "auto" follows ``n_features``, and "cv" also scores a fixed count. "test" and "probes"
+        keep what is significant. "stability" keeps what leads in most halves of the rows.
+    estimator, scoring, cv
+        The model, score and folds that judge each size. The default model suits the ranker, and
+        is scored by the Brier score or R2.
+    correction : {"bh", "by", "holm", "bonferroni", "none"}
+    level : float
+        A column is significant if its p-value, after ``correction``, is at most ``level``.
+    n_probes : int, optional
+        By default, enough for one column to be significant alone.
+    threshold, n_resamples, n_picks
+        A stable column is among the first ``n_picks`` in this share of ``n_resamples`` halves.
+        By default ``n_picks`` is the most that keeps ``false_selection_bound_`` within one.
+    task : {"classification", "regression"}, optional
+        By default that of the estimator or the ranker, or else judged from ``y``.
+    keep, drop, bundles, costs, budget, max_features
+        Constraints, as for ``WrapperSelector``. A bundle takes the place of its best column.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    scores_, order_ : ndarray
+        Each column's score, NaN if it is dropped; and the columns' positions, best first.
+    p_values_, adjusted_p_values_, n_probes_
+        After "test" or "probes". ``n_probes_`` is 0 if a formula gave the p-values.
+    frequencies_, false_selection_bound_
+        After "stability": each column's share of halves, and the most unrelated columns to expect.
+    selection_score_, subsets_, frontier_
+        After cross-validation. The score of the chosen size is optimistic.
+    table_ : polars.DataFrame
+        The figures of every column, best first.
+    support_, n_features_to_select_, twins_, notices_
+        As for ``WrapperSelector``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 30))
+    >>> y = 3 * X[:, 3] + 2 * X[:, 4]
+    >>> RankingSelector("f", cut="test", correction="holm").fit(X, y).get_support(indices=True)
+    array([3, 4])
+    """
+
+    def __init__(
+        self,
+        ranker: Any = "f",
+        n_features: Any = "auto",
+        *,
+        cut: str = "auto",
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = 5,
+        correction: str = "bh",
+        level: float = 0.05,
+        n_probes: int | None = None,
+        threshold: float = 0.75,
+        n_resamples: int = 50,
+        n_picks: int | None = None,
+        task: Any = None,
+        keep: Any = None,
+        drop: Any = None,
+        bundles: Any = None,
+        costs: Any = None,
+        budget: float | None = None,
+        max_features: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.ranker = ranker
+        self.n_features = n_features
+        self.cut = cut
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
+        self.correction = correction
+        self.level = level
+        self.n_probes = n_probes
+        self.threshold = threshold
+        self.n_resamples = n_resamples
+        self.n_picks = n_picks
+        self.task = task
+        self.keep = keep
+        self.drop = drop
+        self.bundles = bundles
+        self.costs = costs
+        self.budget = budget
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+    ) -> Self:
+        """Rank the columns and cut the order.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, or pandas or polars frame
+            It may have missing values. A category is ranked, and chosen, whole.
+        y : array of shape (n_rows,)
+        groups : array of shape (n_rows,), optional
+            Rows of one group stay together in folds, halves and probes.
+        sample_weight : array of shape (n_rows,), optional
+            Weights for the ranker, the fits and the scores.
+        time : array of shape (n_rows,), optional
+            Every fold trains on rows earlier than those it tests.
+        """
+        self._check_options()
+        for name in _LEARNED_BY_SOME_CUTS:
+            vars(self).pop(name, None)
+        inputs = self._read_with_task(X, y, groups, sample_weight, time)
+        menu = self._menu(inputs)
+        menu = replace(menu, space=sized(menu.space, self.n_features))
+        distinct, twins = without_copies(menu, inputs)
+        sample = to_sample(inputs, menu.units.members)
+        orders = Orders.of(self.ranker, sample, menu, distinct, self._seed())
+        subset = self._cut(orders, inputs, sample)
+        self.scores_ = orders.ranker.by_column(orders.ranking.scores)
+        self.order_ = orders.ranker.columns[orders.ranking.order]
+        self._name_twins(menu, subset, twins)
+        self._select(menu, subset)
+        return self
+
+    @property
+    def table_(self) -> "pl.DataFrame":
+        """One row for each column that was not dropped, best first."""
+        import polars as pl
+
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        figures = {
+            "score": "scores_",
+            "p_value": "p_values_",
+            "adjusted_p_value": "adjusted_p_values_",
+            "frequency": "frequencies_",
+            "chosen": "support_",
+        }
+        table = {"name": [f"x{c}" if names is None else names[c] for c in self.order_]}
+        learned = {title: vars(self)[name] for title, name in figures.items() if name in vars(self)}
+        return pl.DataFrame(table | {title: part[self.order_] for title, part in learned.items()})
+
+    @property
+    def subsets_(self) -> "pl.DataFrame":
+        """Each size that was cross-validated. The folds' own orders gave its scores."""
+        return self._cross_validated().frame(self._findings.by_size)
+
+    @property
+    def frontier_(self) -> "pl.DataFrame":
+        """The rows of ``subsets_`` that beat every cheaper one."""
+        return self._cross_validated().frame(self._findings.frontier)
+
+    def _cross_validated(self) -> Findings:
+        check_is_fitted(self)
+        if not hasattr(self, "_findings"):
+            raise AttributeError("No size was cross-validated. Fit with cut='cv'.")
+        return self._findings
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan |= self.estimator is None
+        if isinstance(self.ranker, BaseEstimator):
+            tags.input_tags.sparse &= get_tags(self.ranker).input_tags.sparse
+        return tags
+
+    def _check_options(self) -> None:
+        resolve_ranker(self.ranker)
+        if self.cut not in _CUTS:
+            raise unknown("cut", self.cut, _CUTS)
+        if self.task is not None and self.task not in _TASKS:
+            raise unknown("task", self.task, _TASKS)
+        if self.cut not in ("auto", "cv") and self.n_features != "auto":
+            raise InputError(
+                f"cut={self.cut!r} decides the size, so n_features cannot. "
+                "Use max_features to cap it."
+            )
+
+    def _read_with_task(self, *arguments: Any) -> Inputs:
+        task = self.task
+        for model in (self.estimator, self.ranker):
+            if task is None and isinstance(model, BaseEstimator):
+                is_typed = is_classifier(model) or is_regressor(model)
+                task = _TASKS[is_regressor(model)] if is_typed else None
+        inputs = self._read(*arguments, task=task)
+        inputs, notices = (inputs, []) if task else with_likeliest_task(inputs)
+        self._tell_all(notices)
+        return inputs
+
+    def _cut(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
+        if self.cut in ("test", "probes"):
+            return self._significant(orders)
+        if self.cut == "stability":
+            return self._stable(orders)
+        if self.cut == "auto" and not isinstance(self.n_features, str | tuple | list):
+            return orders.first(orders.overall, orders.space.min_size)
+        return self._best_size(orders, inputs, sample)
+
+    def _significant(self, orders: Orders) -> Subset:
+        probes = True if self.cut == "probes" and self.n_probes is None else self.n_probes
+        test, ranker = Significance(self.correction, self.level, probes), orders.ranker
+        evidence = test.evidence(
+            self.ranker, orders.sample, orders.ranking, orders.seed, ranker.limit
+        )
+        adjusted = test.adjust(ranker.unit_p_values(evidence.p_values))
+        self.p_values_, self.n_probes_ = ranker.by_column(evidence.p_values), evidence.n_probes
+        self.adjusted_p_values_ = ranker.by_column(adjusted[ranker.owners])
+        self._tell_all(evidence.notices)
+        return orders.passing(orders.overall, test.passes(adjusted))
+
+    def _stable(self, orders: Orders) -> Subset:
+        resampling = Resampling(self.threshold, self.n_resamples, self.n_picks)
+        n_choices = max(len(orders.overall), 1)
+        n_picks = resampling.picks(n_choices)
+        shares = orders.frequencies(resampling, n_picks)
+        self.frequencies_ = orders.ranker.by_column(shares[orders.ranker.owners])
+        self.false_selection_bound_ = false_selection_bound(n_choices, n_picks, self.threshold)
+        by_share = orders.overall[np.argsort(-shares[orders.overall], kind="stable")]
+        return orders.passing(by_share, shares >= self.threshold - 1e-12)
+
+    def _best_size(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
+        curve = self._curve(inputs, sample, orders.ranker.menu, orders.seed)
+        archive = curve.score(orders)
+        self._tell_all(curve.notices)
+        records = archive.best_by_size()
+        chosen = SIZE_RULES.get(str(self.n_features), lowest_loss)(records)
+        to_score = partial(as_score, curve.problem.metric)
+        by_size = list(records.values())
+        self._findings = Findings(orders.ranker.menu, to_score, chosen, by_size, archive.frontier())
+        self.selection_score_ = float(to_score(chosen.loss))
+        return chosen.subset
+
+    def _curve(self, inputs: Inputs, sample: Sample, menu: Menu, seed: int) -> SizeCurve:
+        if self.estimator is not None:
+            return SizeCurve(self._problem(inputs, menu, seed), self.estimator)
+        model, scoring = default_model(self.ranker, sample, seed), self.scoring
+        if scoring is None and hasattr(model, "predict_proba"):
+            scoring = "brier"
+        metric, folds = resolve_scoring(scoring, model, inputs), draw(self.cv, inputs, seed)
+        self._tell_all([*folds.notices, *positive_class_notices(scoring, inputs.classes)])
+        target, classes, weights = inputs.target, inputs.classes, inputs.rows.weights
+        problem = Problem(sample.X, target, classes, weights, folds, metric, menu.units)
+        return SizeCurve(problem, model, sample)
+
+    def _name_twins(self, menu: Menu, subset: Subset, twins: dict[str, list[str]]) -> None:
+        self.twins_ = {name: twins[name] for name in map(menu.name, subset) if name in twins}
+        for name, copies in self.twins_.items():
+            message = f"{name!r} has the same values as {listing(copies)}; any one would do."
+            self._tell(Notice("twin-columns", message, (name, *copies)))
+
+    def _tell_all(self, notices: Iterable[Notice]) -> None:
+        for notice in notices:
+            self._tell(notice)
