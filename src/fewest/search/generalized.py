@@ -64,15 +64,14 @@ class Generalized(_Grouped):
     grows = True
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
-        space, group = mover.space, self.group
-        point = yield from mover.start()
-        while group := min(group, space.max_size - len(point.subset)):
-            size = len(point.subset) + group
-            larger = yield from _best_of(mover, point, supersets(space, point.subset, size, size))
-            if larger is None:
-                group -= 1
-            else:
-                point = larger
+        space = mover.space
+        point: Point | None = yield from mover.start()
+        while point and len(point.subset) < space.max_size:
+            largest = min(len(point.subset) + self.group, space.max_size)
+            # Under a budget smaller groups compete too, or a dear column could find no partner.
+            smallest = largest if space.budget is None else len(point.subset) + 1
+            batches = supersets(space, point.subset, smallest, largest)
+            point = yield from _best_of(mover, point, batches)
 
 
 class GeneralizedBackward(_Grouped):

@@ -1,18 +1,20 @@
 """What every selector shares: input checks, constraints, folds, size rules and ``transform``."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_array, check_random_state, get_tags
+from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.errors import FewestWarning, InputError, Notice, listing, unknown
 from fewest.core.folds import Folds, draw_hold_out, resolve_folds
 from fewest.core.metrics import Task
 from fewest.core.problem import Problem
@@ -26,12 +28,12 @@ from fewest.selectors.inputs import (
     Inputs,
     checked_table,
     checked_target,
-    non_numeric_columns,
-    refuse_gaps,
 )
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 
 SIZE_RULES = {"auto": within_error_bar, "best": lowest_loss}
+
+_WARNED = ("failed-subsets", "folds-leak", "slow-refit", "unweighted-fit", "criterion-overfits")
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
@@ -63,15 +65,15 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         columns that an array of numbers cannot hold.
         """
         check_is_fitted(self)
-        if is_frame(X):
-            chosen = self._chosen_from_frame(X)
-            return chosen if self._keeps_frames else chosen.to_numpy()
-        allow_nan = get_tags(self).input_tags.allow_nan
-        X = check_array(
-            X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=not allow_nan
-        )
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return X[:, np.flatnonzero(self.support_)]
+        if not is_frame(X):
+            return super().transform(X)
+        names = list(getattr(self, "feature_names_in_", ()))
+        if not self._keeps_frames and list(X.columns) == names:
+            # scikit-learn keeps the column types here if a frame is asked for.
+            with config_context(assume_finite=True):
+                return super().transform(X)
+        chosen = self._chosen_from_frame(X)
+        return chosen if self._keeps_frames else chosen.to_numpy()
 
     def _chosen_from_frame(self, X: Data) -> Data:
         positions = {name: position for position, name in enumerate(X.columns)}
@@ -95,11 +97,11 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         tags.input_tags.sparse = True
-        if hasattr(self.estimator, "__sklearn_tags__"):
+        if isinstance(self.estimator, BaseEstimator):
             inner = get_tags(self.estimator).input_tags
             tags.input_tags.sparse = inner.sparse
             tags.input_tags.positive_only = inner.positive_only
-            tags.input_tags.allow_nan = inner.allow_nan or is_composite(self.estimator)
+            tags.input_tags.allow_nan = _may_take_gaps(self.estimator)
         return tags
 
     def _read(
@@ -115,20 +117,15 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """Check the arguments of ``fit``. The task is the estimator's, or else the target's."""
         vars(self).pop("support_", None)
         self.notices_: list[Notice] = []
-        tags = get_tags(self.estimator) if hasattr(self.estimator, "__sklearn_tags__") else None
-        takes_anything = is_composite(self.estimator)
-        X = checked_table(X, keep_text=takes_anything)
+        X = checked_table(X, keep_text=is_composite(self.estimator))
         names = self._learn_columns(X)
-        if tags is not None and not (takes_anything or tags.input_tags.allow_nan):
-            refuse_gaps(X, names, type(self.estimator).__name__)
-        task = task or _TASKS.get(tags and tags.estimator_type)
-        target, classes = checked_target(y, X.shape[0], task)
-        X = sparse.csc_array(X) if sparse.issparse(X) else X
+        target, classes = checked_target(y, X.shape[0], task or _task_of(self.estimator))
         rows = Rows.checked(len(target), groups, time, sample_weight)
-        return Inputs(X, names, target, classes, rows)
+        inputs = Inputs(X, names, target, classes, rows)
+        self._keeps_frames = is_frame(X) and bool(inputs.coded[1].any())
+        return inputs
 
     def _learn_columns(self, X: Data) -> Sequence[str]:
-        self._keeps_frames = bool(non_numeric_columns(X))
         if type(X) is np.ndarray:
             vars(self).pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
@@ -144,7 +141,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _menu(self, inputs: Inputs) -> Menu:
-        return build_menu(
+        """The units on offer. Gaps in them are refused unless the estimator may take them."""
+        menu = build_menu(
             inputs.names,
             keep=self.keep,
             drop=self.drop,
@@ -153,6 +151,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             budget=self.budget,
             max_features=self.max_features,
         )
+        if not _may_take_gaps(self.estimator):
+            inputs.refuse_gaps(type(self.estimator).__name__, menu.units.members)
+        return menu
 
     def _problem(
         self, inputs: Inputs, menu: Menu, seed: int, folds: Folds | None = None
@@ -160,9 +161,16 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """The question to answer, from ``estimator``, ``scoring`` and ``cv``."""
         metric = resolve_scoring(self.scoring, self.estimator, inputs)
         folds = folds or draw(self.cv, inputs, seed)
-        self.notices_ += [*folds.notices, *positive_class_notices(self.scoring, inputs.classes)]
+        for notice in (*folds.notices, *positive_class_notices(self.scoring, inputs.classes)):
+            self._tell(notice)
         weights = inputs.rows.weights
         return Problem(inputs.X, inputs.target, inputs.classes, weights, folds, metric, menu.units)
+
+    def _tell(self, notice: Notice) -> None:
+        """Record a notice, and warn of it too if the user cannot have meant it."""
+        self.notices_.append(notice)
+        if notice.code in _WARNED:
+            warnings.warn(notice.message, FewestWarning, stacklevel=2)
 
     def _select(self, menu: Menu, subset: Subset) -> None:
         """Record the answer."""
@@ -172,7 +180,16 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         self.support_ = support
 
 
-_TASKS: Mapping[Any, Task] = {"classifier": "classification", "regressor": "regression"}
+def _task_of(estimator: Estimator) -> Task | None:
+    tasks: dict[Any, Task] = {"classifier": "classification", "regressor": "regression"}
+    has_tags = isinstance(estimator, BaseEstimator)
+    return tasks.get(get_tags(estimator).estimator_type) if has_tags else None
+
+
+def _may_take_gaps(estimator: Estimator) -> bool:
+    if not isinstance(estimator, BaseEstimator) or is_composite(estimator):
+        return True
+    return get_tags(estimator).input_tags.allow_nan
 
 
 def is_composite(estimator: Estimator) -> bool:
@@ -187,7 +204,22 @@ def draw(cv: Any, inputs: Inputs, seed: int) -> Folds:
     classes = None if inputs.classes is None else inputs.target
     if isinstance(cv, float):
         return draw_hold_out(len(inputs.target), cv, classes=classes, rows=inputs.rows, seed=seed)
-    return resolve_folds(5 if cv is None else cv, inputs.X, inputs.y, classes, inputs.rows, seed)
+    cv = 5 if cv is None else cv
+    folds = resolve_folds(cv, inputs.X, inputs.y, classes, inputs.rows, seed)
+    if isinstance(cv, Integral) or not (leak := _leak(folds, inputs.rows)):
+        return folds
+    message = f"The given cv {leak}, which flatters the scores. Give a number of folds instead."
+    return replace(folds, notices=(*folds.notices, Notice("folds-leak", message)))
+
+
+def _leak(folds: Folds, rows: Rows) -> str | None:
+    """How a user's own folds ignore the groups or the time that they also gave."""
+    groups, time = rows.groups, rows.time
+    if groups is not None and any(np.isin(groups[t], groups[train]).any() for train, t in folds):
+        return "puts rows of one group on both sides of a split"
+    if time is not None and any(time[train].max() >= time[t].min() for train, t in folds):
+        return "trains on rows that are no earlier than its test rows"
+    return None
 
 
 def fixed_size(n_features: Any, space: Space) -> int | None:
@@ -210,6 +242,19 @@ def fixed_size(n_features: Any, space: Space) -> int | None:
         )
     _check_size(size, space)
     return size
+
+
+def sized(space: Space, n_features: Any) -> Space:
+    """The space of a count, a share, a ``(smallest, largest)`` range or a size rule."""
+    if not isinstance(n_features, tuple | list):
+        size = fixed_size(n_features, space)
+        return space if size is None else replace(space, min_size=size, max_size=size)
+    is_range = len(n_features) == 2 and all(isinstance(end, Integral) for end in n_features)
+    if not is_range or not 0 <= n_features[0] <= n_features[1]:
+        raise InputError(f"n_features is {n_features!r}. A range is two counts, such as (2, 5).")
+    smallest, largest = map(int, n_features)
+    _check_size(min(max(smallest, len(space.kept)), largest), space)
+    return replace(space, min_size=smallest, max_size=min(largest, space.max_size))
 
 
 def _check_size(size: int, space: Space) -> None:

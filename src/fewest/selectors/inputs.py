@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -12,7 +13,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import type_of_target
 
-from fewest.core.arrays import Array, Data, Matrix, is_frame
+from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, is_frame, take_columns
 from fewest.core.errors import InputError, listing
 from fewest.core.metrics import Task
 from fewest.core.rows import Rows
@@ -40,15 +41,40 @@ class Inputs:
     def task(self) -> Task:
         return "regression" if self.classes is None else "classification"
 
-    def numbers(self, needed_by: str) -> Matrix:
-        """``X`` as finite floats, dense or CSC, for a method that can take nothing else."""
-        if others := non_numeric_columns(self.X):
+    @cached_property
+    def coded(self) -> tuple[Matrix, Bools]:
+        """``X`` as numbers with NaN for gaps, and which columns hold the codes of other values."""
+        if is_frame(self.X):
+            return _code_frame(self.X)
+        if self.X.dtype.kind in "fiub":
+            return self.X, np.zeros(self.X.shape[1], dtype=bool)
+        columns, is_coded = zip(*map(_code_column, self.X.T), strict=True)
+        return np.column_stack(columns), np.array(is_coded)
+
+    def text_columns(self, columns: Ints) -> list[str]:
+        """The names of those ``columns`` that are not numbers."""
+        return [self.names[column] for column in columns[self.coded[1][columns]]]
+
+    def refuse_gaps(self, needed_by: str, columns: Ints) -> None:
+        gaps = _columns_with_gaps(self.coded[0])
+        if gaps.size and (gaps := np.intersect1d(gaps, columns)).size:
             raise InputError(
-                f"{needed_by} needs numbers, unlike {listing(others)}. Encode or drop them first."
+                f"X has NaN or infinity in {listing(self.names[c] for c in gaps)}, which "
+                f"{needed_by} cannot take. Fill them in, or use a pipeline that imputes."
             )
-        refuse_gaps(self.X, self.names, needed_by)
-        X = nw.from_native(self.X).to_numpy() if is_frame(self.X) else self.X
-        return X.astype(np.float64, copy=False)
+
+    def numbers(self, needed_by: str, columns: Ints) -> Matrix:
+        """``X`` as finite floats, for a method that can take nothing else in ``columns``."""
+        if text := self.text_columns(columns):
+            raise InputError(
+                f"{needed_by} needs numbers, unlike {listing(text)}. Encode or drop them first."
+            )
+        self.refuse_gaps(needed_by, columns)
+        X = self.coded[0].astype(np.float64, copy=False)
+        if _columns_with_gaps(X).size:
+            X = X.copy()
+            np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
+        return X
 
 
 def checked_table(X: Any, *, keep_text: bool = False) -> Data:
@@ -60,42 +86,54 @@ def checked_table(X: Any, *, keep_text: bool = False) -> Data:
             raise InputError(f"X has shape {X.shape}. Give at least one row and one column.")
         return X
     dtype = None if keep_text else "numeric"
-    return check_array(X, accept_sparse="csc", dtype=dtype, ensure_all_finite=False, input_name="X")
+    X = check_array(X, accept_sparse="csc", dtype=dtype, ensure_all_finite=False, input_name="X")
+    return sparse.csc_array(X) if sparse.issparse(X) else X
 
 
-def non_numeric_columns(X: Data) -> list[str]:
-    if not is_frame(X):
-        return []
-    schema = nw.from_native(X).schema
-    return [name for name, kind in schema.items() if not (kind.is_numeric() or kind == nw.Boolean)]
+def _code_frame(X: Data) -> tuple[Floats, Bools]:
+    frame = nw.from_native(X, eager_only=True)
+    kinds = frame.schema.dtypes()
+    is_coded = np.array([not (kind.is_numeric() or kind == nw.Boolean) for kind in kinds])
+    if not is_coded.any():
+        return _floats(X), is_coded
+    matrix = np.empty(frame.shape, order="F")
+    if not is_coded.all():
+        matrix[:, ~is_coded] = _floats(take_columns(X, np.flatnonzero(~is_coded)))
+    for position in np.flatnonzero(is_coded).tolist():
+        matrix[:, position] = _codes(frame[:, position].to_list())
+    return matrix, is_coded
 
 
-def columns_with_gaps(X: Data) -> list[int]:
-    """The positions of the columns that hold a missing or infinite value."""
-    if is_frame(X):
-        columns = nw.from_native(X).iter_columns()
-        return [position for position, column in enumerate(columns) if _has_gaps(column)]
+def _floats(frame: Data) -> Floats:
+    if nw.dependencies.is_pandas_like_dataframe(frame):
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    return nw.from_native(frame).select(nw.all().cast(nw.Float64)).to_numpy()
+
+
+def _code_column(values: Array) -> tuple[Floats, bool]:
+    try:
+        return values.astype(np.float64), False
+    except ValueError:
+        return _codes(values.tolist()), True
+
+
+def _codes(values: list[Any]) -> Floats:
+    """Numbers the values in order of first appearance."""
+    seen: dict[str, int] = {}
+    codes = [np.nan if _is_missing(v) else seen.setdefault(str(v), len(seen)) for v in values]
+    return np.array(codes, dtype=np.float64)
+
+
+def _columns_with_gaps(X: Matrix) -> Ints:
+    if sparse.issparse(X):
+        bad = np.flatnonzero(~np.isfinite(X.data))
+        return np.unique(np.searchsorted(X.indptr, bad, side="right") - 1)
     if X.dtype.kind != "f":
-        return []
+        return np.empty(0, dtype=np.intp)
+    # A column's sum is finite unless it has a gap or overflows, and needs no mask of all of X.
     with np.errstate(over="ignore", invalid="ignore"):
-        if sparse.issparse(X):
-            bad = np.flatnonzero(~np.isfinite(X.data))
-            return np.unique(np.searchsorted(X.indptr, bad, side="right") - 1).tolist()
-        if np.isfinite(X @ np.ones(X.shape[1], dtype=X.dtype)).all():
-            return []
-    return np.flatnonzero(~np.isfinite(X).all(axis=0)).tolist()
-
-
-def refuse_gaps(X: Data, names: Sequence[str], needed_by: str) -> None:
-    if gaps := columns_with_gaps(X):
-        raise InputError(
-            f"X has NaN or infinity in {listing(names[c] for c in gaps)}, which {needed_by} cannot "
-            "take. Fill them in, or use a pipeline that imputes."
-        )
-
-
-def _has_gaps(column: nw.Series[Any]) -> bool:
-    return bool(column.null_count() or (column.dtype.is_float() and not column.is_finite().all()))
+        suspects = np.flatnonzero(~np.isfinite(np.ones(len(X), dtype=X.dtype) @ X))
+    return suspects[~np.isfinite(X[:, suspects]).all(axis=0)] if suspects.size else suspects
 
 
 def checked_target(y: Any, n_rows: int, task: Task | None) -> tuple[Array, Array | None]:

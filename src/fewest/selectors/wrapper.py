@@ -1,34 +1,180 @@
 """Any search around any estimator, as a scikit-learn selector."""
 
-from dataclasses import replace
-from typing import Any, Self
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from copy import copy
+from dataclasses import dataclass, replace
+from numbers import Real
+from os import PathLike
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Self
 
+from sklearn.model_selection import LeaveOneOut
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewest.core.arrays import Estimator
+from fewest.core.errors import InputError, unknown
+from fewest.core.problem import Problem
+from fewest.core.progress import Callback
+from fewest.core.space import Menu
+from fewest.evaluation.archive import Archive, Record
+from fewest.evaluation.criteria.least_squares import LEAST_SQUARES_CRITERIA
 from fewest.evaluation.driver import run_search
-from fewest.search import get_strategy
-from fewest.selectors.base import BaseSelector, choose_size, fixed_size
-from fewest.selectors.scoring import as_score
+from fewest.evaluation.journal import Journal
+from fewest.evaluation.relevance import Relevance, explain
+from fewest.evaluation.sizes import lowest_loss
+from fewest.evaluation.workers import Workers
+from fewest.search import Strategy, get_strategy
+from fewest.search.strategy import check_count
+from fewest.selectors import criteria
+from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
+from fewest.selectors.checkpoints import open_checkpoint
+from fewest.selectors.criteria import Judge
+from fewest.selectors.findings import Findings, choose, hold_out_guarantee, search_notices
+from fewest.selectors.inputs import Inputs
+from fewest.selectors.narrowing import screened, without_copies
+from fewest.selectors.watching import Watcher
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """All that is settled before the first subset is scored."""
+
+    inputs: Inputs
+    menu: Menu
+    problem: Problem | None
+    seed: int
 
 
 class WrapperSelector(BaseSelector):
-    """Choose columns by the held-out score of a model fitted to them."""
+    """Choose columns by searching for the subset on which a model scores best.
+
+    Parameters
+    ----------
+    estimator : estimator or None
+        Any scikit-learn model or pipeline. It is never changed. The least-squares criteria and
+        ``"cfs"`` need none.
+    search : str or Strategy, default "forward"
+        ``"exhaustive"``, ``"forward"``, ``"backward"``, ``"beam"``, ``"generalized"``,
+        ``"generalized_backward"``, ``"plus_minus"``, ``"floating"``, ``"floating_backward"``,
+        ``"annealing"``, ``"genetic"``, or an object from ``fewest.search``.
+    n_features : "auto", "best", int, float or (int, int), default "auto"
+        ``"auto"`` takes the smallest subset within one standard error of the best, and ``"best"``
+        the best. Otherwise a count, a share of the columns, or a range in which the best is taken.
+        A bundle counts as one.
+    scoring : str or callable, optional
+        A scikit-learn scorer, or the name of one or of a fewest metric. By default the estimator's
+        own score.
+    cv : int, float, splitter or iterable of splits, default 5
+        A number of shuffled folds, or a share to hold out once; both respect classes, groups and
+        time. A splitter is used as it is. The folds are drawn once.
+    engine : "auto" or "refit", default "auto"
+        ``"refit"`` turns off the shortcuts, which give the same answer sooner.
+    criterion : str, default "cv"
+        ``"cv"``, ``"virtual_loo"``, ``"aic"``, ``"bic"``, ``"cp"``, ``"adjusted_r2"``, ``"r2"`` or
+        ``"cfs"``.
+    keep, drop : names, positions or patterns, optional
+        Columns that are always, or never, selected.
+    bundles : mapping or list of columns, optional
+        Columns that are selected together or not at all.
+    costs : mapping or sequence, optional
+        The cost of each column or bundle.
+    budget : float, optional
+        The most that the selection may cost.
+    max_features : int, optional
+        The most columns that may be selected.
+    screen : int, optional
+        Search only this many columns, the best by ``screen_by``, and the kept ones.
+    screen_by : str or ranker, default "f"
+        Any ranker that ``RankingSelector`` takes.
+    patience : int or None, default 10
+        With a size rule and no ``max_features`` or ``budget``, a growing search stops once this
+        many sizes in a row have together added less than 1% to its gain over no columns.
+    racing : bool, default False
+        When refitting, abandon a candidate once its first folds put it far behind.
+    max_evaluations : int, optional
+        Stop after scoring this many subsets, and take the best so far.
+    time_limit : float, optional
+        Stop after about this many seconds, and take the best so far.
+    checkpoint : path, optional
+        A file that records finished work. A later ``fit`` on the same data resumes from it.
+    callback : callable, optional
+        Called with a ``Progress`` as the search goes on.
+    verbose : bool, default False
+        Print progress to standard error.
+    n_jobs : int, optional
+        Threads for an engine, or processes for refits. -1 means every core.
+    client : distributed.Client or str, optional
+        A Dask client or scheduler that does the refits.
+    random_state : int, RandomState or None, default 0
+        Seeds the folds and the search.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool
+        Which columns are selected.
+    n_features_to_select_ : int
+        The size of the selection.
+    selection_score_ : float
+        The search's own score of the selection; larger is better. It is optimistic, since the
+        same rows made the choice. ``fewest.assess`` gives an honest figure.
+    subsets_, frontier_ : polars.DataFrame
+        The best subset of each size, and the subsets that beat every cheaper one.
+    engine_ : str
+        What scored the subsets. ``engine_reason_`` says why they were refitted, or is None.
+    n_evaluations_, n_failed_ : int
+        How many subsets were scored, and how many of them failed.
+    cut_short_ : bool
+        Whether ``time_limit`` or ``max_evaluations`` ended the search.
+    twins_ : dict
+        For each selected column with exact copies, their names.
+    guarantee_ : SearchGuarantee or None
+        After a search by accuracy on one hold-out split, a bound on the true error of the model
+        fitted to the training part.
+    notices_ : list of Notice
+        Anything else worth knowing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X = np.random.default_rng(0).normal(size=(40, 6))
+    >>> y = 3 * X[:, 3] + 2 * X[:, 4] + 0.1 * X[:, 5]
+    >>> selector = WrapperSelector(LinearRegression(), search="floating").fit(X[:, :5], y)
+    >>> selector.get_feature_names_out().tolist()
+    ['x3', 'x4']
+    """
 
     def __init__(
         self,
-        estimator: Any,
-        search: Any = "forward",
-        n_features: Any = "auto",
+        estimator: Estimator,
+        search: str | Strategy = "forward",
+        n_features: str | float | tuple[int, int] = "auto",
         scoring: Any = None,
         cv: Any = 5,
         engine: str = "auto",
         *,
+        criterion: str = "cv",
         keep: Any = None,
         drop: Any = None,
         bundles: Any = None,
         costs: Any = None,
         budget: float | None = None,
         max_features: int | None = None,
+        screen: int | None = None,
+        screen_by: Any = "f",
+        patience: int | None = 10,
         racing: bool = False,
+        max_evaluations: int | None = None,
+        time_limit: float | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        callback: Callback | None = None,
+        verbose: bool = False,
         n_jobs: int | None = None,
+        client: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
@@ -37,37 +183,196 @@ class WrapperSelector(BaseSelector):
         self.scoring = scoring
         self.cv = cv
         self.engine = engine
+        self.criterion = criterion
         self.keep = keep
         self.drop = drop
         self.bundles = bundles
         self.costs = costs
         self.budget = budget
         self.max_features = max_features
+        self.screen = screen
+        self.screen_by = screen_by
+        self.patience = patience
         self.racing = racing
+        self.max_evaluations = max_evaluations
+        self.time_limit = time_limit
+        self.checkpoint = checkpoint
+        self.callback = callback
+        self.verbose = verbose
         self.n_jobs = n_jobs
+        self.client = client
         self.random_state = random_state
 
     def fit(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
     ) -> Self:
-        from fewest.evaluation.incremental import make_evaluator
+        """Run the search.
 
-        inputs = self._read(X, y, groups, sample_weight, time)
-        menu, seed = self._menu(inputs), self._seed()
-        size = fixed_size(self.n_features, menu.space)
-        space = menu.space if size is None else replace(menu.space, min_size=size, max_size=size)
-        problem = self._problem(inputs, menu, seed)
-        evaluator = make_evaluator(
-            self.estimator,
-            problem,
-            engine=self.engine,
-            racing=self.racing,
-            threads=self.n_jobs or 1,
-        )
-        archive = run_search(get_strategy(self.search), space, evaluator, seed=seed)
-        record = choose_size(archive.best_by_size(), self.n_features, size)
-        self.selection_score_ = float(as_score(problem.metric, record.loss))
-        self.engine_, self.engine_reason_ = evaluator.engine, evaluator.reason
-        self.n_evaluations_ = archive.n_evaluations
-        self._select(menu, record.subset)
+        Parameters
+        ----------
+        X : array, sparse matrix, or pandas or polars frame
+            Column types and missing values reach the estimator as they are.
+        y : array of shape (n_rows,)
+        groups : array of shape (n_rows,), optional
+            Rows of one group stay on one side of every split.
+        sample_weight : array of shape (n_rows,), optional
+            Weights for both the fits and the scores.
+        time : array of shape (n_rows,), optional
+            Every split trains on rows earlier than those it tests.
+        """
+        self._check_options()
+        deadline = None if self.time_limit is None else monotonic() + self.time_limit
+        whole = self._plan(X, y, groups, sample_weight, time, self._seed())
+        offered = _with_menu(whole, self._screened(whole))
+        menu, twins = without_copies(offered.menu, whole.inputs)
+        plan = _with_menu(whole, menu)
+        archive, judge = self._search(plan, deadline)
+        chosen = choose(archive, SIZE_RULES.get(str(self.n_features), lowest_loss))
+        self._report(plan, archive, judge, chosen, twins)
+        self.guarantee_ = self._guarantee(offered, archive, chosen)
+        self._select(menu, chosen.subset)
         return self
+
+    def explain(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+    ) -> Relevance:
+        """Say why each column is in the selection or out of it. The arguments are as for ``fit``.
+
+        Returns
+        -------
+        Relevance
+            For a selected column, the loss without it and what could replace it; for any other,
+            whether it is irrelevant alone or explained away. ``to_frame()`` gives a table.
+        """
+        check_is_fitted(self)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        scratch = copy(self)
+        plan = scratch._plan(X, y, groups, sample_weight, time, self._fitted_seed)
+        units = plan.menu.units
+        subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
+        with Workers(self.n_jobs, self.client) as workers:
+            return explain(self._judge(plan, workers, racing=False).evaluator, plan.menu, subset)
+
+    @property
+    def subsets_(self) -> "pl.DataFrame":
+        """The best subset of each size, with its fold scores."""
+        check_is_fitted(self)
+        return self._findings.frame(self._findings.by_size)
+
+    @property
+    def frontier_(self) -> "pl.DataFrame":
+        """The subsets that beat every cheaper one. Without ``costs``, each column costs 1."""
+        check_is_fitted(self)
+        return self._findings.frame(self._findings.frontier)
+
+    def _check_options(self) -> None:
+        get_strategy(self.search)
+        for name in ("screen", "patience", "max_evaluations"):
+            check_count(name, getattr(self, name), optional=True)
+        if self.engine not in ("auto", "refit"):
+            raise unknown("engine", self.engine, ["auto", "refit"])
+        limit = self.time_limit
+        if limit is not None and not (isinstance(limit, Real) and limit > 0):
+            raise InputError(f"time_limit is {limit!r}. Use a number of seconds above zero.")
+
+    def _plan(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> _Plan:
+        task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
+        inputs = self._read(X, y, groups, weights, time, task=task)
+        criteria.check_criterion(self.criterion, self.estimator, self.scoring, inputs)
+        menu = self._menu(inputs)
+        menu = replace(menu, space=sized(menu.space, self.n_features))
+        if self.criterion == "cv":
+            folds = draw(self.cv, inputs, seed)
+        elif self.criterion == "virtual_loo":
+            folds = draw(LeaveOneOut(), inputs, seed)
+        else:
+            return _Plan(inputs, menu, None, seed)
+        return _Plan(inputs, menu, self._problem(inputs, menu, seed, folds), seed)
+
+    def _screened(self, plan: _Plan) -> Menu:
+        if self.screen is None:
+            return plan.menu
+        folds = plan.problem and plan.problem.folds
+        return screened(plan.menu, plan.inputs, folds, self.screen_by, self.screen, plan.seed)
+
+    def _judge(self, plan: _Plan, workers: Workers, *, racing: bool) -> Judge:
+        if self.criterion == "cfs":
+            return criteria.correlation(plan.inputs, plan.menu.units)
+        if plan.problem is None:
+            units = plan.menu.units
+            return criteria.least_squares(self.criterion, self.estimator, plan.inputs, units)
+        if self.criterion == "virtual_loo":
+            return criteria.virtual(self.estimator, plan.problem, workers, engine=self.engine)
+        return criteria.cross_validated(
+            self.estimator, plan.problem, workers, engine=self.engine, racing=racing
+        )
+
+    def _search(self, plan: _Plan, deadline: float | None) -> tuple[Archive, Judge]:
+        strategy, space = get_strategy(self.search), plan.menu.space
+        if plan.problem is not None:
+            strategy.check(space)
+        is_open_ended = isinstance(self.n_features, str) and self.max_features is None
+        with Workers(self.n_jobs, self.client) as workers, self._journal(plan) as journal:
+            judge = self._judge(plan, workers, racing=self.racing)
+            for notice in judge.notices:
+                self._tell(notice)
+            watcher = Watcher(judge.evaluator, self.callback, bool(self.verbose), self._tell)
+            archive = run_search(
+                *criteria.suit_search(strategy, space, judge),
+                judge.evaluator,
+                seed=plan.seed,
+                max_evaluations=self.max_evaluations,
+                deadline=deadline,
+                journal=journal,
+                callback=watcher or None,
+                patience=self.patience if is_open_ended else None,
+                min_piece=self._min_piece(judge, workers),
+            )
+        return archive, judge
+
+    def _min_piece(self, judge: Judge, workers: Workers) -> int:
+        """Enough candidates to keep every worker busy. A race needs its whole field."""
+        if self.racing and judge.evaluator.engine == "refit":
+            return sys.maxsize
+        return 1 if workers.width == 1 else 4 * workers.width
+
+    def _journal(self, plan: _Plan) -> AbstractContextManager[Journal | None]:
+        if self.checkpoint is None:
+            return nullcontext()
+        folds = plan.problem and plan.problem.folds
+        return open_checkpoint(self.get_params(deep=False), plan.inputs, folds, plan.seed)
+
+    def _report(
+        self,
+        plan: _Plan,
+        archive: Archive,
+        judge: Judge,
+        chosen: Record,
+        twins: dict[str, list[str]],
+    ) -> None:
+        menu, by_size = plan.menu, list(archive.best_by_size().values())
+        self._findings = Findings(menu, judge.as_score, chosen, by_size, archive.frontier())
+        self.selection_score_ = float(judge.as_score(chosen.loss))
+        self.engine_, self.engine_reason_ = judge.evaluator.engine, judge.evaluator.reason
+        self.n_evaluations_, self.n_failed_ = archive.n_evaluations, archive.n_failed
+        self.cut_short_, self._fitted_seed = archive.cut_short, plan.seed
+        names = map(menu.name, chosen.subset) if twins else ()
+        self.twins_ = {name: twins[name] for name in names if name in twins}
+        text = plan.inputs.text_columns(menu.units.members)
+        for notice in search_notices(archive, self.twins_, text):
+            self._tell(notice)
+
+    def _guarantee(self, offered: _Plan, archive: Archive, chosen: Record) -> Any:
+        if offered.problem is None or len(offered.problem.folds) > 1:
+            return None
+        log_reachable = get_strategy(self.search).log_reachable(offered.menu.space)
+        rows, n_visited = offered.inputs.rows, archive.n_evaluations
+        return hold_out_guarantee(offered.problem, rows, chosen, log_reachable, n_visited)
+
+
+def _with_menu(plan: _Plan, menu: Menu) -> _Plan:
+    if menu is plan.menu:
+        return plan
+    return replace(
+        plan, menu=menu, problem=plan.problem and replace(plan.problem, units=menu.units)
+    )

@@ -1,0 +1,1 @@
+"""Evaluators that judge a subset without cross-validation, so each gives one loss a subset."""

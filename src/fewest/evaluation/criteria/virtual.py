@@ -1,0 +1,51 @@
+"""Leave-one-out losses from one fit a subset."""
+
+import numpy as np
+
+from fewest.core.arrays import Estimator, Floats, take_columns
+from fewest.core.batches import Batch
+from fewest.core.metrics import Metric
+from fewest.core.problem import Problem
+from fewest.core.units import Subset
+from fewest.engines.virtual import virtual_leave_one_out
+from fewest.evaluation.evaluator import Evaluator
+from fewest.evaluation.workers import Workers
+
+
+class VirtualEvaluator(Evaluator):
+    """Scores the pooled virtual leave-one-out predictions of each subset.
+
+    ``problem`` must have leave-one-out folds and a built-in metric.
+    """
+
+    engine = "virtual_loo"
+
+    def __init__(self, estimator: Estimator, problem: Problem, workers: Workers) -> None:
+        self.failures = []
+        self._shared = estimator, problem
+        self._workers = workers
+
+    def evaluate(self, batch: Batch) -> Floats:
+        subsets = [batch.subset(position) for position in range(len(batch))]
+        outcomes = dict(self._workers.map(_loss, self._shared, subsets))
+        losses = np.full((len(subsets), 1), np.inf)
+        for position, outcome in sorted(outcomes.items()):
+            if isinstance(outcome, Exception):
+                self.failures.append(outcome.with_traceback(None) if self.failures else outcome)
+            else:
+                losses[position] = outcome
+        return losses
+
+
+def _loss(shared: tuple[Estimator, Problem], subset: Subset) -> float | Exception:
+    estimator, problem = shared
+    assert isinstance(problem.metric, Metric)
+    if not subset:
+        return float(problem.constant_losses().mean())
+    X = take_columns(problem.X, problem.units.columns(subset))
+    try:
+        result = virtual_leave_one_out(estimator, X, problem.y, sample_weight=problem.weights)
+        predictions = result.held_out(problem.metric.needs)
+    except Exception as failure:
+        return failure
+    return problem.metric.loss(problem.target, predictions, problem.weights)
