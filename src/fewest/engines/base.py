@@ -26,6 +26,8 @@ class Engine(ABC, Generic[State]):
     """The exact classes reproduced; a subclass may behave differently, so it is refitted."""
     gains_from_threads: ClassVar[bool] = False
     """Whether the candidates of one batch may be scored on several threads, and it pays."""
+    threads = 1
+    """How many threads an engine that divides a batch in a way of its own may use."""
 
     def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
         self.estimator = estimator

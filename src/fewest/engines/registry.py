@@ -14,7 +14,11 @@ from fewest.core.problem import Problem
 from fewest.engines.base import Engine
 from fewest.engines.steps import FoldViews, steps_obstacle
 
-_RIDGE = ("linear.ridge.LeaveOneOutEngine", "linear.ridge.RidgeEngine")
+_RIDGE = (
+    "linear.leave_one_out.LeaveOneOutEngine",
+    "linear.squared.SquaredErrorEngine",
+    "linear.ridge.RidgeEngine",
+)
 
 ENGINES: dict[str, tuple[str, ...]] = {
     # An estimator class, and its engines to try in turn, as "module.Class". Imported on first use.
@@ -24,6 +28,10 @@ ENGINES: dict[str, tuple[str, ...]] = {
     "LinearDiscriminantAnalysis": ("linear.lda.DiscriminantEngine",),
     "KNeighborsClassifier": ("neighbours.NeighboursEngine",),
     "KNeighborsRegressor": ("neighbours.NeighboursEngine",),
+    "LogisticRegression": ("logistic.LogisticEngine",),
+    "GaussianNB": ("bayes.GaussianBayesEngine",),
+    "BernoulliNB": ("bayes.BernoulliBayesEngine",),
+    "MultinomialNB": ("bayes.MultinomialBayesEngine",),
 }
 
 

@@ -66,6 +66,7 @@ class IncrementalEvaluator(Evaluator):
         self._engine = engine
         self._problem = engine.problem
         self._make_refitter = refitter
+        engine.threads = threads
         self._threads = threads if engine.gains_from_threads else 1
         self._batch_size = engine.batch_size()
         self._states = StateCache(engine)

@@ -1,0 +1,231 @@
+"""Logistic regression with an L2 penalty, for two classes or more.
+
+The engine finds the optimum that scikit-learn's solvers approach, so it differs from a refit by as
+much as that refit stops short.
+"""
+
+from dataclasses import dataclass
+from inspect import signature
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_class_weight
+
+from fewest.core.arrays import Array, Estimator, Floats, Ints
+from fewest.core.metrics import Metric
+from fewest.core.problem import Problem
+from fewest.core.units import Subset
+from fewest.engines.base import Engine
+from fewest.engines.doubts import class_obstacle, vouched_losses
+from fewest.engines.fold_columns import FoldColumns
+from fewest.engines.steps import FoldViews
+
+if TYPE_CHECKING:
+    from fewest.engines.logistic_kernels import Training, Work
+
+SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+MOST_PARAMETERS = 600
+"""Beyond this, keeping a Hessian costs more than refitting without one."""
+_BALANCE_IS_WEIGHTED = "sample_weight" in signature(compute_class_weight).parameters
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Columns in the order they came, and their coefficients in each fold, if all converged."""
+
+    columns: Ints
+    coefficients: list[Floats] | None
+
+
+class LogisticEngine(Engine[Fitted]):
+    """Solves each candidate from its parent's solution, which takes a few cheap steps."""
+
+    name = "logistic"
+    estimators = (LogisticRegression,)
+    gains_from_threads = True
+
+    def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
+        super().__init__(estimator, problem, views)
+        assert isinstance(problem.metric, Metric)
+        self._needs = problem.metric.needs
+        self._columns = FoldColumns(views)
+        self._n_logits = problem.n_classes - 1
+        self._n_intercepts = int(estimator.fit_intercept)
+        # With more classes, all of them are penalised, and their coefficients sum to zero.
+        self._coupling = np.eye(self._n_logits) - (self._n_logits > 1) / problem.n_classes
+        self._outcomes = (problem.target == np.arange(1, problem.n_classes)[:, None]).astype(float)
+        self._class_weights = [_class_weights(estimator, problem, t) for t, _ in problem.folds]
+        zeros = np.zeros(self._n_intercepts * self._n_logits)
+        self._origin = Fitted(np.empty(0, dtype=np.intp), [zeros] * len(problem.folds))
+
+    @classmethod
+    def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
+        if not _has_l2_penalty(estimator):
+            return "the penalty is not L2 with a finite, positive C"
+        if estimator.solver not in SOLVERS or estimator.dual:
+            return "the solver is unknown, or works on the dual problem"
+        if estimator.max_iter < 100 or not 0 <= estimator.tol <= 1e-4:
+            return "max_iter or tol stops the solver sooner than by default"
+        form = getattr(estimator, "multi_class", "auto")
+        is_against_rest = estimator.solver == "liblinear" or form == "ovr"
+        if is_against_rest if problem.n_classes > 2 else form == "multinomial":
+            return "the model is neither plainly binary nor multinomial"
+        return class_obstacle(problem, problem.weights) or _weight_obstacle(estimator, problem)
+
+    def build(self, subset: Subset) -> Fitted:
+        return self._moved(self._origin, self.problem.units.columns(subset))
+
+    def add(self, state: Fitted, unit: int) -> Fitted | None:
+        return None if state.coefficients is None else self._moved(state, self.problem.units[unit])
+
+    def remove(self, state: Fitted, unit: int) -> Fitted | None:
+        return self.add(state, unit)
+
+    def state_bytes(self, state: Fitted) -> int:
+        return state.columns.nbytes + sum(part.nbytes for part in state.coefficients or ())
+
+    def predict(self, state: Fitted) -> Array:
+        return self._predictions(state, state.columns[:0], np.zeros(2, dtype=np.intp))
+
+    def predict_additions(self, state: Fitted, units: Ints) -> Array:
+        table = self.problem.units
+        bounds = np.concatenate([[0], np.cumsum(table.widths[units])])
+        if len(units) > 1 and bounds[-1] > self.batch_size():
+            halves = np.array_split(units, 2)
+            return np.concatenate([self.predict_additions(state, half) for half in halves])
+        if table.are_single:
+            return self._predictions(state, table.members[units], bounds)
+        return self._predictions(state, np.concatenate([table[unit] for unit in units]), bounds)
+
+    def predict_removals(self, state: Fitted, units: Ints) -> Array:
+        return self.predict_additions(state, units)  # A move toggles columns, in either direction.
+
+    def losses(self, state: Fitted) -> Floats:
+        return vouched_losses(self.problem, self.predict(state))
+
+    def addition_losses(self, state: Fitted, units: Ints) -> Floats:
+        return vouched_losses(self.problem, self.predict_additions(state, units))
+
+    def removal_losses(self, state: Fitted, units: Ints) -> Floats:
+        return vouched_losses(self.problem, self.predict_removals(state, units))
+
+    def _moved(self, state: Fitted, toggled: Ints) -> Fitted:
+        """The state with these columns added, or with them removed."""
+        kept = state.columns[~np.isin(state.columns, toggled)]
+        columns = kept if len(kept) < len(state.columns) else np.concatenate([kept, toggled])
+        size = (self._n_intercepts + len(columns)) * self._n_logits
+        logits, solutions = self._solve(state, toggled, np.array([0, len(toggled)]), False)
+        has_failed = np.isnan(logits).any()
+        return Fitted(columns, None if has_failed else [found[:size] for found in solutions])
+
+    def _predictions(self, state: Fitted, toggled: Ints, bounds: Ints) -> Array:
+        logits, _ = self._solve(state, toggled, bounds, self._needs == "label")
+        if self._n_logits == 1:
+            return _binary_predictions(logits[:, 0], self._needs)
+        logits = np.concatenate([np.zeros_like(logits[:, :1]), logits], axis=1)
+        if self._needs == "label":
+            return np.where(np.isnan(logits[:, 1]), -1, logits.argmax(axis=1))
+        return softmax(logits, axis=1).transpose(0, 2, 1)
+
+    def _solve(
+        self, state: Fitted, toggled: Ints, bounds: Ints, wants_labels: bool
+    ) -> tuple[Floats, list[Floats]]:
+        """Held-out logits of each candidate, and the last candidate's coefficients by fold."""
+        from fewest.engines.logistic_kernels import fit_moves
+
+        columns, moves = self._layout(state, toggled, bounds)
+        n_base = self._n_intercepts + len(state.columns)
+        most = n_base + min(np.diff(bounds).max(), len(columns) - n_base)
+        shape = (len(bounds) - 1, self._n_logits)
+        if state.coefficients is None or most * self._n_logits > MOST_PARAMETERS:
+            return np.full((*shape, self.problem.folds.bounds[-1]), np.nan), []
+        parts, solutions = [], []
+        for fold, start in enumerate(state.coefficients):
+            data = self._training(fold, columns)
+            parent, work = (self._work(most, len(data.weights)) for _ in range(2))
+            logits = np.empty((*shape, data.design_test.shape[1]))
+            # Centring changes nothing but a free intercept, and makes the Hessian well behaved.
+            first = 1 if self._n_intercepts and data.penalties[0] == 0 else len(columns)
+            fit_moves(data, first, start, moves, bounds, wants_labels, parent, work, logits)
+            parts.append(logits)
+            solutions.append(work.coefficients)
+        return np.concatenate(parts, axis=2), solutions
+
+    def _layout(self, state: Fitted, toggled: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+        """The columns of the design, led by a stand-in for the intercept, and the toggled places."""
+        base = np.concatenate([np.zeros(self._n_intercepts, dtype=np.intp), state.columns])
+        if len(toggled) == 0 or toggled[0] not in state.columns:
+            return np.concatenate([base, toggled]), len(base) + np.arange(len(toggled))
+        order = state.columns.argsort()
+        places = self._n_intercepts + order[np.searchsorted(state.columns[order], toggled)]
+        owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        return base, places[np.lexsort((-places, owners))]
+
+    def _training(self, fold: int, columns: Ints) -> "Training":
+        from fewest.engines.logistic_kernels import Training
+
+        model, problem, train = self.estimator, self.problem, self.problem.folds.train(fold)
+        design, design_test = self._columns.train(fold, columns), self._columns.test(fold, columns)
+        penalties = np.full(len(columns), 1 / model.C)
+        if self._n_intercepts:
+            design[0] = design_test[0] = 1.0
+            penalties[0] *= model.intercept_scaling**-2.0 if model.solver == "liblinear" else 0
+        weights = self._class_weights[fold][problem.target[train]]
+        if problem.weights is not None:
+            weights *= problem.weights[train]
+        outcomes = self._outcomes.take(train, axis=1)
+        return Training(design, design_test, penalties, self._coupling, outcomes, weights)
+
+    def _work(self, n_columns: int, n_rows: int) -> "Work":
+        from fewest.engines.logistic_kernels import Work
+
+        size = n_columns * self._n_logits
+        return Work(
+            active=np.empty(n_columns, dtype=np.intp),
+            coefficients=np.empty(size),
+            inverse=np.empty((size, size)),
+            gradient=np.empty(size),
+            proba=np.empty((self._n_logits, n_rows)),
+            residuals=np.empty((self._n_logits, n_rows)),
+            vectors=np.empty((4, size)),
+            rows=np.empty((2, n_rows)),
+        )
+
+
+def _binary_predictions(logits: Floats, needs: str) -> Array:
+    if needs == "label":
+        return ((logits > 0).view(np.int8) - np.isnan(logits).view(np.int8)).astype(np.intp)
+    if needs == "score":
+        return logits
+    positive = expit(logits)
+    return np.stack([1 - positive, positive], axis=1).transpose(0, 2, 1)
+
+
+def _has_l2_penalty(model: Estimator) -> bool:
+    """Newer releases say it with ``l1_ratio``, older ones with ``penalty``."""
+    penalty = getattr(model, "penalty", "deprecated")
+    is_l2 = not model.l1_ratio if penalty == "deprecated" else penalty == "l2"
+    return is_l2 and isinstance(model.C, Real) and 0 < float(model.C) < np.inf
+
+
+def _class_weights(model: Estimator, problem: Problem, train: Ints) -> Floats:
+    if model.class_weight is None:
+        return np.ones(problem.n_classes)
+    if model.class_weight != "balanced":
+        return compute_class_weight(model.class_weight, classes=problem.classes, y=problem.y)
+    weights = problem.weights if _BALANCE_IS_WEIGHTED else None
+    totals = np.bincount(problem.target[train], None if weights is None else weights[train])
+    return totals.mean() / totals
+
+
+def _weight_obstacle(model: Estimator, problem: Problem) -> str | None:
+    if model.class_weight is None or model.class_weight == "balanced":
+        return None
+    try:
+        are_positive = (_class_weights(model, problem, problem.folds.train(0)) > 0).all()
+    except (TypeError, ValueError):
+        are_positive = False
+    return None if are_positive else "class_weight does not give each class a positive weight"

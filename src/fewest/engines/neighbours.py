@@ -1,0 +1,194 @@
+"""k nearest neighbours, for classes and for numbers.
+
+Which of several equally distant rows scikit-learn takes depends on how its search happens to meet
+them. A tie that cannot change a prediction is ignored. For one that can, scikit-learn's own tree is
+asked about that row alone, or, where it would not see the very same numbers, the subset is refitted.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from itertools import pairwise
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.neighbors import BallTree, KDTree, KNeighborsClassifier, KNeighborsRegressor
+
+from fewest.core.arrays import Array, Estimator, Floats, Ints
+from fewest.core.problem import Problem
+from fewest.engines.additive import AdditiveEngine
+from fewest.engines.fold_columns import FoldColumns
+from fewest.engines.steps import FoldViews
+
+if TYPE_CHECKING:
+    from fewest.engines.neighbours_kernels import Rule
+
+POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
+TREES = {"auto": KDTree, "kd_tree": KDTree, "ball_tree": BallTree, "brute": None}
+MOST_TREE_COLUMNS = 15
+"""With more columns than this, ``algorithm="auto"`` compares all pairs of rows."""
+TREE_ROWS = 1500
+"""A tree finds neighbours in about the time of scanning so many rows for each of its columns."""
+
+
+class NeighboursEngine(AdditiveEngine):
+    """Works through the test rows one by one, so it never holds a matrix of distances."""
+
+    name = "neighbours"
+    estimators = (KNeighborsClassifier, KNeighborsRegressor)
+
+    def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
+        super().__init__(estimator, problem, views)
+        self.columns = FoldColumns(views)
+        self._target = problem.target.astype(np.float64)
+
+    @classmethod
+    def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
+        if is_classifier(estimator) != bool(problem.n_classes):
+            return "the model does not suit the kind of target"
+        if _power(estimator) not in (1, 2) or estimator.metric_params:
+            return "the distance is neither Euclidean nor Manhattan"
+        if estimator.weights not in ("uniform", "distance", None):
+            return "the neighbours are weighted by a function"
+        counts = (estimator.n_neighbors, estimator.leaf_size)
+        if estimator.algorithm not in TREES or not all(map(_is_count, counts)):
+            return "n_neighbors, leaf_size or algorithm is not valid"
+        if any(len(train) <= estimator.n_neighbors for train, _ in problem.folds):
+            return "a fold has no more training rows than neighbours"
+        if max(views.X.max(), -views.X.min()) > 1e100:
+            return "some values are so large that distances may overflow"
+        return None
+
+    def has_exact_probabilities(self, n_columns: int) -> bool:
+        return self.estimator.weights != "distance"
+
+    def predict_extensions(self, shared: Ints, extras: Ints) -> Array:
+        folds = self.problem.folds
+        has_proba = self.needs in ("proba", "score")
+        out = np.empty((folds.bounds[-1], len(extras), self.problem.n_classes if has_proba else 1))
+        answer = partial(self._answer, shared, extras, out)
+        if self.threads == 1:
+            answer(0, len(out))
+        else:
+            cuts = np.linspace(0, len(out), self.threads + 1).astype(int)
+            list(self._pool.map(answer, cuts[:-1], cuts[1:]))
+        if has_proba:
+            return out.transpose(1, 0, 2)
+        values = out[:, :, 0].T
+        return np.fmax(values, -1).astype(np.intp) if self.needs == "label" else values
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        """Threads divide the test rows: dividing the candidates would repeat the shared work."""
+        return ThreadPoolExecutor(self.threads)
+
+    def _answer(self, shared: Ints, extras: Ints, out: Floats, start: int, stop: int) -> None:
+        """Fill ``out[start:stop]``, a stretch of held-out rows that may span several folds."""
+        for fold, (first, last) in enumerate(pairwise(self.problem.folds.bounds)):
+            if first < stop and start < last:
+                rows = slice(max(start - first, 0), stop - first)
+                self._answer_fold(fold, rows, shared, extras, out[first:last][rows])
+
+    def _answer_fold(self, fold: int, rows: slice, shared: Ints, extras: Ints, out: Floats) -> None:
+        target = self._target[self.problem.folds.train(fold)]
+        n_columns = len(shared) + extras.shape[1]
+        tree = self._tree_type(len(target), n_columns)
+        if tree and n_columns > 1 and len(target) > TREE_ROWS * len(extras) * n_columns:
+            out[:] = np.nan
+        else:
+            rule = self._rule(len(target), has_tree=tree is not None)
+            self._scan(fold, rows, shared, extras, target, rule, out)
+        if tree and self.views.is_shared and np.isnan(out.min()):
+            unanswered = np.isnan(out[:, :, 0])
+            for candidate in np.flatnonzero(unanswered.any(axis=0)):
+                columns, asked = np.union1d(shared, extras[candidate]), unanswered[:, candidate]
+                queries = self.columns.test(fold, columns).T[rows][asked]
+                found = self._ask_tree(tree, self.columns.train(fold, columns).T, queries)
+                out[asked, candidate] = self._combine(found[0], target[found[1]])
+
+    def _scan(
+        self,
+        fold: int,
+        rows: slice,
+        shared: Ints,
+        extras: Ints,
+        target: Floats,
+        rule: "Rule",
+        out: Floats,
+    ) -> None:
+        from fewest.engines.neighbours_kernels import vote, vote_on_lines
+
+        if len(shared) == 1 and extras.size == 0:
+            shared, extras = shared[:0], np.tile(shared, (len(extras), 1))
+        own = self.columns.train(fold, extras.T.ravel())
+        own_test = self.columns.test(fold, extras.T.ravel())[:, rows]
+        if len(shared) == 0 and extras.shape[1] == 1:
+            vote_on_lines(own, own.argsort(), np.ascontiguousarray(own_test), target, rule, out)
+            return
+        vote(
+            self.columns.train(fold, shared),
+            np.ascontiguousarray(self.columns.test(fold, shared).T[rows]),
+            np.ascontiguousarray(own.T).reshape(len(target), *extras.T.shape),
+            np.ascontiguousarray(own_test.T).reshape(len(out), *extras.T.shape),
+            target,
+            rule,
+            out,
+        )
+
+    def _rule(self, n_rows: int, *, has_tree: bool) -> "Rule":
+        from fewest.engines.neighbours_kernels import Rule
+
+        is_euclidean, row_mask = _power(self.estimator) == 2, 2 ** n_rows.bit_length() - 1
+        if is_euclidean and not has_tree:
+            noise = 1e-14  # A refit expands the square, and so loses digits far from the origin.
+        elif not self.views.is_shared:
+            noise = 1e-18 if is_euclidean else 1e-14  # Steps round the values themselves.
+        else:
+            noise = 0.0
+        return Rule(
+            k=int(self.estimator.n_neighbors),
+            n_classes=self.problem.n_classes,
+            wants_label=self.needs == "label",
+            by_distance=self.estimator.weights == "distance",
+            is_euclidean=bool(is_euclidean),
+            row_mask=row_mask,
+            relative_noise=max(1e-9, row_mask * 1e-15),
+            absolute_noise=noise,
+        )
+
+    def _tree_type(self, n_rows: int, n_columns: int) -> type | None:
+        """The tree that a refit would build, by scikit-learn's documented rule."""
+        model = self.estimator
+        is_large = n_columns > MOST_TREE_COLUMNS or model.n_neighbors >= n_rows // 2
+        if sparse.issparse(self.views.X) or (model.algorithm == "auto" and is_large):
+            return None
+        return TREES[model.algorithm]
+
+    def _ask_tree(self, tree: type, X: Floats, queries: Floats) -> tuple[Floats, Ints]:
+        metric = "euclidean" if _power(self.estimator) == 2 else "manhattan"
+        return tree(X, self.estimator.leaf_size, metric).query(queries, self.estimator.n_neighbors)
+
+    def _combine(self, distances: Floats, heard: Floats) -> Floats:
+        """Predictions ``(rows, outputs)`` from each row's neighbours and their targets."""
+        weights = np.ones_like(distances)
+        if self.estimator.weights == "distance":
+            coincide = distances == 0
+            weights = coincide.astype(np.float64)
+            np.divide(1, distances, out=weights, where=~coincide.any(axis=1, keepdims=True))
+        if self.needs == "value":
+            return np.average(heard, axis=1, weights=weights, keepdims=True)
+        is_class = heard[:, None, :] == np.arange(self.problem.n_classes)[:, None]
+        votes = (is_class * weights[:, None, :]).sum(axis=2)
+        if self.needs == "label":
+            return votes.argmax(axis=1, keepdims=True)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _power(estimator: Estimator) -> float | None:
+    return estimator.p if estimator.metric == "minkowski" else POWERS.get(estimator.metric)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) > 0
