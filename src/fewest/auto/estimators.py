@@ -1,0 +1,219 @@
+"""The automatic choice as scikit-learn estimators."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state, check_X_y
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewest.auto.choice import Chooser
+from fewest.auto.insight import column_names, summarise_model
+from fewest.auto.predictor import fit_choice
+from fewest.auto.recipe import Recipe
+from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, default_names, is_frame
+from fewest.core.dataset import Dataset
+from fewest.core.errors import InputError
+from fewest.core.metrics import Needs, Task, get_metric
+from fewest.core.rows import Rows
+from fewest.core.space import Columns, build_menu
+from fewest.tables import encode_features
+
+_NUMBERS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+
+class _Auto(BaseEstimator):
+    _task: ClassVar[Task]
+
+    def __init__(
+        self,
+        *,
+        metric: str | None = None,
+        models: Any = None,
+        search: Any = None,
+        max_features: int | None = None,
+        keep: Columns | None = None,
+        drop: Columns | None = None,
+        bundles: Any = None,
+        costs: Any = None,
+        budget: float | None = None,
+        size_rule: str = "auto",
+        tune: str = "joint",
+        effort: str = "normal",
+        max_evaluations: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.metric = metric
+        self.models = models
+        self.search = search
+        self.max_features = max_features
+        self.keep = keep
+        self.drop = drop
+        self.bundles = bundles
+        self.costs = costs
+        self.budget = budget
+        self.size_rule = size_rule
+        self.tune = tune
+        self.effort = effort
+        self.max_evaluations = max_evaluations
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        time: ArrayLike | None = None,
+    ) -> Self:
+        """Choose a preparation, columns, a model and its setting, and fit them on all rows."""
+        data = self._dataset(X, y, groups, time, sample_weight)
+        recipe = self._recipe(data)
+        chooser = Chooser(data, recipe)
+        choice = chooser.run()
+        self._predictor = fit_choice(choice, chooser.pipelines, data, recipe)
+        self.features_ = list(column_names(recipe.menu, choice.units))
+        self.model_ = summarise_model(chooser.pipeline(choice), choice.setting)
+        self.selection_score_ = choice.selection_score
+        self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
+        return self
+
+    def get_support(self, indices: bool = False) -> Bools | Ints:
+        """Which columns were chosen, as a mask or as positions."""
+        check_is_fitted(self)
+        return np.flatnonzero(self.support_) if indices else self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _dataset(self, X: Data, y: ArrayLike, *row_information: ArrayLike | None) -> Dataset:
+        self._schema, given = None, X
+        if is_frame(X):
+            X, self._schema = encode_features(X)
+        X, target = check_X_y(
+            X, y, y_numeric=self._task == "regression", estimator=self, **_NUMBERS
+        )
+        validate_data(self, given if is_frame(given) else X, skip_check_array=True)
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        rows, classes = Rows.checked(len(target), *row_information), None
+        if self._task == "classification":
+            check_classification_targets(target)
+            classes, target = np.unique(target, return_inverse=True)
+            if len(classes) < 2:
+                raise InputError("y has only one class. Give rows of at least two.")
+            self.classes_ = classes
+        else:
+            target = target.astype(np.float64)
+        if self._schema is None:
+            return Dataset(X, default_names(X.shape[1]), target, classes, rows)
+        return Dataset(X, self._schema.names, target, classes, rows, self._schema.kinds)
+
+    def _recipe(self, data: Dataset) -> Recipe:
+        constraints = ("keep", "drop", "bundles", "costs", "budget", "max_features")
+        options = ("models", "search", "tune", "size_rule", "effort", "max_evaluations")
+        return Recipe(
+            get_metric(self.metric, self._task),
+            build_menu(data.names, **{name: getattr(self, name) for name in constraints}),
+            seed=self._seed(),
+            **{name: getattr(self, name) for name in options},
+        )
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _predictions(self, X: Data, needs: Needs) -> Array:
+        check_is_fitted(self)
+        return self._predictor.predictions(self._chosen_columns(X), needs)
+
+    def _chosen_columns(self, X: Data) -> Matrix:
+        columns = self._predictor.columns
+        if self._schema is None or not (is_frame(X) or self._schema.kinds):
+            X = validate_data(self, X, reset=False, **_NUMBERS)
+            return (sparse.csr_array(X) if sparse.issparse(X) else X)[:, columns]
+        validate_data(self, X, reset=False, skip_check_array=True)
+        schema = self._schema.select(columns)
+        return schema.encode(schema.read(X))[0]
+
+
+_DOCUMENTATION = """
+
+    Candidate pipelines are compared by cross-validation within the rows given to ``fit``. To learn
+    how well the result does on new rows, pass this estimator to `fewest.assess`, or use
+    `fewest.select`. Frames may hold categories, dates and missing values.
+
+    Parameters
+    ----------
+    metric : str, optional
+        By default ``"ber"`` for classes and ``"rmse"`` for numbers.
+    models : str or list, optional
+        Names of built-in models, scikit-learn estimators, or ``(estimator, grid)`` pairs. By
+        default, the built-in models that suit the table.
+    search : str or Strategy, optional
+        One search to use in place of the built-in ways to order columns.
+    max_features, keep, drop, bundles, costs, budget : optional
+        Constraints, as in `fewest.WrapperSelector`.
+    size_rule : {"auto", "best", "lean"}
+        Fewer columns where that costs nothing measurable; the lowest loss; or the smallest subset
+        within one standard error.
+    tune : {"joint", "before", "after"}
+        When a model's setting is chosen, relative to the columns.
+    effort : {"quick", "normal", "thorough"}
+    max_evaluations : int, optional
+        The most pairs of a pipeline and a size to try.
+    random_state : int, default 0
+
+    Attributes
+    ----------
+    features_ : list of str
+        The chosen columns, in the order in which they were picked.
+    support_ : array of bool
+    model_ : ModelSummary
+        The model's ``name``, ``setting``, ``preparation`` and way of ``selection``.
+    selection_score_ : float
+        The comparison's own score, with scikit-learn's sign. It is optimistic.
+"""
+
+
+class AutoClassifier(ClassifierMixin, _Auto):
+    __doc__ = f"""Chooses the preparation, columns, model and setting for classes.{_DOCUMENTATION}
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(80, 6))
+    >>> AutoClassifier().fit(X, X[:, 4] > 0).features_
+    ['x4']
+    """
+
+    _task = "classification"
+
+    def predict(self, X: Data) -> Array:
+        """The class that suits the metric, which under balanced error may not be the likeliest."""
+        codes = self._predictions(X, "label")
+        return self.classes_[codes]
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Probabilities, calibrated to the classes' real frequencies."""
+        return self._predictions(X, "proba")
+
+
+class AutoRegressor(RegressorMixin, _Auto):
+    __doc__ = f"""Chooses the preparation, columns, model and setting for numbers.{_DOCUMENTATION}
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(80, 6))
+    >>> AutoRegressor().fit(X, 3 * X[:, 4] + X[:, 1]).features_
+    ['x4', 'x1']
+    """
+
+    _task = "regression"
+
+    def predict(self, X: Data) -> Floats:
+        return self._predictions(X, "value")

@@ -1,0 +1,201 @@
+"""What the comparison showed besides its winner. Every value is a search score, so optimistic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.auto.choice import Choice, Chooser
+from fewest.auto.designs import Design
+from fewest.auto.orders import ORDER_TITLES
+from fewest.auto.pipelines import Pipeline
+from fewest.auto.preparation import STYLE_TITLES
+from fewest.auto.stages import shortfalls
+from fewest.auto.tournament import Standing
+from fewest.core.arrays import Floats, Ints, dense
+from fewest.core.space import Menu
+
+_EXPLAINED = {"quick": 8, "normal": 20, "thorough": 50}
+_STAND_IN_CORRELATION = 0.9
+_STAND_IN_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    name: str
+    title: str
+    setting: dict[str, str]
+    preparation: str
+    selection: str
+
+    def __str__(self) -> str:
+        setting = ", ".join(f"{name} {value}" for name, value in self.setting.items())
+        return f"{self.title} ({setting})" if setting else self.title
+
+
+NO_MODEL = ModelSummary("constant", "a constant guess", {}, "no columns", "no columns helped")
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    size: int
+    score: float
+    standard_error: float
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A pipeline at its best size and setting."""
+
+    model: ModelSummary
+    size: int
+    score: float
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """A chosen column or bundle."""
+
+    name: str
+    columns: tuple[str, ...]
+    score_without: float | None
+    stand_ins: tuple[str, ...]
+    """Unchosen columns that follow it closely."""
+
+
+@dataclass(frozen=True)
+class Insight:
+    curve: tuple[CurvePoint, ...]
+    leanest: tuple[str, ...]
+    """The smallest subset whose score is within one standard error of the leading one."""
+    rivals: tuple[Rival, ...]
+    contributions: tuple[Contribution, ...]
+    n_candidates: int
+    n_folds: int
+    n_rows: int
+    """How many rows the candidates were compared on."""
+
+
+def summarise_model(pipeline: Pipeline | None, setting: int) -> ModelSummary:
+    if pipeline is None:
+        return NO_MODEL
+    family, chosen = pipeline.family, pipeline.settings[setting]
+    values = {
+        name: f"{each:g}" if isinstance(each, float) else str(each) for name, each in chosen.items()
+    }
+    return ModelSummary(
+        family.name,
+        family.title,
+        values,
+        STYLE_TITLES[pipeline.style],
+        ORDER_TITLES[pipeline.order],
+    )
+
+
+def column_names(menu: Menu, units: Ints) -> tuple[str, ...]:
+    """The units' columns, in the order of the units."""
+    return tuple(menu.column_names[column] for unit in units for column in menu.units[unit])
+
+
+def gather_insight(chooser: Chooser, choice: Choice) -> Insight:
+    tournament, leanest = chooser.tournament, chooser.leanest()
+    n_candidates = tournament.n_evaluations
+    return Insight(
+        curve=_curve(chooser),
+        leanest=()
+        if leanest is None
+        else column_names(chooser.recipe.menu, chooser.units(leanest.entry)),
+        rivals=_rivals(chooser),
+        contributions=_contributions(chooser, choice),
+        n_candidates=n_candidates,
+        n_folds=len(tournament.splits),
+        n_rows=len(chooser.sample.target),
+    )
+
+
+def _score(chooser: Chooser, outputs: Floats) -> float:
+    return chooser.recipe.metric.value(chooser.tournament.judge.metric_loss(outputs))
+
+
+def _curve(chooser: Chooser) -> tuple[CurvePoint, ...]:
+    judge, space = chooser.tournament.judge, chooser.recipe.menu.space
+
+    def point(units: Ints, outputs: Floats) -> CurvePoint:
+        cost = None if space.costs is None else space.cost(units.tolist())
+        return CurvePoint(len(units), _score(chooser, outputs), judge.metric_error(outputs), cost)
+
+    points = [point(np.empty(0, dtype=np.intp), judge.constant_outputs)]
+    points += [point(chooser.units(each.entry), each.outputs) for each in chooser.along_sizes()]
+    return tuple({each.size: each for each in points}.values())
+
+
+def _rivals(chooser: Chooser) -> tuple[Rival, ...]:
+    tournament, winner = chooser.tournament, chooser.winner
+    best: dict[int, Standing] = {} if winner is None else {winner.entry.pipeline: winner}
+    for _, standing in shortfalls(tournament):
+        pipeline = standing.entry.pipeline
+        if pipeline not in best and tournament.is_legal(standing.entry):
+            best.update({pipeline: each for each in tournament.complete([standing.entry])})
+    return tuple(
+        Rival(
+            summarise_model(chooser.pipelines[pipeline], each.setting),
+            each.entry.size,
+            _score(chooser, each.outputs),
+            each is winner,
+        )
+        for pipeline, each in sorted(best.items())
+    )
+
+
+def _contributions(chooser: Chooser, choice: Choice) -> tuple[Contribution, ...]:
+    menu, explained = chooser.recipe.menu, choice.units[: _EXPLAINED[chooser.recipe.effort]]
+    without = _scores_without(chooser, choice, explained)
+    stand_ins = _stand_ins(chooser.bench.designs["standard"], explained, choice.units)
+    return tuple(
+        Contribution(
+            menu.name(unit),
+            column_names(menu, np.array([unit])),
+            score,
+            tuple(menu.name(other) for other in others),
+        )
+        for unit, score, others in zip(explained.tolist(), without, stand_ins, strict=True)
+    )
+
+
+def _scores_without(chooser: Chooser, choice: Choice, explained: Ints) -> list[float | None]:
+    """The winner's score, moved by as much as the final columns' score moves without each."""
+    tournament = chooser.tournament
+    if choice.pipeline is None or chooser.winner is None or chooser.out_of_time:
+        return [None] * len(explained)
+    if len(choice.units) == 1:
+        return [_score(chooser, tournament.judge.constant_outputs)]
+    subsets = [choice.units, *(choice.units[choice.units != unit] for unit in explained)]
+    by_fold = []
+    for fold, bench in enumerate(tournament.benches):
+        by_fold.append(
+            [
+                tournament.outputs(choice.pipeline, each, [choice.setting], fold)[0]
+                for each in subsets
+            ]
+        )
+        bench.rest()
+    whole, *rest = (_score(chooser, np.concatenate(each)) for each in zip(*by_fold, strict=True))
+    return [_score(chooser, chooser.winner.outputs) + score - whole for score in rest]
+
+
+def _stand_ins(design: Design, explained: Ints, chosen: Ints) -> list[list[int]]:
+    X = design.train[:_STAND_IN_ROWS]
+    means = X.mean(axis=0)
+    spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 1e-24))
+    found = []
+    for unit in explained:
+        own = design.pieces[unit][:8]
+        covariances = (X.T @ (dense(X[:, own]) - means[own])).T / X.shape[0]
+        correlations = np.abs(covariances) / np.outer(spreads[own], spreads)
+        # A stand-in for a category must follow each of its common levels.
+        closeness = np.min([design.by_unit(np.maximum, each) for each in correlations], axis=0)
+        closeness[chosen] = 0
+        close = np.flatnonzero(closeness >= _STAND_IN_CORRELATION)
+        found.append(close[np.argsort(-closeness[close], kind="stable")][:3].tolist())
+    return found

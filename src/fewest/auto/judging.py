@@ -1,0 +1,104 @@
+"""How held-out outputs are scored while candidates are compared.
+
+Counting errors is too coarse to tell hundreds of candidates apart: a few lucky rows would decide.
+So classifiers are compared by a smooth loss of their calibrated probabilities.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fewest.auto.calibration import calibrate
+from fewest.auto.decision import Decision, learn_decision
+from fewest.auto.recipe import Recipe
+from fewest.core.arrays import Floats, Ints
+from fewest.core.dataset import Dataset
+from fewest.core.metrics import METRICS, balanced_weights
+
+_BATCH_CELLS = 2**17
+_CALIBRATION_ROWS = 1500
+_NEGLIGIBLE_SHARE = 0.01
+
+
+class Judge:
+    """Scores outputs for the rows ``held_out``, or for as many of the first as have been run."""
+
+    def __init__(self, data: Dataset, recipe: Recipe, held_out: Ints) -> None:
+        self.recipe, self.n_classes, self.target = recipe, data.n_classes, data.target[held_out]
+        given = data.rows.weights
+        self.given_weights = np.ones(len(held_out)) if given is None else given[held_out] + 1e-12
+        self.weights = self.given_weights
+        if recipe.balanced:
+            self.weights = balanced_weights(self.target, self.weights)
+        _, self.owners = np.unique(
+            held_out if data.rows.groups is None else data.rows.groups[held_out],
+            return_inverse=True,
+        )
+        level = 0 if data.n_classes else np.average(data.target, weights=given)
+        width = data.n_classes if data.n_classes > 2 else 1
+        self.constant_outputs = np.full((len(held_out), width), level, dtype=np.float64)
+        self.constant_losses = self._losses(self.constant_outputs[None])[0]
+
+    def row_losses(self, outputs: Sequence[Floats]) -> Iterator[Floats]:
+        """For each array ``(settings, rows, width)``, its losses ``(settings, rows)``."""
+        start = 0
+        while start < len(outputs):
+            batch = outputs[start : start + max(1, _BATCH_CELLS // outputs[start].size)]
+            ends = np.cumsum([len(each) for each in batch])
+            yield from np.split(self._losses(np.concatenate(batch)), ends[:-1])
+            start += len(batch)
+
+    def mean(self, row_losses: Floats) -> Floats:
+        weights = self.weights[: row_losses.shape[-1]]
+        return row_losses @ weights / weights.sum()
+
+    def standard_error(self, row_losses: Floats) -> Floats:
+        """For each row of ``row_losses``, the noise in its mean; a group counts once."""
+        seen = row_losses.shape[1]
+        shares = self.weights[:seen] / self.weights[:seen].sum()
+        parts = (row_losses - self.mean(row_losses)[:, None]) * shares
+        if self.owners.max() + 1 < len(self.owners):
+            parts = np.array([np.bincount(self.owners[:seen], each) for each in parts])
+        return np.sqrt(np.square(parts).sum(axis=1))
+
+    def negligible(self, loss: float) -> float:
+        """A rise in the loss that is too small to be worth any column."""
+        floor = (2e-3 if self.n_classes else 1e-9) * float(self.mean(self.constant_losses))
+        return _NEGLIGIBLE_SHARE * loss + floor
+
+    def decision(self, outputs: Floats) -> Decision:
+        return learn_decision(
+            outputs[None], self.target, self.given_weights, self.recipe, self.n_classes
+        )
+
+    def metric_loss(self, outputs: Floats) -> float:
+        """The loss in the user's metric."""
+        metric = self.recipe.metric
+        predictions = self.decision(outputs).predictions(outputs[None], metric.needs)[0]
+        return metric.loss(self.target, predictions, self.given_weights)
+
+    def metric_error(self, outputs: Floats) -> float:
+        """The standard error of ``metric_loss``, by reweighting the rows' owners at random."""
+        metric = self.recipe.metric
+        predictions = self.decision(outputs).predictions(outputs[None], metric.needs)[0]
+        draws = np.random.default_rng(0).exponential(size=(50, self.owners.max() + 1))
+        reweighted = (self.given_weights * each[self.owners] for each in draws)
+        return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
+
+    def _losses(self, outputs: Floats) -> Floats:
+        seen, name = outputs.shape[1], self.recipe.metric.name
+        target = self.target[:seen]
+        if not self.n_classes:
+            predictions, smooth = outputs[:, :, 0], METRICS["mae" if name == "mae" else "mse"]
+        else:
+            some = slice(0, seen, -(-seen // self._calibration_rows(target)))
+            calibration = calibrate(outputs[:, some], target[some], self.weights[some])
+            predictions = calibration.probabilities(outputs)
+            smooth = METRICS["log_loss" if name == "log_loss" else "brier"]
+        assert smooth.row_losses is not None
+        return smooth.row_losses(target, predictions)
+
+    @staticmethod
+    def _calibration_rows(target: Ints) -> int:
+        counts = np.bincount(target)
+        return max(_CALIBRATION_ROWS, 50 * len(target) // int(counts[counts > 0].min()))

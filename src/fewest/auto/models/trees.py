@@ -1,0 +1,202 @@
+"""A tree, a forest and gradient boosting, as plain arrays.
+
+They are grown here because the choice fits thousands of small ensembles, where scikit-learn's
+overhead outweighs the work, and because its fast boosting keeps its trees private.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from scipy import special
+from sklearn import ensemble, tree
+
+from fewest.auto.models.base import Family, Setting, Training, as_evidence, votes_as_evidence
+from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
+
+_DEEPEST = 24
+_ROWS_PER_TREE = 50_000
+
+
+class TreeModel(msgspec.Struct, frozen=True, tag="trees"):
+    edges: Floats
+    """``(columns, bins)``: the upper edge of each bin, padded with infinity."""
+    links: Ints
+    values: Floats
+    roots: Ints
+    level: Floats
+    stages: list[tuple[int, int]]
+    """For each setting, how many trees speak and to what depth."""
+    votes: bool
+
+    def outputs(self, X: Matrix) -> Floats:
+        from fewest.auto.models.tree_kernels import walk
+
+        bins = _binned(dense(X), self.edges)
+        outputs = np.empty((len(self.stages), X.shape[0], len(self.level)))
+        outputs[:] = self.level
+        for index, (count, depth) in enumerate(self.stages):
+            done, last_depth = self.stages[index - 1] if index else (0, 0)
+            if depth == last_depth and done <= count:
+                outputs[index] = outputs[index - 1]
+            else:
+                done = 0
+            walk(bins, self.links, self.values, self.roots[done:count], depth, outputs[index])
+        return votes_as_evidence(outputs) if self.votes else outputs
+
+
+def _edges(X: Floats) -> Floats:
+    """Bin edges midway between values: one bin a value, or else bins of about equal counts."""
+    ordered = np.sort(X[:: max(1, len(X) // 20_000)].T, axis=1)
+    n_edges = int(np.clip(len(X) // 12, 24, 255))
+    edges = np.full((X.shape[1], n_edges), np.inf)
+    quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
+    for column, values in enumerate(ordered):
+        steps = np.flatnonzero(values[1:] > values[:-1])
+        if len(steps) > n_edges:
+            steps = np.unique(steps[np.minimum(steps.searchsorted(quantiles), len(steps) - 1)])
+        edges[column, : len(steps)] = (values[steps] + values[steps + 1]) / 2
+    return edges
+
+
+def _binned(X: Floats, edges: Floats) -> Array:
+    bins = np.empty(X.shape[::-1], dtype=np.uint8)
+    for column, cuts in enumerate(edges):
+        bins[column] = cuts.searchsorted(X[:, column])
+    return bins
+
+
+class _Grove:
+    """Trees under construction on one design."""
+
+    def __init__(self, training: Training) -> None:
+        X = dense(training.X)
+        self.edges = _edges(X)
+        self.bins = _binned(X, self.edges)
+        self.random = np.random.default_rng(training.seed)
+        self.gains = np.zeros(X.shape[1])
+        self.trees: list[tuple[Ints, Floats]] = []
+
+    def sample(self, share: float) -> Ints:
+        n_rows = self.bins.shape[1]
+        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
+
+    def plant(
+        self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
+    ) -> tuple[Ints, Floats]:
+        from fewest.auto.models.tree_kernels import grow
+
+        n_columns, seed = len(self.bins), int(self.random.integers(2**31))
+        n_tried = min(n_columns, max(2, round(share * n_columns)))
+        links, values = grow(
+            self.bins, rows, stats, depth, least, n_tried, penalty, seed, self.gains
+        )
+        self.trees.append((links, values))
+        return links, values
+
+    def model(self, level: Floats, stages: list[tuple[int, int]], votes: bool) -> TreeModel:
+        links, values = zip(*self.trees, strict=True)
+        roots = np.cumsum([0, *map(len, links[:-1])])
+        return TreeModel(
+            self.edges, np.vstack(links), np.vstack(values), roots, level, stages, votes
+        )
+
+
+def _squared_loss_stats(training: Training) -> tuple[Floats, Floats]:
+    responses, weights = training.responses, training.weights[:, None]
+    level = training.weights @ responses / weights.sum()
+    return level, np.hstack([weights * (responses - level), weights * np.ones_like(responses)])
+
+
+class Tree(Family):
+    name = "tree"
+    title = "a decision tree"
+
+    settings = tuple({"depth": depth} for depth in (1, 2, 3, 4, 6, 9))
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        grove, (level, stats) = _Grove(training), _squared_loss_stats(training)
+        stages = [(1, each["depth"]) for each in settings]
+        least = int(np.clip(len(stats) // 30, 1, 5))
+        grove.plant(np.arange(len(stats)), stats, max(stages)[1], least, 1.0, 1e-9)
+        return grove.model(level, stages, training.n_classes > 0)
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        kind = tree.DecisionTreeClassifier if n_classes else tree.DecisionTreeRegressor
+        return kind(max_depth=4, random_state=seed)
+
+
+class Forest(Family):
+    name = "forest"
+    title = "a random forest"
+
+    def __init__(self, n_trees: int = 80) -> None:
+        self.n_trees = n_trees
+
+    settings = tuple({"depth": depth} for depth in (4, 8, _DEEPEST))
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        grove, (level, stats) = _Grove(training), _squared_loss_stats(training)
+        stages = [(self.n_trees, each["depth"]) for each in settings]
+        share = len(grove.bins) ** -0.5 if training.n_classes else 1 / 3
+        least = max(2, min(len(stats), _ROWS_PER_TREE) // 3000)
+        for _ in range(self.n_trees):
+            rows = grove.sample(0.63)
+            _, values = grove.plant(rows, stats[rows], max(stages)[1], least, share, 1e-9)
+            values /= self.n_trees
+        return grove.model(level, stages, training.n_classes > 0)
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        kind = ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor
+        return kind(n_estimators=30, random_state=seed)
+
+
+class Boosting(Family):
+    """Newton boosting on samples of the rows and columns, with one tree a round for all classes."""
+
+    name = "boosting"
+
+    def __init__(self, depth: int = 4, rounds: int = 200, rate: float = 0.1) -> None:
+        self.depth, self.rounds, self.rate = depth, rounds, rate
+        self.title = f"gradient boosting of depth {depth}"
+        self.settings = [{"rounds": round(rounds * share)} for share in (0.1, 0.2, 0.35, 0.6, 1)]
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        stages = [(each["rounds"], self.depth) for each in settings]
+        grove, level = self._boost(training, max(stages)[0])
+        return grove.model(level, stages, votes=False)
+
+    def importances(self, training: Training) -> Floats:
+        """How much each design column lowered the training loss."""
+        return self._boost(training, self.rounds)[0].gains
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        if n_classes:
+            return ensemble.HistGradientBoostingClassifier(max_iter=50, random_state=seed)
+        return ensemble.HistGradientBoostingRegressor(max_iter=50, random_state=seed)
+
+    def _boost(self, training: Training, rounds: int) -> tuple[_Grove, Floats]:
+        from fewest.auto.models.tree_kernels import walk
+
+        grove, responses, root = _Grove(training), training.responses, np.zeros(1, dtype=np.int64)
+        level = training.weights @ responses / training.weights.sum()
+        if training.n_classes:
+            level = as_evidence(np.log(training.weights @ training.indicators + 1e-3))
+        sums = np.tile(level, (len(responses), 1))
+        least = int(np.clip(len(sums) // 60, 3, 15))
+        for _ in range(rounds):
+            rows = grove.sample(0.7)
+            guess, curvature = _guess(sums[rows], training.n_classes)
+            stats = np.hstack([responses[rows] - guess, curvature]) * training.weights[rows, None]
+            links, values = grove.plant(rows, stats, self.depth, least, 0.4, 1.0)
+            values *= self.rate
+            walk(grove.bins, links, values, root, self.depth, sums)
+        return grove, level
+
+
+def _guess(sums: Floats, n_classes: int) -> tuple[Floats, Floats]:
+    """The responses that these sums predict, and the loss's curvature there."""
+    if not n_classes:
+        return sums, np.ones_like(sums)
+    chances = special.expit(sums) if n_classes == 2 else special.softmax(sums, axis=1)
+    return chances, chances * (1 - chances)

@@ -1,0 +1,247 @@
+"""The ways to put the columns in order, each of which finds another kind of signal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from fewest.auto.designs import Design, Designs
+from fewest.auto.models.trees import Boosting
+from fewest.auto.pipelines import Pipeline
+from fewest.auto.preparation import Style
+from fewest.auto.recipe import Recipe
+from fewest.core.arrays import Estimator, Floats, Ints, dense
+from fewest.core.dataset import Dataset
+from fewest.core.folds import Folds, draw_folds
+from fewest.core.metrics import METRICS
+from fewest.core.problem import Problem
+from fewest.core.space import Space
+from fewest.core.units import Units
+from fewest.evaluation.driver import run_search
+from fewest.evaluation.incremental import make_evaluator
+from fewest.ranking import Sample, rank_columns
+from fewest.search import Forward, Strategy, get_strategy
+
+ORDER_TITLES = {
+    "filter": "a univariate filter",
+    "forward": "forward search around least squares",
+    "trees": "boosted trees' importances",
+    "neighbours": "ReliefF and forward search around nearest neighbours",
+    "search": "the requested search",
+}
+
+SEARCH_POOL = 1000
+"""A requested search on a wider table sees only the columns that the filter ranks highest."""
+SEARCH_SIZE = 30
+"""How large a requested search's subsets may grow, unless ``max_features`` says otherwise."""
+
+_POOL = 500
+_NEIGHBOUR_POOL = 24
+_NEIGHBOUR_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Path:
+    """A subset for each size: what a search found, and beyond that the prefixes of ``order``."""
+
+    order: Ints
+    found: dict[int, Ints] = field(default_factory=dict)
+
+    def subset(self, size: int) -> Ints:
+        reached = [each for each in self.found if 0 < each <= size]
+        if reached and (size in self.found or size > len(self.order)):
+            return self.found[max(reached)]
+        return self.order[:size]
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """Some of the units, renumbered from zero, with their prepared columns side by side."""
+
+    units: Ints
+    X: Floats
+    pieces: Units
+    space: Space
+
+    @classmethod
+    def of(cls, design: Design, space: Space, wanted: Ints) -> "_Pool":
+        units = np.union1d(wanted, space.kept).astype(np.intp)
+        pieces = Units.bundled([design.pieces[unit] for unit in units])
+        kept = tuple(np.searchsorted(units, space.kept).tolist())
+        costs = None if space.costs is None else space.costs[units]
+        within = Space(len(units), min(space.max_size, len(units)), kept, costs, space.budget)
+        X = dense(design.train[:, pieces.members])
+        return cls(units, X, Units(np.arange(X.shape[1]), pieces.starts), within)
+
+    def by_unit(self, combine: np.ufunc, scores: Floats) -> Floats:
+        return combine.reduceat(scores, self.pieces.starts[:-1])
+
+    def limited(self, size: int) -> "_Pool":
+        most = min(self.space.max_size, len(self.space.kept) + size)
+        return replace(self, space=replace(self.space, max_size=most))
+
+
+class Orders:
+    """Works out each order once for one training set. Every subset honours the constraints."""
+
+    def __init__(self, recipe: Recipe, deadline: float | None = None) -> None:
+        self.recipe, self.space, self.deadline = recipe, recipe.menu.space, deadline
+        self.cut_short = False
+        self._paths: dict[object, Path] = {}
+        self._rankings: dict[Style, Ints] = {}
+
+    def subset(self, designs: Designs, pipeline: Pipeline, size: int) -> Ints:
+        if size == self.space.n_units:
+            return np.arange(size)
+        order, style = pipeline.order, pipeline.style
+        key = {"trees": order, "search": self._searched_model(pipeline)}.get(order, (order, style))
+        if key not in self._paths:
+            build: Callable[[Designs, Pipeline], Path] = getattr(self, f"_{order}")
+            self._paths[key] = build(designs, pipeline)
+        return self._paths[key].subset(size)
+
+    def _searched_model(self, pipeline: Pipeline) -> object:
+        """Named models each get their own search; the default ones share one around ridge."""
+        return "ridge" if self.recipe.models is None else pipeline.family
+
+    def _best_first(self, scores: Floats, units: Ints) -> Ints:
+        if self.space.costs is not None and self.space.budget is not None:
+            scores = scores / np.maximum(self.space.costs[units], 1e-12)
+        return units[np.argsort(-scores, kind="stable")]
+
+    def _ranked(self, designs: Designs, style: Style) -> Ints:
+        if style not in self._rankings:
+            design, data = designs[style], designs.data
+            ranker = "signal_to_noise" if style == "counts" and data.n_classes == 2 else "f"
+            sample = Sample(design.train, data.target, data.n_classes, data.rows.weights)
+            scores = design.by_unit(np.maximum, rank_columns(ranker, sample).scores)
+            self._rankings[style] = self._best_first(scores, np.arange(len(scores)))
+        return self._rankings[style]
+
+    def _then(self, first: Ints, rest: Ints) -> Path:
+        return Path(self.space.follow(np.concatenate([first, rest[~np.isin(rest, first)]])))
+
+    def _filter(self, designs: Designs, pipeline: Pipeline) -> Path:
+        return Path(self.space.follow(self._ranked(designs, pipeline.style)))
+
+    def _forward(self, designs: Designs, pipeline: Pipeline) -> Path:
+        ranked, data = self._ranked(designs, pipeline.style), designs.data
+        steps = int(np.clip(len(data.target) // 6, 5, 40))
+        pool = _Pool.of(designs[pipeline.style], self.space, ranked[:_POOL]).limited(steps)
+        if data.n_classes > 2:
+            sample = Sample(pool.X, data.target, data.n_classes, designs.weights)
+            columns = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
+            owners = np.repeat(pool.units, pool.pieces.widths)[columns]
+            return self._then(owners[np.sort(np.unique(owners, return_index=True)[1])], ranked)
+        found = self._run(Forward(), Ridge(), pool, _as_numbers(data), designs.weights, "mse")
+        return replace(self._then(_in_order_of_entry(found), ranked), found=found)
+
+    def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
+        ranked = self._ranked(designs, "standard")
+        pool = _Pool.of(designs["raw"], self.space, ranked[: _pool_size(designs)])
+        depth = 3 if len(pool.X) < 500 else 4 if len(pool.X) < 3000 else 5
+        gains = pool.by_unit(
+            np.add, Boosting(depth, 40, 0.15).importances(designs.training(pool.X))
+        )
+        return self._then(self._best_first(gains[gains > 0], pool.units[gains > 0]), ranked)
+
+    def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
+        """ReliefF sees columns that only work together, and the search then thins out their twins."""
+        design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
+        random = np.random.default_rng(self.recipe.seed)
+        rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])
+        data, relevant = designs.data.take(rows), ranked[: 2 * _pool_size(designs)]
+        # Noise columns blur who is a neighbour, so a second look at the best is much sharper.
+        for count in (len(relevant), max(len(relevant) // 8, 12))[: 1 + (len(relevant) > 12)]:
+            pool = _Pool.of(design, self.space, relevant[:count])
+            sample = Sample(pool.X[rows], data.target, data.n_classes, designs.weights[rows])
+            scores = rank_columns("relieff", sample, seed=self.recipe.seed).scores
+            best = self._best_first(pool.by_unit(np.add, scores), pool.units)
+            relevant = np.concatenate([best, relevant[~np.isin(relevant, best)]])
+        start = self.space.follow(relevant)[: len(self.space.kept) + 2]
+        space = replace(self.space, kept=tuple(sorted(start.tolist())))
+        pool = _Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(10)
+        # A trace of noise settles the ties in distance that categories make.
+        pool = replace(pool, X=pool.X[rows] + 1e-4 * random.standard_normal(pool.X[rows].shape))
+        count = int(np.clip(len(rows) // 20, 3, 7))
+        if data.n_classes > 2:
+            found = self._run(Forward(), KNeighborsClassifier(count), pool, data, None, "brier")
+        else:
+            found = self._run(
+                Forward(), KNeighborsRegressor(count), pool, _as_numbers(data), None, "mse"
+            )
+        later = _in_order_of_entry(found)
+        first = np.concatenate([start, later[~np.isin(later, start)]])
+        return self._then(first, np.concatenate([relevant, ranked[len(relevant) :]]))
+
+    def _search(self, designs: Designs, pipeline: Pipeline) -> Path:
+        data, metric = designs.data, self.recipe.metric.name
+        pool = _Pool.of(
+            designs["standard"], self.space, self._ranked(designs, "standard")[:SEARCH_POOL]
+        )
+        pool = pool.limited(SEARCH_SIZE) if self.space.max_size == self.space.n_units else pool
+        estimator = pipeline.family.counterpart(data.n_classes, self.recipe.seed)
+        weights = data.rows.weights
+        if self.recipe.models is None or pipeline.family.name == "ridge":
+            if data.n_classes <= 2:
+                estimator, data, weights, metric = (
+                    Ridge(),
+                    _as_numbers(data),
+                    designs.weights,
+                    "mse",
+                )
+            else:
+                estimator, metric = LinearDiscriminantAnalysis(), "log_loss"
+        elif data.n_classes and hasattr(estimator, "predict_proba"):
+            metric = "brier"
+        found = self._run(get_strategy(self.recipe.search), estimator, pool, data, weights, metric)
+        return Path(_in_order_of_entry(found)[: min(size for size in found if size)], found)
+
+    def _run(
+        self,
+        strategy: Strategy,
+        estimator: Estimator,
+        pool: _Pool,
+        data: Dataset,
+        weights: Floats | None,
+        metric: str,
+    ) -> dict[int, Ints]:
+        """The best subset of each size by a search that cross-validates within these rows."""
+        n_rows, seed = len(data.target), self.recipe.seed
+        independent = data.rows.groups is None and data.rows.time is None
+        if isinstance(estimator, Ridge) and independent and n_rows <= 200:
+            folds = Folds.leave_one_out(n_rows)
+        else:
+            folds = _inner_folds(data, seed)
+        weights = None if weights is None or np.ptp(weights) < 1e-12 else weights
+        problem = Problem(
+            pool.X, data.target, data.classes, weights, folds, METRICS[metric], pool.pieces
+        )
+        evaluator = make_evaluator(estimator, problem)
+        archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=self.deadline)
+        self.cut_short |= archive.cut_short
+        return {
+            size: pool.units[list(best.subset)] for size, best in archive.best_by_size().items()
+        }
+
+
+def _inner_folds(data: Dataset, seed: int) -> Folds:
+    classes = data.target if data.n_classes else None
+    return draw_folds(len(data.target), 5, classes=classes, rows=data.rows, seed=seed)
+
+
+def _pool_size(designs: Designs) -> int:
+    return int(np.clip(len(designs.weights) // 2, 100, _POOL))
+
+
+def _as_numbers(data: Dataset) -> Dataset:
+    """Two classes as the numbers 0 and 1, whose squared error is smooth where a count is not."""
+    return replace(data, target=data.target.astype(np.float64), classes=None)
+
+
+def _in_order_of_entry(found: dict[int, Ints]) -> Ints:
+    units = np.concatenate([np.empty(0, dtype=np.intp), *found.values()])
+    return units[np.sort(np.unique(units, return_index=True)[1])]

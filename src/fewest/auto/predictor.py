@@ -1,0 +1,61 @@
+"""The final model: a choice fitted on all rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.auto.choice import Choice
+from fewest.auto.decision import Decision
+from fewest.auto.designs import fitting_weights
+from fewest.auto.models import Model
+from fewest.auto.models.base import Training
+from fewest.auto.models.linear import LinearModel
+from fewest.auto.pipelines import Pipeline
+from fewest.auto.preparation import Preparation, learn_preparation
+from fewest.auto.recipe import Recipe
+from fewest.core.arrays import Array, Floats, Ints, Matrix
+from fewest.core.dataset import Dataset
+from fewest.core.metrics import Needs
+
+_BLOCK_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Predicts from the chosen columns alone, given in the order of ``columns``."""
+
+    columns: Ints
+    preparation: Preparation
+    model: Model
+    decision: Decision
+
+    def outputs(self, X: Matrix) -> Floats:
+        starts = range(0, max(X.shape[0], 1), _BLOCK_ROWS)
+        designs = (self.preparation.apply(X[start : start + _BLOCK_ROWS]) for start in starts)
+        return np.concatenate([self.model.outputs(design) for design in designs], axis=1)
+
+    def predictions(self, X: Matrix, needs: Needs) -> Array:
+        return self.decision.predictions(self.outputs(X), needs)[0]
+
+
+def fit_choice(
+    choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, recipe: Recipe
+) -> Predictor:
+    columns = recipe.menu.units.columns(choice.units)
+    if choice.pipeline is None:
+        preparation = learn_preparation(data, columns, "raw")
+        return Predictor(columns, preparation, _constant_model(data), choice.decision)
+    pipeline = pipelines[choice.pipeline]
+    preparation = learn_preparation(data, columns, pipeline.style)
+    design = preparation.apply(data.X if len(columns) == data.X.shape[1] else data.X[:, columns])
+    weights = fitting_weights(data, recipe)
+    training = Training(design, data.target, data.n_classes, weights, recipe.seed)
+    model = pipeline.family.fit(training, [pipeline.settings[choice.setting]])
+    return Predictor(columns, preparation, model, choice.decision)
+
+
+def _constant_model(data: Dataset) -> LinearModel:
+    width = data.n_classes if data.n_classes > 2 else 1
+    level = 0.0 if data.n_classes else np.average(data.target, weights=data.rows.weights)
+    return LinearModel(np.zeros((1, 0, width)), np.full((1, width), level))
