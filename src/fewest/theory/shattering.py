@@ -108,8 +108,8 @@ def vc_lower_bound(
     check_count("max_points", max_points)
     check_count("n_tries", n_tries)
     _check_few(max_points)
-    random, best = np.random.default_rng(seed), np.zeros((1, n_features))
-    fitter = _Fitter(classifier)
+    random, fitter = np.random.default_rng(seed), _Fitter(classifier)
+    best: Floats = np.zeros((1, n_features))
     for size in range(2, max_points + 1):
         fitter.refusal = None
         tries = _point_sets(size, n_features, n_tries, random)

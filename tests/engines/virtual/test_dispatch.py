@@ -57,3 +57,10 @@ def test_refusals(model, y, message):
 def test_a_metric_that_needs_probabilities_is_refused_without_them():
     with pytest.raises(InputError, match="no probabilities"):
         virtual_leave_one_out(SVC(), X, LABELS).value("log_loss")
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_fit_that_stops_early_is_noticed():
+    (notice,) = virtual_leave_one_out(LogisticRegression(max_iter=1), X, LABELS).notices
+    assert notice.code == "virtual-loose-minimum"
+    assert not virtual_leave_one_out(SVC(), X, LABELS).notices

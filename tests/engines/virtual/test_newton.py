@@ -26,6 +26,10 @@ def test_known_logistic_values():
     assert not result.exact
     assert (result.outputs[0], result.value("log_loss")) == approx((-1.796526, 0.595014), abs=1e-6)
     assert log_loss(y, refitted(model, X, y, method="predict_proba")) == approx(0.608270, abs=1e-6)
+    assert refitted(model, X, y, method="decision_function")[0] == approx(-1.804942, abs=1e-6)
+    model.fit(X, y)
+    found = model.intercept_[0], model.coef_[0, 0], log_loss(y, model.predict_proba(X))
+    assert found == approx((-0.229389, 0.917555, 0.451705), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -49,13 +53,16 @@ def test_logistic_regression_is_close_to_refitting(n_classes, n_columns, setting
 def test_known_network_values():
     x = np.linspace(-3, 3, 20)
     y = np.tanh(x) + 0.1 * np.sin(7 * np.arange(20))
-    result = virtual_leave_one_out(
-        MLPRegressor(hidden_layer_sizes=(1,), activation="tanh", alpha=0, **TIGHT), x[:, None], y
-    )
+    model = MLPRegressor(hidden_layer_sizes=(1,), activation="tanh", alpha=0, **TIGHT)
+    result = virtual_leave_one_out(model, x[:, None], y)
     assert not result.exact
     assert (result.leverages.max(), result.leverages.sum()) == approx((0.352851, 4), abs=1e-4)
     assert result.evenness == approx(0.983369, abs=1e-5)
     assert result.value("mse") == approx(0.004145, abs=1e-6)
+    assert np.mean((refitted(model, x[:, None], y) - y) ** 2) == approx(0.004173, abs=1e-6)
+    curve = -0.001462 + 0.945779 * np.tanh(1.294181 * x + 0.030290)
+    assert model.fit(x[:, None], y).predict(x[:, None]) == approx(curve, abs=1e-4)
+    assert np.mean((model.predict(x[:, None]) - y) ** 2) == approx(0.002867, abs=1e-6)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])

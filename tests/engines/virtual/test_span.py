@@ -23,12 +23,23 @@ def test_known_counts_on_iris():
     assert (virtual_leave_one_out(model, X, y).predictions != y).sum() == 4
     assert (refitted(model, X, y) != y).sum() == 5
     assert (virtual_leave_one_out(model.set_params(C=10), X, y).predictions != y).sum() == 10
+    assert (refitted(model, X, y) != y).sum() == 6
 
 
 def test_known_counts_on_breast_cancer():
     X, y = load_breast_cancer(return_X_y=True)
-    machine = machines_of(SVC(gamma=1 / 30, tol=1e-9), scale(X), y)[0, 1]
+    X, model = scale(X), SVC(gamma=1 / 30, tol=1e-9)
+    machine = machines_of(model, X, y)[0, 1]
     assert list(error_counts(machine).values()) == [119, 91, 62, 62, 10, 14]
+    # Only a support vector can be misjudged when it is left out.
+    splits = [(np.delete(np.arange(len(y)), row), [row]) for row in machine.rows]
+    assert (
+        sum(
+            model.fit(X[train], y[train]).predict(X[test])[0] != y[test][0]
+            for train, test in splits
+        )
+        == 13
+    )
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -78,3 +78,12 @@ def test_a_precomputed_kernel():
     given = KernelRidge(kernel="precomputed")
     result = virtual_leave_one_out(given, rbf_kernel(X), y, sample_weight=weights)
     assert result.predictions == approx(refitted(KernelRidge(kernel="rbf"), X, y, weights))
+
+
+@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
+@pytest.mark.parametrize("scale", [1e-6, 1e9, 1e17])
+def test_a_badly_scaled_column(scale):
+    X, y, _ = table()
+    X[:, 2] *= scale
+    result = virtual_leave_one_out(Ridge(), X, y)
+    assert result.predictions == approx(refitted(Ridge(), X, y), abs=1e-8)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
-from fewest.core.arrays import Data, Estimator, Floats
+from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, listing
+from fewest.engines.virtual.fit import Fit, HeldOut
 from fewest.engines.virtual.methods import METHODS, ROW_WISE_STEPS, TARGET_BLIND_STEPS
 from fewest.engines.virtual.result import VirtualLeaveOneOut
 from fewest.engines.virtual.sample import Sample
@@ -49,12 +50,13 @@ def virtual_leave_one_out(
         raise InputError(f"{obstacle}. Use real cross-validation instead.")
     steps, model = _split(estimator)
     method, sample = METHODS[type(model)], Sample.checked(steps, model, X, y, sample_weight)
-    outputs, leverages = _apply_formula(sample, model)
+    fit = sample.fit(model, sample.counted)
+    outputs, leverages = _for_all_rows(method.held_out(fit), sample, fit)
     unserved = np.flatnonzero(np.isnan(outputs).any(axis=1))
     for row in unserved:
         others = np.setdiff1d(sample.counted, row)
         outputs[row] = sample.outputs(sample.fit(model, others), np.array([row]))
-    caveats = tuple(_caveats(steps, model))
+    caveats = tuple(_caveats(steps, fit.model))
     return VirtualLeaveOneOut(
         method=method.name,
         exact=method.exact and not caveats,
@@ -82,18 +84,18 @@ def virtual_obstacle(estimator: Estimator) -> str | None:
     return reason and f"{refusal} here: {reason}"
 
 
-def _apply_formula(sample: Sample, model: Estimator) -> tuple[Floats, Floats | None]:
-    """Held-out outputs and leverages of all rows, the weightless ones included."""
+def _for_all_rows(held_out: HeldOut, sample: Sample, fit: Fit) -> HeldOut:
+    """Add the rows without weight, which the fit has not seen in the first place."""
     n_rows, counted = len(sample.target), sample.counted
-    fit = sample.fit(model, counted)
-    held_out = METHODS[type(model)].held_out(fit)
     if len(counted) == n_rows:
         return held_out
     outputs = sample.outputs(fit, np.arange(n_rows))
     outputs[counted] = held_out.outputs
     if held_out.leverages is None:
-        return outputs, None
-    return outputs, np.bincount(counted, held_out.leverages, n_rows)
+        return HeldOut(outputs)
+    leverages = np.zeros(n_rows)
+    leverages[counted] = held_out.leverages
+    return HeldOut(outputs, leverages)
 
 
 def _split(estimator: Estimator) -> tuple[list[Estimator], Estimator]:
@@ -111,6 +113,12 @@ def _caveats(steps: list[Estimator], model: Estimator) -> Iterator[Notice]:
         yield Notice(
             "virtual-fixed-steps",
             f"{listing(fixed)} was learned once from all rows, so the result is approximate.",
+        )
+    if hasattr(model, "C") and 0 <= model.max_iter <= np.max(model.n_iter_):
+        yield Notice(
+            "virtual-loose-minimum",
+            f"The fit stopped after {model.max_iter} iterations, short of its minimum. "
+            "Raise max_iter, or scale the columns.",
         )
     if hasattr(model, "hidden_layer_sizes") and model.solver != "lbfgs":
         yield Notice(

@@ -62,7 +62,7 @@ def narrow(X: Matrix) -> Floats:
     if n_columns <= n_rows:
         return dense(X)
     if not sparse.issparse(X):
-        return np.linalg.qr(X.T, mode="r").T
+        return linalg.qr(X.T, mode="r")[0][:n_rows].T
     values, vectors = linalg.eigh(dense(X @ X.T))
     kept = values >= values[-1] * n_rows * np.finfo(float).eps
     return vectors[:, kept] * np.sqrt(values[kept])

@@ -14,7 +14,10 @@ def ridge_held_out(fit: Fit) -> HeldOut:
     targets = fit.indicators if fit.classes is None else 2 * fit.indicators - 1
     roots = np.sqrt(fit.weights)[:, None]
     centred = _centred(fit, targets) * roots
-    basis, squares = _spectrum(fit, _centred(fit, narrow(fit.X)) * roots)
+    basis, squares, dropped = _spectrum(fit, _centred(fit, narrow(fit.X)) * roots)
+    if penalty and dropped > 1e-9 * penalty:
+        # One column is so large that others drown in its rounding, though they still matter.
+        return HeldOut(np.full(targets.shape, np.nan))
     along = basis.T @ centred
     leverages = basis**2 @ (squares / (squares + penalty))
     if fit.model.fit_intercept:
@@ -48,13 +51,14 @@ def _centred(fit: Fit, columns: Floats) -> Floats:
     return once - np.average(once, axis=0, weights=fit.weights)
 
 
-def _spectrum(fit: Fit, design: Floats) -> tuple[Floats, Floats]:
-    """The directions that the design spans, and its squared singular values along them."""
+def _spectrum(fit: Fit, design: Floats) -> tuple[Floats, Floats, float]:
+    """The design's directions, their squared singular values, and the largest taken as zero."""
     basis, singular, _ = linalg.svd(design, full_matrices=False)
+    singular = singular[: len(design) - fit.model.fit_intercept]
     rank = np.count_nonzero(singular > singular[0] * max(design.shape) * np.finfo(float).eps)
     # Least squares draws its own line between a weak direction and none.
     rank = min(rank, getattr(fit.model, "rank_", rank))
-    return basis[:, :rank], singular[:rank] ** 2
+    return basis[:, :rank], singular[:rank] ** 2, singular[rank:].max(initial=0) ** 2
 
 
 def _kernel(fit: Fit) -> Floats:
