@@ -31,7 +31,7 @@ class Design(ABC):
 
     @abstractmethod
     def squares(self) -> tuple[Floats, Floats]:
-        """Sums of squares ``(side, fold, column)``, and the larger sums whose rounding they bear."""
+        """Sums of squares ``(side, fold, column)``, and the sums whose rounding side 0 bears."""
 
     @abstractmethod
     def held_out(self, fold: int, columns: Columns) -> Floats:

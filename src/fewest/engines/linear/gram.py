@@ -55,6 +55,12 @@ class Gram:
             return self._whole.take(columns, axis=2)
         return self._rows[: len(columns)].transpose(1, 2, 0, 3)
 
+    def last_row(self, columns: Ints) -> Floats:
+        """The last of ``rows(columns)``, without gathering the others."""
+        if self._whole is not None:
+            return self._whole[:, :, columns[-1]]
+        return self.rows(columns)[:, :, -1]
+
     def block(self, columns: Ints) -> Floats:
         """``(side, fold, columns, columns)``."""
         if self._whole is None:

@@ -5,6 +5,7 @@ The inverse Gram matrix of the indicators and some columns holds all that the mo
 under the columns, and ``1 / count + m @ inv(W) @ m`` under its own indicator.
 """
 
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -14,9 +15,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fewest.core.arrays import Array, Bools, Estimator, Floats
 from fewest.core.problem import Problem
-from fewest.engines.linear.algebra import Moves, Solution
-from fewest.engines.linear.engine import MOST_INFLATION, LinearEngine, System
+from fewest.engines.linear.engine import LinearEngine, winning_labels
+from fewest.engines.linear.equations import MOST_INFLATION, System, size_obstacle
 from fewest.engines.linear.parameters import parameter_obstacle, trains_on_every_class
+from fewest.engines.linear.solution import Moves, Solution
 from fewest.engines.steps import FoldViews
 
 
@@ -41,24 +43,20 @@ class DiscriminantEngine(LinearEngine):
         reason = parameter_obstacle(estimator, problem.classes)
         if not reason and estimator.priors is not None and not np.all(estimator.priors):
             return "a prior is zero"
-        return reason or cls._size_obstacle(problem, views)
+        return reason or size_obstacle(problem, views)
 
     def _system(self) -> System:
-        problem, model = self.problem, self.estimator
-        indicators = np.eye(problem.n_classes)[problem.target]
+        """The model takes no sample weights, so they count only in the losses."""
+        indicators, model = np.eye(self.problem.n_classes)[self.problem.target], self.estimator
+        system = System(indicators, targets=indicators[:, :0])
         if model.solver != "svd":
-            return System(indicators, indicators[:, :0], cutoff=1e-6, is_weighted=False)
-        most = min(MOST_INFLATION, 0.5 / max(model.tol, 1e-9) ** 2)
-        return System(indicators, indicators[:, :0], most_inflation=most, is_weighted=False)
-
-    def _inert_columns(self) -> Bools:
-        """The eigen solver fails on a constant column, so there it is left to the refit."""
-        return super()._inert_columns() & (self.estimator.solver != "eigen")
+            return replace(system, cutoff=1e-6, ignores_constants=model.solver != "eigen")
+        return replace(system, most_inflation=min(MOST_INFLATION, 0.5 / max(model.tol, 1e-9) ** 2))
 
     @cached_property
     def _counts(self) -> Floats:
         """``(fold, class)``."""
-        return self.gram.diagonal[0][:, self.fixed]
+        return self.equations.gram.diagonal[0][:, self.equations.fixed]
 
     @cached_property
     def _priors(self) -> Floats:
@@ -72,19 +70,19 @@ class DiscriminantEngine(LinearEngine):
     def _divisors(self) -> Floats:
         """``(fold, 1, 1)``: what the model divides the scatter by, to make it a covariance."""
         is_unbiased = self.estimator.solver == "svd" and _svd_is_unbiased()
-        return self._counts.sum(axis=1)[:, None, None] - is_unbiased * self.n_fixed
+        return self._counts.sum(axis=1)[:, None, None] - is_unbiased * self.problem.n_classes
 
     def _predictions(self, state: Solution, moves: Moves) -> tuple[Array, Bools]:
         inverse = state.moved_coefficients(moves)
-        is_sure = self._strain(state, moves).max(axis=0) < 1
-        if self.inert.any():
-            is_sure &= ~self._blind(state, moves).any(axis=0)
-        if self.n_fixed > 2 and self.estimator.solver == "svd":
+        is_sure = state.strain(moves).max(axis=0) < 1
+        if self.equations.inert.any():
+            is_sure &= ~state.blind(moves).any(axis=0)
+        if self.problem.n_classes > 2 and self.estimator.solver == "svd":
             is_sure &= self._keeps_every_direction(inverse, len(state.columns), moves, is_sure)
         decisions = self._decisions(state, moves, *self._coefficients(inverse, moves))
-        needs = self.problem.metric.needs  # type: ignore[union-attr]
+        needs = self.metric.needs
         if needs == "label":
-            labels, is_clear = self._labels(decisions)
+            labels, is_clear = winning_labels(decisions)
             return labels.T, is_sure & is_clear.all(axis=0)
         if len(decisions) > 1:
             return softmax(decisions, axis=0).T, is_sure
@@ -95,13 +93,13 @@ class DiscriminantEngine(LinearEngine):
 
     def _coefficients(self, inverse: Floats, moves: Moves) -> tuple[Floats, Floats]:
         """The decision functions' coefficients, of the state's columns and of the added one."""
-        classes = np.arange(self.n_fixed)
+        classes = np.arange(self.problem.n_classes)
         lengths = inverse[:, classes, classes] - 1 / self._counts[..., None]
         shared, own = inverse * -self._divisors[..., None], moves.step * -self._divisors
         # Every indicator gets the same intercept, so a held-out row's own class has no say.
         intercepts = np.log(self._priors)[..., None] - lengths * self._divisors / 2
-        shared[:, :, : self.n_fixed] = intercepts[:, :, None]
-        if self.n_fixed == 2:
+        shared[:, :, : self.problem.n_classes] = intercepts[:, :, None]
+        if self.problem.n_classes == 2:
             return shared[:, 1:] - shared[:, :1], own[:, 1:] - own[:, :1]
         return shared, own
 
@@ -109,12 +107,17 @@ class DiscriminantEngine(LinearEngine):
         self, inverse: Floats, n_columns: int, moves: Moves, is_sure: Bools
     ) -> Bools:
         """The SVD solver drops any direction in which the class means barely differ."""
-        size = n_columns - self.n_fixed + (moves.added is not None) - (moves.removed is not None)
-        rank = min(size, self.n_fixed - 1)
+        size = (
+            n_columns
+            - self.problem.n_classes
+            + (moves.added is not None)
+            - (moves.removed is not None)
+        )
+        rank = min(size, self.problem.n_classes - 1)
         if rank < 2:
             return is_sure
-        identity, priors = np.eye(self.n_fixed), self._priors[:, None, None]
-        between = inverse[:, :, : self.n_fixed].transpose(0, 3, 1, 2)
+        identity, priors = np.eye(self.problem.n_classes), self._priors[:, None, None]
+        between = inverse[:, :, : self.problem.n_classes].transpose(0, 3, 1, 2)
         between = (
             np.where(is_sure[:, None, None], between, 0) - identity / self._counts[:, None, None]
         )
