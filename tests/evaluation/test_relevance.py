@@ -21,7 +21,7 @@ def pose(columns, y, folds=None):
         model, classes, metric = LinearRegression(), None, "mse"
     else:
         model, classes, metric = DecisionTreeClassifier(random_state=0), np.arange(2), "error"
-    folds = folds or draw_folds(len(y), 5)
+    folds = folds or draw_folds(len(y), 5, classes=None if classes is None else y)
     return RefitEvaluator(
         model, Problem(X, y, classes, None, folds, METRICS[metric], menu.units)
     ), menu
@@ -43,7 +43,7 @@ def linear():
         "b": b,
         "spare": spare,
         "twin": 2 * a,
-        "echo": b + blur,
+        "echo": b + 0.6 * blur,
         "c": c,
         "noise": noise,
     }

@@ -63,6 +63,16 @@ def test_a_worker_gives_the_same_bits_on_one_thread_with_the_same_settings(two, 
     assert serial[1:] == ({1}, 7)
 
 
+def test_workers_can_start_early_and_end_with_the_block():
+    earlier = set(psutil.Process().children())
+    with Workers(3) as workers:
+        workers.warm_up(pow)
+        wait_until(lambda: len(set(psutil.Process().children()) - earlier) == 2)
+        unfinished = workers.map(pow, 2, [3, 4])
+        assert next(unfinished) in [(0, 8), (1, 16)]
+    assert set(psutil.Process().children()) == earlier
+
+
 def test_large_arrays_are_mapped_and_not_pickled():
     X = np.random.default_rng(0).normal(size=(2000, 60))
     content = [X, np.asfortranarray(X), X[::2, ::2], sparse.csc_array(X)]

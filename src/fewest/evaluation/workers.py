@@ -1,6 +1,7 @@
 """Where tasks run: in this process, on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Generator, Iterable
+from contextlib import nullcontext
 from numbers import Integral
 from typing import Any, Self, TypeVar
 
@@ -68,6 +69,11 @@ class Workers:
         """How many tasks can run at once."""
         return self.jobs if self._place is None else self._place.width
 
+    def warm_up(self, function: Callable[[Any, Any], Any]) -> None:
+        """Let local workers start and import ``function`` while the caller prepares its data."""
+        if isinstance(self._place, LocalPool):
+            self._place.warm_up(Call(function))
+
     def map(
         self,
         function: Callable[[Shared, Task], Result],
@@ -86,7 +92,7 @@ class Workers:
         one is busy with a task.
         """
         job = Job(Call(function), shared, list(tasks), deadline, on_result)
-        with self:
+        with self if self._depth == 0 else nullcontext():
             if self._place is None or self._is_mapping:
                 yield from job.run_serially()
                 return

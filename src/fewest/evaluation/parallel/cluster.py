@@ -53,7 +53,10 @@ class Cluster:
     def _attempt(self, job: Job, left: set[int]) -> Results:
         """Run the tasks in ``left``, and leave in it those that the cluster dropped."""
         finished: SimpleQueue[Any] = SimpleQueue()
-        running = self._submit(job, sorted(left))
+        try:
+            running = self._submit(job, sorted(left))
+        except OSError:  # A worker died while it was being sent the data.
+            return
         for future in running:
             future.add_done_callback(finished.put)
         try:

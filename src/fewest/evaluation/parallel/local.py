@@ -15,7 +15,7 @@ from typing import Any
 
 from fewest.core.errors import FewestWarning
 from fewest.evaluation.parallel.child import Reply
-from fewest.evaluation.parallel.job import Job, Results
+from fewest.evaluation.parallel.job import Call, Job, Results
 from fewest.evaluation.parallel.parcel import Parcel
 from fewest.evaluation.parallel.process import CAN_SHARE_FILES, WorkerDiedError, WorkerProcess
 
@@ -85,7 +85,7 @@ class _Seat(threading.Thread):
         self.queues.put(None)
 
     def _serve(self, queue: _Queue) -> None:
-        while queue.waiting and not queue.is_closed and self._deaths < _MOST_DEATHS:
+        while not queue.is_closed and self._deaths < _MOST_DEATHS:
             try:
                 return self._work_through(queue)
             except WorkerDiedError as error:
@@ -153,6 +153,11 @@ class LocalPool:
                 seat.abandon_task()
         for seat in self._seats:
             self._warn_of(seat.trouble)
+
+    def warm_up(self, call: Call) -> None:
+        no_tasks = _Queue(Job(call, None, [], None, lambda *_: None), Parcel(None, mapped=False))
+        for seat in self._seats_for(self.width):
+            seat.queues.put(no_tasks)
 
     def close(self) -> None:
         for seat in self._seats:
