@@ -23,7 +23,7 @@ Estimator: TypeAlias = Any
 
 
 def is_frame(X: Data) -> bool:
-    return nw.dependencies.is_into_dataframe(X)
+    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
 
 
 def take_rows(X: Data, rows: Ints) -> Data:

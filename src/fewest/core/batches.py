@@ -65,5 +65,5 @@ def is_better(loss: float, other: float) -> bool:
 
 def tied_for_best(losses: Floats) -> Ints:
     """The positions of the lowest loss and of those that tie with it."""
-    lowest = losses.min()
-    return np.flatnonzero(losses <= lowest + TIE * abs(lowest))
+    lowest = float(losses[losses.argmin()])
+    return (losses <= lowest + TIE * abs(lowest)).nonzero()[0]

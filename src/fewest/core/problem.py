@@ -77,6 +77,8 @@ class Problem:
     def constant_losses(self) -> Floats:
         """The losses ``(1, n_scores)`` of the empty subset."""
         assert isinstance(self.metric, Metric), "a scorer needs a fitted estimator"
+        if self.metric.needs == "value" and self.weights is None and self.folds.trains is None:
+            return self.fold_losses(self._training_means()[None])
         parts = [
             constant_prediction(
                 self.metric.needs,
@@ -88,6 +90,13 @@ class Problem:
             for train, test in self.folds
         ]
         return self.fold_losses(np.concatenate(parts)[None])
+
+    def _training_means(self) -> Floats:
+        """For each held-out row, the mean target outside its fold: the total less the fold's."""
+        bounds, n_rows = self.folds.bounds, len(self.target)
+        centre, sizes = self.target.sum() / n_rows, bounds[1:] - bounds[:-1]
+        excess = np.add.reduceat(self._held_out[0] - centre, bounds[:-1])
+        return (centre - excess / (n_rows - sizes)).repeat(sizes)
 
     @cached_property
     def _held_out(self) -> tuple[Array, Floats]:

@@ -96,6 +96,9 @@ def build_menu(
     ``costs`` is one number for each column, or a mapping from columns, patterns and bundle names.
     A bundle without a cost of its own costs the sum of its columns.
     """
+    if all(limit is None for limit in (keep, drop, bundles, costs, budget)) and len(names):
+        space = Space(len(names), _max_size(max_features, len(names), 0))
+        return Menu(Units.single(len(names)), space, names, {})
     finder = ColumnFinder(names)
     groups = _resolve_bundles(bundles, finder)
     dropped, kept_columns = finder.find(drop, groups), finder.find(keep, groups)
