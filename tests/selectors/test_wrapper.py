@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import make_scorer, mean_squared_error
@@ -328,3 +329,12 @@ def test_a_strategy_of_ones_own():
     assert chosen(select(X, Y, search=Pairs())) == [3, 4]
     with pytest.raises(InputError, match="no subset of 3"):
         select(X, Y, search=Pairs(), n_features=3)
+
+
+@pytest.mark.parametrize("cv", [KFold(3), ShuffleSplit(4, test_size=0.3, random_state=0)])
+def test_no_columns_score_as_the_constant_predictor(cv):
+    splits = [(np.sort(train), test) for train, test in cv.split(X)]
+    expected = cross_val_score(DummyRegressor(), X, Y + 1e6, cv=splits)
+    assert select(X, Y + 1e6, n_features=0, cv=splits).selection_score_ == pytest.approx(
+        expected.mean()
+    )

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from fewest import FewestWarning, InputError, virtual_leave_one_out
+from fewest import InputError, virtual_leave_one_out
 from fewest.core.units import Units
 from fewest.evaluation.criteria.correlation import CorrelationEvaluator
 from fewest.evaluation.criteria.residuals import Residuals
@@ -93,8 +93,8 @@ def test_least_squares_criteria_know_their_limits():
     X, y = two_useful(n_rows=8, n_columns=40)
     with pytest.raises(InputError, match="Cp measures noise"):
         select(X, y, criterion="cp")
-    with pytest.warns(FewestWarning, match="keeps improving"):
-        assert select(X, y, criterion="bic").n_features_to_select_ <= 6
+    saturated = select(X, y, criterion="bic")
+    assert (saturated.n_features_to_select_, codes(saturated)) == (6, ["search-overfits"])
     with pytest.raises(InputError, match="at most 6 columns"):
         select(X, y, criterion="r2", n_features=7)
     with pytest.raises(InputError, match="independent"):

@@ -115,6 +115,13 @@ def test_bad_labels_are_refused(y, message):
         select(X, y, RidgeClassifier())
 
 
+def test_a_constant_target_and_a_lazy_frame_are_refused():
+    with pytest.raises(InputError, match="y is constant"):
+        select(X, np.ones(40))
+    with pytest.raises(InputError, match="collect"):
+        select(FRAMES["polars"].lazy(), Y)
+
+
 def test_groups_hold_with_a_number_of_folds():
     random = np.random.default_rng(0)
     patients = np.repeat(np.arange(150), 2)

@@ -1,14 +1,13 @@
 """What a search has found: the best few subsets of each size, the cost frontier and the counts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.batches import Additions, Batch, Subsets, is_better, tied_for_best
+from fewest.core.batches import Additions, Batch, Removals, Subsets, is_better, tied_for_best
 from fewest.core.space import Space
 from fewest.core.units import Subset
 from fewest.search.counting import money_left, unit_costs
@@ -17,6 +16,8 @@ N_LEADERS = 5
 """How many subsets of each size are kept."""
 
 _MOST_PENDING = 64
+_LARGEST_PENDING = 256
+"""So many batches of a size, of so many candidates each, wait before their leaders are drawn."""
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,15 @@ class Archive:
 
     def add(self, batch: Batch, fold_losses: Floats) -> Floats:
         """Take in a scored batch, and return its mean losses: infinite where a candidate failed."""
-        losses = fold_losses.sum(axis=1) / fold_losses.shape[1]
-        finite = np.isfinite(losses)
-        scored = _Scored(batch, losses, fold_losses)
-        if not finite.all():
+        losses = np.add.reduce(fold_losses, axis=1) / fold_losses.shape[1]
+        scored, finite = _Scored(batch, losses, fold_losses), np.isfinite(losses)
+        if np.count_nonzero(finite) < len(losses):
             losses[~finite] = np.inf
             scored = scored.take(np.flatnonzero(finite))
-        for size, legal in self._legal_by_size(scored):
-            self._admit(size, legal)
+        if isinstance(scored.batch, Subsets):
+            self._add_subsets(scored, scored.batch)
+        else:
+            self._add_moves(scored, scored.batch)
         return losses
 
     def best_by_size(self) -> dict[int, Record]:
@@ -132,25 +134,24 @@ class Archive:
             return list(self._frontier)
         return self._undominated(list(self._best.values()))
 
-    def _legal_by_size(self, scored: _Scored) -> Iterator[tuple[int, _Scored]]:
-        space, batch = self.space, scored.batch
-        if isinstance(batch, Subsets):
-            positions = defaultdict(list)
-            for position, subset in enumerate(batch.subsets):
-                if space.allows(subset):
-                    positions[len(subset)].append(position)
-            for size, legal in positions.items():
-                yield size, scored if len(legal) == len(batch) else scored.take(np.array(legal))
-            return
-        size = len(batch.base) + (1 if isinstance(batch, Additions) else -1)
-        if size <= space.max_size:
-            if space.kept or space.budget is not None:
-                scored = scored.take(self._legal_moves(batch))
-            if len(scored.losses):
-                yield size, scored
+    def _add_subsets(self, scored: _Scored, batch: Subsets) -> None:
+        positions = defaultdict(list)
+        for position, subset in enumerate(batch.subsets):
+            if self.space.allows(subset):
+                positions[len(subset)].append(position)
+        for size, legal in positions.items():
+            self._admit(size, scored if len(legal) == len(batch) else scored.take(np.array(legal)))
 
-    def _legal_moves(self, batch: Batch) -> Ints:
-        assert not isinstance(batch, Subsets)
+    def _add_moves(self, scored: _Scored, batch: Additions | Removals) -> None:
+        size = len(batch.base) + (1 if isinstance(batch, Additions) else -1)
+        if size > self.space.max_size:
+            return
+        if self.space.kept or self.space.budget is not None:
+            scored = scored.take(self._legal_moves(batch))
+        if len(scored.losses):
+            self._admit(size, scored)
+
+    def _legal_moves(self, batch: Additions | Removals) -> Ints:
         space, units = self.space, np.asarray(batch.candidates)
         is_kept = np.zeros(space.n_units, dtype=np.intp)
         is_kept[list(space.kept)] = 1
@@ -170,7 +171,7 @@ class Archive:
             self._best[size] = record
         if self.space.costs is not None:
             self._extend_frontier(scored)
-        if len(scored.losses) > 4 * _MOST_PENDING:
+        if len(scored.losses) > _LARGEST_PENDING:
             scored = scored.take(np.argpartition(scored.losses, N_LEADERS)[:N_LEADERS])
         self._contenders[size].append(scored)
         if len(self._contenders[size]) > _MOST_PENDING:

@@ -1,5 +1,6 @@
 """The one loop that joins a strategy to an evaluator, and owns limits, replay and progress."""
 
+import sys
 from dataclasses import dataclass
 from hashlib import blake2b
 from time import monotonic
@@ -84,13 +85,17 @@ def run_search(
     return run.archive
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Piece:
     """The scores of some consecutive candidates of a batch, as a journal holds them."""
 
     fold_losses: Floats
     n_failed: int
     cause: str | None = None
+
+
+def _split(batch: Batch, count: int) -> tuple[Batch, Batch]:
+    return batch.take(slice(count)), batch.take(slice(count, None))
 
 
 @dataclass
@@ -132,17 +137,21 @@ class _Run:
             batch = Subsets([self._checked(subset) for subset in batch.subsets])
         if self.memory is None:
             return self._score_new(batch)
-        keys = self.memory.keys(batch)
-        losses = self.memory.recall(keys)
-        new = np.flatnonzero(np.isnan(losses))
-        n_failed = self.archive.n_failed
-        if (fresh := self._score_new(batch.take(new))) is None:
+        return self._score_or_recall(batch, self.memory)
+
+    def _score_or_recall(self, batch: Batch, memory: LossMemory) -> Floats | None:
+        keys = memory.keys(batch)
+        losses = memory.recall(keys)
+        new, n_failed = np.isnan(losses).nonzero()[0], self.archive.n_failed
+        if len(new) == 0:
+            return losses
+        if (fresh := self._score_new(batch if len(new) == len(keys) else batch.take(new))) is None:
             return None
         losses[new] = fresh
         # A candidate that lost a race may yet win another, so only failures are final.
         if np.count_nonzero(fresh == np.inf) > self.archive.n_failed - n_failed:
             new = new[fresh < np.inf]
-        self.memory.remember(keys[new], losses[new])
+        memory.remember(keys[new], losses[new])
         return losses
 
     def raise_if_all_failed(self) -> None:
@@ -159,24 +168,23 @@ class _Run:
         return units
 
     def _score_new(self, batch: Batch) -> Floats | None:
-        losses, done = np.empty(len(batch)), 0
-        while done < len(losses):
-            rest = batch.take(slice(done, None)) if done else batch
-            piece = self._replay(rest) or self._evaluate(rest)
+        parts, n_left = [], len(batch)
+        while n_left:
+            piece = self._replay(batch) or self._evaluate(batch)
             if piece is None:
                 self.archive.cut_short = True
                 return None
             count = len(piece.fold_losses)
-            scored = rest if count == len(rest) else rest.take(slice(count))
-            losses[done : done + count] = self.archive.add(scored, piece.fold_losses)
-            done += count
+            n_left -= count
+            scored, batch = _split(batch, count) if n_left else (batch, batch)
+            parts.append(self.archive.add(scored, piece.fold_losses))
             self._count(piece)
-        return losses
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
 
     def _allowance(self) -> int:
         """How many more subsets may be scored."""
         if self.max_evaluations is None:
-            return np.iinfo(np.intp).max
+            return sys.maxsize
         return self.max_evaluations - self.archive.n_evaluations
 
     def _replay(self, rest: Batch) -> _Piece | None:
@@ -196,7 +204,8 @@ class _Run:
         fold_losses = self.evaluator.evaluate(
             rest if count == len(rest) else rest.take(slice(count))
         )
-        self._adjust_pace(count, monotonic() - started)
+        if self.is_watched:
+            self._adjust_pace(count, monotonic() - started)
         failures = self.evaluator.failures[n_earlier:]
         if failures and self.archive.first_failure is None:
             self.archive.first_failure = failures[0]

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
 from fewest.core.errors import FewestWarning, InputError, Notice, listing, unknown
 from fewest.core.folds import Folds, draw_hold_out, resolve_folds
-from fewest.core.metrics import Task
+from fewest.core.metrics import Metric, Task
 from fewest.core.problem import Problem
 from fewest.core.rows import Rows
 from fewest.core.space import Menu, Space, build_menu
@@ -33,7 +33,7 @@ from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 
 SIZE_RULES = {"auto": within_error_bar, "best": lowest_loss}
 
-_WARNED = ("failed-subsets", "folds-leak", "slow-refit", "unweighted-fit", "criterion-overfits")
+_WARNED = ("failed-subsets", "folds-leak", "slow-refit", "unweighted-fit")
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
@@ -161,10 +161,18 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         """The question to answer, from ``estimator``, ``scoring`` and ``cv``."""
         metric = resolve_scoring(self.scoring, self.estimator, inputs)
         folds = folds or draw(self.cv, inputs, seed)
+        if getattr(metric, "name", None) == "r2" and (inputs.target == inputs.target[0]).all():
+            raise InputError("y is constant, so no column can explain it. Check the target.")
         for notice in (*folds.notices, *positive_class_notices(self.scoring, inputs.classes)):
             self._tell(notice)
-        weights = inputs.rows.weights
-        return Problem(inputs.X, inputs.target, inputs.classes, weights, folds, metric, menu.units)
+        X, weights = inputs.X, inputs.rows.weights
+        if (
+            isinstance(metric, Metric)
+            and not self._keeps_frames
+            and _ignores_frames(self.estimator)
+        ):
+            X = inputs.coded[0]
+        return Problem(X, inputs.target, inputs.classes, weights, folds, metric, menu.units)
 
     def _tell(self, notice: Notice) -> None:
         """Record a notice, and warn of it too if the user cannot have meant it."""
@@ -190,6 +198,11 @@ def _may_take_gaps(estimator: Estimator) -> bool:
     if not isinstance(estimator, BaseEstimator) or is_composite(estimator):
         return True
     return get_tags(estimator).input_tags.allow_nan
+
+
+def _ignores_frames(estimator: Estimator) -> bool:
+    """Whether a frame of numbers would only be turned into an array, again for every fit."""
+    return type(estimator).__module__.startswith("sklearn.") and not is_composite(estimator)
 
 
 def is_composite(estimator: Estimator) -> bool:

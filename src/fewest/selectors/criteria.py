@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fewest.core.arrays import Estimator
@@ -31,6 +32,12 @@ CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs")
 _MOST_BRANCHED = 35
 """With more columns than this, branch and bound can take hours."""
 _FEW_SUBSETS = 50_000
+"""So few small subsets are scored sooner than branch and bound gets down to their size."""
+_LINEAR = (LinearRegression, Ridge, RidgeClassifier)
+_APPROXIMATE = Notice(
+    "approximate-criterion",
+    "The scores approximate leave-one-out from one fit. engine='refit' leaves rows out for real.",
+)
 
 
 @dataclass(frozen=True)
@@ -80,20 +87,12 @@ def virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine:
     """Leave-one-out from one fit a subset, or from none where an engine can do it."""
     if not isinstance(problem.metric, Metric):
         raise InputError("criterion='virtual_loo' needs a built-in metric. Name one as scoring.")
-    if engine == "refit" or type(estimator) in (LinearRegression, Ridge, RidgeClassifier):
+    if engine == "refit" or type(estimator) in _LINEAR:
         judge = cross_validated(estimator, problem, workers, engine=engine)
         if engine == "refit" or judge.evaluator.engine != "refit":
             return judge
-    notices: tuple[Notice, ...] = ()
-    if type(estimator).__name__ not in (
-        "LinearRegression",
-        "Ridge",
-        "RidgeClassifier",
-        "KernelRidge",
-    ):
-        message = "The scores approximate leave-one-out from one fit. engine='refit' is exact."
-        notices = (Notice("approximate-criterion", message),)
     evaluator = VirtualEvaluator(estimator, problem, workers)
+    notices = () if type(estimator) in (*_LINEAR, KernelRidge) else (_APPROXIMATE,)
     return Judge(evaluator, partial(as_score, problem.metric), notices)
 
 
@@ -103,14 +102,7 @@ def least_squares(criterion: str, estimator: Estimator, inputs: Inputs, units: U
     evaluator = LeastSquaresEvaluator(
         criterion, X, inputs.target, inputs.rows.weights, units, intercept=intercept
     )
-    notices: tuple[Notice, ...] = ()
-    if criterion != "r2" and len(units.members) > evaluator.most_columns:
-        message = (
-            f"With as many columns as rows, {criterion} keeps improving as noise is added. "
-            "Set max_features, or use criterion='cv'."
-        )
-        notices = (Notice("criterion-overfits", message),)
-    return Judge(evaluator, partial(np.subtract, 1 if evaluator.gain else 0), notices)
+    return Judge(evaluator, partial(np.subtract, 1 if evaluator.gain else 0))
 
 
 def correlation(inputs: Inputs, units: Units) -> Judge:

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
     from fewest.theory import SearchGuarantee
 
+OVERFITS = Notice(
+    "search-overfits",
+    "With as many columns as rows, some noise column always improves the search's score, so the "
+    "size chosen may be too large. Set max_features, or choose the size with fewest.select.",
+)
+
 
 @dataclass(frozen=True)
 class Findings:

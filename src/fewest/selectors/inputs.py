@@ -81,6 +81,8 @@ def checked_table(X: Any, *, keep_text: bool = False) -> Data:
     """A frame as it is, sparse data in CSC form, and anything else as an array."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         return X
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise InputError("X is a lazy frame. Call collect() on it first.")
     if is_frame(X):
         if 0 in X.shape:
             raise InputError(f"X has shape {X.shape}. Give at least one row and one column.")
@@ -91,6 +93,8 @@ def checked_table(X: Any, *, keep_text: bool = False) -> Data:
 
 
 def _code_frame(X: Data) -> tuple[Floats, Bools]:
+    if _is_plainly_numeric(X):
+        return np.asarray(X.to_numpy(), dtype=np.float64), np.zeros(X.shape[1], dtype=bool)
     frame = nw.from_native(X, eager_only=True)
     kinds = frame.schema.dtypes()
     is_coded = np.array([not (kind.is_numeric() or kind == nw.Boolean) for kind in kinds])
@@ -102,6 +106,15 @@ def _code_frame(X: Data) -> tuple[Floats, Bools]:
     for position in np.flatnonzero(is_coded).tolist():
         matrix[:, position] = _codes(frame[:, position].to_list())
     return matrix, is_coded
+
+
+def _is_plainly_numeric(frame: Data) -> bool:
+    """A quick look at the distinct types, since a wide frame's schema is slow to translate."""
+    if nw.dependencies.is_polars_dataframe(frame):
+        return all(kind.is_float() or kind.is_integer() for kind in set(frame.dtypes))
+    if nw.dependencies.is_pandas_dataframe(frame):
+        return all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in set(frame.dtypes))
+    return False
 
 
 def _floats(frame: Data) -> Floats:

@@ -28,6 +28,9 @@ def first_copies(X: Matrix, columns: Ints) -> Ints:
 
 
 def _alike_at_a_glance(X: Array, columns: Ints) -> Ints:
+    first_row = np.sort(X[0, columns])
+    if np.count_nonzero(first_row[1:] > first_row[:-1]) == len(columns) - 1:
+        return np.empty(0, dtype=np.intp)
     keys = _keys(X[:: max(len(X) // _GLANCED_ROWS, 1)])[columns]
     ordered = np.sort(keys)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]

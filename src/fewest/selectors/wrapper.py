@@ -30,7 +30,7 @@ from fewest.selectors import criteria
 from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
 from fewest.selectors.checkpoints import open_checkpoint
 from fewest.selectors.criteria import Judge
-from fewest.selectors.findings import Findings, choose, hold_out_guarantee, search_notices
+from fewest.selectors.findings import OVERFITS, Findings, choose, hold_out_guarantee, search_notices
 from fewest.selectors.inputs import Inputs
 from fewest.selectors.narrowing import screened, without_copies
 from fewest.selectors.watching import Watcher
@@ -311,7 +311,6 @@ class WrapperSelector(BaseSelector):
         strategy, space = get_strategy(self.search), plan.menu.space
         if plan.problem is not None:
             strategy.check(space)
-        is_open_ended = isinstance(self.n_features, str) and self.max_features is None
         with Workers(self.n_jobs, self.client) as workers, self._journal(plan) as journal:
             judge = self._judge(plan, workers, racing=self.racing)
             for notice in judge.notices:
@@ -325,10 +324,13 @@ class WrapperSelector(BaseSelector):
                 deadline=deadline,
                 journal=journal,
                 callback=watcher or None,
-                patience=self.patience if is_open_ended else None,
+                patience=self.patience if self._is_open_ended() else None,
                 min_piece=self._min_piece(judge, workers),
             )
         return archive, judge
+
+    def _is_open_ended(self) -> bool:
+        return isinstance(self.n_features, str) and self.max_features is None
 
     def _min_piece(self, judge: Judge, workers: Workers) -> int:
         """Enough candidates to keep every worker busy. A race needs its whole field."""
@@ -361,6 +363,8 @@ class WrapperSelector(BaseSelector):
         text = plan.inputs.text_columns(menu.units.members)
         for notice in search_notices(archive, self.twins_, text):
             self._tell(notice)
+        if self._is_open_ended() and self.n_features_in_ >= len(plan.inputs.target):
+            self._tell(OVERFITS)
 
     def _guarantee(self, offered: _Plan, archive: Archive, chosen: Record) -> Any:
         if offered.problem is None or len(offered.problem.folds) > 1:
