@@ -25,11 +25,13 @@ def read_costs(path: str | os.PathLike[str]) -> dict[str, float]:
         table = read_table(path, ReadOptions(features_in_rows=True))
     if len(table.names) < 2:
         raise InputError(f"{table.source} has one column. Give a name and a cost on each line.")
-    named_cost = table.position("cost") if len(table.names) > 2 else None
-    column = Column.at(table, named_cost or 1, [])
+    kinds = [Column.at(table, position, []).learn().kind for position in range(len(table.names))]
+    names = kinds.index("category") if "category" in kinds else 0
+    position = table.position("cost")
+    column = Column.at(table, int(names == 0) if position in (None, names) else position or 0, [])
     values = column.read(column.learn("number")).tolist()
     costs: dict[str, float] = {}
-    for name, cost in zip(map(str.strip, table.text(0)), values, strict=True):
+    for name, cost in zip(map(str.strip, table.text(table.names[names])), values, strict=True):
         if not 0 <= cost < float("inf"):
             raise InputError(f"In {table.source}, {name!r} needs a cost of zero or more. Give one.")
         if costs.setdefault(name, cost) != cost:

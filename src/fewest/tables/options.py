@@ -8,6 +8,7 @@ from typing import Self
 from fewest.core.errors import InputError, unknown
 
 FORMATS = ("csv", "excel", "parquet", "arff", "libsvm", "pairs", "indices", "npy", "npz", "mat")
+SPARSE_FORMATS = ("libsvm", "pairs", "indices")
 TYPES = ("number", "category", "date")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 

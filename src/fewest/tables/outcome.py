@@ -1,42 +1,22 @@
-"""The target: whether it holds classes or numbers, and each row's code or value."""
+"""The true values of a later table, matched to the target of training."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Array, Floats, Ints
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.errors import InputError, Notice, listing
 from fewest.core.rows import Rows
-from fewest.tables.readers.grid import count
-from fewest.tables.values.columns import Column, ColumnType
-from fewest.tables.values.levels import learn_levels, match_levels
+from fewest.tables.target import Label, Target, match_label
+from fewest.tables.values.columns import Column
 from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
-    BOOLEANS,
     as_text,
-    blanked,
     fold,
-    tidy,
 )
-
-Label = bool | int | float | str
-
-_TASKS = ("classification", "regression")
-_MOST_CODES = 10
-"""Up to this many whole numbers in an unbroken run are taken for classes."""
-_RARE = 10
-
-
-@dataclass(frozen=True)
-class Target:
-    """What training learned about the target. Without classes, it is a number."""
-
-    name: str
-    classes: tuple[Label, ...] | None = None
-    type: ColumnType = field(default_factory=ColumnType)
 
 
 @dataclass(frozen=True)
@@ -52,166 +32,6 @@ class Outcome:
     notices: list[Notice]
 
 
-def learn_target(
-    column: Column, task: str | None, positive: Any, forced: str | None
-) -> tuple[Target, Floats]:
-    """The target's description, and its codes or values with NaN where a row has none."""
-    if task is not None and task not in _TASKS:
-        raise unknown("task", task, _TASKS)
-    if task is None and (positive is not None or forced == "category"):
-        task = "classification"
-    learned = replace(column, notices=[], position=None).learn(forced or None)
-    if learned.kind == "date":
-        raise InputError(
-            f"The target {column.name!r} holds dates. Predict a number of days instead."
-        )
-    if task == "regression":
-        target, values = _learn_numbers(column, learned)
-    elif learned.kind == "number" and not _holds_text_labels(column, learned, task):
-        target, values = _learn_numbers(column, learned)
-        is_declared = column.position in column.table.categories
-        if task or is_declared or _are_codes(values, column):
-            target, values = _numbers_as_classes(target, values, column)
-    else:
-        target, values = _learn_words(column, exact=forced == "category", is_told=bool(task))
-    _check_variety(target, values, column)
-    return _with_positive_last(target, values, positive)
-
-
-def _learn_numbers(column: Column, learned: ColumnType) -> tuple[Target, Floats]:
-    if learned.kind == "category" and learned.levels:
-        raise InputError(
-            f"Regression needs numbers, but the target {column.name!r} holds "
-            f"{listing(learned.levels, 4)}. Use --task classification, or another target."
-        )
-    values = column.read(learned)
-    return Target(column.name, type=learned), np.where(np.isinf(values), np.nan, values)
-
-
-def _holds_text_labels(column: Column, learned: ColumnType, task: str | None) -> bool:
-    """Whether digits were meant as text: padded codes, or a few labels in a typed source."""
-    if column.cells.dtype != pl.String:
-        return False
-    is_typed = column.table.found.format in (None, "parquet")
-    is_padded = column.filled.str.contains(r"^0\d+$").any()
-    is_few = task == "classification" or column.filled.n_unique() <= _MOST_CODES
-    return bool(is_padded or (is_typed and is_few))
-
-
-def _are_codes(values: Floats, column: Column) -> bool:
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if len(distinct) <= 2:
-        return True
-    is_run = np.array_equal(distinct, np.round(distinct[0]) + np.arange(len(distinct)))
-    is_whole = np.array_equal(distinct, np.round(distinct))
-    if not is_whole or len(distinct) > _MOST_CODES or counts.mean() < 3:
-        if is_run and distinct[0] in (0, 1) and counts.min() >= max(5, counts.max() / 2):
-            column.notices.append(_guess(column.name, distinct, "numbers", "classification"))
-        return False
-    are_codes = (
-        (is_run and distinct[0] in (-1, 0, 1))
-        or len(distinct) <= 4
-        or (distinct[0] in (0, 1) and distinct[-1] <= _MOST_CODES)
-    )
-    reading = ("classes", "regression") if are_codes else ("numbers", "classification")
-    column.notices.append(_guess(column.name, distinct, *reading))
-    return bool(are_codes)
-
-
-def _guess(name: str, distinct: Floats, taken_as: str, other_task: str) -> Notice:
-    message = (
-        f"The target {name!r} holds {len(distinct)} whole numbers from {distinct[0]:g} to "
-        f"{distinct[-1]:g}, which were taken as {taken_as}. If not, use --task {other_task}."
-    )
-    return Notice("task-guessed", message, (name,))
-
-
-def _numbers_as_classes(target: Target, values: Floats, column: Column) -> tuple[Target, Floats]:
-    distinct = np.unique(values[~np.isnan(values)])
-    was_float = column.cells.dtype.is_float() and column.table.found.format in (None, "parquet")
-    is_whole = np.array_equal(distinct, np.round(distinct)) and not was_float
-    classes = tuple(int(value) if is_whole else float(value) for value in distinct)
-    codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
-    return replace(target, classes=classes), codes
-
-
-def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[Target, Floats]:
-    if column.cells.dtype == pl.Boolean:
-        return Target(column.name, (False, True)), column.cells.cast(pl.Float64).to_numpy()
-    is_declared = exact or column.position in column.table.categories
-    text = column.text if is_declared else _without_missing_labels(column.text)
-    levels, notices = learn_levels(text, column.name, exact=is_declared)
-    column.notices += notices
-    if len(levels) > max(20, text.count() / 2) and not is_told:
-        raise InputError(
-            f"The target {column.name!r} has {len(levels):,} different values in {text.count():,} "
-            f"rows, such as {listing(levels, 3)}. Name a column of classes or of numbers."
-        )
-    levels.sort()
-    return Target(column.name, tuple(levels)), match_levels(text, levels).cast(
-        pl.Float64
-    ).to_numpy()
-
-
-def _without_missing_labels(text: pl.Series) -> pl.Series:
-    """NA is a class among codes such as EU and APAC, and a missing label among anything else."""
-    text = blanked(text, ALWAYS_MISSING)
-    labels = text.drop_nulls().unique()
-    are_codes = labels.str.contains(r"^[A-Z]{2,5}$").all()
-    is_yes_or_no = labels.str.to_lowercase().is_in([*BOOLEANS, "na"]).all()
-    return text if are_codes and not is_yes_or_no else blanked(text, {"na"})
-
-
-def _check_variety(target: Target, values: Floats, column: Column) -> None:
-    distinct = np.unique(values[~np.isnan(values)])
-    if distinct.size == 0:
-        raise InputError(f"The target {target.name!r} has no values. Name a column that has.")
-    if distinct.size == 1:
-        only = target.classes[int(distinct[0])] if target.classes else float(distinct[0])
-        raise InputError(
-            f"The target {target.name!r} has only one {'class' if target.classes else 'value'}, "
-            f"{only!r}, so there is nothing to learn. Give rows with at least two."
-        )
-    if target.classes and distinct.size > max(20, np.count_nonzero(~np.isnan(values)) / 2):
-        raise InputError(
-            f"The target {target.name!r} has {distinct.size:,} classes in {len(values):,} rows. "
-            "Use --task regression, or merge classes."
-        )
-
-
-def _with_positive_last(target: Target, codes: Floats, positive: Any) -> tuple[Target, Floats]:
-    if positive is None:
-        return target, codes
-    if target.classes is None:
-        raise InputError("--positive names a class, but the task is regression. Leave it out.")
-    code = _match_label(str(positive), target.classes)
-    if code is None:
-        raise unknown(
-            "class", positive, [str(label) for label in target.classes], repr(target.name)
-        )
-    classes = (*target.classes[:code], *target.classes[code + 1 :], target.classes[code])
-    moved = np.where(codes == code, len(classes) - 1, codes - (codes > code))
-    return replace(target, classes=classes), moved
-
-
-def _match_label(label: str, classes: tuple[Label, ...]) -> int | None:
-    """The class with this spelling, else with this value as a number or as yes or no."""
-    spellings = [str(known) for known in classes]
-    code = match_levels(pl.Series([tidy(label)]), spellings)[0]
-    if code is not None:
-        return code
-    meanings = [_meaning(spelling) for spelling in spellings]
-    meaning = _meaning(label)
-    return meanings.index(meaning) if meaning is not None and meanings.count(meaning) == 1 else None
-
-
-def _meaning(label: str) -> float | None:
-    try:
-        return BOOLEANS[fold(label)] if fold(label) in BOOLEANS else float(label.replace(",", "."))
-    except ValueError:
-        return None
-
-
 def read_target(column: Column, target: Target, label_map: Mapping[Any, Any] | None) -> Floats:
     """A later table's codes or values, with NaN where a row has none."""
     if target.classes is None:
@@ -221,7 +41,7 @@ def read_target(column: Column, target: Target, label_map: Mapping[Any, Any] | N
     labels = text.drop_nulls().unique(maintain_order=True).to_list()
     renamed = {fold(str(old)): str(new) for old, new in (label_map or {}).items()}
     codes = {
-        label: _match_label(renamed.get(fold(label), label), target.classes) for label in labels
+        label: match_label(renamed.get(fold(label), label), target.classes) for label in labels
     }
     absent = {*ALWAYS_MISSING, "na", *map(fold, column.table.options.missing)}
     strange = [label for label, code in codes.items() if code is None and fold(label) not in absent]
@@ -233,7 +53,7 @@ def _match_punctuated(
     labels: list[str], classes: tuple[Label, ...], column: Column
 ) -> dict[str, int | None]:
     bare = tuple(str(known).strip(".'\" ") for known in classes)
-    codes = {label: _match_label(label.strip(".'\" "), bare) for label in labels}
+    codes = {label: match_label(label.strip(".'\" "), bare) for label in labels}
     if strange := [label for label, code in codes.items() if code is None]:
         raise InputError(
             f"{column.table.source} has the labels {listing(strange)}, but training had "
@@ -247,36 +67,3 @@ def _match_punctuated(
         )
         column.notices.append(Notice("labels-matched", message, (column.name,)))
     return codes
-
-
-def labelled_rows(values: Floats, column: Column) -> Ints:
-    """The rows that have a target, with a notice about any others."""
-    rows = np.flatnonzero(~np.isnan(values))
-    if rows.size == 0:
-        raise InputError(
-            f"No row of {column.table.source} has a value of {column.name!r}. Add them."
-        )
-    if rows.size < len(values):
-        spelled = as_text(column.cells).filter(np.isnan(values)).str.strip_chars().drop_nulls()
-        words = spelled.filter(spelled != "").unique(maintain_order=True)
-        remedy = f" If {listing(words, 3)} is a class, use --types {column.name}=category."
-        message = (
-            f"Left out {count(len(values) - rows.size, 'row')} without a value of "
-            f"{column.name!r}.{remedy if len(words) else ' Fill it in to use them.'}"
-        )
-        column.notices.append(Notice("missing-target", message, (column.name,)))
-    return rows
-
-
-def report_rare_classes(target: Target, codes: Ints) -> list[Notice]:
-    counts = np.bincount(codes)
-    rare = [
-        f"{label} ({n})"
-        for label, n in zip(target.classes or (), counts, strict=False)
-        if n < _RARE
-    ]
-    message = (
-        f"Some classes of {target.name!r} have fewer than {_RARE} rows: {listing(rare)}. "
-        "Their errors are hardly measured. Collect more rows, or merge classes."
-    )
-    return [Notice("rare-classes", message, (target.name,))] if rare else []

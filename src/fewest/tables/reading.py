@@ -15,10 +15,10 @@ from fewest.tables.readers.delimited import read_delimited
 from fewest.tables.readers.dialect import DELIMITERS, head_of
 from fewest.tables.readers.excel import read_excel
 from fewest.tables.readers.files import File, open_file, to_utf8
-from fewest.tables.readers.grid import count
 from fewest.tables.readers.memory import read_memory, transposed
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
 from fewest.tables.table import Table
+from fewest.tables.wording import count
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "excel": read_excel,

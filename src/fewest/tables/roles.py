@@ -38,10 +38,10 @@ def place_of(column: Column | None) -> Place | None:
 def find_target(table: Table, target: Any, labels: Any, notices: list[Notice]) -> Column:
     if labels is not None:
         return read_labels(labels, table, notices, target)
+    if table.labels is not None and (target is None or str(target) == "label"):
+        return Column(table, "label", table.labels, notices)
     if target is not None:
         return find_role("target", target, table, notices)
-    if table.labels is not None:
-        return Column(table, "label", table.labels, notices)
     if table.default_target is not None:
         return Column.at(table, table.default_target, notices)
     raise InputError(

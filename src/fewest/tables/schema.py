@@ -10,11 +10,12 @@ import numpy as np
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.dataset import Kind
 from fewest.core.errors import InputError, Notice, listing, unknown
-from fewest.tables.options import Precedent, ReadOptions
-from fewest.tables.outcome import Outcome, Target, labelled_rows, read_target
+from fewest.tables.options import SPARSE_FORMATS, Precedent, ReadOptions
+from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.roles import Place, read_labels, read_rows
 from fewest.tables.table import Table
+from fewest.tables.target import Target, labelled_rows
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
 from fewest.tables.values.spellings import fold
@@ -175,24 +176,27 @@ class Schema:
                 lacking = [n for n, at in zip(self.names, found, strict=True) if at is None]
                 raise _missing_columns(lacking, table)
         positions = self._by_position(table)
-        if table.named == (self.given_names is not None):
+        is_excerpt = len(table.names) == len(positions) < self.width - len(self.roles)
+        if not (table.named or self.given_names is not None or is_excerpt):
             return positions, []
         message = (
-            f"Only one of {table.source} and the training table names its columns, so they were "
-            "matched by position. Check that their order is the same."
+            f"The columns of {table.source} could not be matched by name, so they were matched by "
+            "position. Check that they are in the order of training."
         )
         return positions, [Notice("matched-by-position", message)]
 
     def _by_position(self, table: Table) -> Ints:
         positions, width = self.positions, len(table.names)
         # A sparse file ends at the last column that it happens to use.
-        is_open_ended = table.found.format in ("libsvm", "pairs", "indices")
-        if width == self.width or is_open_ended or (table.is_sparse and not self.roles):
+        was_cut_short = self.found.format in SPARSE_FORMATS and width > self.width
+        if width == self.width or was_cut_short or (table.is_sparse and not self.roles):
             return positions
         for absent in ([self.roles.get("target")], self.roles.values()):
             gone = np.sort([place.position for place in absent if place])
             if gone.size and width == self.width - gone.size:
                 return positions - np.searchsorted(gone, positions)
+        if width == len(positions):
+            return np.arange(width)
         without = f", or {self.width - 1:,} without the target" if "target" in self.roles else ""
         raise InputError(
             f"{table.source} has {width:,} columns, which cannot be matched by name. Give the "

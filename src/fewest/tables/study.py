@@ -12,12 +12,12 @@ from fewest.core.space import ColumnFinder, Columns
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.repeats import find_duplicate_rows, find_redundant_columns
-from fewest.tables.outcome import Target, labelled_rows, learn_target, report_rare_classes
-from fewest.tables.readers.grid import count
 from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
+from fewest.tables.target import Target, labelled_rows, learn_target, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
+from fewest.tables.wording import count
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def build_study(
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
         notices += find_subjects(table, candidates, typed) + find_duplicate_rows(dataset)
-    notices += find_leaks(dataset)
+    notices += find_leaks(dataset, learned.name)
     reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
     return Study(dataset, schema, notices, reading, labelled)
 
@@ -115,7 +115,7 @@ def _candidates(
     for role, place in roles.items():
         if role != "target" and place == roles.get("target"):
             raise InputError(f"{place.name!r} is both the target and the {role}. Choose one.")
-        if place.name in ([keep] if np.isscalar(keep) else () if keep is None else keep):  # type: ignore[operator]
+        if place.name in np.atleast_1d(np.array(keep, dtype=object)):
             raise InputError(f"{place.name!r} is the {role}, so it cannot be kept as a feature.")
         is_candidate[place.position] = False
     if not is_candidate.any():

@@ -1,53 +1,48 @@
 """Columns that say which row or subject this is, rather than what it is like."""
 
-import re
 import shlex
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import Notice
+from fewest.tables.audit.names import suggests_key, suggests_subject, suggests_time
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
-
-_KEYS = {"id", "uid", "uuid", "guid", "identifier", "key", "serial", "mrn", "ssn", "unnamed"}
-_COUNTERS = {"no", "nr", "num", "number", "code", "#", "name", "index", "idx"}
-_SUBJECTS = {
-    *("subject", "subj", "patient", "participant", "person", "individual", "respondent", "donor"),
-    *("user", "customer", "cust", "client", "member", "account", "student", "employee", "speaker"),
-    *("household", "animal", "mouse", "device", "session", "pid"),
-}
-_ROWS = {"row", "record", "case", "sample", "order", "invoice", "ticket", "transaction", "phone"}
-_TIMES = {"year", "month", "week", "day", "date", "time", "timestamp", "age", "period", "t"}
+from fewest.tables.wording import retype
 
 _WIDE = 500
 """In a table with more columns than this, a number is judged only if its name invites it."""
+_MANY = 20
+"""More different values than this are too many to be the levels of a small table."""
 _SAMPLE = 20_000
 
 
-def words_of(name: str) -> list[str]:
-    """The words of a name in any style.
-
-    >>> words_of("customerID"), words_of("subject#")
-    (['customer', 'id'], ['subject', '#'])
-    """
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
-
-
-def _is_named_after(name: str, things: set[str]) -> bool:
-    """Whether the name is a thing and no more: patient or patient_no, but not patient_age."""
-    words = [word for word in words_of(name) if word not in _KEYS | _COUNTERS]
-    return len(words) == 1 and words[0].removesuffix("id") in things | {
-        t.removesuffix("id") for t in things
-    }
+def find_identifiers(table: Table, positions: Ints, typed: TypedColumns) -> dict[int, Notice]:
+    """The columns to set aside as identifiers or free text, by position."""
+    found = {}
+    for position in _worth_a_look(table, positions, typed):
+        name, learned = table.names[position], typed.types.get(position)
+        kind = learned.kind if learned else "number"
+        if learned and kind == "category":
+            found[position] = _judge_text(name, learned.levels, typed.values[position])
+        elif kind == "number" and _is_whole(_values(table, position, typed, 100)):
+            found[position] = _judge_numbers(name, _values(table, position, typed))
+    return {position: notice for position, notice in found.items() if notice}
 
 
-def _is_named_as_key(name: str) -> bool:
-    words = words_of(name)
-    if not words or re.search(r"[A-Za-z_]\d+$", name):
-        return False
-    is_key = words[-1] in _KEYS or words[0] == "id" or set(words) <= _COUNTERS - {"num", "number"}
-    return is_key or _is_named_after(name, _SUBJECTS | _ROWS)
+def _worth_a_look(table: Table, positions: Ints, typed: TypedColumns) -> list[int]:
+    """Text always is. Numbers are not in a bare matrix, where nothing is an identifier."""
+    if table.is_sparse or (not table.named and table.found.format != "csv"):
+        return positions[np.isin(positions, list(typed.types))].tolist()
+    return [
+        position
+        for position in positions.tolist()
+        if len(positions) <= _WIDE
+        or position == 0
+        or position in typed.types
+        or suggests_key(table.names[position])
+    ]
 
 
 def _values(table: Table, position: int, typed: TypedColumns, most: int | None = None) -> Floats:
@@ -60,103 +55,86 @@ def _is_whole(values: Floats) -> bool:
     return bool(np.all(np.isnan(values) | (np.isfinite(values) & (values == np.round(values)))))
 
 
-def find_identifiers(table: Table, positions: Ints, typed: TypedColumns) -> dict[int, Notice]:
-    """The columns to set aside as identifiers or free text, by position."""
-    found = {}
-    for position in _worth_a_look(table, positions, typed):
-        name, learned = table.names[position], typed.types.get(position)
-        if learned is not None and learned.kind == "category":
-            notice = _judge_text(name, learned.levels, typed.values[position])
-        elif learned is None or learned.kind == "number":
-            is_whole = _is_whole(_values(table, position, typed, 100))
-            notice = _judge_numbers(name, _values(table, position, typed)) if is_whole else None
-        else:
-            continue
-        if notice:
-            found[position] = notice
-    return found
-
-
-def _worth_a_look(table: Table, positions: Ints, typed: TypedColumns) -> list[int]:
-    """Text always is. Numbers are not in a bare matrix, where nothing is an identifier."""
-    is_matrix = table.is_sparse or (not table.named and table.found.format != "csv")
-    if is_matrix:
-        return positions[np.isin(positions, list(typed.types))].tolist()
-    return [
-        position
-        for position in positions.tolist()
-        if len(positions) <= _WIDE
-        or position == 0
-        or position in typed.types
-        or _is_named_as_key(table.names[position])
-    ]
-
-
 def _judge_text(name: str, levels: tuple[str, ...], codes: Floats) -> Notice | None:
     n_filled = np.count_nonzero(~np.isnan(codes))
-    is_varied = len(levels) > max(20, n_filled / 2) or len(levels) == n_filled >= 8
-    if not is_varied:
+    is_varied = len(levels) > max(_MANY, n_filled / 2) or len(levels) == n_filled >= 8
+    is_key = len(levels) > _MANY and suggests_subject(name)
+    if not (is_varied or is_key or (len(levels) > 10 * _MANY and suggests_key(name))):
         return None
     is_prose = np.mean([level.count(" ") for level in levels[:1000]]) >= 2
     code, title = ("free-text", "free text") if is_prose else ("identifier", "an identifier")
     message = (
         f"Set {name!r} aside as {title}: it has {len(levels):,} different values in {n_filled:,} "
-        f"rows. To use it, add --types {name}=category."
+        f"rows. To use it, add {retype(name, 'category')}."
     )
     return Notice(code, message, (name,))
 
 
-def _judge_numbers(name: str, values: Floats) -> Notice | None:
-    values = values[~np.isnan(values)]
-    if len(values) < 8 or not _is_whole(values):
+def _judge_numbers(name: str, column: Floats) -> Notice | None:
+    values = column[~np.isnan(column)]
+    if len(values) < max(8, 0.9 * len(column)) or not _is_whole(values):
         return None
-    is_named = _is_named_as_key(name)
-    if not is_named and (
-        len(np.unique(values[:1000])) < len(values[:1000]) or _TIMES & set(words_of(name))
-    ):
+    if not (suggests_key(name) or suggests_subject(name) or _never_meet(name, values)):
         return None
     n_distinct = len(np.unique(values))
-    # Measurements this close together would have met by chance about this many times.
-    expected_ties = len(values) ** 2 / (2 * (np.ptp(values) + 1))
-    is_unique = n_distinct == len(values) and expected_ties >= 15
-    if not (is_unique or (is_named and n_distinct > 0.9 * len(values))):
+    if n_distinct <= 0.9 * len(values) and not (n_distinct > _MANY and suggests_subject(name)):
         return None
     message = (
         f"Set {name!r} aside as an identifier: it has {n_distinct:,} different whole numbers in "
-        f"{len(values):,} rows. To use it, add --types {name}=number."
+        f"{len(values):,} rows. To use it, add {retype(name, 'number')}."
     )
     return Notice("identifier", message, (name,))
 
 
+def _never_meet(name: str, values: Floats) -> bool:
+    """Whether all values differ, although measurements this close would often tie by chance."""
+    expected_ties = len(values) ** 2 / (2 * (np.ptp(values) + 1))
+    if expected_ties < 15 or suggests_time(name):
+        return False
+    return all(len(np.unique(part)) == len(part) for part in (values[:1000], values))
+
+
 def find_subjects(table: Table, positions: Ints, typed: TypedColumns) -> list[Notice]:
-    """Columns whose values recur as a person's would: by their name, or by what they determine."""
+    """A column whose values recur as a person's would: by its name, or by what it determines."""
     looked_at = _worth_a_look(table, positions, typed)[:_WIDE]
     columns = {position: _values(table, position, typed, _SAMPLE) for position in looked_at}
     codes = {p: np.unique(values, return_inverse=True)[1] for p, values in columns.items()}
-    traits = {
-        p: column for p, column in codes.items() if np.bincount(column).max() < 0.9 * len(column)
-    }
-    for position, subjects in codes.items():
-        name, n_subjects = table.names[position], subjects.max() + 1
-        is_date = position in typed.types and typed.types[position].kind == "date"
-        is_label = _is_whole(columns[position]) and not is_date and not _TIMES & set(words_of(name))
-        if not is_label or not 5 <= n_subjects <= 0.9 * len(subjects):
+    varied = [column for column in codes.values() if _largest_share(column) < 0.9]
+    traits = np.array(varied)
+    for position in sorted(codes, key=lambda p: not suggests_subject(table.names[p])):
+        name, learned = table.names[position], typed.types.get(position)
+        is_time = suggests_time(name) or (learned is not None and learned.kind == "date")
+        if is_time or not _is_whole(columns[position]):
             continue
-        if np.bincount(subjects).max() > len(subjects) / 3:
-            continue
-        is_named = _is_named_after(name, _SUBJECTS) or set(words_of(name)) == {"id"}
-        n_needed = 0 if is_named else 1 if _is_named_as_key(name) else 2
-        is_many = 20 <= n_subjects <= len(subjects) / 2
-        if is_named or (is_many and _count_determined(subjects, traits) >= n_needed):
+        if _recurs_as_subject(name, codes[position], traits):
             return [_report_subject(name, _values(table, position, typed))]
     return []
 
 
-def _count_determined(subjects: Ints, traits: dict[int, Ints]) -> int:
-    """How many coarser columns, such as age or sex, never change within a subject."""
+def _largest_share(codes: Ints) -> float:
+    return np.bincount(codes).max() / len(codes)
+
+
+def _recurs_as_subject(name: str, subjects: Ints, traits: Ints) -> bool:
+    n_subjects = subjects.max() + 1
+    if not 5 <= n_subjects <= 0.9 * len(subjects) or _largest_share(subjects) > 1 / 3:
+        return False
+    if suggests_subject(name):
+        return True
+    n_needed = 1 if suggests_key(name) else 2
+    is_many = _MANY <= n_subjects <= len(subjects) / 2
+    return bool(is_many and _count_determined(subjects, traits) >= n_needed)
+
+
+def _count_determined(subjects: Ints, traits: Ints) -> int:
+    """How many other columns, such as age or sex, never change within a subject."""
     first_rows = np.unique(subjects, return_index=True)[1][subjects]
-    coarser = (column for column in traits.values() if column.max() < subjects.max())
-    return sum(np.array_equal(column, column[first_rows]) for column in coarser)
+    later_rows = np.flatnonzero(first_rows != np.arange(len(subjects)))
+    for rows in (later_rows[:50], later_rows):
+        traits = traits[(traits[:, rows] == traits[:, first_rows[rows]]).all(axis=1)]
+    n_coarser = np.count_nonzero(traits.max(axis=1) < subjects.max())
+    # Two of the others may be the column itself and a recoding of it, which prove nothing.
+    return int(max(n_coarser, len(traits) - 2))
 
 
 def _report_subject(name: str, values: Floats) -> Notice:

@@ -9,7 +9,7 @@ from scipy import sparse
 from fewest.core.arrays import Floats, Ints
 from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice
-from fewest.tables.audit.identifiers import words_of
+from fewest.tables.audit.names import share_a_word, suggests_hindsight
 from fewest.tables.audit.solo import Sample, draw_sample, solo_scores
 
 _PERFECT = {"classification": 0.998, "regression": 0.99}
@@ -17,18 +17,20 @@ _STRONG = {"classification": 0.9, "regression": 0.85}
 _NOTABLE = {"classification": 0.75, "regression": 0.4}
 _LEAD = 3
 """A suspect leaves at most a third as much unexplained as the best of the other columns."""
-_HINDSIGHT = {
-    *("after", "post", "final", "outcome", "result", "actual", "followup", "discharge"),
-    *("duration", "elapsed", "closed", "resolved", "cancelled", "canceled", "refund", "reason"),
-}
 _MOST_SUSPECTS = 5
 
 
-def find_leaks(dataset: Dataset) -> list[Notice]:
+def find_leaks(dataset: Dataset, target_name: str) -> list[Notice]:
     sample = draw_sample(dataset)
     scores = solo_scores(sample)
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    reasons = _too_good(ranked, scores, sample) | _telling_gaps(sample)
+    credible = [column for column in ranked if scores[column] >= _luck(sample)]
+    reasons = (
+        _telling_name(credible[:1], scores, sample, target_name)
+        | {c: "which is all but perfect" for c in credible if scores[c] >= _PERFECT[dataset.task]}
+        | _far_ahead(ranked, len(credible), scores, sample)
+        | _telling_gaps(sample)
+    )
     notices = []
     for column in sorted(reasons, key=lambda column: -scores.get(column, 0))[:_MOST_SUSPECTS]:
         name = dataset.names[sample.columns[column]]
@@ -42,23 +44,30 @@ def find_leaks(dataset: Dataset) -> list[Notice]:
     return notices
 
 
-def _too_good(ranked: Sequence[int], scores: dict[int, float], sample: Sample) -> dict[int, str]:
-    task, n_columns = sample.dataset.task, sample.dataset.X.shape[1]
-    credible = [column for column in ranked if scores[column] >= _luck(sample)]
-    reasons = {}
-    for size in range(1, min(3, max(1, n_columns // 4), len(credible), len(ranked) - 1) + 1):
+def _far_ahead(
+    ranked: Sequence[int], n_credible: int, scores: dict[int, float], sample: Sample
+) -> dict[int, str]:
+    """The best column, or the best few among many, if no other comes near."""
+    most = min(3, max(1, sample.dataset.X.shape[1] // 4), n_credible, len(ranked) - 1)
+    for size in range(most, 0, -1):
         weakest, rival = scores[ranked[size - 1]], scores[ranked[size]]
-        if weakest >= _STRONG[task] and _LEAD * (1 - weakest) <= 1 - rival:
+        if weakest >= _STRONG[sample.dataset.task] and _LEAD * (1 - weakest) <= 1 - rival:
             reason = f"where the best ordinary column reaches {max(rival, 0):.3f}"
-            reasons = dict.fromkeys(ranked[:size], reason)
-    for column in credible:
-        if scores[column] >= _PERFECT[task]:
-            reasons.setdefault(column, "which is all but perfect")
-    for column in credible[:1]:
-        words = words_of(sample.dataset.names[sample.columns[column]])
-        if scores[column] >= _NOTABLE[task] and _HINDSIGHT.intersection(words):
-            reasons.setdefault(column, "the best of any, and its name suggests hindsight")
-    return reasons
+            return dict.fromkeys(ranked[:size], reason)
+    return {}
+
+
+def _telling_name(
+    best: Sequence[int], scores: dict[int, float], sample: Sample, target_name: str
+) -> dict[int, str]:
+    task = sample.dataset.task
+    for column in best:
+        name = sample.dataset.names[sample.columns[column]]
+        if scores[column] >= _STRONG[task] and share_a_word(name, target_name):
+            return {column: "the best of any, and it is named like the target"}
+        if scores[column] >= _NOTABLE[task] and suggests_hindsight(name):
+            return {column: "the best of any, and its name suggests hindsight"}
+    return {}
 
 
 def _luck(sample: Sample) -> float:

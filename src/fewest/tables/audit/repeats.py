@@ -9,9 +9,9 @@ from scipy import sparse
 from fewest.core.arrays import Bools, Floats, Ints, Matrix
 from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice, listing
-from fewest.tables.readers.grid import count
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
+from fewest.tables.wording import count
 
 Hashes = NDArray[np.uint64]
 
@@ -136,8 +136,9 @@ def find_duplicate_rows(dataset: Dataset) -> list[Notice]:
     if n_repeats == 0 or n_repeats < 3 * _repeats_by_chance(X, target):
         return []
     message = (
-        f"{count(n_repeats, 'row')} of {n_rows:,} repeat an earlier row, target included. If they "
-        "are copies, the estimate will be too good: remove them, or tie them together with --group."
+        f"Among {n_rows:,} rows, the target and all candidate columns recur in "
+        f"{count(n_repeats, 'later row')}. If those are copies, the estimate will be too good: "
+        "remove them, or tie them together with --group."
     )
     return [Notice("duplicate-rows", message)]
 

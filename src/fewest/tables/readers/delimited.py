@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -20,15 +21,16 @@ from fewest.tables.readers.files import File
 from fewest.tables.readers.grid import (
     SAMPLE_ROWS,
     Grid,
-    count,
     describe_start,
+    file_decimal,
     grid_from_text,
     table_from_grid,
     with_numbers,
 )
 from fewest.tables.readers.layout import Row, find_layout
 from fewest.tables.table import Table
-from fewest.tables.values.numbers import decimal_evidence, first_ambiguous, seem_plain
+from fewest.tables.values.numbers import first_ambiguous, seem_plain
+from fewest.tables.wording import count
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,9 @@ class _Body:
             **more,
         )
 
+    def lines(self) -> bytes:
+        return _after_lines(self.data, self.skip)
+
     def text(self, position: int) -> pl.Series:
         return self.parse(columns=[position]).to_series()
 
@@ -64,21 +69,20 @@ def read_delimited(file: File) -> Table:
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} has no rows to read. Give a table with rows.")
     layout = find_layout(rows, file.options, file.precedent)
-    first = layout.start + (layout.header and not file.options.features_in_rows)
-    header, body_rows = rows[layout.start] if layout.header else None, rows[first:]
+    header, body_rows = rows[layout.start] if layout.header else None, rows[layout.body :]
     width = _width(header, body_rows)
     _check_size(data, width, file)
+    first = layout.start if file.options.features_in_rows else layout.body
     start = skip + (sample[first][0] if first < len(sample) else data.count(b"\n") + 1)
     body = _Body(data, delimiter, start, width)
-    found = ReadOptions(
-        "csv", delimiter=delimiter, decimal=_decimal(rows[layout.start + layout.header :], file)
-    )
+    found = ReadOptions("csv", delimiter=delimiter, decimal=file_decimal(body_rows, file))
+    reading = describe_start(skip + sample[layout.start][0])
     if file.options.features_in_rows:
         grid = _read_transposed(body, header, file, found)
     else:
         grid = _read_grid(body, _fit_header(header, body_rows, width), body_rows, file, found)
-    above = describe_start(skip + sample[layout.start][0])
-    return table_from_grid(replace(grid, reading=[*above, *grid.reading]), file)
+        reading += layout.describe_units()
+    return table_from_grid(replace(grid, reading=[*reading, *grid.reading]), file)
 
 
 def _prepare(file: File) -> tuple[bytes, str, int]:
@@ -98,11 +102,15 @@ def _prepare(file: File) -> tuple[bytes, str, int]:
     return data, delimiter, skip
 
 
-def _head(data: bytes, skip: int) -> str:
+def _after_lines(data: bytes, n_lines: int) -> bytes:
     start = 0
-    for _ in range(min(skip, len(data))):
+    for _ in range(min(n_lines, len(data))):
         start = data.find(b"\n", start) + 1 or len(data)
-    return dialect.head_of(data[start:] if start else data)
+    return data[start:]
+
+
+def _head(data: bytes, skip: int) -> str:
+    return dialect.head_of(_after_lines(data, skip))
 
 
 def _width(header: Row | None, rows: Sequence[Row]) -> int:
@@ -111,7 +119,8 @@ def _width(header: Row | None, rows: Sequence[Row]) -> int:
     usual = int(np.bincount(widths).argmax()) if widths else 0
     if header is None:
         return max(usual, widths[0])
-    has_row_names = usual == len(header) + 1 and min(widths) == usual
+    firsts = [row[0] for row in rows if row]
+    has_row_names = usual == len(header) + 1 == min(widths) and len(set(firsts)) == len(firsts)
     return usual if has_row_names else len(header)
 
 
@@ -131,36 +140,43 @@ def _check_size(data: bytes, width: int, file: File) -> None:
     check_cells(head.count(b"\n") * len(data) // len(head), width, file.source)
 
 
-def _decimal(rows: Sequence[Row], file: File) -> str | None:
-    cells = pl.Series([cell for row in rows for cell in row[:500]], dtype=pl.String)
-    earlier = file.precedent.options.decimal if file.precedent else None
-    return file.options.decimal or decimal_evidence(cells.str.strip_chars()) or earlier
-
-
 def _read_grid(
     body: _Body, header: Row | None, rows: Sequence[Row], file: File, found: ReadOptions
 ) -> Grid:
+    plain = _plain_columns(body, rows, found.decimal)
+    body, frame = _parse(body, plain, found.decimal, file)
+    notices = [*_check_short_rows(body, frame, file), *_check_swallowed_rows(body, frame, file)]
+    if file.precedent and body.width > 1 and frame.to_series(-1).has_nulls():
+        # Prediction keeps a row of empty cells, which polars does not tell from a blank line.
+        lines = body.lines()
+        if (compact := re.sub(rb"(?m)^[ \r]*\n", b"", lines)) != lines:
+            body, frame = _parse(replace(body, data=compact, skip=0), plain, found.decimal, file)
+    return Grid(frame, header, body.text, found, notices=notices)
+
+
+def _plain_columns(body: _Body, rows: Sequence[Row], decimal: str | None) -> Bools:
     padded = [[*row, *[""] * body.width][: body.width] for row in rows or [[]]]
     columns = list(zip(*padded, strict=True))
-    plain = seem_plain(columns, found.decimal)
-    if found.decimal is None and body.delimiter == ";":
+    plain = seem_plain(columns, decimal)
+    if decimal is None and body.delimiter == ";" and any("." in "".join(row) for row in rows):
         plain &= [first_ambiguous(pl.Series(column), ".") is None for column in columns]
-    try:
-        frame = body.parse(None if found.decimal == "," else plain)
-        is_typed = found.decimal != ","
-    except pl.exceptions.PolarsError:
-        body, frame = _parse_as_text(body, file)
-        is_typed = False
-    if not is_typed:
-        frame = with_numbers(frame, plain, found.decimal)
-    return Grid(frame, header, body.text, found, notices=_check_short_rows(body, frame, file))
+    return plain
+
+
+def _parse(
+    body: _Body, plain: Bools, decimal: str | None, file: File
+) -> tuple[_Body, pl.DataFrame]:
+    """Straight to floats where the file is clean, and otherwise by way of text."""
+    if decimal != ",":
+        with suppress(pl.exceptions.PolarsError):
+            return body, body.parse(plain)
+    body, text = _parse_as_text(body, file)
+    return body, with_numbers(text, plain, decimal)
 
 
 def _read_transposed(body: _Body, header: Row | None, file: File, found: ReadOptions) -> Grid:
     if header is not None and len(header) < body.width:
-        lines = body.data.split(b"\n", body.skip)
-        lines[-1] = body.delimiter.encode() + lines[-1]
-        body = replace(body, data=b"\n".join(lines))
+        body = replace(body, data=body.delimiter.encode() + body.lines(), skip=0)
     return grid_from_text(_parse_as_text(body, file)[1], file, found)
 
 
@@ -217,3 +233,19 @@ def _check_short_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[Noti
         f"line {short[0]:,} on. The last cells were read as missing. Check that nothing is cut off."
     )
     return [Notice("short-rows", message)]
+
+
+def _check_swallowed_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[Notice]:
+    """A quote that is left open takes in whole lines, up to the next quote."""
+    if b'"' not in body.data:
+        return []
+    for column in frame.select(pl.col(pl.String)):
+        broken = column.filter(column.str.contains("\n", literal=True))
+        n_delimiters = broken.str.count_matches(body.delimiter, literal=True)
+        if len(suspects := broken.filter(n_delimiters >= max(body.width - 1, 2))):
+            message = (
+                f"In {file.source}, the cell that starts {suspects[0][:30]!r} spans lines that "
+                "look like rows. If they are, close its quote."
+            )
+            return [Notice("open-quote", message)]
+    return []

@@ -67,13 +67,13 @@ def _find_sheet(wanted: str, names: list[str], file: File) -> str:
 
 
 def _with_exact_numbers(grid: Grid, workbook: fastexcel.ExcelReader, name: str, skip: int) -> Grid:
-    """fastexcel rounds a number when it writes it as text, so fetch numbers again as floats."""
+    """Cells that are stored as numbers, which their text would round, and no locale touches."""
     if grid.frame.is_empty():
         return grid
-    exact = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    sheet = workbook.load_sheet(name, header_row=None, skip_rows=skip, schema_sample_rows=None)
     columns = [
-        floats.rename(column.name).fill_null(column) if column.dtype.is_float() else column
-        for column, floats in zip(grid.frame, exact.slice(skip), strict=True)
+        stored.rename(column.name) if stored.dtype.is_numeric() else column
+        for column, stored in zip(grid.frame, sheet.to_polars(), strict=True)
     ]
     return replace(grid, frame=pl.DataFrame(columns))
 

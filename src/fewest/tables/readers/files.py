@@ -6,11 +6,12 @@ import io
 import lzma
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -62,17 +63,48 @@ def _read(path: Path, source: str) -> bytes:
 
 def _unpack(data: bytes, source: str) -> bytes:
     opener = next((item for magic, item in _UNPACKERS.items() if data.startswith(magic)), None)
+    if opener is None and _is_zipped_file(data):
+        opener = _open_only_member
     if opener is None:
         return data
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
     try:
-        with opener(io.BytesIO(data)) as stream:
+        with opener(packed) as stream:
             while chunk := stream.read(64 * HEAD):
                 unpacked.write(chunk)
-                check_bytes(unpacked.tell(), f"{source}, unpacked,")
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                # The rest will unpack much as the start did, so there is no need to wait for it.
+                expected = unpacked.tell() * len(data) / packed.tell()
+                check_bytes(max(unpacked.tell(), expected / 2), f"{source}, unpacked,")
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(f"Cannot unpack {source}: {error}. Copy the file again.") from None
     return unpacked.getvalue()
+
+
+def _is_zipped_file(data: bytes) -> bool:
+    """Whether this is a zip archive of one file, rather than a workbook or NumPy's arrays."""
+    if not data.startswith(b"PK\x03\x04"):
+        return False
+    try:
+        members = _members(zipfile.ZipFile(io.BytesIO(data)))
+    except (zipfile.BadZipFile, ValueError, RuntimeError):
+        return False
+    return len(members) == 1 and not members[0].endswith(".npy")
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
+
+
+def _open_only_member(packed: io.BytesIO) -> IO[bytes]:
+    archive = zipfile.ZipFile(packed)
+    return archive.open(_members(archive)[0])
 
 
 def to_utf8(file: File) -> tuple[bytes, str]:
@@ -83,12 +115,17 @@ def to_utf8(file: File) -> tuple[bytes, str]:
         match = charset_normalizer.from_bytes(
             data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
         ).best()
-        if match is None or "\0" in str(match)[:HEAD]:
+        if match is None:
             raise InputError(
                 f"{file.source} is not text in {file.options.encoding or 'a usual encoding'}. "
                 "Name its encoding with --encoding, or its format with --format."
             )
         data, encoding = str(match).removeprefix("\ufeff").encode(), match.encoding
+    if (nul := data.find(b"\0")) >= 0:
+        raise file.error(
+            data.count(b"\n", 0, nul) + 1,
+            "there is a NUL byte, which is not text. Remove it, or set --encoding or --format.",
+        )
     if re.search(rb"\r[^\n]", data[:HEAD]):
         data = re.sub(rb"\r+\n|\r", b"\n", data)
     return data.removesuffix(b"\x1a"), encoding

@@ -12,8 +12,9 @@ from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import File
 from fewest.tables.readers.layout import Row, find_layout
 from fewest.tables.table import FrameCells, Table, unique_names
-from fewest.tables.values.numbers import looks_numeric, plain_numbers, seem_plain
+from fewest.tables.values.numbers import decimal_evidence, looks_numeric, plain_numbers, seem_plain
 from fewest.tables.values.spellings import fold, tidy
+from fewest.tables.wording import count
 
 SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
@@ -46,22 +47,23 @@ def grid_from_text(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} is empty. Give a table with rows.")
     layout = find_layout(rows, options, file.precedent)
-    body = text.slice(layout.start + layout.header)
-    plain = seem_plain(
-        zip(*rows[layout.start + layout.header :] or [[""] * text.width], strict=True),
-        found.decimal,
-    )
-    frame = with_numbers(body, plain, found.decimal)
+    body, sample = text.slice(layout.body), rows[layout.body :] or [[""] * text.width]
+    decimal = file_decimal(sample, file)
+    frame = with_numbers(body, seem_plain(zip(*sample, strict=True), decimal), decimal)
     header = rows[layout.start] if layout.header else None
-    return Grid(frame, header, body.to_series, found, describe_start(layout.start))
+    reading = [*describe_start(layout.start), *layout.describe_units()]
+    return Grid(frame, header, body.to_series, replace(found, decimal=decimal), reading)
+
+
+def file_decimal(rows: Sequence[Row], file: File) -> str | None:
+    """The decimal mark that was given, else that the first rows need, else that of training."""
+    cells = pl.Series([cell for row in rows for cell in row[:500]], dtype=pl.String)
+    earlier = file.precedent.options.decimal if file.precedent else None
+    return file.options.decimal or decimal_evidence(cells.str.strip_chars()) or earlier
 
 
 def describe_start(n_lines: int) -> list[str]:
     return [f"Skipped {count(n_lines, 'line')} above the table."] if n_lines else []
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _transposed(text: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
@@ -125,11 +127,11 @@ def _empty_rows(frame: pl.DataFrame) -> Bools:
 
 def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
     frame, empty = grid.frame, _empty_rows(grid.frame)
-    if frame.width == 1 or (file.precedent and frame.width <= len(file.precedent.names)):
-        # With so few columns, an empty row is a case whose values are all missing.
-        empty[:] = False
-    reading = [f"Skipped {count(int(empty.sum()), 'empty row')}."] if empty.any() else []
-    rows = ~empty
+    cases = _empty_cases(empty, frame.width, file)
+    n_skipped, rows = int((empty & ~cases).sum()), ~empty | cases
+    reading = [f"Skipped {count(n_skipped, 'empty row')}."] if n_skipped else []
+    if cases.any():
+        reading.append(f"Kept {count(int(cases.sum()), 'row')} with every value missing.")
     if (repeats := _repeated_headers(grid)).any():
         reading.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
         rows &= ~repeats
@@ -140,6 +142,14 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
         "If that is data, move it up."
     )
     return rows, reading, [Notice("footer-rows", message)] if footer else []
+
+
+def _empty_cases(empty: Bools, width: int, file: File) -> Bools:
+    """The empty rows to keep. In prediction they hold their place, so that the rows line up."""
+    if width == 1 or (file.precedent and width <= len(file.precedent.names)):
+        return empty
+    is_trailing = np.logical_and.accumulate(empty[::-1])[::-1]
+    return empty & ~is_trailing & (file.precedent is not None)
 
 
 def _repeated_headers(grid: Grid) -> Bools:

@@ -22,6 +22,11 @@ class Layout:
     start: int
     """The index of the header, or else of the first row of data."""
     header: bool
+    body: int
+    """The index of the first row of data."""
+
+    def describe_units(self) -> list[str]:
+        return ["Skipped a row of units below the header."] * (self.body > self.start + 1)
 
 
 def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent | None) -> Layout:
@@ -29,7 +34,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent 
 
     >>> rows = [["Sales in May"], [], ["shop", "units"], ["North", "12"]]
     >>> find_layout(rows, ReadOptions(), None)
-    Layout(start=2, header=True)
+    Layout(start=2, header=True, body=3)
     """
     filled = [index for index, row in enumerate(rows) if _n_filled(row)]
     if options.skip_rows is None:
@@ -37,7 +42,21 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent 
     header = options.header
     if header is None:
         header = _has_header(rows[filled[0]], [rows[index] for index in filled[1:]], precedent)
-    return Layout(filled[0], header)
+    has_units = header and len(filled) > 3 and _are_units([rows[index] for index in filled[1:]])
+    return Layout(filled[0], header, (filled[1] if has_units else filled[0]) + header)
+
+
+def _are_units(rows: Sequence[Row]) -> bool:
+    """Whether the first row has no numbers, and words where the rows below have numbers."""
+    tops = [top for top, cells in _edge_columns(rows[0], rows[1:]) if _holds_values(cells)]
+    n_words = sum(map(_is_word, tops))
+    return _is_all_words(rows[0]) and (n_words > 1 or n_words == _n_filled(rows[0]))
+
+
+def _edge_columns(first: Row, body: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """For the columns at both ends, the top cell and the cells below it."""
+    judged = [i for i in range(len(first)) if i < _EDGE or i >= len(first) - _EDGE]
+    return [(first[i], [row[i] for row in body if i < len(row)]) for i in judged]
 
 
 def _n_filled(row: Row) -> int:
@@ -98,18 +117,27 @@ def _has_header(first: Row, body: Sequence[Row], precedent: Precedent | None) ->
         return _is_all_words(first) and not was_headerless
     if _counts_columns(first, body):
         return not was_headerless
-    judged = [i for i in range(len(first)) if i < _EDGE or i >= len(first) - _EDGE]
-    columns = [(first[i], [row[i] for row in body if i < len(row)]) for i in judged]
-    tops_of_numbers = [top for top, cells in columns if _holds_values(cells)]
-    if any(map(_is_word, tops_of_numbers)):
+    columns = _edge_columns(first, body)
+    numeric = [(top, cells) for top, cells in columns if _holds_values(cells)]
+    n_words, n_values = (sum(test(top) for top, _ in numeric) for test in (_is_word, _is_value))
+    if n_words > n_values / 3:
         return True
     if was_headerless:
         return False
     recurs = [fold(top) in map(fold, cells) for top, cells in columns if _holds_levels(cells)]
-    if any(map(_is_value, tops_of_numbers)):
-        # Names such as years or wavelengths are numbers, but they come in order.
-        return not any(recurs) and any(map(_is_word, first)) and _are_ordered(tops_of_numbers)
+    if n_values:
+        return not any(recurs) and any(map(_is_word, first)) and _are_numeric_names(numeric)
     return sum(recurs) <= len(recurs) / 2
+
+
+def _are_numeric_names(columns: Sequence[tuple[str, list[str]]]) -> bool:
+    """Years and wavelengths come in order, and gene numbers are whole above fractions."""
+    numbered = [(top, cells) for top, cells in columns if _is_value(top)]
+    are_whole_above_fractions = len(numbered) > 4 and all(
+        top.strip().isdecimal() and not any(cell.strip().isdecimal() for cell in cells[:3])
+        for top, cells in numbered
+    )
+    return are_whole_above_fractions or _are_ordered([top for top, _ in numbered])
 
 
 def _counts_columns(first: Row, body: Sequence[Row]) -> bool:

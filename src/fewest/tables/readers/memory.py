@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fewest.core.arrays import default_names, is_frame
 from fewest.core.errors import InputError
-from fewest.tables.limits import check_width
+from fewest.tables.limits import check_cells, check_width
 from fewest.tables.table import FrameCells, MatrixCells, Table, unique_names
 
 
@@ -148,6 +148,7 @@ def _check_matrix(matrix: Any, source: str) -> None:
     if matrix.dtype.kind == "c":
         raise InputError(f"There are complex numbers in {source}. Give real ones.")
     check_width(matrix.shape[1], source)
+    check_cells(matrix.shape[0], 1, source)
 
 
 def transposed(table: Table) -> Table:

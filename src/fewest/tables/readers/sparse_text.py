@@ -10,7 +10,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix
 from fewest.tables.limits import MAX_COLUMNS, check_width
-from fewest.tables.options import ReadOptions
+from fewest.tables.options import SPARSE_FORMATS, ReadOptions
 from fewest.tables.readers.dialect import head_of
 from fewest.tables.readers.files import File
 from fewest.tables.readers.memory import read_memory
@@ -94,11 +94,18 @@ def read_sparse_text(file: File, format: str) -> Table:
 
 
 def _split_lines(file: File, *, keep_blank: bool) -> pl.DataFrame:
-    text = pl.Series(file.data.decode().removesuffix("\n").split("\n"))
+    text = pl.Series(_without_spare_lines(file).split("\n"))
     tokens = text.str.replace("#.*", "").str.extract_all(r"\S+")
     lines = pl.DataFrame({"token": tokens}).with_row_index("line", offset=1)
     is_blank = ~text.str.contains("#") if keep_blank else False
     return lines.filter((tokens.list.len() > 0) | is_blank)
+
+
+def _without_spare_lines(file: File) -> str:
+    """Blank lines at the end are rows only if the file has others, or its format was given."""
+    text = file.data.decode().removesuffix("\n")
+    has_empty_rows = re.search(r"(?m)^[ \t\r]*\n", text.rstrip())
+    return text if has_empty_rows or file.options.format else text.rstrip()
 
 
 def _labels(lines: pl.DataFrame, file: File) -> pl.Series:
@@ -130,11 +137,7 @@ def _parse_entries(entries: pl.DataFrame, file: File, *, has_values: bool) -> tu
 
 def _first_index(indices: Ints, entries: pl.DataFrame, file: File) -> int:
     zeros = np.flatnonzero(indices == 0)
-    if file.precedent is None or file.precedent.options.format not in (
-        "libsvm",
-        "pairs",
-        "indices",
-    ):
+    if file.precedent is None or file.precedent.options.format not in SPARSE_FORMATS:
         return 0 if zeros.size else 1
     if zeros.size and file.precedent.first_index == 1:
         raise file.error(

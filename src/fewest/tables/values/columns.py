@@ -16,16 +16,20 @@ from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
     BOOLEANS,
     MISSING,
+    as_text,
     blanked,
+    by_distinct,
     fold,
     tidied,
 )
+from fewest.tables.wording import retype
 
 _MOSTLY = 0.9
 """The share of cells that makes a column numbers or dates, despite some that are neither."""
 _FEW_VALUES = 12
 """Up to this many numbers beside a word, as in 0, 1, 2, 3+, are the levels of a category."""
 _SAMPLE = 2_000
+_SERIAL_OF_1970 = 25_569
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,8 @@ class Column:
     def text(self) -> pl.Series:
         """Tidy text, with nulls for empty cells and for the user's own missing values."""
         cells = self.cells if self.position is None else self.table.cells.text(self.position)
-        distinct = cells.drop_nulls().unique()
-        clean = blanked(tidied(distinct), {"", *map(fold, self.table.options.missing)})
-        if distinct.is_empty() or cells.dtype != pl.String:
-            return blanked(tidied(cells), {"", *map(fold, self.table.options.missing)})
-        return cells.replace_strict(distinct, clean, default=None, return_dtype=pl.String)
+        absent = {"", *map(fold, self.table.options.missing)}
+        return by_distinct(as_text(cells), lambda text: blanked(tidied(text), absent))
 
     @cached_property
     def filled(self) -> pl.Series:
@@ -78,9 +79,11 @@ class Column:
             return ColumnType("date" if dtype in (pl.Date, pl.Datetime) else "number")
         if forced == "date":
             return self._learn_date()
+        if dtype == pl.Boolean:
+            return ColumnType("boolean")
         if dtype.is_numeric() or self.filled.count() == 0:
             return ColumnType() if dtype.is_numeric() or forced else self.learn_category()
-        words = self.filled.drop_nulls().str.to_lowercase()
+        words = self.filled.drop_nulls().unique().str.to_lowercase()
         if words.is_in(list(BOOLEANS)).all() and not words.is_in(["0", "1"]).all():
             return ColumnType("boolean")
         if forced == "number" or self._is_mostly_numbers():
@@ -95,11 +98,14 @@ class Column:
 
     def read(self, learned: ColumnType) -> Floats:
         """One float a cell, and NaN for a cell that is missing or does not fit the type."""
+        dtype = self.cells.dtype
         if learned.kind == "category":
             values = match_levels(self.text, learned.levels)
-        elif self.cells.dtype.is_temporal():
+        elif dtype.is_temporal():
             values = dates.temporal_days(self.cells)
-        elif self.cells.dtype.is_numeric() and learned.kind != "date":
+        elif learned.kind == "date" and self._holds_serial_dates():
+            values = self.cells.cast(pl.Float64) - _SERIAL_OF_1970
+        elif learned.kind != "date" and (dtype.is_numeric() or dtype == pl.Boolean):
             self._compare_percent(learned, percent=False)
             return self._without_missing_codes(self.cells.cast(pl.Float64).to_numpy())
         else:
@@ -138,7 +144,7 @@ class Column:
             self._note(
                 "numbers-as-text",
                 f"{self.name!r} holds numbers as text: {self._sample[row]!r} was read as "
-                f"{values[row]:.12g}. If they are codes, use --types {self.name}=category.",
+                f"{values[row]:.12g}. If they are codes, use {retype(self.name, 'category')}.",
             )
         return ColumnType(decimal=mark, percent=self._has_percent())
 
@@ -177,6 +183,18 @@ class Column:
         codes = missing_codes(self.table)
         return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
+    def _holds_serial_dates(self) -> bool:
+        """Whether these are a spreadsheet's day numbers, for the years 1927 to 2119."""
+        cells = self.cells.drop_nulls()
+        if not (cells.dtype.is_numeric() and len(cells) and cells.is_between(1e4, 8e4).all()):
+            return False
+        self._note(
+            "serial-dates",
+            f"{self.name!r} holds numbers such as {cells[0]:g}, which were read as a "
+            "spreadsheet's dates. If they are not, write the dates as YYYY-MM-DD.",
+        )
+        return True
+
     def _learn_date(self) -> ColumnType:
         shown = dates.shows_order(self.filled) or self.cells.dtype.is_numeric()
         return ColumnType("date", date_order=self._date_order(None) if shown else None)
@@ -197,9 +215,8 @@ class Column:
         )
 
     def _read_dates(self, learned: ColumnType) -> pl.Series:
-        distinct = self.filled.drop_nulls().unique()
-        days = dates.parse_dates(distinct, self._date_order(learned.date_order))
-        return self.filled.replace_strict(distinct, days, default=None, return_dtype=pl.Float64)
+        order = self._date_order(learned.date_order)
+        return by_distinct(self.filled, lambda text: dates.parse_dates(text, order))
 
     def _report_unread(self, values: pl.Series, learned: ColumnType) -> None:
         unread = self.filled.filter(values.is_null()).drop_nulls()
@@ -223,7 +240,7 @@ class Column:
             self._note(
                 "unreadable-values",
                 f"{self.name!r} holds {learned.kind}s, but also {found}, read as missing. Correct "
-                f"them, name them with --missing, or train with --types {self.name}=category.",
+                f"them, name them with --missing, or train with {retype(self.name, 'category')}.",
             )
 
     def _where(self, cell: str) -> str:

@@ -7,7 +7,7 @@ _CLOCK = (
     r"(?:t|,? )(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
 )
-_MONTH_NAME = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_MONTH_NAME = rf"({'|'.join(_MONTHS)})(?:r?uary|t?ember|ober|ust|ch|il|e|y|t)?"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 
 # Each shape has the format that reads it, once every separator is a hyphen.

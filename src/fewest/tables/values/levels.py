@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from fewest.core.errors import Notice, listing
+from fewest.tables.wording import retype
 
 
 def learn_levels(text: pl.Series, name: str, *, exact: bool) -> tuple[list[str], list[Notice]]:
@@ -20,7 +21,7 @@ def learn_levels(text: pl.Series, name: str, *, exact: bool) -> tuple[list[str],
     levels, merged = ordered["level"].filter(first), ordered["level"].filter(~first)
     message = (
         f"In {name!r}, {listing(merged)} differ from other values only in letter case, and were "
-        f"merged with them. To keep them apart, use --types {name}=category."
+        f"merged with them. To keep them apart, use {retype(name, 'category')}."
     )
     return levels.to_list(), [Notice("merged-spellings", message, (name,))] if len(merged) else []
 

@@ -11,6 +11,10 @@ from fewest.tables.values.spellings import MISSING
 
 _CURRENCY = r"(?:US|R|C|A|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł"
 _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+_LOOKALIKES = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"} | {
+    chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"
+}
+"""Other dashes, and the full-width characters of East Asian keyboards."""
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -40,7 +44,7 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
 def _bare(text: pl.Series) -> pl.Series:
     """Without currency and percent signs, and with any kind of minus as a leading hyphen."""
     return (
-        text.str.replace_all("[\N{MINUS SIGN}\N{EN DASH}]", "-")
+        text.str.replace_many(_LOOKALIKES)
         .str.replace(r"""^(?:'(.*)|="(.*)")$""", "${1}${2}")
         .str.replace(rf"^([-+(]?) ?(?:{_CURRENCY}) ?", "${1}")
         .str.replace(rf" ?(?:{_CURRENCY}|%)(\)?)$", "${1}")

@@ -1,7 +1,7 @@
 """The usual ways to write nothing, yes and no, and text with its accidents removed."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import polars as pl
 
@@ -44,9 +44,22 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def tidied(column: pl.Series) -> pl.Series:
     """``tidy`` for a whole column."""
-    return as_text(column).str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
+    return column.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def blanked(text: pl.Series, spellings: Collection[str]) -> pl.Series:
     """Tidy text with nulls in place of the given lower-case spellings."""
-    return text.set(text.str.to_lowercase().is_in(list(spellings)).fill_null(False), None)
+    distinct = text.drop_nulls().unique()
+    absent = distinct.filter(distinct.str.to_lowercase().is_in(list(spellings)))
+    return text.set(text.is_in(absent.to_list()).fill_null(False), None) if len(absent) else text
+
+
+def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """``convert`` applied to a column, at the cost of its different values only."""
+    distinct = text.drop_nulls().unique()
+    if distinct.is_empty():
+        return convert(text)
+    converted = convert(distinct)
+    if converted.dtype == pl.String and converted.equals(distinct):
+        return text
+    return text.replace_strict(distinct, converted, default=None, return_dtype=converted.dtype)
