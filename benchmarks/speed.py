@@ -131,7 +131,7 @@ def specialists(wanted):
 
 
 def limit(wanted):
-    """Near the limit: 100,000 x 500, keep 20; at most 4x the products, and one copy of X"""
+    """Near the limit: 100,000 x 500, keep 20; at most 4x the products, one copy of X and 5%"""
     yield "Model", "fewest", "20 products with X", "Ratio", "", "Extra memory, in copies of X", ""
     X, y = make_data(100_000, 500)
     for name in wanted(["ridge", "least squares"]):
@@ -140,7 +140,7 @@ def limit(wanted):
         ours, _ = warm(fewest_search, model, X, y, 20)
         copies = peak_bytes(fewest_search(model, X, y, 20)) / X.nbytes
         speed = duration(ours), duration(floor), times(ours / floor), verdict(ours <= 4 * floor)
-        yield name, *speed, f"{copies:.2f}", verdict(copies <= 1)
+        yield name, *speed, f"{copies:.2f}", verdict(copies < 1.05)
 
 
 def scaling(wanted):

@@ -17,6 +17,7 @@ from sklearn.preprocessing import (
 )
 
 from fewest.core.arrays import Bools, Estimator, Floats, Ints, Matrix
+from fewest.core.folds import Folds
 from fewest.core.problem import Problem
 
 COLUMN_WISE = (SimpleImputer, StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Binarizer)
@@ -68,6 +69,8 @@ class FoldViews:
 
     def matrix(self, fold: int) -> Matrix:
         """All rows as float64 (dense, or CSC), through steps fitted on the fold's training rows."""
+        if self._standardisations is not None:
+            return _rescaled(self.X, *self.affine(fold))
         X, train = self.X, self.problem.folds.train(fold)
         for step in self.steps:
             X = _transformed(step, X, train)
@@ -75,6 +78,8 @@ class FoldViews:
 
     def affine(self, fold: int) -> tuple[Floats, Floats]:
         """Where ``is_affine``: ``shift`` and ``scale``, for a view of ``(X - shift) / scale``."""
+        if self._standardisations is not None:
+            return self._standardisations[0][fold], self._standardisations[1][fold]
         shift, scale = np.zeros(self.X.shape[1]), np.ones(self.X.shape[1])
         seen = self.X[self.problem.folds.train(fold)]
         for position, step in enumerate(self.steps, start=1):
@@ -83,6 +88,17 @@ class FoldViews:
             if position < len(self.steps):
                 seen = _rescaled(seen, step_shift, step_scale)
         return shift, scale
+
+    @cached_property
+    def _standardisations(self) -> tuple[Floats, Floats] | None:
+        """Every fold's shift and scale from one pass over ``X``, if that is all the steps do."""
+        step = self.steps[0] if len(self.steps) == 1 else None
+        if type(step) is not StandardScaler or not (step.with_mean and step.with_std):
+            return None
+        folds = self.problem.folds
+        return (
+            _standardisation_by_fold(self.X, folds) if len(folds) * folds.n_rows < 2**24 else None
+        )
 
 
 def _fills_nan_in_place(imputer: SimpleImputer) -> bool:
@@ -210,6 +226,26 @@ def _standardisation(X: Floats) -> tuple[Floats, Floats]:
     variance = (squares - _column_sums(deviations) ** 2 / count) / count
     is_constant = variance <= count * EPSILON * variance + (count * mean * EPSILON) ** 2
     return mean, np.sqrt(np.where(is_constant, 1.0, variance))
+
+
+def _standardisation_by_fold(X: Floats, folds: Folds) -> tuple[Floats, Floats]:
+    """As ``_standardisation``, for the training rows of every fold at once."""
+    shares = np.array([np.bincount(train, minlength=len(X)) / len(train) for train, _ in folds])
+    centre = X[:: max(1, len(X) // 64)].mean(axis=0)
+    offsets, squares = np.zeros((2, len(folds), X.shape[1]))
+    step = max(64, 2**15 // X.shape[1])
+    for rows in (slice(start, start + step) for start in range(0, len(X), step)):
+        deviations = X[rows] - centre
+        offsets += shares[:, rows] @ deviations
+        squares += shares[:, rows] @ np.square(deviations, out=deviations)
+    means, variances = centre + offsets, squares - np.square(offsets)
+    # Where that subtraction lost digits, or the column may count as constant, take two passes.
+    is_rough = variances <= 1e-2 * squares + np.square(100 * len(X) * EPSILON * means)
+    scales = np.sqrt(np.where(is_rough, 1.0, variances))
+    for fold in np.flatnonzero(is_rough.any(axis=1)):
+        rough = is_rough[fold]
+        means[fold, rough], scales[fold, rough] = _standardisation(X[:, rough][folds.train(fold)])
+    return means, scales
 
 
 _AFFINE: dict[type, Callable[[Estimator], tuple[Floats | None, Floats | None]]] = {

@@ -6,19 +6,19 @@ fold's training rows, and side 1, where it is wanted, over its held-out rows.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Floats, Ints, Matrix, dense
+from fewest.core.arrays import Floats, Ints, Matrix
 from fewest.core.folds import Folds
 
 Columns = Ints | slice
 ALL = slice(None)
 
-_CACHED_CELLS = 2**17
+_CACHED_CELLS = 2**15
 """Rows are copied in pieces of this size, which stay in the processor's cache meanwhile."""
 
 
@@ -62,21 +62,25 @@ class PartitionDesign(Design):
 
     def products(self, left: Columns, right: Columns = ALL) -> Floats:
         parts = zip(self._blocks, self._weights, strict=True)
-        return self._sides([_products(block, weights, left, right) for block, weights in parts])
+        return self._sides(_products(block, weights, left, right) for block, weights in parts)
 
     def squares(self) -> tuple[Floats, Floats]:
         parts = list(map(_squares, self._blocks, self._weights))
-        sides = self._sides(parts)
+        sides = self._sides(iter(parts))
         return sides, sides[0] + parts
 
     def held_out(self, fold: int, columns: Columns) -> Floats:
-        return dense(self._blocks[fold][:, columns])
+        return _values(self._blocks[fold], columns)
 
-    def _sides(self, parts: Sequence[Floats]) -> Floats:
-        sides = np.empty((2, len(parts), *parts[0].shape))
-        sides[1] = parts
-        np.subtract(sides[1].sum(axis=0), sides[1], out=sides[0])
-        return sides[: self._n_sides]
+    def _sides(self, parts: Iterator[Floats]) -> Floats:
+        first = next(parts)
+        sides = np.empty((self._n_sides, len(self._blocks), *first.shape))
+        own = sides[-1]
+        own[0] = first
+        for fold, part in enumerate(parts, start=1):
+            own[fold] = part
+        np.subtract(own.sum(axis=0), own, out=sides[0])
+        return sides
 
 
 class WeightedDesign(Design):
@@ -122,7 +126,7 @@ class WeightedDesign(Design):
         return sides, sides[0].copy()
 
     def held_out(self, fold: int, columns: Columns) -> Floats:
-        return dense(self._matrix(fold)[:, columns][self._tests[fold]])
+        return _values(self._matrix(fold), columns).take(self._tests[fold], axis=0)
 
     def _matrix(self, fold: int) -> Matrix:
         return self._matrices[fold % len(self._matrices)]
@@ -154,20 +158,24 @@ def _extended(X: Matrix, extras: Floats, rows: Ints, centred: bool) -> Matrix:
     return matrix
 
 
+def _values(matrix: Matrix, columns: Columns) -> Floats:
+    values = matrix[:, columns]
+    return values if isinstance(values, np.ndarray) else values.toarray()
+
+
 def _products(matrix: Matrix, weights: Floats | None, left: Columns, right: Columns) -> Floats:
-    others = matrix if right is ALL else matrix[:, right]
-    chosen = others if left is right else matrix[:, left]
-    if left is not ALL:
-        chosen = dense(chosen)
-    return dense((chosen.T if weights is None else chosen.T * weights) @ others)
+    chosen = matrix if left is ALL else _values(matrix, left)
+    others = matrix if right is ALL else chosen if right is left else _values(matrix, right)
+    products = (chosen.T if weights is None else chosen.T * weights) @ others
+    return products if isinstance(products, np.ndarray) else products.toarray()
 
 
 def _stacked_products(matrix: Matrix, weights: Floats, left: Columns, right: Columns) -> Floats:
     """The products under many sets of weights, in few passes over the matrix."""
-    chosen = dense(matrix[:, left]).T
+    chosen = _values(matrix, left).T
     others = matrix if right is ALL else matrix[:, right]
     flat = weights.reshape(-1, 1, matrix.shape[0])
-    step = max(1, 32 * _CACHED_CELLS // max(chosen.size, 1))
+    step = max(1, 128 * _CACHED_CELLS // max(chosen.size, 1))
     pieces = [
         (flat[start : start + step] * chosen).reshape(-1, flat.shape[2]) @ others
         for start in range(0, len(flat), step)

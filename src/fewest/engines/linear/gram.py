@@ -38,12 +38,11 @@ class Gram:
 
     def penalise(self, penalty: Floats | float, inert: Bools) -> None:
         """Add ``penalty`` to the data's columns, and hold the ``inert`` ones at zero."""
-        added = np.where(inert, _OVERWHELMING, penalty)
-        columns = np.arange(inert.shape[1])
-        for each in (self._penalty, self.diagonal[0], self.rounding):
-            each[:, : len(columns)] += added
+        self._penalty[:, : inert.shape[1]] = np.where(inert, _OVERWHELMING, penalty)
+        self.diagonal[0] += self._penalty
+        self.rounding += self._penalty
         if self._whole is not None:
-            self._whole[0][:, columns, columns] += added
+            _penalise(self._whole, self._penalty)
         for row, column in zip(self._rows, self._held, strict=False):
             row[0, :, column] = self.diagonal[0, :, column]
 
@@ -55,11 +54,15 @@ class Gram:
             return self._whole.take(columns, axis=2)
         return self._rows[: len(columns)].transpose(1, 2, 0, 3)
 
-    def last_row(self, columns: Ints) -> Floats:
-        """The last of ``rows(columns)``, without gathering the others."""
+    def row(self, column: int) -> Floats:
+        """``(side, fold, all columns)``, for a caller that will not need it again."""
+        if self._whole is None:
+            self._spend(1)
         if self._whole is not None:
-            return self._whole[:, :, columns[-1]]
-        return self.rows(columns)[:, :, -1]
+            return self._whole[:, :, column]
+        row = self.design.products(slice(column, column + 1))[:, :, 0]
+        row[0, :, column] = self.diagonal[0, :, column]
+        return row
 
     def block(self, columns: Ints) -> Floats:
         """``(side, fold, columns, columns)``."""
@@ -68,16 +71,14 @@ class Gram:
         if self._whole is not None:
             return self._whole[:, :, columns[:, None], columns]
         block = self.design.products(columns, columns)
-        positions = np.arange(len(columns))
-        block[0][:, positions, positions] += self._penalty[:, columns]
+        _penalise(block, self._penalty[:, columns])
         return block
 
     def _spend(self, rows: float) -> None:
         self._patience -= rows
         if self._patience < 0:
             self._whole = self.design.products(ALL)
-            columns = np.arange(self.rounding.shape[1])
-            self._whole[0][:, columns, columns] += self._penalty
+            _penalise(self._whole, self._penalty)
 
     def _hold(self, wanted: list[int]) -> None:
         """Make ``wanted`` the first rows of the buffer, moving or computing as few as possible."""
@@ -100,7 +101,11 @@ class Gram:
 
     def _make_room(self, n_rows: int) -> None:
         if n_rows > len(self._rows):
-            # Memory is not touched until it is used, so room to spare costs nothing.
-            larger = np.empty((max(2 * n_rows, 16), *self.diagonal.shape))
+            larger = np.empty((2 * n_rows, *self.diagonal.shape))
             larger[: len(self._held)] = self._rows[: len(self._held)]
             self._rows = larger
+
+
+def _penalise(block: Floats, penalty: Floats) -> None:
+    diagonal = np.einsum("fii->fi", block[0])
+    diagonal += penalty

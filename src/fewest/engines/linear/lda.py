@@ -78,7 +78,7 @@ class DiscriminantEngine(LinearEngine):
         if self.equations.inert.any():
             is_sure &= ~state.blind(moves).any(axis=0)
         if self.problem.n_classes > 2 and self.estimator.solver == "svd":
-            is_sure &= self._keeps_every_direction(inverse, len(state.columns), moves, is_sure)
+            is_sure &= self._keeps_every_direction(state, moves, inverse)
         decisions = self._decisions(state, moves, *self._coefficients(inverse, moves))
         needs = self.metric.needs
         if needs == "label":
@@ -104,27 +104,31 @@ class DiscriminantEngine(LinearEngine):
         return shared, own
 
     def _keeps_every_direction(
-        self, inverse: Floats, n_columns: int, moves: Moves, is_sure: Bools
-    ) -> Bools:
+        self, state: Solution, moves: Moves, inverse: Floats
+    ) -> Bools | bool:
         """The SVD solver drops any direction in which the class means barely differ."""
-        size = (
-            n_columns
-            - self.problem.n_classes
-            + (moves.added is not None)
-            - (moves.removed is not None)
-        )
-        rank = min(size, self.problem.n_classes - 1)
+        n_classes, least = self.problem.n_classes, 2 * self.estimator.tol**2
+        size = len(state.columns) - n_classes
+        rank = min(size + (moves.added is not None) - (moves.removed is not None), n_classes - 1)
         if rank < 2:
-            return is_sure
-        identity, priors = np.eye(self.problem.n_classes), self._priors[:, None, None]
-        between = inverse[:, :, : self.problem.n_classes].transpose(0, 3, 1, 2)
-        between = (
-            np.where(is_sure[:, None, None], between, 0) - identity / self._counts[:, None, None]
-        )
-        centring = np.sqrt(priors.mT) * (identity - priors)
-        spreads = np.linalg.eigvalsh(centring @ between @ centring.mT)[..., -rank:]
+            return True
+        between = self._between(inverse)
+        if moves.added is not None and size >= rank:
+            # One more column narrows no direction, so the state's narrowest bounds them all.
+            narrowest = np.linalg.eigvalsh(self._between(state.coefficients[..., None]))[..., 1]
+            if (narrowest > least * np.einsum("fmcc->fm", between)).all():
+                return True
+        spreads = np.linalg.eigvalsh(between)[..., -rank:]
         shares = spreads / spreads[..., -1:]
-        return ~((shares > 1e-14) & (shares < 2 * self.estimator.tol**2)).any(axis=(0, 2))
+        return ~((shares > 1e-14) & (shares < least)).any(axis=(0, 2))
+
+    def _between(self, inverse: Floats) -> Floats:
+        """``(fold, candidate, class, class)``: the whitened class means' weighted scatter."""
+        identity, priors = np.eye(self.problem.n_classes), self._priors[:, None, None]
+        products = inverse[:, :, : len(identity)].transpose(0, 3, 1, 2)
+        products = np.where(np.abs(products) < 1e100, products, 0)
+        centring = np.sqrt(priors.mT) * (identity - priors)
+        return centring @ (products - identity / self._counts[:, None, None]) @ centring.mT
 
 
 @cache

@@ -14,11 +14,9 @@ from typing import Self
 
 import numpy as np
 
-from fewest.core.arrays import Floats, Ints
+from fewest.core.arrays import Floats
 from fewest.engines.linear.gram import Gram
 from fewest.engines.linear.solution import Solution
-
-_ONCE_AND_TWICE = np.array([1.0, 2.0])[:, None, None]
 
 
 @dataclass
@@ -34,69 +32,87 @@ class _Pairs:
             self.used += 1
             return self
         n_sides, n_folds, _, n_columns = self.buffer.shape
-        buffer = np.empty((n_sides, n_folds, count + max(12, count // 2), n_columns))
+        # Memory is not touched until it is used, so room to spare costs nothing.
+        buffer = np.empty((n_sides, n_folds, count + max(24, count), n_columns))
         buffer[:, :, :count] = self.buffer[:, :, :count]
         return type(self)(buffer, count + 1)
 
 
 @dataclass
 class Outlook:
-    """Residual ``squares`` and products ``with_target``, each ``(side, fold, column)``.
+    """The first ``count`` pairs, and an upper bound on their columns' ``inflation``.
 
-    The target is the last column. ``inflation`` is an upper bound on that of the chosen columns.
+    The target is the last column, and ``target_row`` is its row of the Gram matrices.
     """
 
     gram: Gram
+    target_row: Floats
     pairs: _Pairs
     count: int
-    squares: Floats
-    with_target: Floats
     inflation: float
 
     @classmethod
     def of(cls, solution: Solution) -> Self:
-        gram = solution.equations.gram
+        gram, count = solution.equations.gram, len(solution.columns)
         rows = gram.rows(solution.with_targets)
         pairs = solution.whitener @ rows[:, :, 1:]
         pairs[1] -= (pairs[1].take(solution.columns, axis=2) @ solution.whitener.mT / 2) @ pairs[0]
-        squares = gram.diagonal - np.einsum("fkp,sfkp->sfp", pairs[0], pairs) * _ONCE_AND_TWICE
-        count, with_target = len(solution.columns), _residual_row(rows[:, :, 0], pairs, -1)
-        return cls(gram, _Pairs(pairs, count), count, squares, with_target, solution.inflation)
-
-    def extended(self, with_targets: Ints) -> Self:
-        """The outlook once the last of ``with_targets`` has been chosen too."""
-        column, pairs = int(with_targets[-1]), self.pairs.with_room_after(self.count)
-        row = _residual_row(
-            self.gram.last_row(with_targets), pairs.buffer[:, :, : self.count], column
-        )
-        pivot, held_out = row[:, :, column, None]
-        row[1] -= row[0] * (held_out / (2 * pivot))
-        row /= np.sqrt(pivot)
-        pairs.buffer[:, :, self.count] = row
-        squares = self.squares - row * row[0] * _ONCE_AND_TWICE
-        with_target = self.with_target - row * row[0, :, -1:]
-        with_target[1] -= row[0] * row[1, :, -1:]
-        inflation = (1 + self.inflation) * float(self.own_inflations[column])
-        return type(self)(self.gram, pairs, self.count + 1, squares, with_target, inflation)
+        return cls(gram, rows[:, :, 0].copy(), _Pairs(pairs, count), count, solution.inflation)
 
     @cached_property
-    def own_inflations(self) -> Floats:
-        """Each column's variance inflation if it were added, in its worst fold."""
-        return np.abs(self.gram.rounding / self.squares[0]).max(axis=0)
+    def residuals(self) -> tuple[Floats, Floats]:
+        """Their squares, halved on the held-out side, and their products with the target's.
+
+        Each is ``(side, fold, column)``.
+        """
+        pairs = self.pairs.buffer[:, :, : self.count]
+        squares = self.gram.diagonal * np.array([1, 0.5])[:, None, None]
+        squares -= np.einsum("fkp,sfkp->sfp", pairs[0], pairs)
+        return squares, self.target_row - _taken(pairs, -1)
+
+    @cached_property
+    def tolerances(self) -> Floats:
+        """One over each column's variance inflation if it were added, in its worst fold."""
+        return (self.residuals[0][0] / self.gram.rounding).min(axis=0)
+
+    def extended(self, column: int) -> Self:
+        """The outlook with one more column. It takes over ``residuals``, which can be remade."""
+        tolerance = self.tolerances[column]
+        inflation = (1 + self.inflation) / tolerance if tolerance > 0 else np.inf
+        pairs = self.pairs.with_room_after(self.count)
+        larger = type(self)(self.gram, self.target_row, pairs, self.count + 1, inflation)
+        pair = self._next_pair(column)
+        pairs.buffer[:, :, self.count] = pair
+        squares, with_target = larger.residuals = self.residuals
+        del self.residuals
+        squares -= pair * pair[0]
+        with_target -= pair * pair[0, :, -1:]
+        with_target[1] -= pair[0] * pair[1, :, -1:]
+        return larger
 
     def squared_errors(self) -> Floats:
         """``(fold, column)``: the held-out sums with each column added in turn."""
-        coefficients = self.with_target[0] / self.squares[0]
-        errors = coefficients * self.squares[1]
-        errors -= 2 * self.with_target[1]
+        squares, with_target = self.residuals
+        coefficients = with_target[0] / squares[0]
+        errors = coefficients * squares[1]
+        errors -= with_target[1]
         errors *= coefficients
-        errors += self.squares[1, :, -1:]
+        errors += squares[1, :, -1:]
+        errors += errors
         return errors
 
+    def _next_pair(self, column: int) -> Floats:
+        pair = _taken(self.pairs.buffer[:, :, : self.count], column)
+        np.subtract(self.gram.row(column), pair, out=pair)
+        squares = self.residuals[0][:, :, column, None]
+        pair *= squares[0] ** -0.5
+        pair[1] -= pair[0] * (squares[1] / squares[0])
+        return pair
 
-def _residual_row(row: Floats, pairs: Floats, column: int) -> Floats:
-    """One row ``(side, fold, column)`` of the Gram matrices, less what ``pairs`` take from it."""
-    taken = pairs[..., column].transpose(1, 0, 2) @ pairs
-    residual = row - taken[:, :, 0]
-    residual[1] -= taken[0, :, 1]
-    return residual
+
+def _taken(pairs: Floats, column: int) -> Floats:
+    """What ``pairs`` take from one row ``(side, fold, column)`` of the Gram matrices."""
+    heads = pairs[:, :, None, :, column]
+    taken = heads[0] @ pairs
+    taken[1] += heads[1] @ pairs[0]
+    return taken[:, :, 0]

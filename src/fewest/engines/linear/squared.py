@@ -35,7 +35,7 @@ class Prospect(Solution):
         if "outlook" not in vars(self):
             return super().with_column(column)
         larger = type(self)(self.equations, np.concatenate([self.columns, column]))
-        larger.outlook = self.outlook.extended(larger.with_targets)
+        larger.outlook = self.outlook.extended(int(column[0]))
         return larger
 
 
@@ -87,7 +87,7 @@ class SquaredErrorEngine(RidgeEngine):
         outlook, limit = state.outlook, self.equations.safe_inflation(len(state.columns) + 1)
         if not outlook.inflation < limit / 100:
             outlook.inflation = state.inflation
-        is_safe = outlook.own_inflations.take(columns) < limit / (1 + outlook.inflation)
+        is_safe = outlook.tolerances.take(columns) > (1 + outlook.inflation) / limit
         return (~is_safe).nonzero()[0]
 
     def _column_removals(self, state: Solution, columns: Ints) -> Floats:
