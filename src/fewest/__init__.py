@@ -7,25 +7,46 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewest.api.evaluation import Evaluation as Evaluation
+    from fewest.api.forecast import Forecast as Forecast
+    from fewest.api.plan import plan as plan
+    from fewest.api.result import Result as Result
+    from fewest.api.result import load as load
+    from fewest.api.selection import select as select
+    from fewest.assessment import assess as assess
+    from fewest.assessment import compare as compare
+    from fewest.assessment.diagnosis import diagnose as diagnose
+    from fewest.auto import AutoClassifier as AutoClassifier
+    from fewest.auto import AutoRegressor as AutoRegressor
     from fewest.core.errors import FewestWarning as FewestWarning
     from fewest.core.errors import InputError as InputError
+    from fewest.core.errors import Notice as Notice
+    from fewest.core.progress import Progress as Progress
+    from fewest.engines.virtual import virtual_leave_one_out as virtual_leave_one_out
+    from fewest.selectors.ranking import RankingSelector as RankingSelector
+    from fewest.selectors.wrapper import WrapperSelector as WrapperSelector
 
 _HOMES = {
     "AutoClassifier": "fewest.auto",
     "AutoRegressor": "fewest.auto",
+    "Evaluation": "fewest.api.evaluation",
     "FewestWarning": "fewest.core.errors",
+    "Forecast": "fewest.api.forecast",
     "InputError": "fewest.core.errors",
+    "Notice": "fewest.core.errors",
+    "Progress": "fewest.core.progress",
     "RankingSelector": "fewest.selectors.ranking",
-    "Result": "fewest.api",
+    "Result": "fewest.api.result",
     "WrapperSelector": "fewest.selectors.wrapper",
     "assess": "fewest.assessment",
     "compare": "fewest.assessment",
     "diagnose": "fewest.assessment.diagnosis",
-    "load": "fewest.api",
-    "select": "fewest.api",
+    "load": "fewest.api.result",
+    "plan": "fewest.api.plan",
+    "select": "fewest.api.selection",
     "virtual_leave_one_out": "fewest.engines.virtual",
 }
-_PACKAGES = ("ranking", "report", "search", "stats", "theory")
+_PACKAGES = ("ranking", "report", "search", "stats", "tables", "theory")
 
 __all__ = [*_HOMES, *_PACKAGES]
 

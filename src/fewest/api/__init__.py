@@ -1,1 +1,1 @@
-"""The main job in one call."""
+"""The main job in one call, and the questions around it that the command line asks."""

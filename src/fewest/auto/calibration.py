@@ -52,7 +52,7 @@ def calibrate(evidence: Floats, target: Ints, weights: Floats) -> Calibration:
 
 
 def _smoothed_targets(target: Ints, weights: Floats, width: int) -> tuple[Floats, Floats]:
-    """Targets just short of certainty, so that a perfect split has a finite slope; and the prior."""
+    """Targets just short of certainty, which keep a perfect split finite; and the prior."""
     indicators = np.eye(max(width, 2))[:, target]
     shares = (indicators @ weights + 0.01) / len(target)
     doubt = 1 / (len(target) + 2)

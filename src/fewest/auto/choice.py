@@ -28,7 +28,7 @@ class Choice:
     units: Ints
     decision: Decision
     selection_score: float
-    """The inner folds' figure, with scikit-learn's sign. It is optimistic."""
+    """The inner folds' figure, on the metric's own scale. It is optimistic."""
 
 
 class Chooser:
@@ -42,7 +42,7 @@ class Chooser:
         self.bench = Workbench(self.sample, recipe, everything, everything[:1], deadline)
         self.winner: Standing | None = None
         self.leader: Standing | None = None
-        """The winner; or, where no columns or fewer were preferred, the entry that they displaced."""
+        """The winner, or the entry that gave way where no columns or fewer were preferred."""
 
     def run(self) -> Choice:
         tournament = self.tournament
@@ -69,7 +69,7 @@ class Chooser:
         judge = self.tournament.judge
         outputs = judge.constant_outputs if standing is None else standing.outputs
         decision = judge.decision(outputs)
-        score = float(self.recipe.metric.score(np.array(judge.metric_loss(outputs))))
+        score = self.recipe.metric.value(judge.metric_loss(outputs))
         if standing is None:
             return Choice(None, 0, np.empty(0, dtype=np.intp), decision, score)
         units = self.units(standing.entry)

@@ -79,7 +79,7 @@ class _Auto(BaseEstimator):
         self._predictor = fit_choice(choice, chooser.pipelines, data, recipe)
         self.features_ = list(column_names(recipe.menu, choice.units))
         self.model_ = summarise_model(chooser.pipeline(choice), choice.setting)
-        self.selection_score_ = choice.selection_score
+        self.selection_score_ = choice.selection_score * (1 if recipe.metric.gain else -1)
         self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
         return self
 

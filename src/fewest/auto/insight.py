@@ -136,7 +136,7 @@ def _rivals(chooser: Chooser) -> tuple[Rival, ...]:
     for _, standing in shortfalls(tournament):
         pipeline = standing.entry.pipeline
         if pipeline not in best and tournament.is_legal(standing.entry):
-            best.update({pipeline: each for each in tournament.complete([standing.entry])})
+            best |= {each.entry.pipeline: each for each in tournament.complete([standing.entry])}
     return tuple(
         Rival(
             summarise_model(chooser.pipelines[pipeline], each.setting),

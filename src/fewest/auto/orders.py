@@ -149,7 +149,7 @@ class Orders:
         return self._then(self._best_first(gains[gains > 0], pool.units[gains > 0]), ranked)
 
     def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
-        """ReliefF sees columns that only work together, and the search then thins out their twins."""
+        """ReliefF sees columns that only work together; the search then thins out their twins."""
         design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
         random = np.random.default_rng(self.recipe.seed)
         rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])

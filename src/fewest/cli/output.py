@@ -2,7 +2,10 @@
 
 import json
 import sys
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+from fewest.core.errors import Notice
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -14,7 +17,7 @@ def console(*, stderr: bool = False) -> "Console":
 
     stream = sys.stderr if stderr else sys.stdout
     # In a pipe or a log, a line is not folded to fit a screen that is not there.
-    width = None if stream.isatty() else 10_000 if stderr else 100
+    width = None if stream.isatty() else 10_000
     return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
 
@@ -26,3 +29,25 @@ def printable(text: object) -> str:
 def print_json(plain: Any) -> None:
     json.dump(plain, sys.stdout, indent=2, allow_nan=False)
     sys.stdout.write("\n")
+
+
+def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:
+    from rich.text import Text
+
+    out, notices = console(stderr=stderr), list(notices)
+    for notice in notices:
+        out.print(Text.assemble((f"Warning [{notice.code}] ", "yellow"), printable(notice.message)))
+    if notices and not stderr:
+        out.print()
+
+
+def show_lines(lines: Mapping[str, str], strong: Collection[str] = ()) -> None:
+    """Headings down the left, with their text folded beside them."""
+    from rich.text import Text
+
+    out, indent = console(), max(map(len, lines)) + 2
+    for heading, text in lines.items():
+        style = "bold" if heading in strong else ""
+        for index, line in enumerate(Text(printable(text)).wrap(out, max(out.width - indent, 20))):
+            start = ("" if index else heading).ljust(indent)
+            out.print(Text.assemble((start, "cyan"), (line.plain.rstrip(), style)))

@@ -24,12 +24,14 @@ def run_tasks(
     journal: Journal | None = None,
     callback: Callback | None = None,
     deadline: float | None = None,
+    on_result: Callable[[int, Result], object] = lambda position, result: None,
 ) -> list[Result | None]:
     """``function(shared, task)`` for each task in order, or None if the deadline came first.
 
     Each result, a ``kind``, is journalled under ``stage`` and its position as soon as it exists,
     so each call that shares a journal needs a ``stage`` of its own. Tasks already in the journal
-    are not run again. ``deadline`` is a reading of ``time.monotonic``.
+    are not run again. ``deadline`` is a reading of ``time.monotonic``. ``on_result`` hears of
+    every result, replayed or new.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
     [8, 16, 32]
@@ -44,11 +46,14 @@ def run_tasks(
             journal.put(keys[left[index]], to_plain(result))
 
     report = _reporter(callback, stage, len(results), len(tasks), deadline)
+    for position, result in results.items():
+        on_result(position, result)
     report(len(results))
     work = [tasks[position] for position in left]
     with closing(workers.map(function, shared, work, deadline=deadline, on_result=record)) as done:
         for index, result in done:
             results[left[index]] = result
+            on_result(left[index], result)
             report(len(results))
     return [results.get(position) for position in range(len(tasks))]
 

@@ -1,0 +1,230 @@
+"""What `select` returns, and what `load` gives back."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fewest.api.evaluation import Evaluation, warning_dict
+from fewest.api.request import read_options
+from fewest.auto.insight import ModelSummary
+from fewest.auto.models import CustomModel
+from fewest.core.arrays import Array, Estimator, Floats
+from fewest.core.errors import FewestWarning, InputError, Notice
+from fewest.core.metrics import Needs, get_metric
+from fewest.record import Record, frames
+from fewest.record.wording import comparison, summary_lines
+from fewest.stats import holdout_estimate
+from fewest.stats.estimate import Estimate
+from fewest.storage import RunFolder, load_run
+
+if TYPE_CHECKING:
+    import polars as pl
+
+REPORT = "report.html"
+
+
+class Result:
+    """The chosen columns, the fitted model, and how well they will do on new rows.
+
+    New rows may be a path, a frame or an array. Columns are matched by name, and only the chosen
+    ones are needed. Keywords beyond those shown say how to read a file, as in `fewest.select`.
+    """
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        """The plain data behind everything here. Its layout is internal, and may change."""
+
+    @property
+    def features(self) -> list[str]:
+        """The chosen columns' original names, in the order in which they were picked."""
+        return list(self.record.features)
+
+    @property
+    def model(self) -> ModelSummary:
+        return self.record.model
+
+    @property
+    def metric(self) -> str:
+        return self.record.metric_name
+
+    @property
+    def classes(self) -> Array | None:
+        """The classes, in the order of `predict_proba`'s columns; None for a numeric target."""
+        return self.record.schema.classes
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The metric on new rows, with its interval. None if it was not asked for, or withheld."""
+        return self.record.evidence.estimate if self.record.evidence else None
+
+    @property
+    def baseline(self) -> float | None:
+        """The metric of a guess made without any column."""
+        return self.record.evidence.baseline if self.record.evidence else None
+
+    @property
+    def selection_score(self) -> float:
+        """The search's own score, on the metric's scale. It is optimistic: do not report it."""
+        return self.record.selection_score
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return list(self.record.notices)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a limit on time or evaluations ended some of the work."""
+        return self.record.cut_short
+
+    def predict(self, data: Any, **reading: Any) -> Array:
+        """A class or a number for each row, in the rows' order."""
+        if (classes := self.classes) is None:
+            return self._predictions(data, reading, "value")
+        return classes[self._predictions(data, reading, "label")]
+
+    def predict_proba(self, data: Any, **reading: Any) -> Floats:
+        """For each row, the probability of each of `classes`."""
+        if self.classes is None:
+            raise InputError("The target is a number, so there are no probabilities. Use predict.")
+        return self._predictions(data, reading, "proba")
+
+    def evaluate(
+        self,
+        data: Any,
+        labels: Any = None,
+        *,
+        metric: str | None = None,
+        label_map: Mapping[Any, Any] | None = None,
+        **reading: Any,
+    ) -> Evaluation:
+        """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
+        record = self.record
+        used = record.metric if metric is None else get_metric(metric, record.metric.task)
+        table = record.schema.read(data, read_options(reading))
+        X, notices = record.schema.encode(table)
+        truth = record.schema.encode_outcome(table, labels, label_map)
+        predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
+        found = holdout_estimate(
+            truth.target,
+            predictions,
+            used,
+            groups=truth.rows.groups,
+            sample_weight=truth.rows.weights,
+        )
+        return Evaluation(
+            **vars(found),
+            rows=len(truth.target),
+            expected=self.estimate if used.name == self.metric else None,
+            warnings=(*notices, *truth.notices),
+        )
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Save the run and its report in a folder, for `fewest.load`."""
+        with RunFolder(path, overwrite=overwrite) as folder:
+            save_into(folder, self.record)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page."""
+        from fewest.report.page import render
+
+        page = render(self.record)
+        try:
+            Path(path).expanduser().write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+
+    def feature_frame(self) -> "pl.DataFrame":
+        """Each chosen column: how often outer folds chose it, the score without it, stand-ins."""
+        return frames.feature_frame(self.record)
+
+    def frequency_frame(self) -> "pl.DataFrame":
+        """The columns that outer folds chose most often, in the final model or not."""
+        return frames.frequency_frame(self.record)
+
+    def curve_frame(self) -> "pl.DataFrame":
+        """The search score, and the cost if there are costs, against the number of columns."""
+        return frames.curve_frame(self.record)
+
+    def model_frame(self) -> "pl.DataFrame":
+        """Each candidate pipeline at its best size and setting, with its search score."""
+        return frames.model_frame(self.record)
+
+    def confusion_frame(self) -> "pl.DataFrame":
+        """How many held-out rows of each true class were given each prediction."""
+        return frames.confusion_frame(self.record)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that ``fewest select --json`` prints."""
+        record, evidence = self.record, self.record.evidence
+        differences = {
+            name: asdict(found) if (found := getattr(evidence, name, None)) else None
+            for name in ("against_baseline", "against_all_columns")
+        }
+        return {
+            "features": self.features,
+            "model": record.model.name,
+            "model_details": asdict(record.model),
+            "task": record.metric.task,
+            "classes": None if self.classes is None else self.classes.tolist(),
+            "metric": self.metric,
+            "estimate": None if self.estimate is None else asdict(self.estimate),
+            "assessment": evidence.description if evidence else None,
+            "selection_score": self.selection_score,
+            "baseline": self.baseline,
+            **differences,
+            "verdict": comparison(record),
+            "stability": evidence.stability if evidence else None,
+            "leanest": list(record.insight.leanest),
+            "curve": [asdict(point) for point in record.insight.curve],
+            "rows": record.data.n_rows,
+            "columns": record.data.n_columns,
+            "reading": list(record.data.reading),
+            "seed": record.provenance.seed,
+            "cut_short": self.cut_short,
+            "warnings": [warning_dict(each) for each in record.notices],
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"Warning: {each.message}" for each in self.record.notices]
+        answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
+        return "\n".join(lines + answer)
+
+    def _repr_html_(self) -> str:
+        from fewest.report.page import render_summary
+
+        return render_summary(self.record)
+
+    def _predictions(self, data: Any, reading: Mapping[str, Any], needs: Needs) -> Array:
+        schema = self.record.schema
+        X, notices = schema.encode(schema.read(data, read_options(reading)))
+        for notice in notices:
+            warnings.warn(notice.message, FewestWarning, stacklevel=3)
+        return self.record.predictor.predictions(X, needs)
+
+
+def load(path: str | PathLike[str], *, trust: Iterable[str] | bool = ()) -> Result:
+    """Open a saved run. No code in it is run.
+
+    ``trust`` matters only where the model is a user's own estimator. It lists the types that the
+    estimator may import beyond those known to be safe; the refusal names them.
+    """
+    record, estimator = load_run(path, Record, trust=trust)
+    return Result(record if estimator is None else _with_estimators(record, [estimator]))
+
+
+def save_into(folder: RunFolder, record: Record) -> None:
+    from fewest.report.page import render
+
+    model, report = record.predictor.model, {REPORT: render(record).encode()}
+    if isinstance(model, CustomModel):
+        folder.save(_with_estimators(record, []), estimator=model.estimators[0], extra_files=report)
+    else:
+        folder.save(record, extra_files=report)
+
+
+def _with_estimators(record: Record, estimators: list[Estimator]) -> Record:
+    model = CustomModel(estimators, len(record.class_names))
+    return replace(record, predictor=replace(record.predictor, model=model))

@@ -1,0 +1,157 @@
+"""``fewest select``: the main job."""
+
+import shlex
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fewest.cli import options as shared
+from fewest.cli.options import OUTPUT, RUNNING, TARGET, listed, option, reads_a_table
+from fewest.cli.output import print_json, show_lines, show_warnings
+
+if TYPE_CHECKING:
+    from fewest.api.forecast import Forecast
+    from fewest.api.result import Result
+
+_CHOICE, _LIMITS = "How to choose", "Constraints"
+
+
+@reads_a_table
+def select(
+    data: shared.Data,
+    target: shared.Target = None,
+    labels: shared.Labels = None,
+    task: shared.Task = None,
+    positive: Annotated[str | None, option(TARGET, "The positive class.", metavar="LABEL")] = None,
+    metric: shared.Metric = None,
+    out: Annotated[
+        str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")
+    ] = None,
+    overwrite: Annotated[bool, option(OUTPUT, "Replace the run in --out.", "--overwrite")] = False,
+    json: shared.Json = False,
+    quiet: Annotated[bool, option(OUTPUT, "Show no progress.", "--quiet")] = False,
+    models: Annotated[
+        str | None,
+        option(
+            _CHOICE,
+            "Any of ridge, logistic, lda, bayes, polynomial, neighbours, kernel, tree, forest and "
+            "boosting, or a scikit-learn class such as 'SVC(C=10)'. Default: those that suit.",
+            metavar="A,B",
+        ),
+    ] = None,
+    search: Annotated[
+        str | None,
+        option(
+            _CHOICE,
+            "forward, backward, exhaustive, beam, generalized, plus_minus, floating, "
+            "floating_backward, annealing or genetic. Default: several orders compete.",
+            metavar="NAME",
+        ),
+    ] = None,
+    size_rule: Annotated[
+        str,
+        option(_CHOICE, "auto, best, or lean: the fewest within the error bar.", metavar="RULE"),
+    ] = "auto",
+    tune: Annotated[
+        str,
+        option(_CHOICE, "Tune settings before, after or joint with the columns.", metavar="WHEN"),
+    ] = "joint",
+    assess: Annotated[
+        str, option(_CHOICE, "auto, nested, bbc, holdout or none.", metavar="HOW")
+    ] = "auto",
+    effort: Annotated[
+        str, option(_CHOICE, "quick, normal or thorough.", metavar="LEVEL")
+    ] = "normal",
+    max_features: Annotated[
+        int | None, option(_LIMITS, "The most columns to choose.", metavar="K")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, option(_LIMITS, "Columns always to use.", metavar="COLS")
+    ] = None,
+    drop: shared.Drop = None,
+    bundle: Annotated[
+        list[str] | None, option(_LIMITS, "Columns that come together.", metavar="NAME=GLOB")
+    ] = None,
+    costs: Annotated[
+        str | None, option(_LIMITS, "A table of names and costs.", metavar="FILE")
+    ] = None,
+    budget: Annotated[
+        float | None, option(_LIMITS, "The most that they may cost.", metavar="X")
+    ] = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    weight: shared.Weight = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = -1,
+    time_limit: Annotated[
+        str | None, option(RUNNING, "Stop with the best so far: 90s, 5m, 2h.", metavar="T")
+    ] = None,
+    max_evaluations: Annotated[
+        int | None,
+        option(RUNNING, "The most pipelines and sizes that a choice tries.", metavar="N"),
+    ] = None,
+    dry_run: Annotated[
+        bool, option(RUNNING, "Show the plan, time and memory only.", "--dry-run")
+    ] = False,
+    resume: Annotated[bool, option(RUNNING, "Continue the run in --out.", "--resume")] = False,
+    scheduler: Annotated[
+        str | None, option(RUNNING, "Run on this Dask scheduler.", metavar="ADDRESS")
+    ] = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Choose a few columns and a model, and estimate how well they will do on new rows.
+
+    \b
+    Examples:
+      fewest select churn.csv --target Churn --out run/
+      fewest select genes.csv --target cancer --group patient --max-features 10
+      fewest select train.data --labels train.labels --effort quick --json
+    """
+    given = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet)
+    from fewest.api.selection import DEFAULTS, Forecast, run_selection
+
+    options = {name: value for name, value in given.items() if name in DEFAULTS}
+    try:
+        outcome = run_selection(data, options, reading, shlex.join(["fewest", *sys.argv[1:]]))
+    except KeyboardInterrupt:
+        kept = (
+            "Finished work is kept: add --resume." if out else "With --out, a run can be resumed."
+        )
+        print(f"Interrupted. {kept}", file=sys.stderr)
+        raise
+    if json:
+        print_json(asdict(outcome) if isinstance(outcome, Forecast) else outcome.to_dict())
+    elif isinstance(outcome, Forecast):
+        _show_forecast(outcome)
+    else:
+        show_result(outcome, out)
+
+
+def show_result(result: "Result", out: str | None) -> None:
+    from pathlib import Path
+
+    from fewest.record.wording import summary_lines
+
+    record = result.record
+    show_warnings(record.notices)
+    lines = {"Read": " ".join(record.data.reading)} | summary_lines(record)
+    saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / 'report.html'}"}
+    show_lines(lines | saved, strong=("Columns", "On new rows"))
+
+
+def _show_forecast(forecast: "Forecast") -> None:
+    from fewest.api.forecast import duration
+    from fewest.record.wording import counted
+
+    show_warnings(forecast.warnings)
+    show_lines(
+        {
+            "Data": f"{forecast.rows:,} rows x {forecast.columns:,} columns",
+            "Candidates": f"{forecast.candidates:,} in {counted(forecast.pipelines, 'pipeline')}",
+            "Assessment": forecast.assessment,
+            "Fits": f"about {forecast.fits:,}, in {counted(forecast.choices, 'run')} of the choice",
+            "Time": f"about {duration(forecast.seconds)} with {counted(forecast.jobs, 'job')}",
+            "Memory": f"about {forecast.memory_bytes / 1e9:.1f} GB",
+        }
+    )

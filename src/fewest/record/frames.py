@@ -1,0 +1,72 @@
+"""A record's tables, as polars frames."""
+
+from dataclasses import asdict
+
+import numpy as np
+import polars as pl
+
+from fewest.core.errors import InputError
+from fewest.record.run import Record
+
+
+def feature_frame(record: Record) -> pl.DataFrame:
+    frequencies = record.evidence.frequencies if record.evidence else {}
+    known = {name: each for each in record.insight.contributions for name in each.columns}
+    rows = [
+        (
+            name,
+            frequencies.get(name),
+            *((each.score_without, each.stand_ins) if (each := known.get(name)) else (None, None)),
+        )
+        for name in record.features
+    ]
+    schema = {
+        "feature": pl.String(),
+        "frequency": pl.Float64(),
+        "score_without": pl.Float64(),
+        "stand_ins": pl.List(pl.String),
+    }
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def frequency_frame(record: Record) -> pl.DataFrame:
+    frequencies, chosen = (
+        record.evidence.frequencies if record.evidence else {},
+        set(record.features),
+    )
+    rows = [(name, share, name in chosen) for name, share in frequencies.items()]
+    schema = {"feature": pl.String, "frequency": pl.Float64, "chosen": pl.Boolean}
+    return pl.DataFrame(rows, schema=schema, orient="row").sort(
+        "frequency", descending=True, maintain_order=True
+    )
+
+
+def curve_frame(record: Record) -> pl.DataFrame:
+    frame = pl.DataFrame([asdict(point) for point in record.insight.curve])
+    return frame.drop("cost") if record.insight.curve[0].cost is None else frame
+
+
+def model_frame(record: Record) -> pl.DataFrame:
+    rows = [
+        (
+            str(each.model),
+            each.model.preparation,
+            each.model.selection,
+            each.size,
+            each.score,
+            each.chosen,
+        )
+        for each in record.insight.rivals
+    ]
+    return pl.DataFrame(
+        rows, schema=["model", "preparation", "selection", "size", "score", "chosen"], orient="row"
+    )
+
+
+def confusion_frame(record: Record) -> pl.DataFrame:
+    held_out = record.evidence.held_out if record.evidence else None
+    if held_out is None or held_out.confusion is None:
+        raise InputError("This run has no held-out classes. They need classes and outer folds.")
+    names = record.class_names
+    pairs = {"true": np.repeat(names, len(names)), "predicted": np.tile(names, len(names))}
+    return pl.DataFrame({**pairs, "rows": held_out.confusion.ravel()})

@@ -1,0 +1,78 @@
+"""The record of one run."""
+
+from dataclasses import dataclass, field
+
+from fewest.auto.insight import Insight, ModelSummary
+from fewest.auto.predictor import Predictor
+from fewest.core.errors import Notice
+from fewest.core.metrics import METRICS, Metric
+from fewest.record.held_out import HeldOutSummary
+from fewest.stats.estimate import Difference, Estimate
+from fewest.tables import Schema
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    source: str
+    target: str
+    n_rows: int
+    n_columns: int
+    class_counts: tuple[int, ...]
+    n_groups: int | None
+    is_timed: bool
+    is_weighted: bool
+    reading: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What rows that took part in no choice say of the whole procedure."""
+
+    estimate: Estimate
+    baseline: float
+    description: str
+    against_baseline: Difference | None = None
+    against_all_columns: Difference | None = None
+    frequencies: dict[str, float] = field(default_factory=dict)
+    """The share of outer folds that chose each column, for those chosen most and those kept."""
+    stability: float | None = None
+    held_out: HeldOutSummary | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What it takes to run the same again."""
+
+    command: str
+    options: dict[str, str]
+    """The options that differ from their defaults, spelled as in Python."""
+    seed: int
+    size_rule: str
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Record:
+    features: tuple[str, ...]
+    model: ModelSummary
+    metric_name: str
+    evidence: Evidence | None
+    """None where no estimate was asked for, or where a notice says why it is withheld."""
+    selection_score: float
+    training_score: float
+    notices: tuple[Notice, ...]
+    cut_short: bool
+    data: DataSummary
+    insight: Insight
+    provenance: Provenance
+    schema: Schema
+    predictor: Predictor
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.metric_name]
+
+    @property
+    def class_names(self) -> list[str]:
+        classes = self.schema.classes
+        return [] if classes is None else [str(each) for each in classes]
