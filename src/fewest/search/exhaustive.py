@@ -130,4 +130,4 @@ class BranchAndBound(Strategy):
         if len(sizes) == 0 or point.loss == np.inf:
             return len(sizes) > 0
         lowest = point.loss if self.bound is None else self.bound(*point, sizes)
-        return bool((lowest - _ROUNDING * abs(lowest) <= records[sizes]).any())
+        return bool((lowest - _ROUNDING * np.abs(lowest) <= records[sizes]).any())

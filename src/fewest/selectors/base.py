@@ -115,7 +115,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         task: Task | None = None,
     ) -> Inputs:
         """Check the arguments of ``fit``. The task is the estimator's, or else the target's."""
-        vars(self).pop("support_", None)
+        self.__dict__.pop("support_", None)
         self.notices_: list[Notice] = []
         X = checked_table(X, keep_text=is_composite(self.estimator))
         names = self._learn_columns(X)
@@ -127,7 +127,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     def _learn_columns(self, X: Data) -> Sequence[str]:
         if type(X) is np.ndarray:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
         else:
             validate_data(self, X, skip_check_array=True)

@@ -10,6 +10,7 @@ from fewest.core.errors import InputError
 from fewest.core.folds import Folds
 from fewest.core.space import Menu
 from fewest.core.units import Units
+from fewest.ranking import Sample, rank_columns
 from fewest.search.counting import free_units, largest_size, unit_costs
 from fewest.selectors.inputs import Inputs
 from fewest.selectors.twins import first_copies
@@ -22,23 +23,11 @@ def screened(
 
     With a single split only its training rows are ranked, so that its test rows stay independent.
     """
-    from fewest.ranking import Sample, rank_columns
-
     units, free = menu.units, free_units(menu.space)
     if count >= len(free):
         return menu
-    rows = (
-        folds.train(0) if folds is not None and len(folds) == 1 else np.arange(len(inputs.target))
-    )
-    about, (X, categorical) = inputs.rows.take(rows), inputs.coded
-    X, categorical = (
-        X[:, units.members][rows].astype(np.float64, copy=False),
-        categorical[units.members],
-    )
-    categorical = categorical if categorical.any() else None
-    sample = Sample(
-        X, inputs.target[rows], inputs.n_classes, about.weights, categorical, about.groups
-    )
+    rows = folds.train(0) if folds and len(folds) == 1 else np.arange(len(inputs.target))
+    sample = _sample(inputs, rows, units.members)
     places = np.argsort(rank_columns(ranker, sample, limit=count, seed=seed).order)
     unit_places = np.minimum.reduceat(places, units.starts[:-1])
     shorter = _without(menu, free[np.argsort(unit_places[free])[count:]])
@@ -48,6 +37,18 @@ def screened(
             "Raise screen, or ask for fewer."
         )
     return shorter
+
+
+def _sample(inputs: Inputs, rows: Ints, columns: Ints) -> Sample:
+    (X, is_coded), about = inputs.coded, inputs.rows.take(rows)
+    return Sample(
+        X[:, columns][rows].astype(np.float64, copy=False),
+        inputs.target[rows],
+        inputs.n_classes,
+        about.weights,
+        is_coded[columns] if is_coded[columns].any() else None,
+        about.groups,
+    )
 
 
 def without_copies(menu: Menu, inputs: Inputs) -> tuple[Menu, dict[str, list[str]]]:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, unknown
+from fewest.core.folds import Folds
 from fewest.core.problem import Problem
 from fewest.core.progress import Callback
 from fewest.core.space import Menu
@@ -47,6 +48,10 @@ class _Plan:
     menu: Menu
     problem: Problem | None
     seed: int
+
+    @property
+    def folds(self) -> Folds | None:
+        return None if self.problem is None else self.problem.folds
 
 
 class WrapperSelector(BaseSelector):
@@ -292,8 +297,7 @@ class WrapperSelector(BaseSelector):
     def _screened(self, plan: _Plan) -> Menu:
         if self.screen is None:
             return plan.menu
-        folds = plan.problem and plan.problem.folds
-        return screened(plan.menu, plan.inputs, folds, self.screen_by, self.screen, plan.seed)
+        return screened(plan.menu, plan.inputs, plan.folds, self.screen_by, self.screen, plan.seed)
 
     def _judge(self, plan: _Plan, workers: Workers, *, racing: bool) -> Judge:
         if self.criterion == "cfs":
@@ -341,8 +345,7 @@ class WrapperSelector(BaseSelector):
     def _journal(self, plan: _Plan) -> AbstractContextManager[Journal | None]:
         if self.checkpoint is None:
             return nullcontext()
-        folds = plan.problem and plan.problem.folds
-        return open_checkpoint(self.get_params(deep=False), plan.inputs, folds, plan.seed)
+        return open_checkpoint(self.get_params(deep=False), plan.inputs, plan.folds, plan.seed)
 
     def _report(
         self,

@@ -42,7 +42,7 @@ class Residuals:
         if self.units.are_single and isinstance(batch, Additions | Removals):
             moves = self._additions if isinstance(batch, Additions) else self._removals
             sums = moves(self.units.columns(batch.base), self.units.members[batch.candidates])
-        for position in np.flatnonzero(np.isnan(sums)):
+        for position in np.flatnonzero(np.isnan(sums)).tolist():
             sums[position] = self._direct(self.units.columns(batch.subset(position)))
         return np.maximum(sums, _PERFECT * self.total)
 
