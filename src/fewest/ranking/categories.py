@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse, special
 
-from fewest.core.arrays import Bools, Floats, Ints
+from fewest.core.arrays import Array, Bools, Floats, Ints
 from fewest.ranking.order import Ranking, Request
 from fewest.ranking.sample import Sample
 
@@ -80,7 +80,7 @@ class Indicators:
         limit = None if request.limit is None else request.limit + spare
         return Request(limit, request.seed, np.flatnonzero(np.isin(self.owners, request.given)))
 
-    def total(self, scores: Floats) -> Floats:
+    def total(self, scores: Floats) -> Array:
         return np.bincount(self.owners, scores, self.original.n_columns)
 
     def best(self, ranking: Ranking) -> Ranking:

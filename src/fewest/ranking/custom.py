@@ -66,7 +66,7 @@ def _importances(model: Estimator, sample: Sample) -> Floats:
     if hasattr(last, "ranking_"):
         return -np.asarray(last.ranking_)
     for name in ("feature_importances_", "scores_"):
-        if np.shape(getattr(last, name, None)) == (sample.n_columns,):
+        if hasattr(last, name) and np.shape(getattr(last, name)) == (sample.n_columns,):
             return getattr(last, name)
     if hasattr(last, "coef_"):
         sizes = np.linalg.norm(np.atleast_2d(dense(last.coef_)), axis=0)

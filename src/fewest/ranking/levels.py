@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Bools, Floats, Ints, Matrix
+from fewest.core.arrays import Array, Bools, Floats, Ints, Matrix
 from fewest.ranking.sample import Sample
 
 _ROWS_A_LEVEL = 5
@@ -98,17 +98,17 @@ class Levels:
         codes[self.rows[stored]] = self.levels[stored]
         return codes - first
 
-    def by_column(self, by_level: Floats | Ints) -> Matrix:
+    def by_column(self, by_level: Array) -> Array:
         return np.add.reduceat(by_level, self.starts[:-1])
 
-    def spread(self, by_column: Floats | Bools) -> Matrix:
+    def spread(self, by_column: Array) -> Array:
         return np.repeat(by_column, np.diff(self.starts))
 
     @cached_property
     def _stored_weights(self) -> Floats | None:
         return None if (self.weights == 1).all() else self.weights[self.rows]
 
-    def _with_zeros(self, sums: Floats, whole: Floats) -> Floats:
+    def _with_zeros(self, sums: Floats, whole: Array) -> Floats:
         if self.zeros is not None:
             rest = whole - self.by_column(sums)
             sums[self.zeros] += rest * (np.abs(rest) > 1e-12 * len(self.weights))

@@ -114,7 +114,7 @@ def _near_values(sample: Sample, points: Matrix, queries: Ints, count: int) -> t
     nearest, weights = _nearest(sample, points, queries, np.arange(sample.n_rows), 2 * count)
     weights = weights * sample.row_weights[queries, None]
     target = sample.responses[:, 0]
-    gaps = ratio(np.abs(target[nearest] - target[queries, None]), np.ptp(target))
+    gaps = ratio(np.abs(target[nearest] - target[queries, None]), float(np.ptp(target)))
     misses, hits = weights * gaps, weights * (1 - gaps)
     return nearest, ratio(misses, misses.sum()) - ratio(hits, hits.sum())
 

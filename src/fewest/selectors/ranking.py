@@ -162,8 +162,8 @@ class RankingSelector(BaseSelector):
             Every fold trains on rows earlier than those it tests.
         """
         self._check_options()
-        for name in _LEARNED_BY_SOME_CUTS:
-            vars(self).pop(name, None)
+        for name in vars(self).keys() & _LEARNED_BY_SOME_CUTS:
+            delattr(self, name)
         inputs = self._read_with_task(X, y, groups, sample_weight, time)
         menu = self._menu(inputs)
         menu = replace(menu, space=sized(menu.space, self.n_features))
