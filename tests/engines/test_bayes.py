@@ -18,7 +18,9 @@ MODELS = [GaussianNB(), BernoulliNB(binarize=1.0), MultinomialNB(alpha=0.3)]
 @pytest.mark.parametrize("table", TABLES)
 def test_awkward_tables(table):
     problem = make_problem(table, n_classes=3, metric="log_loss")
-    check_walk(GaussianNB(), problem, engine="gaussian-bayes", steps=4, most_refitted=0.4)
+    # A column that varies only among a fold's test rows drowns the other columns' digits.
+    share = 0.5 if table == "constant" else 0
+    check_walk(GaussianNB(), problem, engine="gaussian-bayes", steps=4, most_refitted=share)
 
 
 def test_smoothing_follows_the_widest_column():

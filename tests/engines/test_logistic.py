@@ -8,8 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewest.core.batches import Additions
+from fewest.core.folds import draw_folds
 from fewest.evaluation.incremental import make_evaluator
-from tests.engines.contract import SPLITTERS, check_walk, make_problem
+from tests.engines.contract import SPLITTERS, check_walk, make_problem, refit_losses
 
 
 def tight(**options):
@@ -68,6 +69,18 @@ def test_nearly_separable_classes():
     problem = make_problem(n_classes=2, metric="log_loss")
     problem.X[:, 1] += 8 * problem.target
     walk(tight(C=100), problem, start=(0, 1))
+
+
+def test_an_empty_column_and_balanced_classes_give_the_first_class():
+    problem, target = (
+        make_problem("constant", n_classes=2, metric="f1", n_rows=60),
+        np.arange(60) % 2,
+    )
+    problem = replace(problem, target=target, folds=draw_folds(60, 3, classes=target))
+    evaluator = make_evaluator(tight(), problem)
+    losses = evaluator.evaluate(Additions((), np.array([5])))
+    np.testing.assert_allclose(losses[0], refit_losses(LogisticRegression(), problem, (5,)))
+    assert evaluator.n_refitted == 0
 
 
 def test_behind_steps():

@@ -81,7 +81,9 @@ class AdditiveEngine(Engine[Subset]):
     def _extend(self, shared: Ints, extras: Ints) -> Array:
         width, most = extras.shape[1], self.batch_size()
         if len(extras) > 1 and len(extras) * width > most:
-            return np.concatenate([self._extend(shared, half) for half in np.array_split(extras, 2)])
+            return np.concatenate(
+                [self._extend(shared, half) for half in np.array_split(extras, 2)]
+            )
         predictions = self.predict_extensions(shared, extras)
         if self.needs != "score":
             return predictions

@@ -44,13 +44,10 @@ class FoldColumns:
         Test rows are always kept, since all folds together hold few more than the table does.
         """
         if not is_train or fold < self._n_kept_folds:
-            part = matrix[self._rows(fold, is_train)].T
+            part = matrix[self._folds.train(fold) if is_train else self._folds.tests[fold]].T
             self._kept[fold, is_train] = (
                 part.tocsr() if sparse.issparse(part) else np.ascontiguousarray(part)
             )
-
-    def _rows(self, fold: int, is_train: bool) -> Ints:
-        return self._folds.train(fold) if is_train else self._folds.tests[fold]
 
     def _take(self, fold: int, columns: Ints, *, is_train: bool) -> Floats:
         if (fold, is_train) not in self._kept:
@@ -59,7 +56,8 @@ class FoldColumns:
             matrix = self.matrix(fold)
             for side in {is_train, False}:
                 self.keep(fold, matrix, is_train=side)
-        return dense(self._kept[fold, is_train][columns])
+        kept = self._kept[fold, is_train]
+        return kept.take(columns, axis=0) if isinstance(kept, np.ndarray) else dense(kept[columns])
 
     def _gather(self, fold: int, columns: Ints) -> Floats:
         """Training rows that were too many to keep: only these columns go through the steps."""

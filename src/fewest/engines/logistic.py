@@ -20,11 +20,11 @@ from fewest.core.problem import Problem
 from fewest.core.units import Subset
 from fewest.engines.base import Engine
 from fewest.engines.doubts import class_obstacle, vouched_losses
-from fewest.engines.fold_columns import FoldColumns
+from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
 from fewest.engines.steps import FoldViews
 
 if TYPE_CHECKING:
-    from fewest.engines.logistic_kernels import Training, Work
+    from fewest.engines.logistic_kernels import Training
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 MOST_PARAMETERS = 600
@@ -56,8 +56,8 @@ class LogisticEngine(Engine[Fitted]):
         self._n_intercepts = int(estimator.fit_intercept)
         # With more classes, all of them are penalised, and their coefficients sum to zero.
         self._coupling = np.eye(self._n_logits) - (self._n_logits > 1) / problem.n_classes
-        self._outcomes = (problem.target == np.arange(1, problem.n_classes)[:, None]).astype(float)
-        self._class_weights = [_class_weights(estimator, problem, t) for t, _ in problem.folds]
+        n_kept = KEPT_BYTES // (8 * problem.n_classes * len(problem.target))
+        self._kept_rows = [self._rows(fold) for fold in range(len(problem.folds))[:n_kept]]
         zeros = np.zeros(self._n_intercepts * self._n_logits)
         self._origin = Fitted(np.empty(0, dtype=np.intp), [zeros] * len(problem.folds))
 
@@ -114,8 +114,10 @@ class LogisticEngine(Engine[Fitted]):
 
     def _moved(self, state: Fitted, toggled: Ints) -> Fitted:
         """The state with these columns added, or with them removed."""
-        kept = state.columns[~np.isin(state.columns, toggled)]
-        columns = kept if len(kept) < len(state.columns) else np.concatenate([kept, toggled])
+        if _are_new(toggled, state):
+            columns = np.concatenate([state.columns, toggled])
+        else:
+            columns = state.columns[~np.isin(state.columns, toggled)]
         size = (self._n_intercepts + len(columns)) * self._n_logits
         logits, solutions = self._solve(state, toggled, np.array([0, len(toggled)]), False)
         has_failed = np.isnan(logits).any()
@@ -138,26 +140,25 @@ class LogisticEngine(Engine[Fitted]):
 
         columns, moves = self._layout(state, toggled, bounds)
         n_base = self._n_intercepts + len(state.columns)
-        most = n_base + min(np.diff(bounds).max(), len(columns) - n_base)
+        most = n_base + min(int(np.diff(bounds).max()), len(columns) - n_base)
         shape = (len(bounds) - 1, self._n_logits)
         if state.coefficients is None or most * self._n_logits > MOST_PARAMETERS:
             return np.full((*shape, self.problem.folds.bounds[-1]), np.nan), []
         parts, solutions = [], []
         for fold, start in enumerate(state.coefficients):
             data = self._training(fold, columns)
-            parent, work = (self._work(most, len(data.weights)) for _ in range(2))
             logits = np.empty((*shape, data.design_test.shape[1]))
             # Centring changes nothing but a free intercept, and makes the Hessian well behaved.
             first = 1 if self._n_intercepts and data.penalties[0] == 0 else len(columns)
-            fit_moves(data, first, start, moves, bounds, wants_labels, parent, work, logits)
+            solution = fit_moves(data, first, start, moves, bounds, wants_labels, most, logits)
             parts.append(logits)
-            solutions.append(work.coefficients)
+            solutions.append(solution)
         return np.concatenate(parts, axis=2), solutions
 
     def _layout(self, state: Fitted, toggled: Ints, bounds: Ints) -> tuple[Ints, Ints]:
-        """The columns of the design, led by a stand-in for the intercept, and the toggled places."""
+        """The design's columns, led by a stand-in for the intercept, and the toggled places."""
         base = np.concatenate([np.zeros(self._n_intercepts, dtype=np.intp), state.columns])
-        if len(toggled) == 0 or toggled[0] not in state.columns:
+        if _are_new(toggled, state):
             return np.concatenate([base, toggled]), len(base) + np.arange(len(toggled))
         order = state.columns.argsort()
         places = self._n_intercepts + order[np.searchsorted(state.columns[order], toggled)]
@@ -167,32 +168,26 @@ class LogisticEngine(Engine[Fitted]):
     def _training(self, fold: int, columns: Ints) -> "Training":
         from fewest.engines.logistic_kernels import Training
 
-        model, problem, train = self.estimator, self.problem, self.problem.folds.train(fold)
+        model = self.estimator
         design, design_test = self._columns.train(fold, columns), self._columns.test(fold, columns)
         penalties = np.full(len(columns), 1 / model.C)
         if self._n_intercepts:
             design[0] = design_test[0] = 1.0
             penalties[0] *= model.intercept_scaling**-2.0 if model.solver == "liblinear" else 0
-        weights = self._class_weights[fold][problem.target[train]]
-        if problem.weights is not None:
-            weights *= problem.weights[train]
-        outcomes = self._outcomes.take(train, axis=1)
-        return Training(design, design_test, penalties, self._coupling, outcomes, weights)
+        rows = self._kept_rows[fold] if fold < len(self._kept_rows) else self._rows(fold)
+        return Training(design, design_test, penalties, self._coupling, *rows)
 
-    def _work(self, n_columns: int, n_rows: int) -> "Work":
-        from fewest.engines.logistic_kernels import Work
+    def _rows(self, fold: int) -> tuple[Floats, Floats]:
+        """The outcomes and weights of a fold's training rows."""
+        problem, train = self.problem, self.problem.folds.train(fold)
+        target = problem.target[train]
+        weights = _class_weights(self.estimator, problem, train)[target]
+        outcomes = (target == np.arange(1, problem.n_classes)[:, None]).astype(np.float64)
+        return outcomes, weights if problem.weights is None else weights * problem.weights[train]
 
-        size = n_columns * self._n_logits
-        return Work(
-            active=np.empty(n_columns, dtype=np.intp),
-            coefficients=np.empty(size),
-            inverse=np.empty((size, size)),
-            gradient=np.empty(size),
-            proba=np.empty((self._n_logits, n_rows)),
-            residuals=np.empty((self._n_logits, n_rows)),
-            vectors=np.empty((4, size)),
-            rows=np.empty((2, n_rows)),
-        )
+
+def _are_new(toggled: Ints, state: Fitted) -> bool:
+    return len(toggled) == 0 or toggled[0] not in state.columns
 
 
 def _binary_predictions(logits: Floats, needs: str) -> Array:

@@ -20,7 +20,10 @@ SMALLEST_PIVOT = 1e-10
 MOST_STEPS = 300
 _SERIES = tuple(1 / factorial(power) for power in range(10, -1, -1))
 
-vectorised = kernel(fastmath={"contract", "reassoc"}, error_model="numpy")
+# Helpers are never called from Python, and compile much sooner without the means to be.
+_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+helper = kernel(fastmath={"contract"}, **_INNER)
+summing = kernel(fastmath={"contract", "reassoc"}, **_INNER)
 
 
 class Training(NamedTuple):
@@ -60,18 +63,18 @@ def fit_moves(
     moves: Ints,
     bounds: Ints,
     wants_labels: bool,
-    parent: Work,
-    work: Work,
+    most_columns: int,
     logits: Floats,
-) -> None:
+) -> Floats:
     """Fill the test ``logits`` (candidates, logits, rows), with NaN where a fit fails.
 
     The parent uses the first columns of the design, with the coefficients ``start``. Candidate
     ``c`` toggles the columns ``moves[bounds[c]:bounds[c + 1]]``, which all come or all go, the
-    latter in decreasing order. ``work`` is left holding the last candidate.
+    latter in decreasing order. Returns the last candidate's coefficients, then spare room.
     """
     n_logits = len(data.coupling)
     n_base, reach = len(start) // n_logits, _centre(data, centred_from)
+    parent, work = _new_work(data, most_columns), _new_work(data, most_columns)
     for column in range(n_base):
         parent.active[column] = column
     for place in range(len(start)):
@@ -81,14 +84,29 @@ def fit_moves(
     for c in range(len(logits)):
         _copy(parent, work, n_base, n_logits)
         n_active = _move(data, parent, work, n_base, moves[bounds[c] : bounds[c + 1]])
-        own = logits[c]
-        if not (is_sound and n_active >= 0) or not _minimise(
-            data, work, n_active, reach, wants_labels, own
-        ):
-            own.fill(np.nan)
+        can_start = is_sound and n_active >= 0
+        if not (can_start and _minimise(data, work, n_active, reach, wants_labels, logits[c])):
+            logits[c].fill(np.nan)
+    return work.coefficients
 
 
-@vectorised
+@helper
+def _new_work(data: Training, n_columns: int) -> Work:
+    n_logits, n_rows = data.outcomes.shape
+    size = n_columns * n_logits
+    return Work(
+        active=np.empty(n_columns, np.intp),
+        coefficients=np.empty(size),
+        inverse=np.empty((size, size)),
+        gradient=np.empty(size),
+        proba=np.empty((n_logits, n_rows)),
+        residuals=np.empty((n_logits, n_rows)),
+        vectors=np.empty((4, size)),
+        rows=np.empty((2, n_rows)),
+    )
+
+
+@summing
 def _centre(data: Training, first: int) -> Floats:
     """Centre the columns from ``first`` on. Returns how far each reaches from zero."""
     design, design_test = data.design, data.design_test
@@ -103,7 +121,7 @@ def _centre(data: Training, first: int) -> Floats:
     return reach
 
 
-@kernel
+@helper
 def _shift(values: Floats, column: int, mean: float) -> float:
     largest = 0  # Positive numbers are ordered as their bits are, and those compare in vectors.
     for row in range(values.shape[1]):
@@ -112,7 +130,7 @@ def _shift(values: Floats, column: int, mean: float) -> float:
     return np.int64(largest).view(np.float64)
 
 
-@kernel
+@helper
 def _copy(source: Work, work: Work, n_active: int, n_logits: int) -> None:
     for column in range(n_active):
         work.active[column] = source.active[column]
@@ -122,7 +140,7 @@ def _copy(source: Work, work: Work, n_active: int, n_logits: int) -> None:
             work.inverse[i, j] = source.inverse[i, j]
 
 
-@kernel
+@helper
 def _move(data: Training, parent: Work, work: Work, n_base: int, columns: Ints) -> int:
     """Turn a copy of the parent into a candidate's starting point. Returns its size, or -1."""
     n_logits, n_active = len(data.coupling), n_base
@@ -145,7 +163,7 @@ def _move(data: Training, parent: Work, work: Work, n_base: int, columns: Ints) 
     return n_active if _border(data, parent.proba, work, n_base, n_active) else -1
 
 
-@kernel(error_model="numpy")
+@helper
 def _sweep_out(work: Work, gone: int, size: int) -> None:
     """Drop a parameter, moving the others to where the quadratic model wants them."""
     inverse, coefficients, column = work.inverse, work.coefficients, work.vectors[0]
@@ -159,7 +177,7 @@ def _sweep_out(work: Work, gone: int, size: int) -> None:
             inverse[i, j] = inverse[source, j + (j >= gone)] - share * column[j]
 
 
-@vectorised
+@summing
 def _border(data: Training, proba: Floats, work: Work, start: int, stop: int) -> bool:
     """Grow the inverse Hessian at ``proba`` by the active columns from ``start`` to ``stop``."""
     design, weights, n_logits = data.design, data.weights, len(data.coupling)
@@ -179,7 +197,7 @@ def _border(data: Training, proba: Floats, work: Work, start: int, stop: int) ->
     return True
 
 
-@vectorised
+@summing
 def _append(inverse: Floats, size: int, border: Floats, solved: Floats) -> bool:
     _multiply(inverse, border, solved, size)
     pivot = border[size] - _dot(border[:size], solved)
@@ -192,7 +210,7 @@ def _append(inverse: Floats, size: int, border: Floats, solved: Floats) -> bool:
     return pivot > SMALLEST_PIVOT * border[size]
 
 
-@kernel(error_model="numpy")
+@helper
 def _minimise(
     data: Training, work: Work, n_active: int, reach: Floats, wants_labels: bool, logits: Floats
 ) -> bool:
@@ -202,14 +220,17 @@ def _minimise(
     previous, age = 0.0, 0
     for _ in range(MOST_STEPS):
         _multiply(work.inverse, work.gradient, step, size)
-        decrement, movement = _dot(work.gradient[:size], step), 0.0
+        decrement = _dot(work.gradient[:size], step)
+        movement = _extent(step, work.active, reach, size, n_logits)
         for place in range(size):
             coefficients[place] -= step[place]
-            movement += abs(step[place]) * reach[work.active[place // n_logits]]
         has_converged = movement < TOLERANCE
         if has_converged or (wants_labels and movement < 0.1 and decrement < 0.05 * previous):
             _combine(data.design_test, work.active, n_active, coefficients, logits)
             if not wants_labels or _are_decided(logits, max(2 * movement, TOLERANCE)):
+                return True
+            if has_converged and _extent(coefficients, work.active, reach, size, n_logits) < 1e-14:
+                logits.fill(0.0)  # Balanced classes and no signal: every solver stays at zero.
                 return True
         if has_converged or not decrement > 0 or not _take_step(data, work, n_active, decrement):
             return False
@@ -222,7 +243,16 @@ def _minimise(
     return False
 
 
-@vectorised
+@helper
+def _extent(factors: Floats, active: Ints, reach: Floats, size: int, n_logits: int) -> float:
+    """A bound on the logits that these coefficients give any row."""
+    total = 0.0
+    for place in range(size):
+        total += abs(factors[place]) * reach[active[place // n_logits]]
+    return total
+
+
+@summing
 def _take_step(data: Training, work: Work, n_active: int, decrement: float) -> bool:
     """Evaluate the step just made, shorten it while it overshoots, and learn from it (BFGS)."""
     size, gradient, inverse = n_active * len(data.coupling), work.gradient, work.inverse
@@ -254,15 +284,15 @@ def _take_step(data: Training, work: Work, n_active: int, decrement: float) -> b
     return True
 
 
-@kernel
+@helper
 def _are_decided(logits: Floats, margin: float) -> bool:
     """Whether the best class of every row leads by more than ``margin``."""
     n_close = 0
-    for t in range(len(logits)):
-        if len(logits) == 1:
-            for row in range(logits.shape[1]):
-                n_close += abs(logits[t, row]) <= margin
-    for row in range(logits.shape[1] if len(logits) > 1 else 0):
+    if len(logits) == 1:
+        for row in range(logits.shape[1]):
+            n_close += abs(logits[0, row]) <= margin
+        return n_close == 0
+    for row in range(logits.shape[1]):
         best, second = 0.0, -np.inf
         for t in range(len(logits)):
             best, second = max(best, logits[t, row]), max(second, min(best, logits[t, row]))
@@ -270,7 +300,7 @@ def _are_decided(logits: Floats, margin: float) -> bool:
     return n_close == 0
 
 
-@kernel(fastmath={"contract"}, error_model="numpy")
+@helper
 def _evaluate(data: Training, work: Work, n_active: int) -> None:
     """Bring the probabilities, residuals and gradient up to date with the coefficients."""
     proba, residuals, n_logits = work.proba, work.residuals, len(data.coupling)
@@ -291,7 +321,7 @@ def _evaluate(data: Training, work: Work, n_active: int) -> None:
                 work.gradient[a * n_logits + t] += data.penalties[work.active[a]] * pull
 
 
-@kernel(fastmath={"contract"}, error_model="numpy")
+@helper
 def _softmax(logits: Floats, largest: Floats, total: Floats) -> None:
     largest.fill(0.0)
     for t in range(len(logits)):
@@ -321,7 +351,7 @@ def _exp(x: float) -> float:
     return series * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
 
 
-@vectorised
+@summing
 def _combine(design: Floats, active: Ints, n_active: int, factors: Floats, out: Floats) -> None:
     """The logits of all rows, taking the active columns four at a time."""
     n_logits, n_rows = out.shape
@@ -341,7 +371,7 @@ def _combine(design: Floats, active: Ints, n_active: int, factors: Floats, out: 
                 out[t, row] += e * design[i, row]
 
 
-@vectorised
+@summing
 def _products(
     design: Floats, active: Ints, n_active: int, vector: Floats, out: Floats, first: int, gap: int
 ) -> None:
@@ -355,7 +385,7 @@ def _products(
         out[first + a * gap], out[first + b * gap] = one, other
 
 
-@vectorised
+@summing
 def _multiply(matrix: Floats, vector: Floats, out: Floats, size: int) -> None:
     for i in range(size):
         total = 0.0
@@ -364,7 +394,7 @@ def _multiply(matrix: Floats, vector: Floats, out: Floats, size: int) -> None:
         out[i] = total
 
 
-@vectorised
+@summing
 def _dot(one: Floats, other: Floats) -> float:
     total = 0.0
     for place in range(len(one)):

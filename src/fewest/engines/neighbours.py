@@ -2,7 +2,8 @@
 
 Which of several equally distant rows scikit-learn takes depends on how its search happens to meet
 them. A tie that cannot change a prediction is ignored. For one that can, scikit-learn's own tree is
-asked about that row alone, or, where it would not see the very same numbers, the subset is refitted.
+asked about that row alone. Where a refit builds no tree, or first puts the values through steps
+that may round them differently, the subset is handed back.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -23,12 +24,14 @@ from fewest.engines.fold_columns import FoldColumns
 from fewest.engines.steps import FoldViews
 
 if TYPE_CHECKING:
-    from fewest.engines.neighbours_kernels import Rule
+    from fewest.engines.voting_kernels import Rule
 
 POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
 TREES = {"auto": KDTree, "kd_tree": KDTree, "ball_tree": BallTree, "brute": None}
 MOST_TREE_COLUMNS = 15
 """With more columns than this, ``algorithm="auto"`` compares all pairs of rows."""
+BLOCK_CELLS = 2**21
+"""The most neighbours to hold at once, over the test rows and candidates of one block."""
 TREE_ROWS = 1500
 """A tree finds neighbours in about the time of scanning so many rows for each of its columns."""
 
@@ -67,7 +70,7 @@ class NeighboursEngine(AdditiveEngine):
     def predict_extensions(self, shared: Ints, extras: Ints) -> Array:
         folds = self.problem.folds
         has_proba = self.needs in ("proba", "score")
-        out = np.empty((folds.bounds[-1], len(extras), self.problem.n_classes if has_proba else 1))
+        out = np.empty((folds.bounds[-1], self.problem.n_classes if has_proba else 1, len(extras)))
         answer = partial(self._answer, shared, extras, out)
         if self.threads == 1:
             answer(0, len(out))
@@ -75,8 +78,8 @@ class NeighboursEngine(AdditiveEngine):
             cuts = np.linspace(0, len(out), self.threads + 1).astype(int)
             list(self._pool.map(answer, cuts[:-1], cuts[1:]))
         if has_proba:
-            return out.transpose(1, 0, 2)
-        values = out[:, :, 0].T
+            return out.transpose(2, 0, 1)
+        values = out[:, 0].T
         return np.fmax(values, -1).astype(np.intp) if self.needs == "label" else values
 
     @cached_property
@@ -85,78 +88,61 @@ class NeighboursEngine(AdditiveEngine):
         return ThreadPoolExecutor(self.threads)
 
     def _answer(self, shared: Ints, extras: Ints, out: Floats, start: int, stop: int) -> None:
-        """Fill ``out[start:stop]``, a stretch of held-out rows that may span several folds."""
+        """Fill ``out[start:stop]``, a stretch of held-out rows, in blocks that lie in one fold."""
+        block = max(1, BLOCK_CELLS // (len(extras) * (self.estimator.n_neighbors + 1)))
         for fold, (first, last) in enumerate(pairwise(self.problem.folds.bounds)):
-            if first < stop and start < last:
-                rows = slice(max(start - first, 0), stop - first)
-                self._answer_fold(fold, rows, shared, extras, out[first:last][rows])
+            for low in range(max(start, first), min(stop, last), block):
+                rows = slice(low - first, min(low + block, stop) - first)
+                self._answer_block(fold, rows, shared, extras, out[first:last][rows])
 
-    def _answer_fold(self, fold: int, rows: slice, shared: Ints, extras: Ints, out: Floats) -> None:
+    def _answer_block(
+        self, fold: int, rows: slice, shared: Ints, extras: Ints, out: Floats
+    ) -> None:
+        columns = np.concatenate([shared, extras.T.ravel()])
+        places = _places(len(shared), *extras.shape)
+        train, test = self.columns.train(fold, columns), self.columns.test(fold, columns)
+        test = np.ascontiguousarray(test[:, rows])
         target = self._target[self.problem.folds.train(fold)]
-        n_columns = len(shared) + extras.shape[1]
-        tree = self._tree_type(len(target), n_columns)
-        if tree and n_columns > 1 and len(target) > TREE_ROWS * len(extras) * n_columns:
+        tree = self._tree_type(len(target), places.shape[1])
+        if tree and places.shape[1] > 1 and len(target) > TREE_ROWS * places.size:
             out[:] = np.nan
         else:
-            rule = self._rule(len(target), has_tree=tree is not None)
-            self._scan(fold, rows, shared, extras, target, rule, out)
+            noise = self._noise(test, extras, has_tree=tree is not None)
+            _scan(train, test, places, len(shared), target, noise, self._rule(len(target)), out)
         if tree and self.views.is_shared and np.isnan(out.min()):
-            unanswered = np.isnan(out[:, :, 0])
+            unanswered = np.isnan(out[:, 0])
             for candidate in np.flatnonzero(unanswered.any(axis=0)):
-                columns, asked = np.union1d(shared, extras[candidate]), unanswered[:, candidate]
-                queries = self.columns.test(fold, columns).T[rows][asked]
-                found = self._ask_tree(tree, self.columns.train(fold, columns).T, queries)
-                out[asked, candidate] = self._combine(found[0], target[found[1]])
+                own = places[candidate][columns[places[candidate]].argsort()]
+                asked = unanswered[:, candidate]
+                distances, nearest = self._ask_tree(tree, train[own].T, test[own].T[asked])
+                out[asked, :, candidate] = self._combine(distances, target[nearest])
 
-    def _scan(
-        self,
-        fold: int,
-        rows: slice,
-        shared: Ints,
-        extras: Ints,
-        target: Floats,
-        rule: "Rule",
-        out: Floats,
-    ) -> None:
-        from fewest.engines.neighbours_kernels import vote, vote_on_lines
+    def _rule(self, n_rows: int) -> "Rule":
+        from fewest.engines.voting_kernels import Rule
 
-        if len(shared) == 1 and extras.size == 0:
-            shared, extras = shared[:0], np.tile(shared, (len(extras), 1))
-        own = self.columns.train(fold, extras.T.ravel())
-        own_test = self.columns.test(fold, extras.T.ravel())[:, rows]
-        if len(shared) == 0 and extras.shape[1] == 1:
-            vote_on_lines(own, own.argsort(), np.ascontiguousarray(own_test), target, rule, out)
-            return
-        vote(
-            self.columns.train(fold, shared),
-            np.ascontiguousarray(self.columns.test(fold, shared).T[rows]),
-            np.ascontiguousarray(own.T).reshape(len(target), *extras.T.shape),
-            np.ascontiguousarray(own_test.T).reshape(len(out), *extras.T.shape),
-            target,
-            rule,
-            out,
-        )
-
-    def _rule(self, n_rows: int, *, has_tree: bool) -> "Rule":
-        from fewest.engines.neighbours_kernels import Rule
-
-        is_euclidean, row_mask = _power(self.estimator) == 2, 2 ** n_rows.bit_length() - 1
-        if is_euclidean and not has_tree:
-            noise = 1e-14  # A refit expands the square, and so loses digits far from the origin.
-        elif not self.views.is_shared:
-            noise = 1e-18 if is_euclidean else 1e-14  # Steps round the values themselves.
-        else:
-            noise = 0.0
+        row_mask = 2 ** n_rows.bit_length() - 1
         return Rule(
             k=int(self.estimator.n_neighbors),
             n_classes=self.problem.n_classes,
             wants_label=self.needs == "label",
             by_distance=self.estimator.weights == "distance",
-            is_euclidean=bool(is_euclidean),
+            is_euclidean=bool(_power(self.estimator) == 2),
             row_mask=row_mask,
             relative_noise=max(1e-9, row_mask * 1e-15),
-            absolute_noise=noise,
         )
+
+    def _noise(self, test: Floats, extras: Ints, *, has_tree: bool) -> Floats:
+        """How far a refit's distances may stray from ours, for each test row and candidate."""
+        power, n_shared = _power(self.estimator), len(test) - extras.size
+        if power == 2 and not has_tree:
+            share = 1e-14  # A refit expands the square, and so loses digits far from the origin.
+        elif not self.views.is_shared:
+            share = 1e-18 if power == 2 else 1e-14  # Steps round the values themselves.
+        else:
+            return np.zeros((test.shape[1], len(extras)))
+        sizes = share * (np.square(test) if power == 2 else np.abs(test))
+        own = sizes[n_shared:].reshape(*extras.T.shape, test.shape[1]).sum(axis=0)
+        return np.ascontiguousarray((own + sizes[:n_shared].sum(axis=0)).T)
 
     def _tree_type(self, n_rows: int, n_columns: int) -> type | None:
         """The tree that a refit would build, by scikit-learn's documented rule."""
@@ -184,6 +170,42 @@ class NeighboursEngine(AdditiveEngine):
         if self.needs == "label":
             return votes.argmax(axis=1, keepdims=True)
         return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _places(n_shared: int, n_candidates: int, width: int) -> Ints:
+    """Where each candidate's columns stand, among the shared ones and then the extras by rank."""
+    places = np.empty((n_candidates, n_shared + width), dtype=np.intp)
+    places[:, :n_shared] = np.arange(n_shared)
+    places[:, n_shared:] = n_shared + np.arange(width * n_candidates).reshape(-1, n_candidates).T
+    return places
+
+
+def _scan(
+    train: Floats,
+    test: Floats,
+    places: Ints,
+    n_shared: int,
+    target: Floats,
+    noise: Floats,
+    rule: "Rule",
+    out: Floats,
+) -> None:
+    """Fill ``out`` (test rows, outputs, candidates), with NaN where a tie decides."""
+    from fewest.engines.neighbours_kernels import find_nearest, find_nearest_on_lines
+    from fewest.engines.voting_kernels import count_votes, settle_ties
+
+    found = np.empty((len(out), rule.k + 1, len(places)))
+    if places.shape[1] == 1 and len(train) == len(places):
+        find_nearest_on_lines(train, train.argsort(), test, rule, found)
+    else:
+        shape = (places.shape[1] - n_shared, len(places))
+        own, own_test = (
+            np.ascontiguousarray(part[n_shared:].T).reshape(part.shape[1], *shape)
+            for part in (train, test)
+        )
+        find_nearest(train[:n_shared], test[:n_shared], own, own_test, noise, rule, found)
+    count_votes(found, target, noise, rule, out)
+    settle_ties(found, train, test, places, target, noise, rule, out)
 
 
 def _power(estimator: Estimator) -> float | None:
