@@ -27,12 +27,14 @@ class Draw:
 
 @dataclass
 class SelectDraw:
-    """What ``select`` reported, the predictions behind it, and how its model really does."""
+    """What ``select`` reported, and how its model really does.
+
+    The width for independent rows comes from its predictions for as many fresh rows as it tested.
+    """
 
     estimate: fewest.stats.Estimate
     target: np.ndarray
     predictions: np.ndarray
-    weights: np.ndarray | None
     truth: float
 
 
@@ -54,9 +56,7 @@ def load_or_run(name, number, options):
 
 def run_filter(scenario, sample, fresh, seed, options):
     target, rows, n_classes = sample.target, sample.rows, scenario.n_classes
-    plan = plan_assessment(
-        options.method, target, n_classes, rows, seed=seed, effort=options.effort
-    )
+    plan = _plan(scenario, sample, seed, options)
     random, half = np.random.default_rng(seed), sample.X.shape[1] // 2
     views = [slice(None)] if scenario.rival is None else [slice(half), slice(half, None)]
     draw = Draw(plan, target, rows, *({name: [] for name in scenario.metrics} for _ in range(2)))
@@ -86,7 +86,13 @@ def run_select(scenario, sample, fresh, seed, options):
         assess=options.method,
         **{name: value for name, value in given.items() if value is not None},
     )
-    truth = metric.value(metric.loss(fresh.target, np.asarray(result.predict(fresh.X))))
-    held = result.assessment.held_out
-    weights = None if rows.weights is None else rows.weights[held.rows]
-    return SelectDraw(result.estimate, held.target, held.predictions, weights, truth)
+    predicted = np.asarray(result.predict(fresh.X))
+    truth = metric.value(metric.loss(fresh.target, predicted))
+    count = len(np.unique(_plan(scenario, sample, seed, options).folds.held_out))
+    some = np.random.default_rng(seed).choice(len(predicted), count, replace=False)
+    return SelectDraw(result.estimate, fresh.target[some], predicted[some], truth)
+
+
+def _plan(scenario, sample, seed, options):
+    data = sample.target, scenario.n_classes, sample.rows
+    return plan_assessment(options.method, *data, seed=seed, effort=options.effort)

@@ -38,7 +38,7 @@ def independent(metric, loss, target, predictions, design):
 def judged(draw, metric):
     """Our estimate, the one for independent rows, the truth, and whether a notice was given."""
     if isinstance(draw, SelectDraw):
-        weights = np.ones(len(draw.target)) if draw.weights is None else draw.weights
+        weights = np.ones(len(draw.target))
         loss = metric.loss(draw.target, draw.predictions, weights)
         plain = independent(metric, loss, draw.target, draw.predictions, Design(weights))
         return draw.estimate, plain, draw.truth, False
@@ -61,12 +61,14 @@ def coverage_row(draws, metric):
         *(["coverage"] if covered < LEAST_COVERAGE else []),
         *(["width"] if ratio > MOST_WIDTH else []),
     ]
+    # Fresh rows are truly independent, so their coverage would say nothing about `select`.
+    usual = np.mean((plain_low <= truth) & (truth <= plain_high))
     return [
         f"{truth.mean():.3f}",
         f"{value.mean():.3f}",
         f"{covered:.1%}",
         f"{np.mean(truth < low if metric.gain else truth > high):.1%}",
-        f"{np.mean((plain_low <= truth) & (truth <= plain_high)):.1%}",
+        "" if isinstance(draws[0], SelectDraw) else f"{usual:.1%}",
         f"{ratio:.2f}",
         f"{np.mean(warned):.0%}" if any(warned) else "",
         " and ".join(misses),

@@ -3,6 +3,7 @@
 from fewest.assessment.baseline import baseline_folds
 from fewest.assessment.bias_correction import bias_corrected, summarise_best
 from fewest.assessment.comparison import Comparison, compare
+from fewest.assessment.diagnosis import diagnose
 from fewest.assessment.differences import compare_folds
 from fewest.assessment.estimation import assess
 from fewest.assessment.judging import FoldResult, judge_fold
@@ -19,6 +20,7 @@ __all__ = [
     "bias_corrected",
     "compare",
     "compare_folds",
+    "diagnose",
     "judge_fold",
     "plan_assessment",
     "summarise",

@@ -1,7 +1,9 @@
 """The paired difference between two procedures that met the same splits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from fewest.assessment import inflation
 from fewest.assessment.judging import FoldResult
 from fewest.assessment.plan import Plan
 from fewest.assessment.pooling import Pool
@@ -32,7 +34,9 @@ def compare_pools(a: Pool, b: Pool, names: tuple[str, str], confidence: float) -
     gap = a.loss - b.loss
     if abs(gap) <= 1e-12 * max(a.loss, b.loss):
         gap = 0.0
-    error = paired_error(a.metric, a.target, a.influences - b.influences, a.design)
+    factor = inflation.of_difference(a.metric, max(a.loss, b.loss), a.design)
+    design = replace(a.design, inflation=factor)
+    error = paired_error(a.metric, a.target, a.influences - b.influences, design)
     reach = a.design.quantile(confidence) * error
     p_value = two_sided(gap, error, a.design.freedom)
     span = gap - reach, gap + reach

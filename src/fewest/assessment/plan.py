@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fewest.assessment.inflation import OF_FOLDS, OF_ONE_SPLIT
 from fewest.core.arrays import Array, Ints
 from fewest.core.errors import InputError, Notice, unknown
 from fewest.core.folds import Folds, Split, draw_folds, draw_hold_out
@@ -27,10 +28,6 @@ _RARE_ROW_WORTH = 5
 _GROUP_WORTH = 5
 _HELD_OUT_SHARE = 0.25
 _RESAMPLES = 50
-
-# Factors on the variance that independent rows would have, set by benchmarks/coverage_table.py.
-_INFLATION = 2.0
-_SINGLE_SPLIT_INFLATION = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Plan:
     @property
     def inflation(self) -> float:
         """By how much the variance exceeds that of a fixed model on as many independent rows."""
-        return _SINGLE_SPLIT_INFLATION if len(self) == 1 else _INFLATION
+        return OF_ONE_SPLIT if len(self) == 1 else OF_FOLDS
 
 
 def plan_assessment(

@@ -1,13 +1,14 @@
 """The held-out predictions of all folds as one sample, with its loss and interval."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.stats import rankdata
 
+from fewest.assessment import inflation
 from fewest.assessment.judging import FoldResult
 from fewest.assessment.plan import Plan
 from fewest.core.arrays import Array, Floats, Ints
@@ -62,11 +63,17 @@ class Pool:
 
     @cached_property
     def predictions(self) -> Array:
-        """Scores of different fits share no scale, so they become ranks within their fold."""
-        if self.metric.needs != "score" or not self.folds_stand_alone:
+        """Predictions that can be compared across folds.
+
+        Scores of different fits may share no scale, while ranks within a small fold are coarse.
+        Either flaw only blurs the order of the rows, so the better of the two orders is used.
+        """
+        if self.metric.needs != "score" or len(self.members) == 1 or not self.folds_stand_alone:
             return self.raw
         ranks = [(rankdata(self.raw[own], axis=0) - 0.5) / len(own) for own in self.members]
-        return np.concatenate(ranks)
+        both = np.stack([self.raw, np.concatenate(ranks)])
+        # A missing score makes both losses NaN, and so reaches the check in `loss`.
+        return both[np.argmin(self.metric.losses(self.target, both, self.design.weights))]
 
     @cached_property
     def loss(self) -> float:
@@ -89,8 +96,14 @@ class Pool:
         return influences(self.metric, self.target, self.predictions, self.design.weights)
 
     def span(self, confidence: float) -> Span:
-        intervals = Intervals(self.design, confidence)
-        return intervals.around(self.loss, self.metric, self.target, self.predictions)
+        sample = self.loss, self.metric, self.target, self.predictions
+        (low, _), (_, high) = (
+            Intervals(replace(self.design, inflation=factor), confidence).around(*sample)
+            for factor in inflation.of_interval(
+                self.metric, self.loss, self.design, self.influences
+            )
+        )
+        return low, high
 
     def span_reaching(self, loss: float, confidence: float) -> Span:
         """The interval, widened to serve a corrected ``loss`` as well as the pool's own."""

@@ -45,7 +45,8 @@ class Intervals:
         if metric.needs in ("score", "label"):
             most = self._most_rows(name, loss, target, predictions)
             return self._rate(loss, _worth(loss, moves, self.design, most))
-        low, high = self._unbounded(loss, moves, _COST_OF_MISTAKE.get(name, 0.0))
+        variance = self.design.variance(moves) * self.design.inflation
+        low, high = self._unbounded(loss, variance, _COST_OF_MISTAKE.get(name, 0.0))
         if name == "brier":
             high = min(high, 1.0 if predictions.shape[1] == 2 else 2.0)
         return low, high
@@ -105,12 +106,12 @@ class Intervals:
             rows = rows * others / (1 + ((rows + others) / 2 - 1) * shape)
         return float(len(rows) ** 2 / (1 / rows).sum())
 
-    def _unbounded(self, loss: float, moves: Floats, mistake: float) -> Span:
+    def _unbounded(self, loss: float, variance: float, mistake: float) -> Span:
         design, z = self.design, self.design.quantile(self.confidence)
-        count = len(moves) / design.copies
-        variance = design.variance(moves) * design.inflation * count / max(count - 1, 1)
+        count = len(design.weights) / design.copies
+        variance *= count / max(count - 1, 1)
         stretch = exp(min(z * sqrt(variance) / loss, 50)) if loss > 0 else 1.0
-        unseen = mistake * z * z / (z * z + design.n_groups / design.inflation)
+        unseen = mistake * z * z / (z * z + design.n_groups)
         return loss / stretch, loss + hypot(loss * (stretch - 1), unseen)
 
 

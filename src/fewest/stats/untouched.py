@@ -159,6 +159,8 @@ def _encode(metric: Metric, target: Array, given: list[Array]) -> tuple[Array, l
     if metric.needs == "label":
         if len({array.dtype.kind in "biuf" for array in (target, *given)}) > 1:
             raise InputError("The target and the predictions mix text and numbers. Use one kind.")
+        if any(each.dtype.kind == "f" and (each % 1).any() for each in given):
+            raise InputError(f"The metric {metric.name!r} needs class labels, and not fractions.")
         codes = _codes(np.concatenate([target, *given]), 2).reshape(-1, len(target))
         return codes[0], list(codes[1:])
     try:

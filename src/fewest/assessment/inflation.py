@@ -1,0 +1,55 @@
+"""By how much a resampled estimate varies more than that of a fixed model on independent rows.
+
+Folds share their training rows, and the final model is not the model of any fold. No formula
+allows for that in general, so these factors on the variance were set by simulation, with
+``benchmarks/coverage_table.py``.
+"""
+
+from fewest.core.arrays import Floats
+from fewest.core.metrics import Metric
+from fewest.stats.design import Design
+
+OF_FOLDS = 2.0
+"""Cross-validated rows are worth half their number."""
+
+OF_ONE_SPLIT = 1.5
+
+_TOWARDS_BETTER = 1.5
+"""The final model has more rows than any fold, and may find a signal that most folds missed."""
+
+_OF_CLUSTERS = 0.75
+"""A clustered variance is already the largest of several, and comes with Student's quantile."""
+
+_OF_DIFFERENCES = 1.25
+_MOST_LEAN = 1.5
+
+
+def of_interval(
+    metric: Metric, loss: float, design: Design, influences: Floats
+) -> tuple[float, float]:
+    """The factors for the lower and the upper end of the interval around ``loss``."""
+    base = design.inflation * _of_metric(metric, loss)
+    clustered = design.groups is not None or design.periods is not None
+    lean = _of_tail(metric, loss, design, influences)
+    return base * _TOWARDS_BETTER / lean**2, base * lean * (_OF_CLUSTERS if clustered else 1)
+
+
+def of_difference(metric: Metric, loss: float, design: Design) -> float:
+    return design.inflation * _of_metric(metric, loss) * _OF_DIFFERENCES
+
+
+def _of_tail(metric: Metric, loss: float, design: Design, influences: Floats) -> float:
+    """Errors with heavier tails than normal suggest worse ones unseen, so the interval leans up."""
+    if metric.name not in ("mse", "rmse") or loss == 0:
+        return 1.0
+    relative = influences / loss * (2 if metric.name == "rmse" else 1)
+    # The variance of the squared errors over their squared mean: 2, if the errors are normal.
+    spread = float(relative @ relative) * design.copies * design.n_rows
+    return min(max(spread - 1, 1.0), _MOST_LEAN)
+
+
+def _of_metric(metric: Metric, loss: float) -> float:
+    """The rows move R2, and an AUC near chance, so little that the luck of the fits looms large."""
+    if metric.name == "auc":
+        return 0.85 + 0.6 * min(loss, 0.5)
+    return 1.3 if metric.name == "r2" else 1.0

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from fewest import InputError
+from fewest.assessment import plan_assessment
+from fewest.assessment.plan import METHODS, ignored_by
+from fewest.core.rows import Rows
+
+
+def plan(method="auto", n_rows=100, every=2, rows=None, seed=0, **options):
+    target = (np.arange(n_rows) % every == 0).astype(int)
+    return plan_assessment(method, target, 2, rows or Rows(), seed=seed, **options)
+
+
+def test_auto_spends_fewer_fits_on_more_rows():
+    assert [len(plan(n_rows=n)) for n in (100, 500, 5_000, 50_000)] == [30, 10, 5, 1]
+    assert [len(plan(n_rows=n, effort="quick")) for n in (100, 500, 10_000)] == [10, 5, 1]
+    assert len(plan("nested", n_rows=50_000)) == 5
+
+
+def test_a_rare_class_or_few_groups_make_many_rows_count_as_few():
+    assert len(plan(n_rows=50_000, every=1_000)) == 30
+    assert len(plan(n_rows=50_000, rows=Rows(groups=np.arange(50_000) // 2_000))) == 30
+
+
+def test_each_repeat_tests_each_row_once_and_differently():
+    drawn = plan()
+    tests = np.array(drawn.folds.held_out).reshape(3, 100)
+    assert (np.sort(tests) == np.arange(100)).all()
+    assert len(np.unique(tests, axis=0)) == 3
+    assert drawn.repeats == (0,) * 10 + (1,) * 10 + (2,) * 10
+    assert (plan().folds.held_out == drawn.folds.held_out).all()
+    assert (plan(seed=1).folds.held_out != drawn.folds.held_out).any()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_groups_stay_whole(method):
+    rows = Rows(groups=np.arange(100) // 4)
+    assert ignored_by(plan(method, rows=rows).splits, rows) == []
+    assert ignored_by(plan(method).splits, rows) == ["groups"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_training_precedes_testing_or_the_method_is_refused(method):
+    rows = Rows(time=np.random.default_rng(0).integers(30, size=100))
+    if method in ("loo", "bootstrap", ".632", ".632+"):
+        with pytest.raises(InputError, match="future"):
+            plan(method, rows=rows)
+    else:
+        assert ignored_by(plan(method, rows=rows).splits, rows) == []
+
+
+def test_a_small_class_gives_fewer_folds_and_says_so():
+    drawn = plan(every=25)
+    assert len(drawn) == 12
+    assert [notice.code for notice in drawn.notices] == ["fewer-folds"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"method": "nestd"}, "Did you mean 'nested'"),
+        ({"effort": "lazy"}, "effort"),
+        ({"every": 100}, "only one row"),
+        ({"every": 1}, "only one class"),
+        ({"rows": Rows(groups=np.zeros(100, dtype=int))}, "one group"),
+        ({"rows": Rows(groups=np.arange(100) % 2)}, "only one group"),
+        ({"repeats": 0}, "repeats"),
+        ({"n_folds": 1}, "at least 2 folds"),
+        ({"test_size": 1.5}, "between 0 and 1"),
+        ({"method": "loo", "test_size": 0.2}, "no use for test_size"),
+    ],
+)
+def test_refusals(options, words):
+    with pytest.raises(InputError, match=words):
+        plan(**options)
