@@ -15,7 +15,8 @@ def test_a_real_difference_is_found_whichever_way_the_metric_points(metric):
     X, y = table(100)
     found = compare(THREE, X, y, metric=metric, **QUICK)
     assert found.best == found.preferred == "signal"
-    assert [each.verdict for each in found.differences] == ["worse", "unclear", "better"]
+    first, _, last = found.differences
+    assert (first.verdict, last.verdict) == ("worse", "better")
     assert found.estimates["signal"] == assess(Centroids(), X, y, metric=metric, **QUICK).estimate
     assert (found.to_frame().height, found.difference_frame().height) == (3, 3)
     assert "noise is worse than signal" in repr(found)

@@ -1,4 +1,4 @@
-"""Groups, time and weights reach every level that can use them, or a notice says that they don't."""
+"""Groups, time and weights reach every level that can use them, or a notice says otherwise."""
 
 import numpy as np
 import pytest

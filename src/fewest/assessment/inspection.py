@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from fewest.core.arrays import Estimator, Ints, default_names
+from fewest.core.arrays import Bools, Estimator, Ints, default_names
 
 
 def selected_columns(fitted: Estimator, n_columns: int) -> tuple[int, ...] | None:
@@ -12,25 +13,35 @@ def selected_columns(fitted: Estimator, n_columns: int) -> tuple[int, ...] | Non
     positions: Ints | None = np.arange(n_columns)
     selected = None
     for step in _steps(fitted):
-        if positions is None:
-            break
-        if hasattr(step, "get_support"):
-            positions = selected = positions[step.get_support()]
-        elif getattr(getattr(step, "support_", None), "dtype", None) == np.dtype(bool):
-            positions = selected = positions[step.support_]
-        elif not isinstance(step, OneToOneFeatureMixin):
+        if (support := _support(step)) is not None:
+            if positions is None or len(support) != len(positions):
+                return None
+            positions = selected = positions[support]
+        elif positions is not None and not _keeps_places(step):
             positions = _passed_on(step, positions)
     return None if selected is None else tuple(np.unique(selected).tolist())
 
 
 def selection_score(fitted: Estimator) -> float | None:
     """The best score that the estimator saw while choosing, with scikit-learn's sign."""
-    for part in (fitted, *reversed(fitted.steps if isinstance(fitted, Pipeline) else [])):
-        part = part[1] if isinstance(part, tuple) else part
+    parts = [step for _, step in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
+    for part in reversed(parts):
         score = getattr(part, "selection_score_", getattr(part, "best_score_", None))
         if isinstance(score, int | float | np.floating) and np.isfinite(score):
             return float(score)
     return None
+
+
+def _support(step: Estimator) -> Bools | None:
+    mask = step.get_support() if hasattr(step, "get_support") else getattr(step, "support_", None)
+    # A support vector machine uses the same name for a list of rows.
+    return mask if isinstance(mask, np.ndarray) and mask.dtype == bool else None
+
+
+def _keeps_places(step: Estimator) -> bool:
+    """A plain function, such as a logarithm, names no columns and is taken to keep their order."""
+    nameless = isinstance(step, FunctionTransformer) and step.feature_names_out is None
+    return nameless or isinstance(step, OneToOneFeatureMixin)
 
 
 def _steps(fitted: Estimator) -> list[Estimator]:

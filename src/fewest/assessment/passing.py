@@ -83,7 +83,9 @@ class Passing:
             found.append(Notice("weights-not-passed", message))
         return tuple(found)
 
-    def _prepare_inside(self, estimator: Estimator, sees_all: bool, weighted: bool) -> dict:
+    def _prepare_inside(
+        self, estimator: Estimator, sees_all: bool, weighted: bool
+    ) -> dict[str, Any]:
         name = type(estimator).__name__
         inner = _forwarded_to(estimator)
         if inner is None:

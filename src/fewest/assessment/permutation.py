@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewest.assessment.judging import FoldResult
 from fewest.assessment.plan import Plan
 from fewest.assessment.pooling import Pool
 from fewest.assessment.study import Runner, Study
@@ -26,7 +27,7 @@ def permutation_test(
     return Permutation(float((as_good + 1) / (count + 1)), values)
 
 
-def least_loss(study: Study, plan: Plan, results: list) -> float:
+def least_loss(study: Study, plan: Plan, results: list[list[FoldResult]]) -> float:
     """The statistic of the test. With several configurations, it is that of the best."""
     return min(Pool.of(plan, each, study.target, study.rows, study.metric).loss for each in results)
 
