@@ -106,6 +106,9 @@ def test_a_named_encoding(tmp_path):
     [
         ("1.5,2,a\n2.5,3,b\n3.5,4,a\n4.5,1,b\n", False),
         ("NA,2,a\n2.5,3,b\n3.5,4,a\n4.5,1,b\n", False),
+        ("a,,,,1\nb,2,3,4,5\nNA,NA,NA,NA,NA\na,4,1,2,3\n", False),
+        (",x,y\nr1,1,2\nr2,NA,NA\nr3,3,4\n", True),
+        ("x,z,y\n<1,<2,a\n1,2,b\n3,4,a\n5,6,b\n", True),
         ("red,a\nblue,b\nred,a\nblue,a\nred,b\n", False),
         ("colour,kind\nblue,b\nred,a\nblue,a\nred,b\n", True),
         ("0,1,2\n0.5,0.1,3\n0.2,0.3,4\n", True),

@@ -39,7 +39,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     assert_same_data(study, study_of(frame, target="churn"))
     for sheet in ("notes", 1):
         assert read_table(tmp_path / "book.xlsx", ReadOptions(sheet=sheet)).names == ["Note"]
-    with pytest.raises(InputError, match="no sheet 'May'.*'Customers'"):
+    with pytest.raises(InputError, match=r"no sheet 'May'.*'Customers'"):
         read_table(tmp_path / "book.xlsx", ReadOptions(sheet="May"))
 
 
@@ -71,7 +71,7 @@ def test_array_files(tmp_path, kind):
 
 def test_several_arrays_need_a_choice(tmp_path):
     np.savez(tmp_path / "data.npz", train=X, test=2 * X)
-    with pytest.raises(InputError, match="'train', 'test'.*--sheet"):
+    with pytest.raises(InputError, match=r"'train', 'test'.*--sheet"):
         read_table(tmp_path / "data.npz")
     table = read_table(tmp_path / "data.npz", ReadOptions(sheet="test"))
     assert values_of(table) == (2 * X).tolist()

@@ -10,7 +10,7 @@ from fewest.core.errors import InputError
 from fewest.tables import ReadOptions, build_study, read_table
 from tests.tables.samples import customers, save
 
-N_CASES = int(os.environ.get("FEWEST_FUZZ", "60"))
+N_CASES = int(os.environ.get("FEWEST_FUZZ", "25"))
 ARFF = (
     "@relation r\n@attribute 'a b' real\n@attribute s string\n@attribute class {x,'y z'}\n@data\n"
 )

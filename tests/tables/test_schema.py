@@ -43,7 +43,7 @@ def test_columns_are_matched_by_name_and_only_the_selected_are_needed(tmp_path):
 
 
 def test_a_missing_column_is_named():
-    with pytest.raises(InputError, match="needs the column 'income'.*called 'incomes'"):
+    with pytest.raises(InputError, match=r"needs the column 'income'.*called 'incomes'"):
         encode(STUDY.schema, FRAME.rename({"income": "incomes"}))
 
 
@@ -89,6 +89,7 @@ def test_text_where_numbers_were():
         ([0], 'age\n30\n""\n', [30, np.nan]),
         ([2], "city\nNew York\nSão Paulo\n", [0, 1]),
         ([0, 1], "age,income\n30,1\n\n,\n40,2\n,\n\n", [30, np.nan, 40, np.nan]),
+        ([2, 0], "city,age\nZürich,30\nNew York,\n", [2, 0]),
         ([0], "age,a,b\n30,1,1\n,,\n40,2,2\n,,\n", [30, np.nan, 40]),
     ],
 )
@@ -97,12 +98,19 @@ def test_rows_keep_their_count_and_order(tmp_path, chosen, text, expected):
     np.testing.assert_array_equal(matrix[:, 0], expected)
 
 
+def test_a_level_is_never_taken_for_a_footer(tmp_path):
+    schema = study_of(
+        {"loss": ["Total", "Partial"] * 2, "x": [1, 2, 4, 3]}, labels=[0, 1] * 2
+    ).schema
+    assert encode(schema, save(tmp_path, "loss,x\nPartial,1\nTotal,2\n"))[0].shape == (2, 2)
+
+
 def test_files_without_a_header(tmp_path):
     study = study_of(save(tmp_path, "a,1,5\nb,2,7\na,3,6\nb,4,9\n"), target="first")
     schema = study.schema.select([1])
     for text in ("a,1,8\n", "1,8\n", ",,8\n", "x2\n8\n", "8\n"):
         assert encode(schema, save(tmp_path, text))[0].tolist() == [[8]]
-    with pytest.raises(InputError, match="4 columns.*3 columns of training, or 2 without"):
+    with pytest.raises(InputError, match=r"4 columns.*3 columns of training, or 2 without"):
         encode(schema, save(tmp_path, "1,2,3,4\n"))
     assert outcome(schema, save(tmp_path, "b,1,8\n")).target.tolist() == [1]
     with pytest.raises(InputError, match="--labels"):
@@ -132,7 +140,7 @@ def test_labels_are_matched_to_the_classes_of_training():
 
 def test_other_labels_need_a_map():
     later = {"churn": ["left", "stayed"]}
-    with pytest.raises(InputError, match="'left', 'stayed'.*'no', 'yes'.*--label-map OLD=NEW"):
+    with pytest.raises(InputError, match=r"'left', 'stayed'.*'no', 'yes'.*--label-map OLD=NEW"):
         outcome(STUDY.schema, later)
     found = outcome(STUDY.schema, later, label_map={"left": "yes", "stayed": "no"})
     assert found.classes[found.target].tolist() == ["yes", "no"]

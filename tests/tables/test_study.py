@@ -111,6 +111,12 @@ def test_group_time_and_weight_are_never_candidates():
     assert dataset.rows.weights.tolist() == frame["age"].to_list()
 
 
+def test_a_column_given_by_its_values_is_no_candidate_either():
+    frame = customers()
+    dataset = study_of(frame, labels=frame["churn"], group=frame["city"]).dataset
+    assert dataset.names == ["age", "income", "member", "joined"]
+
+
 def test_long_group_numbers_stay_apart(tmp_path):
     rows = "".join(f"{10**18 + row // 2},{row / 7},{row % 2}\n" for row in range(8))
     study = study_of(save(tmp_path, "g,x,y\n" + rows), target="y", group="g")

@@ -116,6 +116,8 @@ class Precedent:
     """The folded names of the columns that are looked for."""
     width: int = 0
     first_index: int = 1
+    levels: frozenset[str] = frozenset()
+    """The levels of its categories, which are data however much they look like a footnote."""
 
 
 def _check_choice(kind: str, value: str | None, choices: Collection[str]) -> None:

@@ -57,8 +57,13 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
     cells = to_series(given, f"The {role}")
     _check_length(len(cells), f"The {role}", table)
     name = getattr(given, "name", None)
-    in_memory = replace(table, found=ReadOptions())
-    return Column(in_memory, name if name and isinstance(name, str) else role, cells, notices)
+    if not name or not isinstance(name, str):
+        name = role
+    elif (position := table.position(name)) is not None and table.cells.column(position).equals(
+        cells
+    ):
+        return Column.at(table, position, notices)
+    return Column(replace(table, found=ReadOptions()), name, cells, notices)
 
 
 def read_labels(labels: Any, table: Table, notices: list[Notice], target: Any = None) -> Column:

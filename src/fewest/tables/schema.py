@@ -104,7 +104,10 @@ class Schema:
         elif self.found.format is not None:
             defaults = replace(defaults, features_in_rows=None)
         names = [*(self.given_names or ()), *(place.name for place in self.roles.values())]
-        precedent = Precedent(self.found, frozenset(map(fold, names)), self.width, self.first_index)
+        levels = frozenset(level for learned in self.types.values() for level in learned.levels)
+        precedent = Precedent(
+            self.found, frozenset(map(fold, names)), self.width, self.first_index, levels
+        )
         return read_after(precedent, source, (options or ReadOptions()).over(defaults))
 
     def encode(self, table: Table) -> tuple[Matrix, list[Notice]]:

@@ -134,7 +134,7 @@ def _count_determined(subjects: Ints, traits: Ints) -> int:
         traits = traits[(traits[:, rows] == traits[:, first_rows[rows]]).all(axis=1)]
     n_coarser = np.count_nonzero(traits.max(axis=1) < subjects.max())
     # Two of the others may be the column itself and a recoding of it, which prove nothing.
-    return int(max(n_coarser, len(traits) - 2))
+    return max(int(n_coarser), len(traits) - 2)
 
 
 def _report_subject(name: str, values: Floats) -> Notice:

@@ -14,6 +14,8 @@ _ROWS = 6_000
 _COLUMNS = 200
 _FINALISTS = 8
 _FOLDS = 5
+_RESPONSES = 20
+"""Of many classes, this many are enough to find the promising columns."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def _responses(target: Array, dataset: Dataset) -> Floats:
 
 def _correlations(X: Matrix, responses: Floats) -> Floats:
     """Each column's squared correlations with the responses, summed, up to a common factor."""
-    centred = responses[:, :20] - responses[:, :20].mean(axis=0)
+    centred = responses[:, :_RESPONSES] - responses[:, :_RESPONSES].mean(axis=0)
     with np.errstate(all="ignore"):
         if sparse.issparse(X):
             X = sparse.csr_array((np.nan_to_num(X.data), X.indices, X.indptr), shape=X.shape)
@@ -75,7 +77,8 @@ def solo_scores(sample: Sample, columns: Sequence[int] | None = None) -> dict[in
     responses = _responses(sample.target, sample.dataset)
     wanted = range(len(sample.columns)) if columns is None else columns
     bins = {column: _bins(sample, column) for column in wanted}
-    finalists = sorted(bins, key=lambda column: -_explained(bins[column], responses))[:_FINALISTS]
+    promise = {column: _explained(bins[column], responses[:, :_RESPONSES]) for column in bins}
+    finalists = sorted(bins, key=promise.__getitem__, reverse=True)[:_FINALISTS]
     return {column: _score(sample, column, bins[column], responses) for column in finalists}
 
 

@@ -1,6 +1,7 @@
 """Workbooks, read by fastexcel."""
 
 import io
+import logging
 import re
 import zipfile
 from dataclasses import replace
@@ -18,6 +19,9 @@ from fewest.tables.values.spellings import fold
 
 _CELL_BYTES = 32
 """The room that each cell of a sheet's rectangle takes while it loads."""
+
+# fastexcel logs each empty column, which would otherwise be printed on standard error.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def read_excel(file: File) -> Table:

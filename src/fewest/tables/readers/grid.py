@@ -1,6 +1,6 @@
 """From a rectangle of cells to a table: the steps that text files and sheets share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -135,7 +135,8 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
     if (repeats := _repeated_headers(grid)).any():
         reading.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
         rows &= ~repeats
-    footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty)
+    levels = file.precedent.levels if file.precedent else frozenset()
+    footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
     rows[footer] = False
     message = (
         f"Left out {count(len(footer), 'row')} of totals or notes at the end of {file.source}. "
@@ -161,12 +162,14 @@ def _repeated_headers(grid: Grid) -> Bools:
     return repeats
 
 
-def _footer(frame: pl.DataFrame, last: Sequence[int], empty: Bools) -> list[int]:
+def _footer(frame: pl.DataFrame, last: Sequence[int], empty: Bools, levels: Set[str]) -> list[int]:
     footer: list[int] = []
     for row in reversed(last[1:] if frame.width > 1 else []):
         cells = [str(cell).strip() for cell in frame.row(row) if cell is not None]
         cells = [cell for cell in cells if cell]
-        if not cells or not (_is_total(frame, row, cells) or _is_note(frame, row, cells, empty)):
+        if not cells or cells[0] in levels:
+            break
+        if not (_is_total(frame, row, cells) or _is_note(frame, row, cells, empty)):
             break
         footer.append(row)
     return footer

@@ -42,15 +42,28 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent 
     header = options.header
     if header is None:
         header = _has_header(rows[filled[0]], [rows[index] for index in filled[1:]], precedent)
-    has_units = header and len(filled) > 3 and _are_units([rows[index] for index in filled[1:]])
-    return Layout(filled[0], header, (filled[1] if has_units else filled[0]) + header)
+    if not header:
+        start = _first_case(rows[: filled[0] + 1], precedent)
+        return Layout(start, False, start)
+    has_units = len(filled) > 3 and _are_units([rows[index] for index in filled[1:]])
+    return Layout(filled[0], True, filled[has_units] + 1)
+
+
+def _first_case(rows: Sequence[Row], precedent: Precedent | None) -> int:
+    """With no header below it, a full-length row with many gaps is data rather than a title."""
+    is_expected = precedent is not None and precedent.options.header is False
+    for index, row in enumerate(rows):
+        if len(row) == len(rows[-1]) > 1 and (is_expected or any(map(_is_value, row))):
+            return index
+    return len(rows) - 1
 
 
 def _are_units(rows: Sequence[Row]) -> bool:
     """Whether the first row has no numbers, and words where the rows below have numbers."""
-    tops = [top for top, cells in _edge_columns(rows[0], rows[1:]) if _holds_values(cells)]
-    n_words = sum(map(_is_word, tops))
-    return _is_all_words(rows[0]) and (n_words > 1 or n_words == _n_filled(rows[0]))
+    columns = _edge_columns(rows[0], rows[1:])
+    n_words = sum(_is_word(top) for top, cells in columns if _holds_values(cells))
+    recurs = any(_is_word(top) and top in cells for top, cells in columns)
+    return _is_all_words(rows[0]) and not recurs and n_words >= min(2, _n_filled(rows[0]))
 
 
 def _edge_columns(first: Row, body: Sequence[Row]) -> list[tuple[str, list[str]]]:
@@ -96,11 +109,15 @@ def _is_all_words(row: Row) -> bool:
     return not any(map(_is_value, row[: 2 * _EDGE]))
 
 
+def _is_names(row: Row) -> bool:
+    return all(_is_word(cell) for cell in row[: 2 * _EDGE] if cell.strip())
+
+
 def _precedes_header(index: int, rows: Sequence[Row], counts: Sequence[int]) -> bool:
     if _is_all_words(rows[-1]):
         return False
     return any(
-        counts[later] > counts[index] and _is_all_words(rows[later])
+        counts[later] > counts[index] and _is_names(rows[later])
         for later in range(index + 1, min(index + 10, len(rows)))
     )
 

@@ -60,12 +60,14 @@ def _from_pandas(column: Any) -> np.ndarray:
         return column.to_numpy()
     if getattr(column.dtype, "tz", None) is not None:
         return column.to_numpy(dtype="datetime64[us]")
-    return np.where(np.asarray(column.isna()), None, column.astype(object).to_numpy())
+    cells = column.astype(object).to_numpy(copy=True)
+    cells[np.asarray(column.isna())] = None
+    return cells
 
 
 def _as_array(values: Any) -> np.ndarray:
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
+        return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:

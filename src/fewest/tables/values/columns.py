@@ -29,6 +29,7 @@ _MOSTLY = 0.9
 _FEW_VALUES = 12
 """Up to this many numbers beside a word, as in 0, 1, 2, 3+, are the levels of a category."""
 _SAMPLE = 2_000
+_DIGIT = r"\d|(?i)inf"
 _SERIAL_OF_1970 = 25_569
 
 
@@ -86,9 +87,12 @@ class Column:
         words = self.filled.drop_nulls().unique().str.to_lowercase()
         if words.is_in(list(BOOLEANS)).all() and not words.is_in(["0", "1"]).all():
             return ColumnType("boolean")
-        if forced == "number" or self._is_mostly_numbers():
+        has_digits = self._sample.str.contains(_DIGIT).sum() >= _MOSTLY * len(self._sample)
+        if forced == "number" or (has_digits and self._is_mostly_numbers()):
             return self._learn_number()
-        return self._learn_date() if self._is_mostly_dates() else self.learn_category()
+        return (
+            self._learn_date() if has_digits and self._is_mostly_dates() else self.learn_category()
+        )
 
     def learn_category(self, *, exact: bool = False) -> ColumnType:
         text = self.text if exact else blanked(self.text, ALWAYS_MISSING)
@@ -128,8 +132,6 @@ class Column:
         return n_numbers == len(distinct) or n_numbers > _FEW_VALUES
 
     def _is_mostly_dates(self) -> bool:
-        if self._sample.str.contains(r"\d").sum() < _MOSTLY * len(self._sample):
-            return False
         orders = {"dmy", "mdy", self.table.options.date_order or "dmy"}
         n_dates = max(dates.parse_dates(self._sample, order).count() for order in orders)
         return n_dates >= _MOSTLY * len(self._sample)

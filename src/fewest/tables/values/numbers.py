@@ -56,7 +56,7 @@ def decimal_evidence(text: pl.Series) -> str | None:
     """The decimal mark that more of these cells need, if any cell needs one."""
     bare = _bare(text)
     point, comma = (bare.str.contains(_PATTERNS[mark]) for mark in ".,")
-    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    lead = int(point.sum()) - int(comma.sum())
     return None if lead == 0 else "." if lead > 0 else ","
 
 
