@@ -69,6 +69,7 @@ def perform(work: Work, task: int) -> Done:
 def choose_on_all_rows(work: Work) -> Final:
     chooser = Chooser(work.data, work.recipe, work.deadline)
     choice, corrected = choose_in_one_pass(chooser) if work.one_pass else (chooser.run(), None)
+    choice = chooser.in_order(choice)
     tournament, out_of_time = chooser.tournament, chooser.out_of_time
     return Final(
         choice,

@@ -79,6 +79,14 @@ class Chooser:
         """The entry's subset when the order is made from all rows."""
         return self.bench.subset(self.pipelines[entry.pipeline], entry.size)
 
+    def in_order(self, choice: Choice) -> Choice:
+        """The same choice, with all columns listed most relevant first as fewer would be."""
+        pipeline, size = self.pipeline(choice), len(choice.units)
+        if pipeline is None or size < max(self.recipe.menu.space.n_units, 2):
+            return choice
+        first = self.bench.subset(pipeline, size - 1)
+        return replace(choice, units=np.append(first, np.setdiff1d(choice.units, first)))
+
     def all_columns(self) -> Choice | None:
         """The best model that uses every column, where one could be afforded."""
         every = self.recipe.menu.space.n_units

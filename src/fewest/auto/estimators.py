@@ -75,7 +75,7 @@ class _Auto(BaseEstimator):
         data = self._dataset(X, y, groups, time, sample_weight)
         recipe = self._recipe(data)
         chooser = Chooser(data, recipe)
-        choice = chooser.run()
+        choice = chooser.in_order(chooser.run())
         self._predictor = fit_choice(choice, chooser.pipelines, data, recipe)
         self.features_ = list(column_names(recipe.menu, choice.units))
         self.model_ = summarise_model(chooser.pipeline(choice), choice.setting)

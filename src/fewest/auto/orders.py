@@ -69,7 +69,10 @@ class _Pool:
     @classmethod
     def of(cls, design: Design, space: Space, wanted: Ints) -> "_Pool":
         units = np.union1d(wanted, space.kept).astype(np.intp)
-        pieces = Units.bundled([design.pieces[unit] for unit in units])
+        if design.pieces.are_single:
+            pieces = Units.single(design.pieces.members[units])
+        else:
+            pieces = Units.bundled([design.pieces[unit] for unit in units])
         kept = tuple(np.searchsorted(units, space.kept).tolist())
         costs = None if space.costs is None else space.costs[units]
         within = Space(len(units), min(space.max_size, len(units)), kept, costs, space.budget)
@@ -78,6 +81,18 @@ class _Pool:
 
     def by_unit(self, combine: np.ufunc, scores: Floats) -> Floats:
         return combine.reduceat(scores, self.pieces.starts[:-1])
+
+    @property
+    def owners(self) -> Ints:
+        return np.repeat(self.units, self.pieces.widths)
+
+    def in_pieces(self) -> "_Pool":
+        """Each prepared column on its own, which is far quicker. A unit enters with its first."""
+        width, kept = self.X.shape[1], tuple(self.pieces.columns(self.space.kept).tolist())
+        steps = self.space.max_size - len(self.space.kept)
+        steps *= 1 if self.pieces.are_single else 2
+        space = Space(width, min(width, len(kept) + steps), kept)
+        return _Pool(self.owners, self.X, Units.single(width), space)
 
     def limited(self, size: int) -> "_Pool":
         most = min(self.space.max_size, len(self.space.kept) + size)
@@ -133,11 +148,15 @@ class Orders:
         pool = _Pool.of(designs[pipeline.style], self.space, ranked[:_POOL]).limited(steps)
         if data.n_classes > 2:
             sample = Sample(pool.X, data.target, data.n_classes, designs.weights)
-            columns = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
-            owners = np.repeat(pool.units, pool.pieces.widths)[columns]
-            return self._then(owners[np.sort(np.unique(owners, return_index=True)[1])], ranked)
-        found = self._run(Forward(), Ridge(), pool, _as_numbers(data), designs.weights, "mse")
-        return replace(self._then(_in_order_of_entry(found), ranked), found=found)
+            order = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
+            return self._then(_first_seen(pool.owners[order]), ranked)
+        if self.space.budget is not None:
+            found = self._run(Forward(), Ridge(), pool, _as_numbers(data), designs.weights, "mse")
+            return replace(self._then(_first_seen(*found.values()), ranked), found=found)
+        found = self._run(
+            Forward(), Ridge(), pool.in_pieces(), _as_numbers(data), designs.weights, "mse"
+        )
+        return self._then(_first_seen(*found.values()), ranked)
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
         ranked = self._ranked(designs, "standard")
@@ -153,29 +172,31 @@ class Orders:
         design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
         random = np.random.default_rng(self.recipe.seed)
         rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])
-        data, relevant = designs.data.take(rows), ranked[: 2 * _pool_size(designs)]
+        relevant = self._relief(designs, design, rows, ranked[: 2 * _pool_size(designs)])
         # Noise columns blur who is a neighbour, so a second look at the best is much sharper.
-        for count in (len(relevant), max(len(relevant) // 8, 12))[: 1 + (len(relevant) > 12)]:
-            pool = _Pool.of(design, self.space, relevant[:count])
-            sample = Sample(pool.X[rows], data.target, data.n_classes, designs.weights[rows])
-            scores = rank_columns("relieff", sample, seed=self.recipe.seed).scores
-            best = self._best_first(pool.by_unit(np.add, scores), pool.units)
-            relevant = np.concatenate([best, relevant[~np.isin(relevant, best)]])
+        if len(relevant) > 12:
+            best = relevant[: max(len(relevant) // 8, 12)]
+            relevant = _first_seen(self._relief(designs, design, rows, best), relevant)
         start = self.space.follow(relevant)[: len(self.space.kept) + 2]
         space = replace(self.space, kept=tuple(sorted(start.tolist())))
         pool = _Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(10)
-        # A trace of noise settles the ties in distance that categories make.
+        if pool.X.shape[1] > 1.5 * len(pool.units):
+            return self._then(relevant, ranked)
+        # A trace of noise settles the ties in distance that whole numbers make.
         pool = replace(pool, X=pool.X[rows] + 1e-4 * random.standard_normal(pool.X[rows].shape))
-        count = int(np.clip(len(rows) // 20, 3, 7))
+        data, count = designs.data.take(rows), int(np.clip(len(rows) // 20, 3, 7))
         if data.n_classes > 2:
-            found = self._run(Forward(), KNeighborsClassifier(count), pool, data, None, "brier")
+            model, metric = KNeighborsClassifier(count), "brier"
         else:
-            found = self._run(
-                Forward(), KNeighborsRegressor(count), pool, _as_numbers(data), None, "mse"
-            )
-        later = _in_order_of_entry(found)
-        first = np.concatenate([start, later[~np.isin(later, start)]])
-        return self._then(first, np.concatenate([relevant, ranked[len(relevant) :]]))
+            model, metric, data = KNeighborsRegressor(count), "mse", _as_numbers(data)
+        found = self._run(Forward(), model, pool, data, None, metric)
+        return self._then(_first_seen(start, *found.values(), relevant), ranked)
+
+    def _relief(self, designs: Designs, design: Design, rows: Ints, units: Ints) -> Ints:
+        pool, data = _Pool.of(design, self.space, units), designs.data
+        sample = Sample(pool.X[rows], data.target[rows], data.n_classes, designs.weights[rows])
+        scores = rank_columns("relieff", sample, seed=self.recipe.seed).scores
+        return self._best_first(pool.by_unit(np.add, scores), pool.units)
 
     def _search(self, designs: Designs, pipeline: Pipeline) -> Path:
         data, metric = designs.data, self.recipe.metric.name
@@ -198,7 +219,7 @@ class Orders:
         elif data.n_classes and hasattr(estimator, "predict_proba"):
             metric = "brier"
         found = self._run(get_strategy(self.recipe.search), estimator, pool, data, weights, metric)
-        return Path(_in_order_of_entry(found)[: min(size for size in found if size)], found)
+        return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
 
     def _run(
         self,
@@ -242,6 +263,7 @@ def _as_numbers(data: Dataset) -> Dataset:
     return replace(data, target=data.target.astype(np.float64), classes=None)
 
 
-def _in_order_of_entry(found: dict[int, Ints]) -> Ints:
-    units = np.concatenate([np.empty(0, dtype=np.intp), *found.values()])
+def _first_seen(*subsets: Ints) -> Ints:
+    """Each unit once, in the order of its first appearance."""
+    units = np.concatenate([np.empty(0, dtype=np.intp), *subsets])
     return units[np.sort(np.unique(units, return_index=True)[1])]

@@ -153,7 +153,7 @@ def _built_in(shape: _Shape, recipe: Recipe) -> Iterator[tuple[Pipeline, bool]]:
     yield offer("raw", "trees", Tree(), tabular and full)
     yield offer("raw", "trees", Forest(rounds // 4), tabular and full)
     yield offer("raw", "trees", Boosting(2, rounds), tabular and full)
-    deep = Boosting(4, rounds // 2) if shape.rows < 3000 else Boosting(6, rounds)
+    deep = Boosting(4 if shape.rows < 3000 else 6, rounds if shape.rows >= 400 else rounds // 2)
     yield offer("raw", "trees", deep, tabular or (curves and shape.rows >= 1500))
 
 

@@ -6,7 +6,9 @@ import typer
 
 import fewest
 from fewest.cli.demo import demo
+from fewest.cli.judging import assess, compare, diagnose
 from fewest.cli.plan import plan
+from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
 from fewest.cli.select import select
 
@@ -42,7 +44,7 @@ def _root(
 
 _GROUPS = {
     "The main job": (select, predict, evaluate, report, demo),
-    "Further questions": (plan,),
+    "Further questions": (rank, assess, compare, diagnose, plan),
 }
 for _title, _commands in _GROUPS.items():
     for _command in _commands:

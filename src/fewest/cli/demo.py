@@ -32,7 +32,7 @@ def demo(
     table = table.with_columns(diagnosis=pl.Series(cancer.target_names[cancer.target]))
     console(stderr=True).print(
         f"The Wisconsin breast cancer data (Wolberg, Street and Mangasarian): {len(table)} "
-        f"tumours, {cancer.data.shape[1]} measurements, and {_NOISE_COLUMNS} added columns of noise."
+        f"tumours, {cancer.data.shape[1]} measurements, and {_NOISE_COLUMNS} columns of noise."
     )
     options = {"target": "diagnosis", "out": out, "jobs": jobs, "verbose": True}
     result = run_selection(table, options, {}, "fewest demo")

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -129,3 +130,12 @@ def pairs(items: Sequence[str] | None, flag: str, example: str) -> dict[str, str
         if "=" not in item:
             raise InputError(f"{flag} got {item!r}. Write it like {example}.")
     return {name: value for name, _, value in (item.rpartition("=") for item in items or ())}
+
+
+def refuse_to_replace(out: str | None, *inputs: str | Path) -> None:
+    if (
+        out
+        and Path(out).is_file()
+        and any(Path(at).exists() and Path(at).samefile(out) for at in inputs)
+    ):
+        raise InputError(f"--out {out} would replace an input. Choose another name.")

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import Notice
@@ -29,6 +30,12 @@ def printable(text: object) -> str:
 def print_json(plain: Any) -> None:
     json.dump(plain, sys.stdout, indent=2, allow_nan=False)
     sys.stdout.write("\n")
+
+
+def warnings_as_json(document: Mapping[str, Any], notices: Iterable[Notice]) -> dict[str, Any]:
+    """``document`` with its notices under the key that every command uses for them."""
+    rest = {name: value for name, value in document.items() if name != "notices"}
+    return rest | {"warnings": [asdict(notice) for notice in notices]}
 
 
 def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fewest.cli.options import Json
 from fewest.cli.output import console, print_json
+from fewest.cli.studying import Plot, draw
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -32,9 +34,8 @@ def plan(
     search: Annotated[str | None, _search("Strategies to price, as A,B. Default: all.")] = None,
     settings: Annotated[int, _search("Models and settings tried with each subset.")] = 1,
     folds: Annotated[int, _search("Fits for each candidate. Affects only the fits.")] = 1,
-    json: Annotated[
-        bool, typer.Option("--json", help="Print one JSON document.", rich_help_panel="Output")
-    ] = False,
+    plot: Plot = None,
+    json: Json = False,
 ) -> None:
     """How many test rows do I need? How large a search can my validation rows afford?
 
@@ -60,6 +61,7 @@ def plan(
         settings=settings,
         folds=folds,
     )
+    draw(answer, plot)
     if json:
         print_json(to_plain(answer))
     else:

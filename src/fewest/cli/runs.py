@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
 from fewest.cli.output import print_json, printable, show_lines, show_warnings
-from fewest.core.errors import InputError
 
 
 @reads_a_table
@@ -36,7 +35,7 @@ def predict(
     from fewest.api.result import load
     from fewest.tables import write_csv
 
-    _refuse_to_replace(out, data, run)
+    shared.refuse_to_replace(out, data, Path(run) / "run.json", Path(run) / "arrays.npz")
     record = load(run, trust=listed(trust) or ()).record
     table = record.schema.read(data, read_options(reading))
     X, notices = record.schema.encode(table)
@@ -111,11 +110,3 @@ def report(
     path = out or (folder if folder.is_dir() else folder.parent) / REPORT
     result.report(path)
     print(printable(path))
-
-
-def _refuse_to_replace(out: str | None, data: str, run: str) -> None:
-    if out is None or not Path(out).is_file():
-        return
-    inputs = (Path(data), Path(run) / "run.json", Path(run) / "arrays.npz")
-    if any(each.exists() and each.samefile(out) for each in inputs):
-        raise InputError(f"--out {out} would replace an input. Choose another name.")

@@ -14,7 +14,7 @@ from fewest.core.arrays import Estimator, Floats, Matrix, dense
 
 _BLOCK_CELLS = 2**21
 _EXACT_ROWS = 700
-_LANDMARKS = 400
+_LANDMARKS = 350
 
 
 def _distances(X: Matrix, rows: Floats) -> Iterator[tuple[slice, Floats]]:

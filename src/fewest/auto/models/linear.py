@@ -52,7 +52,7 @@ def expand(X: Matrix, degree: int, interactions: bool = True) -> Matrix:
 def solve_shifted(gram: Floats, shifts: Sequence[float] | Floats, right: Floats) -> Floats:
     """Solve ``(gram + shift * I) x = right`` for each shift."""
     size = len(gram)
-    if size <= 32:
+    if size <= 64:
         return np.linalg.solve(gram + np.multiply.outer(shifts, np.eye(size)), right[None])
     solutions = []
     for shift in shifts:

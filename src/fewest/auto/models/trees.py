@@ -48,7 +48,7 @@ class TreeModel(msgspec.Struct, frozen=True, tag="trees"):
 def _edges(X: Floats) -> Floats:
     """Bin edges midway between values: one bin a value, or else bins of about equal counts."""
     ordered = np.sort(X[:: max(1, len(X) // 20_000)].T, axis=1)
-    n_edges = int(np.clip(len(X) // 12, 24, 255))
+    n_edges = int(np.clip(len(X) // 8, 24, 255))
     edges = np.full((X.shape[1], n_edges), np.inf)
     quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
     for column, values in enumerate(ordered):
@@ -183,7 +183,7 @@ class Boosting(Family):
         if training.n_classes:
             level = as_evidence(np.log(training.weights @ training.indicators + 1e-3))
         sums = np.tile(level, (len(responses), 1))
-        least = int(np.clip(len(sums) // 60, 3, 15))
+        least = int(np.clip(len(sums) // 100, 3, 15))
         for _ in range(rounds):
             rows = grove.sample(0.7)
             guess, curvature = _guess(sums[rows], training.n_classes)

@@ -1,0 +1,92 @@
+"""``fewest rank``: each column's relevance, with p-values and false discovery rates."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fewest.cli import options as shared
+from fewest.cli.options import OUTPUT, option, reads_a_table
+from fewest.cli.output import console, print_json, printable, show_warnings, warnings_as_json
+from fewest.cli.studying import Plot, draw, read_study
+
+if TYPE_CHECKING:
+    from fewest.ranking.table import RankTable
+
+_RANKING = "How to rank"
+
+
+@reads_a_table
+def rank(
+    data: shared.Data,
+    target: shared.Target = None,
+    labels: shared.Labels = None,
+    task: shared.Task = None,
+    ranker: Annotated[
+        str,
+        option(
+            _RANKING,
+            "f, correlation, signal_to_noise, chi2, auc, mutual_information, relieff, mrmr, cmim, "
+            "gram_schmidt, rfe, l1 or trees.",
+            metavar="NAME",
+        ),
+    ] = "f",
+    correction: Annotated[
+        str, option(_RANKING, "bh, by, holm, bonferroni or none.", metavar="NAME")
+    ] = "bh",
+    level: Annotated[float, option(_RANKING, "The risk or FDR to accept.", metavar="X")] = 0.05,
+    probes: Annotated[
+        int | None, option(_RANKING, "Take p-values from so many shuffled columns.", metavar="N")
+    ] = None,
+    drop: shared.Drop = None,
+    group: shared.Group = None,
+    weight: shared.Weight = None,
+    seed: shared.Seed = 0,
+    top: Annotated[int, option(OUTPUT, "How many lines to show.", metavar="N")] = 30,
+    out: Annotated[str | None, option(OUTPUT, "Write every line as CSV.", metavar="FILE")] = None,
+    plot: Plot = None,
+    json: shared.Json = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Rank the columns, and say which stand out from chance.
+
+    \b
+    Examples:
+      fewest rank genes.csv --target cancer
+      fewest rank sensors.csv --target fault --ranker relieff --level 0.1 --out ranks.csv
+    """
+    study = read_study(locals())
+    from fewest.ranking.table import rank_table
+    from fewest.tables import write_csv
+
+    shared.refuse_to_replace(out, data)
+    table = rank_table(
+        study.dataset, ranker, probes=probes, correction=correction, level=level, seed=seed
+    )
+    notices = [*study.notices, *table.notices]
+    if out is not None:
+        write_csv(table.to_frame().to_dict(), out)
+    draw(table, plot)
+    if json:
+        print_json(warnings_as_json(asdict(table), notices) | {"features": table.chosen})
+    else:
+        show_warnings(notices)
+        _show(table, top)
+
+
+def _show(table: "RankTable", top: int) -> None:
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    adjusted = "FDR" if table.correction in ("bh", "by") else "Adjusted p"
+    figures = (Column(title, justify="right") for title in ("Score", "p-value", adjusted, "Chosen"))
+    lines = Table(Column("Column", overflow="fold"), *figures, box=None)
+    for each in table.columns[:top]:
+        values = (f"{each.score:.4g}", f"{each.p_value:.2g}", f"{each.adjusted_p_value:.2g}")
+        lines.add_row(Text(printable(each.name)), *values, "yes" if each.chosen else "")
+    source = f", from {table.n_probes:,} probes" if table.n_probes else ""
+    console().print(lines)
+    console().print(
+        f"\n{len(table.chosen):,} of {len(table.columns):,} columns pass at {table.level:g} "
+        f"({table.ranker}, {table.correction}{source})."
+        + (f" The first {top} lines are shown." if top < len(table.columns) else "")
+    )
