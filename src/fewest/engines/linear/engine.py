@@ -143,6 +143,35 @@ class LinearEngine(Engine[Solution]):
                 part += design.held_out(fold, moves.added) * own[fold, :, None]
         return decisions
 
+    def _has_stable_order(self, state: Solution, moves: Moves, decisions: Floats) -> Bools | bool:
+        """Whether the only rows that tie in a fold are those with the same values.
+
+        Other ties, which discrete columns can give, are put in order by a refit's rounding.
+        """
+        if self.problem.is_pooled:
+            return True
+        ties = self._count_ties(decisions)
+        if not ties.any():
+            return True
+        # Arbitrary coefficients tell apart any two rows that differ.
+        equations = self.equations
+        arbitrary = np.random.default_rng(0).uniform(1, 2, equations.gram.rounding.shape[1])
+        arbitrary = arbitrary / np.sqrt(equations.gram.rounding + _TIED)
+        arbitrary[:, equations.fixed] = 0
+        shared = arbitrary[:, None, state.columns, None].repeat(ties.shape[1], axis=3)
+        if moves.removed is not None:
+            shared[:, :, moves.removed, np.arange(len(moves.removed))] = 0
+        own = arbitrary[:, None, slice(0) if moves.added is None else moves.added]
+        return (ties <= self._count_ties(self._decisions(state, moves, shared, own))).all(axis=0)
+
+    def _count_ties(self, decisions: Floats) -> Ints:
+        """``(output, candidate)``: how many rows tie with the next in their fold's order."""
+        ordered = (
+            np.sort(decisions[:, start:stop].mT)
+            for start, stop in pairwise(self.problem.folds.bounds)
+        )
+        return np.sum([(np.diff(fold) < _TIED).sum(axis=2) for fold in ordered], axis=0)
+
 
 def winning_labels(decisions: Floats) -> tuple[Ints, Bools]:
     """The winning class ``(row, candidate)``, and where it wins by more than rounding."""

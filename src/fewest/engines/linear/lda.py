@@ -84,6 +84,9 @@ class DiscriminantEngine(LinearEngine):
         if needs == "label":
             labels, is_clear = winning_labels(decisions)
             return labels.T, is_sure & is_clear.all(axis=0)
+        if needs == "score":
+            contrasts = decisions if len(decisions) == 1 else decisions[1:] - decisions[0]
+            is_sure &= self._has_stable_order(state, moves, contrasts)
         if len(decisions) > 1:
             return softmax(decisions, axis=0).T, is_sure
         if needs == "score":

@@ -78,6 +78,8 @@ class RidgeEngine(LinearEngine):
         decisions, is_sure = self._held_out_decisions(state, moves)
         if self.metric.needs == "value":
             decisions += self._centre
+        if self.metric.needs == "score":
+            is_sure &= self._has_stable_order(state, moves, decisions)
         if self.metric.needs != "label":
             return decisions[0].T if len(decisions) == 1 else decisions.T, is_sure
         labels, is_clear = winning_labels(decisions)
