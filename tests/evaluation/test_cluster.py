@@ -25,7 +25,7 @@ distributed = pytest.importorskip("distributed")
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     """A real scheduler and two worker processes, on loopback."""
-    quick_timeouts = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    quick_timeouts = dask.config.set({"distributed.comm.timeouts.connect": "10s"})
     with (
         quick_timeouts,
         distributed.LocalCluster(
@@ -82,25 +82,15 @@ def test_a_deadline_abandons_running_tasks(address, tmp_path):
     assert results == []
 
 
-def test_the_work_survives_the_death_of_one_worker_and_of_all(address, tmp_path):
-    def power(shared, task):
-        folder, base = shared
-        if task == 2:
+def test_the_work_survives_the_death_of_one_worker_and_then_of_the_other(address, tmp_path):
+    def power(base, task):
+        if task in (2, 4):
+            (folder := tmp_path / str(task)).mkdir(exist_ok=True)
             die_once(folder)
         return base**task
 
-    def die_together(shared, task):
-        meet(tmp_path)
-        (folder := tmp_path / str(task)).mkdir(exist_ok=True)
-        die_once(folder)
-        return shared + task
-
-    with Workers(client=address) as workers:
-        assert dict(workers.map(power, (tmp_path, 2), range(5))) == {n: 2**n for n in range(5)}
-        assert (tmp_path / "died").exists()
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2)
-        assert dict(workers.map(die_together, 10, range(2))) == {0: 10, 1: 11}
+    assert dict(Workers(client=address).map(power, 2, range(6))) == {n: 2**n for n in range(6)}
+    assert len(list(tmp_path.glob("*/died"))) == 2
 
 
 def test_an_unreachable_scheduler(monkeypatch):

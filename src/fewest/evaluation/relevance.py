@@ -199,7 +199,8 @@ class _Study:
         """``swapped`` has the losses with ``unit`` in place of each chosen unit in turn."""
         solo = self._judge_alone(unit, alone)
         replaces = tuple(self.names[self._stands_in(swapped)])
-        verdict, explained_by = solo.verdict, ()
+        verdict = solo.verdict
+        explained_by: tuple[str, ...] = ()
         if self._beats(added, self.whole):
             verdict = "would-help"
         elif replaces:

@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+import warnings
 from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -9,9 +10,8 @@ from typing import Any
 from fewest.core.errors import InputError
 from fewest.evaluation.parallel.job import Call, Job, Results, one_thread
 
-_CONNECT_SECONDS = 3
+_CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 60
-_MOST_RESENDS = 3
 _POLL = 0.1
 
 
@@ -23,7 +23,10 @@ class _Box:
 
 
 class Cluster:
-    """Sends the shared data to every worker, and again only if all who held it have died."""
+    """Sends the shared data once, as a task of its own on which all the others depend.
+
+    Scattering would spare the scheduler its copy, but scattered data dies with its workers.
+    """
 
     def __init__(self, client: Any) -> None:
         self._owns_client = isinstance(client, str)
@@ -36,27 +39,10 @@ class Cluster:
         return max(1, sum(self._client.nthreads().values()))
 
     def run(self, job: Job) -> Results:
-        left = set(range(len(job.tasks)))
-        for _ in range(1 + _MOST_RESENDS):
-            if left and not job.is_late:
-                yield from self._attempt(job, left)
-        if left and not job.is_late:
-            raise InputError(
-                "The Dask cluster keeps losing the data. Check its workers' memory and logs."
-            )
-
-    def close(self) -> None:
-        self._shared = self._sent = None
-        if self._owns_client:
-            self._client.close()
-
-    def _attempt(self, job: Job, left: set[int]) -> Results:
-        """Run the tasks in ``left``, and leave in it those that the cluster dropped."""
-        finished: SimpleQueue[Any] = SimpleQueue()
-        try:
-            running = self._submit(job, sorted(left))
-        except OSError:  # A worker died while it was being sent the data.
+        if not job.tasks or job.is_late:
             return
+        finished: SimpleQueue[Any] = SimpleQueue()
+        running = self._submit(job)
         for future in running:
             future.add_done_callback(finished.put)
         try:
@@ -66,40 +52,31 @@ class Cluster:
                 except Empty:
                     self._check_connection()
                     continue
-                index = running.pop(future)
-                if (box := self._fetch(future)) is not None:
-                    left.remove(index)
-                    job.on_result(index, box.content)
-                    yield index, box.content
+                index, result = running.pop(future), _fetch(future)
+                job.on_result(index, result)
+                yield index, result
         finally:
             if running and self._client.status == "running":
                 self._client.cancel(list(running))
 
-    def _submit(self, job: Job, indices: list[int]) -> dict[Any, int]:
+    def close(self) -> None:
+        self._shared = self._sent = None
+        if self._owns_client:
+            self._client.close()
+
+    def _submit(self, job: Job) -> dict[Any, int]:
         self._check_connection()
-        if self._sent is None or self._shared is not job.shared or self._sent.status != "finished":
+        name = f"fewest-{uuid.uuid4().hex}"
+        if self._sent is None or self._shared is not job.shared:
             self._await_a_worker()
-            self._sent = self._client.scatter(_Box(job.shared), broadcast=True, hash=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", message="Sending large graph")
+                self._sent = self._client.submit(_hold, _Box(job.shared), key=f"data-{name}")
             self._shared = job.shared
-        name, call = f"fewest-{uuid.uuid4().hex}", _Box(job.call)
-        boxes = [_Box(job.tasks[index]) for index in indices]
-        keys = [f"{name}-{index}" for index in indices]
-        futures = self._client.map(_run, boxes, key=keys, call=call, shared=self._sent)
-        return dict(zip(futures, indices, strict=True))
-
-    def _fetch(self, future: Any) -> _Box | None:
-        from distributed import CancelledError, KilledWorker
-
-        try:
-            return future.result()
-        except CancelledError:
-            self._sent = None
-            return None
-        except KilledWorker as error:
-            raise InputError(
-                "One task ended every Dask worker that tried it. Give the workers more memory, "
-                "or check their logs."
-            ) from error
+        boxes = [_Box(task) for task in job.tasks]
+        keys = [f"{name}-{index}" for index in range(len(boxes))]
+        futures = self._client.map(_run, boxes, key=keys, call=_Box(job.call), shared=self._sent)
+        return {future: index for index, future in enumerate(futures)}
 
     def _await_a_worker(self) -> None:
         try:
@@ -124,6 +101,26 @@ def check_client(client: object) -> None:
             f"The scheduler is a {type(client).__name__}. "
             "Give a Dask client, or an address such as 'tcp://127.0.0.1:8786'."
         )
+
+
+def _fetch(future: Any) -> Any:
+    from distributed import CancelledError, KilledWorker
+
+    try:
+        return future.result().content
+    except CancelledError as error:
+        raise InputError(
+            "The Dask scheduler stopped or dropped the work. Check its log, then resume."
+        ) from error
+    except KilledWorker as error:
+        raise InputError(
+            "One task ended every Dask worker that tried it. Give the workers more memory, "
+            "or check their logs."
+        ) from error
+
+
+def _hold(shared: _Box) -> _Box:
+    return shared
 
 
 def _run(task: _Box, *, call: _Box, shared: _Box) -> _Box:
