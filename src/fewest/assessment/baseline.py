@@ -21,7 +21,9 @@ def baseline_folds(
     if metric.needs == "label" and (rows.time is None or family(metric) == "ber"):
         # Holding rows out tips an even vote against them, so that the majority would do worse
         # than chance. All folds therefore name the same class.
-        constants = [np.bincount(np.concatenate(constants)).argmax(keepdims=True)] * len(plan)
+        constants = [np.bincount(np.concatenate(constants)).argmax(axis=0, keepdims=True)] * len(
+            plan
+        )
     return [
         FoldResult(np.repeat(constant, len(test), axis=0))
         for constant, test in zip(constants, plan.folds.tests, strict=True)

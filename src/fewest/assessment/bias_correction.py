@@ -86,7 +86,7 @@ def summarise_best(
         against_baseline=against,
         description=f"{plan.description}, corrected for choosing among {len(pools)} candidates",
         n_fits=len(plan) * len(pools),
-        selection_score=float(metric.score(np.float64(pools[winner].loss))),
+        selection_score=float(metric.score(np.array(pools[winner].loss))),
         notices=(*against_guess(against), *(each for each in found.notices if each not in stale)),
     )
 

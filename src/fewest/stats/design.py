@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from fewest.core.arrays import Bools, Floats, Ints
+from fewest.core.arrays import Array, Bools, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.core.rows import Rows
 from fewest.stats.estimate import tail_risk
@@ -85,7 +85,7 @@ class Design:
         """The largest of the variances by row, by group and by period, before inflation."""
         clusterings = [codes for codes in (self.groups, self.periods) if codes is not None]
         clustered = [self._clustered(codes, influences) for codes in clusterings]
-        return float(max([influences @ influences, *clustered])) * self.copies
+        return max([float(influences @ influences), *clustered]) * self.copies
 
     def quantile(self, confidence: float) -> float:
         risk = tail_risk(confidence)
@@ -97,7 +97,7 @@ class Design:
         return float(totals @ totals) * count / max(count - 1, count / 2)
 
 
-def _kish(weights: Floats) -> float:
+def _kish(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 

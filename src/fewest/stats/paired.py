@@ -125,7 +125,7 @@ def paired_error(metric: Metric, target: Array, moves: Floats, design: Design) -
         weights = design.weights
         plain = family(metric) == "error"
         shares = weights / weights.sum() if plain else balanced_weights(target, weights)
-        variance += (shares @ shares * design.copies) ** 2
+        variance += float(shares @ shares * design.copies) ** 2
     return sqrt(variance * design.inflation)
 
 
