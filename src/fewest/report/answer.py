@@ -1,0 +1,138 @@
+"""The report's first screen, in plain words."""
+
+from dataclasses import dataclass
+
+from fewest.core.errors import Notice
+from fewest.record import Record
+from fewest.record.wording import counted, figure
+from fewest.report.facts import chosen_size
+from fewest.report.names import legible
+
+MEANINGS = {
+    "ber": "The share of rows put in the wrong class, with every class counting equally.",
+    "error": "The share of rows put in the wrong class.",
+    "accuracy": "The share of rows put in the right class.",
+    "balanced_accuracy": "The share of rows put in the right class, each class counting equally.",
+    "auc": "The chance that a member of a class is ranked above a row that is not one.",
+    "average_precision": "How many of the rows ranked highest for a class belong to it.",
+    "f1": "A balance of finding a class's rows and raising no false alarms; 1 is perfect.",
+    "log_loss": "How surprising the true classes are under the predicted probabilities.",
+    "brier": "The mean squared miss of the predicted probabilities.",
+    "rmse": "The typical size of a miss, in the target's units; large misses count most.",
+    "mse": "The mean of the squared misses, in the target's units squared.",
+    "mae": "The mean size of a miss, in the target's units.",
+    "r2": "The share of the target's variance that is explained; 1 is perfect.",
+}
+
+_GRAVEST_FIRST = (
+    "leak-suspect",
+    "no-better-than-baseline",
+    "estimate-withheld",
+    "repeated-subject",
+    "duplicate-rows",
+    "cut-short",
+    "assessment-cut-short",
+)
+_HOUSEKEEPING = (
+    "constant-columns",
+    "duplicate-columns",
+    "identifier",
+    "labels-matched",
+    "redundant-columns",
+    "repeated-names",
+)
+_UNSTABLE_BELOW = 0.5
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """The estimate, its interval and the baseline, as percentages of a line."""
+
+    low: float
+    value: float
+    high: float
+    baseline: float
+
+
+def headline(record: Record) -> tuple[str, str]:
+    """The claim that the evidence supports, as the words before and after the target's name."""
+    count, total = len(record.features), record.data.n_columns
+    if not count:
+        return "No column helped to predict ", ""
+    columns = f"{count:,} of {counted(total, 'column')}"
+    if count == total:
+        columns = f"All {total:,} columns" if total > 1 else "The one column"
+    codes = {notice.code for notice in record.notices}
+    if record.evidence is None:
+        return f"{columns} {'was' if count == 1 else 'were'} chosen to predict ", ""
+    if "no-better-than-baseline" in codes:
+        return "Nothing shows that the chosen columns predict ", ""
+    caveat = ", but a leak is suspected" if _uses_suspect(record) else ""
+    return f"{columns} predict{'s' if count == 1 else ''} ", caveat
+
+
+def worries(record: Record) -> list[str]:
+    """What could make the answer wrong, gravest first. What was dealt with is left out."""
+    notices = (each for each in record.notices if each.code not in _HOUSEKEEPING)
+    return [each.message for each in sorted(notices, key=_gravity)] + remarks(record)
+
+
+def remarks(record: Record) -> list[str]:
+    """Causes for worry that show in the figures, and have no notice."""
+    evidence, found = record.evidence, []
+    if evidence is None:
+        return ["Nothing here was checked on rows that took no part in the choice."]
+    if (against := evidence.against_all_columns) and against.verdict == "worse":
+        found.append("A model with all columns does measurably better than the chosen columns.")
+    if record.features and evidence.stability is not None and evidence.stability < _UNSTABLE_BELOW:
+        found.append(
+            f"The list of columns changes from fold to fold (stability {evidence.stability:.2f}, "
+            "where 1 is no change). The estimate allows for that, but another sample of rows "
+            "would give another list."
+        )
+    return found
+
+
+def gauge(record: Record) -> Gauge | None:
+    if record.evidence is None:
+        return None
+    estimate = record.evidence.estimate
+    values = estimate.low, estimate.value, estimate.high, record.evidence.baseline
+    least, most = min(0, *values), max(float(record.metric.gain), *values)
+    return Gauge(*(100 * (each - least) / ((most - least) or 1) for each in values))
+
+
+def leaner(record: Record) -> str | None:
+    count = len(record.insight.leanest)
+    if count >= len(record.features):
+        return None
+    subset = f"As few as {counted(count, 'column')}" if count else "A guess without columns"
+    return (
+        f"{subset} came within one standard error of the leading search score. "
+        "Run again with --size-rule lean to choose that and have it assessed."
+    )
+
+
+def optimism(record: Record) -> str:
+    score, size = figure(record.selection_score, record.metric), chosen_size(record)
+    if record.evidence is None:
+        return f"The search score at the chosen size ({size:,}) is {score}. Do not report it."
+    value = figure(record.evidence.estimate.value, record.metric)
+    return (
+        f"At the chosen size ({size:,}) the search score is {score}. "
+        f"The figure to report is the one for new rows, {value}."
+    )
+
+
+def target_name(record: Record) -> str:
+    return legible(record.data.target, 60)
+
+
+def _uses_suspect(record: Record) -> bool:
+    suspects = (each.columns for each in record.notices if each.code == "leak-suspect")
+    return any(set(columns).intersection(record.features) for columns in suspects)
+
+
+def _gravity(notice: Notice) -> int:
+    is_grave = notice.code in _GRAVEST_FIRST
+    return _GRAVEST_FIRST.index(notice.code) if is_grave else len(_GRAVEST_FIRST)

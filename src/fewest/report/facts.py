@@ -1,0 +1,66 @@
+"""What the page and the pictures both read from a record."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from fewest.auto.insight import NO_MODEL, CurvePoint, Rival
+from fewest.core.errors import InputError
+from fewest.record import HeldOutSummary, Record
+
+
+@runtime_checkable
+class Run(Protocol):
+    """What `fewest.select` and `fewest.load` return."""
+
+    @property
+    def record(self) -> Record: ...
+
+
+def record_of(result: Run | Record) -> Record:
+    if isinstance(result, Run):
+        return result.record
+    if not isinstance(result, Record):
+        raise wrong_result(result, "select")
+    return result
+
+
+def wrong_result(result: object, function: str) -> InputError:
+    kind = type(result).__name__
+    return InputError(f"This picture cannot draw a {kind}. Give it what fewest.{function} returns.")
+
+
+def option(record: Record, name: str) -> str | None:
+    """An option as the user gave it, or None where it kept its default."""
+    spelled = record.provenance.options.get(name)
+    return None if spelled is None else spelled.strip("'")
+
+
+def held_out(record: Record) -> HeldOutSummary:
+    return (record.evidence and record.evidence.held_out) or HeldOutSummary()
+
+
+def chosen_size(record: Record) -> int:
+    """How many columns were chosen, with a bundle counted as one."""
+    offered = (each.size for each in record.insight.rivals if each.chosen)
+    return min([len(record.features), *offered])
+
+
+def ranked_models(record: Record) -> list[Rival]:
+    """The pipelines and the guess without columns, best search score first."""
+    guess = Rival(NO_MODEL, 0, record.insight.curve[0].score, chosen=not record.features)
+    sign = -1 if record.metric.gain else 1
+    return sorted([*record.insight.rivals, guess], key=lambda each: (sign * each.score, each.size))
+
+
+def has_costs(record: Record) -> bool:
+    return record.insight.curve[0].cost is not None
+
+
+def frontier(record: Record) -> Sequence[CurvePoint]:
+    """The subsets that score better than every cheaper one, cheapest first."""
+    sign = -1 if record.metric.gain else 1
+    best: list[CurvePoint] = []
+    for point in sorted(record.insight.curve, key=lambda each: (each.cost, sign * each.score)):
+        if not best or sign * point.score < sign * best[-1].score:
+            best.append(point)
+    return best

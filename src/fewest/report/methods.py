@@ -1,0 +1,141 @@
+"""A paragraph for a paper. Every figure in it comes from the record."""
+
+from collections.abc import Iterable, Iterator
+
+from fewest.record import Record
+from fewest.record.wording import comparison, counted, figure, interval
+from fewest.report.answer import target_name
+from fewest.report.facts import option
+from fewest.report.names import legible
+
+_SIZE_RULES = {
+    "auto": "Of the candidates not measurably worse than the best, one with the fewest columns was "
+    "chosen.",
+    "best": "The candidate with the lowest loss was chosen, near ties going to the simpler model.",
+    "lean": "The leading pipeline was then cut to its smallest subset within one standard error of "
+    "its score.",
+}
+_TUNINGS = {
+    "joint": "together with the number of columns",
+    "before": "first, on each pipeline's largest subset",
+    "after": "last, on the chosen number of columns",
+}
+
+
+def methods_paragraph(record: Record) -> str:
+    parts = (_data, _candidates, _constraints, _comparison, _outcome, _assessment)
+    return " ".join(sentence for part in parts for sentence in part(record))
+
+
+def _data(record: Record) -> Iterator[str]:
+    data, provenance = record.data, record.provenance
+    kind = f"{len(data.class_counts):,} classes" if data.class_counts else "a number"
+    groups = "" if data.n_groups is None else f" in {counted(data.n_groups, 'group')}"
+    yield (
+        f"We used fewest {provenance.versions['fewest']} (seed {provenance.seed}) to predict "
+        f"“{target_name(record)}” ({kind}) from {counted(data.n_columns, 'candidate column')} "
+        f"and {counted(data.n_rows, 'row')}{groups}."
+    )
+    if data.n_groups is not None:
+        yield "No group was divided between training and held-out rows."
+    if data.is_timed:
+        yield "Rows were split in time order, with models fitted on earlier rows only."
+    if data.is_weighted:
+        yield "Rows were weighted."
+
+
+def _candidates(record: Record) -> Iterator[str]:
+    models = [each.model for each in record.insight.rivals]
+    if not models:
+        return
+    search = option(record, "search")
+    orders = _series(each.selection for each in models)
+    method = f"ordered by {orders}" if search is None else f"chosen by the search “{search}”"
+    families = _series(each.title for each in models)
+    yield f"Columns were {method}, and the models compared were {families}."
+
+
+def _constraints(record: Record) -> Iterator[str]:
+    if most := option(record, "max_features"):
+        yield f"The number of columns was limited to {most}."
+    if option(record, "keep"):
+        yield "Some columns were required beforehand to be in every subset."
+    if option(record, "bundle"):
+        yield "Bundled columns were chosen together and counted as one."
+    if budget := option(record, "budget"):
+        yield f"The total cost of the columns was limited to {budget}."
+
+
+def _comparison(record: Record) -> Iterator[str]:
+    insight = record.insight
+    rows = f"a sample of {insight.n_rows:,} rows" * (insight.n_rows < record.data.n_rows)
+    yield (
+        f"We scored {counted(insight.n_candidates, 'combination')} of a pipeline and a number of "
+        f"columns on {counted(insight.n_folds, 'inner split')} of {rows or 'the rows'}, learning "
+        "the preparation of the columns, their selection and the model from each split's "
+        "training rows only."
+    )
+    if _is_one_pass(record):
+        yield f"The candidate and setting with the best {record.metric.title} were chosen."
+        return
+    yield (
+        f"Candidates were compared by {_smooth_loss(record)}, and those that fell behind could be "
+        f"dropped early. Settings were tuned {_TUNINGS[option(record, 'tune') or 'joint']}."
+    )
+    yield _SIZE_RULES[record.provenance.size_rule]
+
+
+def _outcome(record: Record) -> Iterator[str]:
+    model, codes = record.model, {notice.code for notice in record.notices}
+    if "cut-short" in codes:
+        yield "A limit on time or evaluations ended the search early."
+    if not record.features:
+        yield "No column was chosen, so the final model is a constant guess."
+        return
+    yield (
+        f"The final model, {legible(str(model), 300)} on {model.preparation}, was fitted with "
+        f"{counted(len(record.features), 'column')}, chosen by {model.selection}."
+    )
+
+
+def _assessment(record: Record) -> Iterator[str]:
+    evidence, metric = record.evidence, record.metric
+    if evidence is None:
+        yield "Performance on new rows was not estimated."
+        return
+    yield f"Performance on new rows was estimated by {evidence.description}."
+    if not _is_one_pass(record):
+        yield "Every choice above was made again without the rows that were held out."
+    yield (
+        f"The estimated {metric.title} was {figure(evidence.estimate.value, metric)} "
+        f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "
+        "with no columns."
+    )
+    if sentence := comparison(record):
+        yield sentence
+    if evidence.stability is not None:
+        yield (
+            f"The stability of the selection across outer folds was {evidence.stability:.2f} "
+            "(the index of Nogueira, Sechidis and Brown)."
+        )
+
+
+def _is_one_pass(record: Record) -> bool:
+    return option(record, "assess") == "bbc"
+
+
+def _smooth_loss(record: Record) -> str:
+    name = record.metric_name
+    if record.metric.task == "regression":
+        return "absolute loss" if name == "mae" else "squared loss"
+    balance = "class-balanced " if name in ("ber", "balanced_accuracy") else ""
+    loss = "log loss" if name == "log_loss" else "Brier score"
+    return f"the {balance}{loss} of their calibrated probabilities"
+
+
+def _series(items: Iterable[str]) -> str:
+    """Distinct items, with semicolons where an item has an "and" or a comma of its own."""
+    *others, last = distinct = list(dict.fromkeys(items))
+    if others and any(" and " in each or "," in each for each in distinct):
+        return f"{'; '.join(others)}; and {last}"
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,25 @@
+"""Users' names, made fit to show. They may be of any length and hold any character."""
+
+from unicodedata import category
+
+
+def legible(text: str, most: int) -> str:
+    r"""One line of at most ``most`` characters. Both ends are kept, since names differ there.
+
+    >>> legible("temperature_of_sensor_17", 12), legible("two\nlines", 12)
+    ('temper…or_17', 'two lines')
+    """
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+    return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter and the rest untouched, so that AUC stays AUC."""
+    return text[:1].upper() + text[1:]
+
+
+def _visible(character: str) -> str:
+    if character.isspace():
+        return " "
+    return "\N{REPLACEMENT CHARACTER}" if category(character) in ("Cc", "Cs", "Cn") else character

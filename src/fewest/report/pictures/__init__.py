@@ -1,0 +1,1 @@
+"""Matplotlib functions, one file for each subject."""

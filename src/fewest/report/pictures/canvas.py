@@ -1,0 +1,123 @@
+"""The look that all pictures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from fewest.core.metrics import METRICS, Metric
+from fewest.record.wording import PERCENTAGES, figure
+from fewest.report.names import capitalised, legible
+from fewest.report.pictures.fonts import as_text
+
+HONEST = "#0f5fa8"
+"""For what held-out rows showed."""
+OPTIMISTIC = "#c26a00"
+"""For search and training scores."""
+NEUTRAL = "#78828c"
+
+_LONGEST_LABEL = 40
+
+
+def canvas(ax: Axes | None, *, rows: int | None = None) -> Axes:
+    """The given axes, or new ones that are tall enough for ``rows`` labelled rows."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        size = (6.0, 4.2) if rows is None else (7.5, height_for(rows))
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["bottom", "left"]].set_color(NEUTRAL)
+    ax.tick_params(color=NEUTRAL)
+    ax.grid(axis="y" if rows is None else "x", color=NEUTRAL, alpha=0.18)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def height_for(rows: int) -> float:
+    return 1.6 + 0.3 * rows
+
+
+def label_rows(ax: Axes, names: Sequence[str], longest: int = _LONGEST_LABEL) -> None:
+    """Name the positions 0, 1, ... from the top down."""
+    label_ticks(ax.yaxis, names, longest)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+
+
+def label_ticks(axis: Axis, names: Sequence[str], longest: int, **style: Any) -> None:
+    labels = [legible(name, longest) for name in names]
+    axis.set_ticks(range(len(labels)), labels, **as_text(labels), **style)
+
+
+def add_legend(ax: Axes, columns: int = 2) -> None:
+    """Above the axes, where it hides no data."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1.02),
+        borderaxespad=0,
+        borderpad=0,
+        columnspacing=1.2,
+        frameon=False,
+        ncols=columns,
+    )
+
+
+def draw_bars(ax: Axes, values: Sequence[float], kinds: Sequence[tuple[str, str]]) -> None:
+    """One bar a row. Each kind is a colour and what the legend says of it."""
+    for kind in dict.fromkeys(kinds):
+        rows = [row for row, own in enumerate(kinds) if own == kind]
+        ax.barh(rows, np.take(values, rows), height=0.62, color=kind[0], label=kind[1])
+    add_legend(ax)
+
+
+def draw_spans(ax: Axes, spans: Sequence[Any], kinds: Sequence[tuple[str, str]]) -> None:
+    """One ``value`` a row, with its interval from ``low`` to ``high``."""
+    for kind in dict.fromkeys(kinds):
+        rows = [row for row, own in enumerate(kinds) if own == kind]
+        ends = [spans[row].low for row in rows], [spans[row].high for row in rows]
+        ax.hlines(rows, *ends, color=kind[0], linewidth=2)
+        ax.plot([spans[row].value for row in rows], rows, "o", color=kind[0], label=kind[1])
+    add_legend(ax)
+
+
+def draw_baseline(ax: Axes, value: float, metric: Metric) -> None:
+    """A far baseline is named and not drawn, since it would flatten the curve."""
+    label, (low, high) = f"No columns: {figure(value, metric)}", ax.get_ylim()
+    if max(value - high, low - value) <= 0.6 * (high - low):
+        ax.axhline(value, color=NEUTRAL, linestyle="--", linewidth=1, label=label)
+    else:
+        ax.plot([], [], " ", label=f"{label} (off the scale)")
+
+
+def plain_numbers(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: number(value))
+
+
+def number(value: float) -> str:
+    """A tick's label.
+
+    >>> number(0.25), number(2500), number(250_000), number(3e6)
+    ('0.25', '2,500', '250k', '3M')
+    """
+    for unit, suffix in ((1e6, "M"), (1e3, "k")):
+        if max(unit, 1e5) <= abs(value) < 1e9:
+            return f"{value / unit:.8g}{suffix}"
+    return f"{value + 0:,.8g}"
+
+
+def percentages(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(PercentFormatter(1))
+
+
+def metric_axis(axis: Axis, name: str, template: str = "{title} ({better})") -> None:
+    metric = METRICS[name]
+    (percentages if name in PERCENTAGES else plain_numbers)(axis)
+    title = metric.title if len(metric.title) < 18 else name.upper()
+    better = f"{'higher' if metric.gain else 'lower'} is better"
+    axis.set_label_text(capitalised(template.format(title=title, better=better)))

@@ -1,0 +1,135 @@
+"""Pictures of the search: its scores by size, by cost and by model."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from fewest.auto.insight import CurvePoint, Rival
+from fewest.core.errors import InputError
+from fewest.record import Record
+from fewest.record.wording import counted, figure
+from fewest.report import facts
+from fewest.report.facts import Run
+from fewest.report.pictures.canvas import (
+    HONEST,
+    NEUTRAL,
+    OPTIMISTIC,
+    add_legend,
+    canvas,
+    draw_bars,
+    draw_baseline,
+    metric_axis,
+    plain_numbers,
+)
+
+SEARCH_SCORE = "Search score on the {title} scale\n(optimistic; {better})"
+_SHARED_SCALE = "{title} scale\n({better})"
+_LINEAR_UP_TO = 16
+
+
+def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
+    """The search score against the number of columns, beside the estimate for new rows.
+
+    The band is one standard error of the search score; the bar is the estimate's interval.
+
+    Examples
+    --------
+    >>> import fewest, numpy as np
+    >>> from matplotlib.figure import Figure
+    >>> X = np.random.default_rng(0).normal(size=(60, 8))
+    >>> result = fewest.select(X, X[:, 3] + X[:, 5], effort="quick", assess="none")
+    >>> plot_curve(result, ax=Figure().add_subplot()).get_xlabel()
+    'Number of columns'
+    """
+    record, ax = facts.record_of(result), canvas(ax)
+    size, curve = facts.chosen_size(record), record.insight.curve
+    points = curve[1:] if size and len(curve) > 1 else curve
+    sizes = [point.size for point in points]
+    _draw_scores(ax, sizes, points)
+    _draw_choice(ax, record, size)
+    draw_baseline(
+        ax, record.evidence.baseline if record.evidence else curve[0].score, record.metric
+    )
+    _size_axis(ax, min([size, *sizes]), max([size, *sizes]))
+    bundled = facts.option(record, "bundle") is not None
+    ax.set_xlabel("Number of columns" + " (a bundle counts as one)" * bundled)
+    metric_axis(ax.yaxis, record.metric_name, _SHARED_SCALE)
+    add_legend(ax, columns=1)
+    return ax
+
+
+def plot_frontier(result: Run | Record, ax: Axes | None = None) -> Axes:
+    """The best search score that each cost can buy, for a run that was given costs."""
+    record = facts.record_of(result)
+    if not facts.has_costs(record):
+        raise InputError("This run has no costs, so it has no frontier. Give costs to select.")
+    ax, curve, best = canvas(ax), record.insight.curve, facts.frontier(record)
+    ax.plot(*_costs_and_scores(curve), "o", color=NEUTRAL, markersize=4, label="Other subsets")
+    ax.step(*_costs_and_scores(best), "o-", where="post", color=OPTIMISTIC, label="Frontier")
+    chosen = [point for point in curve if point.size == facts.chosen_size(record)]
+    ax.plot(*_costs_and_scores(chosen), "o", color="black", fillstyle="none", ms=13, label="Chosen")
+    with suppress(ValueError):
+        budget = float(facts.option(record, "budget") or "none")
+        ax.axvline(budget, color=NEUTRAL, linestyle="--", linewidth=1, label="Budget")
+    plain_numbers(ax.xaxis)
+    ax.set_xlabel("Cost of the columns")
+    metric_axis(ax.yaxis, record.metric_name, "Search score\n(optimistic; {better})")
+    add_legend(ax)
+    return ax
+
+
+def plot_models(result: Run | Record, ax: Axes | None = None) -> Axes:
+    """Each pipeline's search score at its best size and setting, and that of a constant guess."""
+    record = facts.record_of(result)
+    models = facts.ranked_models(record)
+    ax = canvas(ax, rows=2 * len(models))
+    kinds = [(OPTIMISTIC, "Chosen") if each.chosen else (NEUTRAL, "Not chosen") for each in models]
+    draw_bars(ax, [each.score for each in models], kinds)
+    ax.set_yticks(range(len(models)), map(_describe, models), parse_math=False, fontsize="small")
+    ax.set_ylim(len(models) - 0.5, -0.5)
+    metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
+    return ax
+
+
+def _describe(rival: Rival) -> str:
+    model = rival.model
+    details = [model.preparation, f"by {model.selection}"] if rival.size else []
+    return "\n".join([f"{model.title}, {counted(rival.size, 'column')}", *details])
+
+
+def _costs_and_scores(points: Sequence[CurvePoint]) -> tuple[list[float], list[float]]:
+    return [point.cost or 0.0 for point in points], [point.score for point in points]
+
+
+def _draw_scores(ax: Axes, sizes: Sequence[int], points: Sequence[CurvePoint]) -> None:
+    scores, errors = np.transpose([(point.score, point.standard_error) for point in points])
+    ax.fill_between(sizes, scores - errors, scores + errors, color=OPTIMISTIC, alpha=0.15, lw=0)
+    ax.plot(sizes, scores, "o-", color=OPTIMISTIC, markersize=4, label="Search score (optimistic)")
+
+
+def _draw_choice(ax: Axes, record: Record, size: int) -> None:
+    if record.evidence is None:
+        ax.axvline(size, color=HONEST, linestyle=":", label=f"Chosen: {size:,}")
+        return
+    estimate = record.evidence.estimate
+    value, level = figure(estimate.value, record.metric), f"{estimate.confidence:.0%}"
+    ax.plot([size, size], [estimate.low, estimate.high], "_-", color=HONEST, lw=2, ms=9, mew=2)
+    label = f"On new rows: {value}, with its {level} interval"
+    ax.plot(size, estimate.value, "D", color=HONEST, markersize=7, label=label)
+
+
+def _size_axis(ax: Axes, least: int, most: int) -> None:
+    if most <= _LINEAR_UP_TO:
+        ax.set_xlim(least - 0.5, most + 0.5)
+        ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+        return
+    ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    steps = (1, 2, 5) if most <= 200 else (1, 3) if most <= 1000 else (1,)
+    ticks = [0, *(step * 10**power for power in range(8) for step in steps)]
+    ticks = [each for each in ticks if least <= each <= most * 1.2] or [least, most]
+    ax.set_xticks(ticks, [f"{each:,}" for each in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.set_xlim(least * 0.8 if least else -0.4, most * 1.25)
