@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fewest.core.batches import Additions, Subsets
+from fewest.core.batches import Additions, Removals, Subsets
 from fewest.engines import fold_columns
 from fewest.evaluation.incremental import make_evaluator
 from tests.engines.contract import SPLITTERS, TABLES, check_walk, make_problem, refit_losses
@@ -59,6 +59,18 @@ def test_behind_steps(table, most_refitted, kept_bytes, monkeypatch):
     monkeypatch.setattr(fold_columns, "KEPT_BYTES", kept_bytes)
     model = make_pipeline(SimpleImputer(), StandardScaler(), KNeighborsClassifier())
     walk(model, make_problem(table, n_classes=2), most_refitted=most_refitted)
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_removals_from_a_wide_table(bundled, weights):
+    model = KNeighborsClassifier(3, weights=weights)
+    problem = make_problem("wide", n_classes=2, metric="auc", bundled=bundled)
+    batch = Removals(tuple(range(18)), np.arange(17, 0, -1))
+    evaluator = make_evaluator(model, problem)
+    expected = [refit_losses(model, problem, batch.subset(place)) for place in range(len(batch))]
+    np.testing.assert_allclose(evaluator.evaluate(batch), expected)
+    assert evaluator.n_refitted == 0
 
 
 def test_harmless_ties_need_no_refit():

@@ -7,10 +7,11 @@ that may round them differently, the subset is handed back.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ from sklearn.neighbors import BallTree, KDTree, KNeighborsClassifier, KNeighbors
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
 from fewest.core.problem import Problem
+from fewest.core.units import Subset
 from fewest.engines.additive import AdditiveEngine
 from fewest.engines.fold_columns import FoldColumns
 from fewest.engines.steps import FoldViews
@@ -34,6 +36,30 @@ BLOCK_CELLS = 2**21
 """The most neighbours to hold at once, over the test rows and candidates of one block."""
 TREE_ROWS = 1500
 """A tree finds neighbours in about the time of scanning so many rows for each of its columns."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The columns that a batch needs, shared ones first. Candidate ``c`` uses ``places[c]``."""
+
+    columns: Ints
+    places: Ints
+    n_shared: int
+    is_removal: bool = False
+
+    @classmethod
+    def extending(cls, shared: Ints, extras: Ints) -> Self:
+        """Every candidate's first extra column, then every candidate's second, and so on."""
+        places = np.empty((len(extras), len(shared) + extras.shape[1]), dtype=np.intp)
+        places[:, : len(shared)] = np.arange(len(shared))
+        places[:, len(shared) :] = len(shared) + np.arange(extras.size).reshape(extras.T.shape).T
+        return cls(np.concatenate([shared, extras.T.ravel()]), places, len(shared))
+
+    @classmethod
+    def removing(cls, columns: Ints, removed: Ints) -> Self:
+        shared, others = np.setdiff1d(columns, removed), np.arange(len(columns) - 1)
+        places = others + (others >= np.arange(len(shared), len(columns))[:, None])
+        return cls(np.concatenate([shared, removed]), places, len(shared), is_removal=True)
 
 
 class NeighboursEngine(AdditiveEngine):
@@ -68,10 +94,21 @@ class NeighboursEngine(AdditiveEngine):
         return self.estimator.weights != "distance"
 
     def predict_extensions(self, shared: Ints, extras: Ints) -> Array:
-        folds = self.problem.folds
+        return self._predict(_Layout.extending(shared, extras))
+
+    def predict_removals(self, state: Subset, units: Ints) -> Array:
+        table = self.problem.units
+        is_ranked = self.needs == "score"
+        if not table.are_single or (is_ranked and not self.has_exact_probabilities(len(state))):
+            return super().predict_removals(state, units)
+        predictions = self._predict(_Layout.removing(table.columns(state), table.members[units]))
+        return predictions[:, :, 1] if is_ranked and self.problem.n_classes == 2 else predictions
+
+    def _predict(self, layout: _Layout) -> Array:
         has_proba = self.needs in ("proba", "score")
-        out = np.empty((folds.bounds[-1], self.problem.n_classes if has_proba else 1, len(extras)))
-        answer = partial(self._answer, shared, extras, out)
+        n_outputs = self.problem.n_classes if has_proba else 1
+        out = np.empty((self.problem.folds.bounds[-1], n_outputs, len(layout.places)))
+        answer = partial(self._answer, layout, out)
         if self.threads == 1:
             answer(0, len(out))
         else:
@@ -87,19 +124,16 @@ class NeighboursEngine(AdditiveEngine):
         """Threads divide the test rows: dividing the candidates would repeat the shared work."""
         return ThreadPoolExecutor(self.threads)
 
-    def _answer(self, shared: Ints, extras: Ints, out: Floats, start: int, stop: int) -> None:
+    def _answer(self, layout: _Layout, out: Floats, start: int, stop: int) -> None:
         """Fill ``out[start:stop]``, a stretch of held-out rows, in blocks that lie in one fold."""
-        block = max(1, BLOCK_CELLS // (len(extras) * (self.estimator.n_neighbors + 1)))
+        block = max(1, BLOCK_CELLS // (len(layout.places) * (self.estimator.n_neighbors + 1)))
         for fold, (first, last) in enumerate(pairwise(self.problem.folds.bounds)):
             for low in range(max(start, first), min(stop, last), block):
                 rows = slice(low - first, min(low + block, stop) - first)
-                self._answer_block(fold, rows, shared, extras, out[first:last][rows])
+                self._answer_block(fold, rows, layout, out[first:last][rows])
 
-    def _answer_block(
-        self, fold: int, rows: slice, shared: Ints, extras: Ints, out: Floats
-    ) -> None:
-        columns = np.concatenate([shared, extras.T.ravel()])
-        places = _places(len(shared), *extras.shape)
+    def _answer_block(self, fold: int, rows: slice, layout: _Layout, out: Floats) -> None:
+        columns, places = layout.columns, layout.places
         train, test = self.columns.train(fold, columns), self.columns.test(fold, columns)
         test = np.ascontiguousarray(test[:, rows])
         target = self._target[self.problem.folds.train(fold)]
@@ -107,8 +141,8 @@ class NeighboursEngine(AdditiveEngine):
         if tree and places.shape[1] > 1 and len(target) > TREE_ROWS * places.size:
             out[:] = np.nan
         else:
-            noise = self._noise(test, extras, has_tree=tree is not None)
-            _scan(train, test, places, len(shared), target, noise, self._rule(len(target)), out)
+            noise = self._noise(test, layout, has_tree=tree is not None)
+            _scan(train, test, layout, target, noise, self._rule(len(target)), out)
         if tree and self.views.is_shared and np.isnan(out.min()):
             unanswered = np.isnan(out[:, 0])
             for candidate in np.flatnonzero(unanswered.any(axis=0)):
@@ -131,18 +165,20 @@ class NeighboursEngine(AdditiveEngine):
             relative_noise=max(1e-9, row_mask * 1e-15),
         )
 
-    def _noise(self, test: Floats, extras: Ints, *, has_tree: bool) -> Floats:
+    def _noise(self, test: Floats, layout: _Layout, *, has_tree: bool) -> Floats:
         """How far a refit's distances may stray from ours, for each test row and candidate."""
-        power, n_shared = _power(self.estimator), len(test) - extras.size
+        power, places = _power(self.estimator), layout.places
         if power == 2 and not has_tree:
             share = 1e-14  # A refit expands the square, and so loses digits far from the origin.
         elif not self.views.is_shared:
             share = 1e-18 if power == 2 else 1e-14  # Steps round the values themselves.
         else:
-            return np.zeros((test.shape[1], len(extras)))
+            return np.zeros((test.shape[1], len(places)))
         sizes = share * (np.square(test) if power == 2 else np.abs(test))
-        own = sizes[n_shared:].reshape(*extras.T.shape, test.shape[1]).sum(axis=0)
-        return np.ascontiguousarray((own + sizes[:n_shared].sum(axis=0)).T)
+        if layout.is_removal:
+            return np.repeat(sizes.sum(axis=0)[:, None], len(places), axis=1)
+        own = sizes[places[:, layout.n_shared :]].sum(axis=1)
+        return np.ascontiguousarray((own + sizes[: layout.n_shared].sum(axis=0)).T)
 
     def _tree_type(self, n_rows: int, n_columns: int) -> type | None:
         """The tree that a refit would build, by scikit-learn's documented rule."""
@@ -172,38 +208,32 @@ class NeighboursEngine(AdditiveEngine):
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _places(n_shared: int, n_candidates: int, width: int) -> Ints:
-    """Where each candidate's columns stand, among the shared ones and then the extras by rank."""
-    places = np.empty((n_candidates, n_shared + width), dtype=np.intp)
-    places[:, :n_shared] = np.arange(n_shared)
-    places[:, n_shared:] = n_shared + np.arange(width * n_candidates).reshape(-1, n_candidates).T
-    return places
-
-
 def _scan(
     train: Floats,
     test: Floats,
-    places: Ints,
-    n_shared: int,
+    layout: _Layout,
     target: Floats,
     noise: Floats,
     rule: "Rule",
     out: Floats,
 ) -> None:
     """Fill ``out`` (test rows, outputs, candidates), with NaN where a tie decides."""
-    from fewest.engines.neighbours_kernels import find_nearest, find_nearest_on_lines
+    from fewest.engines import neighbours_kernels as search
     from fewest.engines.voting_kernels import count_votes, settle_ties
 
+    places, n_shared = layout.places, layout.n_shared
     found = np.empty((len(out), rule.k + 1, len(places)))
-    if places.shape[1] == 1 and len(train) == len(places):
-        find_nearest_on_lines(train, train.argsort(), test, rule, found)
+    if layout.is_removal:
+        search.find_nearest_without(train, test, noise, rule, found)
+    elif places.shape[1] == 1 and len(train) == len(places):
+        search.find_nearest_on_lines(train, train.argsort(), test, rule, found)
     else:
         shape = (places.shape[1] - n_shared, len(places))
         own, own_test = (
             np.ascontiguousarray(part[n_shared:].T).reshape(part.shape[1], *shape)
             for part in (train, test)
         )
-        find_nearest(train[:n_shared], test[:n_shared], own, own_test, noise, rule, found)
+        search.find_nearest(train[:n_shared], test[:n_shared], own, own_test, noise, rule, found)
     count_votes(found, target, noise, rule, out)
     settle_ties(found, train, test, places, target, noise, rule, out)
 

@@ -72,6 +72,48 @@ def find_nearest_on_lines(
                 lefts[test] = left - goes_left
 
 
+@kernel(fastmath={"contract"})
+def find_nearest_without(
+    columns: Floats, columns_test: Floats, noise: Floats, rule: Rule, found: Floats
+) -> None:
+    """For candidates that each lack one of the last columns. Both arrays are (columns, rows).
+
+    A distance is the sum of the terms before the missing one and of those after it.
+    """
+    n_rows, n_candidates, is_euclidean = columns.shape[1], found.shape[2], rule.is_euclidean
+    n_shared = len(columns) - n_candidates
+    before, after = np.empty(n_rows), np.zeros((n_candidates, n_rows))
+    for test in range(len(found)):
+        _measure(columns[:n_shared], columns_test[:, test], is_euclidean, before)
+        for c in range(n_candidates - 1, 0, -1):
+            column, value = columns[n_shared + c], columns_test[n_shared + c, test]
+            later, earlier = after[c], after[c - 1]
+            for row in range(n_rows):
+                earlier[row] = later[row] + _term(column[row] - value, is_euclidean)
+        nearest = found[test]
+        for c in range(n_candidates):
+            _scan_all(before, after[c], noise[test, c], rule, nearest, c)
+            column, value = columns[n_shared + c], columns_test[n_shared + c, test]
+            for row in range(n_rows):
+                before[row] += _term(column[row] - value, is_euclidean)
+
+
+@kernel
+def _scan_all(
+    before: Floats, after: Floats, noise: float, rule: Rule, nearest: Floats, c: int
+) -> None:
+    reach = np.inf
+    for level in range(len(nearest)):
+        nearest[level, c] = np.inf
+    for row in range(len(before)):
+        distance = before[row] + after[row]
+        if distance <= reach:
+            key = _key(distance, row, rule.row_mask)
+            for level in range(len(nearest)):
+                nearest[level, c], key = _ordered(nearest[level, c], key)
+            reach = nearest[rule.k - 1, c] * (1 + rule.relative_noise) + noise
+
+
 @kernel
 def _places(line: Floats, values: Floats) -> Ints:
     """The last place of ``line`` that is below each value: all binary searches in step."""
