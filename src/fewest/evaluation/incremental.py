@@ -7,10 +7,11 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from fewest.core.arrays import Bools, Estimator, Floats, Ints
 from fewest.core.batches import Additions, Batch, Removals
-from fewest.core.errors import unknown
+from fewest.core.errors import Notice, unknown
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
 from fewest.engines.base import Engine
@@ -76,7 +77,7 @@ class IncrementalEvaluator(Evaluator):
         if len(batch) == 0:
             return np.empty((0, self._problem.n_scores))
         losses = self._through_engine(batch)
-        handed_back = np.isnan(losses).any(axis=1)
+        handed_back = np.isnan(losses.sum(axis=1))
         if self._doubtful_units:
             subsets = map(batch.subset, range(len(batch)))
             handed_back |= [not self._doubtful_units.isdisjoint(subset) for subset in subsets]
@@ -85,6 +86,14 @@ class IncrementalEvaluator(Evaluator):
             self.failures = self._refitter.failures
             self.n_refitted += int(handed_back.sum())
         return losses
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """What refitting would say about a model that cannot learn from the weights."""
+        model = self._engine.estimator
+        if self._problem.weights is None or has_fit_parameter(model, "sample_weight"):
+            return ()
+        return getattr(self._refitter, "notices", ())
 
     @cached_property
     def _refitter(self) -> Evaluator:
