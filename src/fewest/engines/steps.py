@@ -92,8 +92,9 @@ class FoldViews:
     @cached_property
     def _standardisations(self) -> tuple[Floats, Floats] | None:
         """Every fold's shift and scale from one pass over ``X``, if that is all the steps do."""
-        step = self.steps[0] if len(self.steps) == 1 else None
-        if type(step) is not StandardScaler or not (step.with_mean and step.with_std):
+        if [type(step) for step in self.steps] != [StandardScaler]:
+            return None
+        if not (self.steps[0].with_mean and self.steps[0].with_std):
             return None
         folds = self.problem.folds
         return (
@@ -203,8 +204,8 @@ def _filled(X: Floats, train: Ints, average: Callable[..., Floats]) -> Floats:
 
 def _shift_and_scale(step: Estimator, X: Matrix) -> tuple[Floats, Floats]:
     if type(step) is StandardScaler and not sparse.issparse(X):
-        shift, scale = _standardisation(X)
-        shift, scale = shift if step.with_mean else None, scale if step.with_std else None
+        mean, deviation = _standardisation(X)
+        shift, scale = mean if step.with_mean else None, deviation if step.with_std else None
     else:
         shift, scale = _AFFINE[type(step)](_fitted(step, X))
     n_columns = X.shape[1]
@@ -242,7 +243,7 @@ def _standardisation_by_fold(X: Floats, folds: Folds) -> tuple[Floats, Floats]:
     # Where that subtraction lost digits, or the column may count as constant, take two passes.
     is_rough = variances <= 1e-2 * squares + np.square(100 * len(X) * EPSILON * means)
     scales = np.sqrt(np.where(is_rough, 1.0, variances))
-    for fold in np.flatnonzero(is_rough.any(axis=1)):
+    for fold in np.flatnonzero(is_rough.any(axis=1)).tolist():
         rough = is_rough[fold]
         means[fold, rough], scales[fold, rough] = _standardisation(X[:, rough][folds.train(fold)])
     return means, scales

@@ -162,7 +162,7 @@ class LinearEngine(Engine[Solution]):
         if moves.removed is not None:
             shared[:, :, moves.removed, np.arange(len(moves.removed))] = 0
         own = arbitrary[:, None, slice(0) if moves.added is None else moves.added]
-        return (ties <= self._count_ties(self._decisions(state, moves, shared, own))).all(axis=0)
+        return ties.max(axis=0) <= self._count_ties(self._decisions(state, moves, shared, own))[0]
 
     def _count_ties(self, decisions: Floats) -> Ints:
         """``(output, candidate)``: how many rows tie with the next in their fold's order."""

@@ -130,7 +130,7 @@ class Equations:
         inert = self._spreads <= 1e-9 * self.gram.rounding[:, : self.n_columns]
         if not (self.system.ignores_constants and inert.any()):
             return np.zeros(inert.shape, dtype=bool)
-        for fold in np.flatnonzero(inert.any(axis=1)):
+        for fold in np.flatnonzero(inert.any(axis=1)).tolist():
             suspects, weights = np.flatnonzero(inert[fold]), self._training_weights(fold)
             X = self._matrices[fold % len(self._matrices)][:, suspects]
             if sparse.issparse(X) or not self.n_fixed or not np.isin(weights, (0, 1)).all():

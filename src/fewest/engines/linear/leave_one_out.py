@@ -54,7 +54,7 @@ class LeaveOneOutEngine(RidgeEngine):
     def _held_out_decisions(self, state: Solution, moves: Moves) -> tuple[Floats, Bools]:
         fits = [self._left_out(fit, state, moves) for fit in range(len(self._served))]
         decisions, slack = zip(*fits, strict=True)
-        is_sure = (state.strain(moves) < slack).all(axis=0)
+        is_sure = (state.strain(moves) - slack).max(axis=0) < 0
         if len(fits) == 1:
             return decisions[0], is_sure
         return np.concatenate(decisions, axis=1).take(self._order, axis=1), is_sure

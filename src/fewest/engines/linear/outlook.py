@@ -18,6 +18,8 @@ from fewest.core.arrays import Floats
 from fewest.engines.linear.gram import Gram
 from fewest.engines.linear.solution import Solution
 
+_SPARE_CELLS = 2**21
+
 
 @dataclass
 class _Pairs:
@@ -32,8 +34,9 @@ class _Pairs:
             self.used += 1
             return self
         n_sides, n_folds, _, n_columns = self.buffer.shape
-        # Memory is not touched until it is used, so room to spare costs nothing.
-        buffer = np.empty((n_sides, n_folds, count + max(24, count), n_columns))
+        # The room to spare lies at the end of the allocation, where it costs nothing until used.
+        capacity = count + max(count, min(48, _SPARE_CELLS // (n_sides * n_folds * n_columns)), 4)
+        buffer = np.empty((capacity, n_sides, n_folds, n_columns)).transpose(1, 2, 0, 3)
         buffer[:, :, :count] = self.buffer[:, :, :count]
         return type(self)(buffer, count + 1)
 
@@ -81,8 +84,7 @@ class Outlook:
         inflation = (1 + self.inflation) / tolerance if tolerance > 0 else np.inf
         pairs = self.pairs.with_room_after(self.count)
         larger = type(self)(self.gram, self.target_row, pairs, self.count + 1, inflation)
-        pair = self._next_pair(column)
-        pairs.buffer[:, :, self.count] = pair
+        pair = self._next_pair(column, out=pairs.buffer[:, :, self.count])
         squares, with_target = larger.residuals = self.residuals
         del self.residuals
         squares -= pair * pair[0]
@@ -101,9 +103,9 @@ class Outlook:
         errors += errors
         return errors
 
-    def _next_pair(self, column: int) -> Floats:
-        pair = _taken(self.pairs.buffer[:, :, : self.count], column)
-        np.subtract(self.gram.row(column), pair, out=pair)
+    def _next_pair(self, column: int, out: Floats) -> Floats:
+        taken = _taken(self.pairs.buffer[:, :, : self.count], column)
+        pair = np.subtract(self.gram.row(column), taken, out=out)
         squares = self.residuals[0][:, :, column, None]
         pair *= squares[0] ** -0.5
         pair[1] -= pair[0] * (squares[1] / squares[0])

@@ -106,7 +106,7 @@ class SquaredErrorEngine(RidgeEngine):
 
     def _from_sums(self, errors: Floats) -> tuple[Floats, Ints]:
         """Losses from sums ``(fold, candidate)``, and the candidates whose sums are too small."""
-        too_small = (errors < self._floors).any(axis=0).nonzero()[0]
+        too_small = np.logical_or.reduce(errors < self._floors).nonzero()[0]
         errors /= self._divisors
         return (np.sqrt(errors) if self.metric.name == "rmse" else errors).T, too_small
 
