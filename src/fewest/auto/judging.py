@@ -17,7 +17,8 @@ from fewest.core.metrics import METRICS, balanced_weights
 
 _BATCH_CELLS = 2**17
 _CALIBRATION_ROWS = 1500
-_NEGLIGIBLE_SHARE = 0.01
+_NEGLIGIBLE_SHARE = 0.02
+_NEGLIGIBLE_GAIN = 0.05
 
 
 class Judge:
@@ -62,9 +63,18 @@ class Judge:
         return np.sqrt(np.square(parts).sum(axis=1))
 
     def negligible(self, loss: float) -> float:
-        """A rise in the loss that is too small to be worth any column."""
-        floor = (2e-3 if self.n_classes else 1e-9) * float(self.mean(self.constant_losses))
-        return _NEGLIGIBLE_SHARE * loss + floor
+        """A rise in the loss that is too small to be worth any column.
+
+        It is a small share of the loss, but never much of what the columns have gained.
+        """
+        constant = float(self.mean(self.constant_losses))
+        share = _NEGLIGIBLE_SHARE / (2 if self.recipe.metric.name == "mae" else 1)
+        rise = min(share * loss, _NEGLIGIBLE_GAIN * max(constant - loss, 0))
+        return rise + (1e-3 if self.n_classes else 1e-9) * constant
+
+    def beats_no_columns(self, row_losses: Floats, slack: float) -> bool:
+        gains = (self.constant_losses - row_losses)[None]
+        return bool(self.mean(gains)[0] > max(slack, self.standard_error(gains)[0] / 2))
 
     def decision(self, outputs: Floats) -> Decision:
         return learn_decision(

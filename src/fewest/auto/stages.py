@@ -6,6 +6,7 @@ import numpy as np
 
 from fewest.auto.orders import SEARCH_SIZE
 from fewest.auto.tournament import Entry, Standing, Tournament
+from fewest.core.batches import is_better
 
 _FIRST_SIZES = (3, 8, 24, 100, 300, 3000)
 _SIZES = (
@@ -33,8 +34,6 @@ _SIZES = (
 )
 _ORDER_REACH = {"trees": 200, "neighbours": 32, "forward": 50}
 """Beyond these sizes an order has nothing to add to the filter's."""
-_STANDARD_ERRORS_FOR_FEWER = 0.5
-_MOST_FOR_FEWER = 0.05
 
 
 def run_stages(tournament: Tournament) -> None:
@@ -102,32 +101,22 @@ def contenders(tournament: Tournament) -> list[Standing]:
 def pick(tournament: Tournament) -> Standing | None:
     """The winner, or None where no columns do as well as any.
 
-    Of the entries that are not measurably worse than the best, the one with the fewest columns
+    Of the entries that are only negligibly worse than the best, the one with the fewest columns
     wins; among equals in size, the simplest that is level with the best of them.
     """
     standings, judge = contenders(tournament), tournament.judge
     if not standings:
         return None
-    best = min(standings, key=lambda each: (each.loss, each.entry.size))
-    rows = np.array([judge.constant_losses, *(each.row_losses for each in standings)])
-    gaps = judge.mean(rows) - best.loss
-    allowed = np.zeros(len(rows))
-    if tournament.recipe.size_rule != "best":
-        noise = _STANDARD_ERRORS_FOR_FEWER * judge.standard_error(rows - best.row_losses)
-        allowed = np.maximum(
-            np.minimum(noise, _MOST_FOR_FEWER * best.loss), judge.negligible(best.loss)
-        )
-    if gaps[0] <= allowed[0] and not tournament.recipe.menu.space.kept:
+    best = min(standings, key=lambda each: each.loss)
+    slack = 0.0 if tournament.recipe.size_rule == "best" else judge.negligible(best.loss)
+    if not tournament.recipe.menu.space.kept and not judge.beats_no_columns(best.row_losses, slack):
         return None
-    level = [
-        each for each, close in zip(standings, (gaps <= allowed + 1e-15)[1:], strict=True) if close
-    ]
-    fewest = min(each.entry.size for each in level)
-    leanest = [each for each in level if each.entry.size == fewest]
-    bar = min(each.loss for each in leanest) + judge.negligible(best.loss) / 2
-    return min(
-        (each for each in leanest if each.loss <= bar), key=lambda e: (e.entry.pipeline, e.loss)
-    )
+    close = [each for each in standings if not is_better(best.loss + slack, each.loss)]
+    fewest = min(each.entry.size for each in close)
+    leanest = [each for each in close if each.entry.size == fewest]
+    bar = min(each.loss for each in leanest) + slack / 4
+    level = (each for each in leanest if each.loss <= bar)
+    return min(level, key=lambda each: (each.entry.pipeline, each.loss))
 
 
 def shortfalls(tournament: Tournament) -> list[tuple[float, Standing]]:

@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from fewest.auto.models.base import Family, Setting, Training, as_evidence
 from fewest.core.arrays import Estimator, Floats, Matrix, dense
 from fewest.core.errors import InputError
+from fewest.evaluation.refit_models import weight_keyword
 
 
 class CustomModel(msgspec.Struct, frozen=True, tag="custom"):
@@ -50,12 +50,9 @@ class Custom(Family):
         self.estimator, self.settings = estimator, list(ParameterGrid(grid or {}))
         last = estimator.steps[-1][1] if isinstance(estimator, Pipeline) else estimator
         self.name = self.title = type(last).__name__
-        step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
-        self.weight_argument = None
-        if weighted:
-            if not has_fit_parameter(last, "sample_weight"):
-                raise InputError(f"{self.name} takes no weights. Drop them, or use another model.")
-            self.weight_argument = f"{step}sample_weight"
+        self.weight_argument = weight_keyword(estimator) if weighted else None
+        if weighted and self.weight_argument is None:
+            raise InputError(f"{self.name} takes no weights. Drop them, or use another model.")
         try:
             for setting in self.settings:
                 clone(estimator).set_params(**setting)
