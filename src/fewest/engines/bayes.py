@@ -46,25 +46,16 @@ class _BayesEngine(AdditiveEngine):
         return False
 
     def predict_extensions(self, shared: Ints, extras: Ints) -> Array:
-        from fewest.engines.bayes_kernels import pick_labels
-
         columns, parts = np.concatenate([shared, extras.ravel()]), []
         for fold, fit in enumerate(self._fits):
             values = self.columns.test(fold, columns)
             joint = np.empty((len(extras), self.problem.n_classes, values.shape[1]))
             self._fill_joint(values, columns, len(shared), fit, joint)
             noise = fit.noise[shared].sum() + fit.noise[extras].sum(axis=1)
-            if self.needs != "label":
+            if self.needs == "label":
+                parts.append(self._labels(fold, shared, extras, joint, noise))
+            else:
                 parts.append(self._probabilities(joint, noise))
-                continue
-            labels = np.empty((len(extras), values.shape[1]), dtype=np.intp)
-            if pick_labels(joint, noise, labels):
-                unsure = np.flatnonzero(labels.min(axis=1) < 0)
-                exact = self._without_exact_ties(fold, shared, extras[unsure], joint[unsure])
-                settled = labels[unsure]
-                pick_labels(exact, noise[unsure], settled)
-                labels[unsure] = settled
-            parts.append(labels)
         return np.concatenate(parts, axis=1)
 
     @abstractmethod
@@ -94,7 +85,19 @@ class _BayesEngine(AdditiveEngine):
         counts = np.bincount(train, None if weights is None else weights[train], len(target))
         return (target == np.arange(self.problem.n_classes)[:, None]) * counts.astype(np.float64)
 
-    def _probabilities(self, joint: Floats, noise: Floats) -> Floats:
+    def _labels(self, fold: int, shared: Ints, extras: Ints, joint: Floats, noise: Floats) -> Array:
+        from fewest.engines.bayes_kernels import pick_labels
+
+        labels = np.empty((len(extras), joint.shape[2]), dtype=np.intp)
+        if pick_labels(joint, noise, labels):
+            unsure = np.flatnonzero(labels.min(axis=1) < 0)
+            exact = self._without_exact_ties(fold, shared, extras[unsure], joint[unsure])
+            settled = labels[unsure]
+            pick_labels(exact, noise[unsure], settled)
+            labels[unsure] = settled
+        return labels
+
+    def _probabilities(self, joint: Floats, noise: Floats) -> Array:
         with np.errstate(all="ignore"):
             best = joint.max(axis=1, keepdims=True)
             if self.needs == "score":

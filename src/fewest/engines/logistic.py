@@ -220,7 +220,7 @@ def _weight_obstacle(model: Estimator, problem: Problem) -> str | None:
     if model.class_weight is None or model.class_weight == "balanced":
         return None
     try:
-        are_positive = (_class_weights(model, problem, problem.folds.train(0)) > 0).all()
+        are_positive = bool(_class_weights(model, problem, problem.folds.train(0)).min() > 0)
     except (TypeError, ValueError):
         are_positive = False
     return None if are_positive else "class_weight does not give each class a positive weight"

@@ -7,7 +7,7 @@ one logit fewer than it has classes. Parameter ``a * n_logits + t`` is the coeff
 """
 
 from math import factorial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,11 @@ MOST_STEPS = 300
 _SERIES = tuple(1 / factorial(power) for power in range(10, -1, -1))
 
 # Helpers are never called from Python, and compile much sooner without the means to be.
-_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 helper = kernel(fastmath={"contract"}, **_INNER)
 summing = kernel(fastmath={"contract", "reassoc"}, **_INNER)
 
@@ -123,7 +127,7 @@ def _centre(data: Training, first: int) -> Floats:
 
 @helper
 def _shift(values: Floats, column: int, mean: float) -> float:
-    largest = 0  # Positive numbers are ordered as their bits are, and those compare in vectors.
+    largest: Any = 0  # Positive numbers are ordered as their bits are, which compare in vectors.
     for row in range(values.shape[1]):
         values[column, row] -= mean
         largest = max(largest, np.float64(abs(values[column, row])).view(np.int64))

@@ -119,9 +119,9 @@ def _places(line: Floats, values: Floats) -> Ints:
     """The last place of ``line`` that is below each value: all binary searches in step."""
     places, span = np.zeros(len(values), np.uint32), len(line) - 1
     while span > 1:
-        half = np.uint32(span // 2)
+        half = span // 2
         for test in range(len(values)):
-            places[test] += half * (line[places[test] + half] < values[test])
+            places[test] += half * (line[np.uint32(places[test] + half)] < values[test])
         span -= half
     return places
 
