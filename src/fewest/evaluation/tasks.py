@@ -31,7 +31,8 @@ def run_tasks(
     Each result, a ``kind``, is journalled under ``stage`` and its position as soon as it exists,
     so each call that shares a journal needs a ``stage`` of its own. Tasks already in the journal
     are not run again. ``deadline`` is a reading of ``time.monotonic``. ``on_result`` hears of
-    every result, replayed or new.
+    every result, replayed or new. One that comes after the deadline may have been hurried, so it
+    is not journalled.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
     [8, 16, 32]
@@ -42,7 +43,7 @@ def run_tasks(
     left = [position for position in range(len(tasks)) if position not in results]
 
     def record(index: int, result: Result) -> None:
-        if journal is not None:
+        if journal is not None and (deadline is None or time.monotonic() < deadline):
             journal.put(keys[left[index]], to_plain(result))
 
     report = _reporter(callback, stage, len(results), len(tasks), deadline)
