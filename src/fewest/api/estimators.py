@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
+from fewest.auto.pipelines import MODELS
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, unknown
 
@@ -38,7 +39,8 @@ def split_names(text: str) -> list[str]:
 
 
 def names_an_estimator(model: object) -> bool:
-    return isinstance(model, str) and re.search(r"[A-Z.(]", model) is not None
+    is_class_like = isinstance(model, str) and re.search(r"[A-Z.(]", model) is not None
+    return is_class_like and str(model).lower() not in MODELS
 
 
 def estimator_named(text: str) -> Estimator:

@@ -17,21 +17,20 @@ _MOST_FREQUENCIES = 100
 def gather_evidence(
     work: Work, final: Final, folds: Sequence[Done | None], features: Sequence[str]
 ) -> tuple[Evidence | None, list[Notice]]:
+    if work.plan is None and not work.one_pass:
+        return None, []
     if final.out_of_time:
         return None, [_withheld("the search was cut short, and no fold ran that same search")]
-    if final.corrected is not None:
-        return _from_one_pass(work, final)
     if work.plan is None:
-        return None, []
+        return _from_one_pass(work, final)
     finished = {at: done for at, done in enumerate(folds) if done and done.chosen}
     if len(finished) == len(folds):
         return _from_folds(work, work.plan, list(finished.values()), features)
     if not finished:
         return None, [_withheld("no outer fold finished")]
+    plan = _part(work.plan, list(finished))
     try:
-        evidence, notices = _from_folds(
-            work, _part(work.plan, list(finished)), list(finished.values()), features
-        )
+        evidence, notices = _from_folds(work, plan, list(finished.values()), features)
     except InputError:
         return None, [_withheld("too few outer folds finished")]
     message = (
@@ -77,6 +76,7 @@ def _from_folds(
         plan, chosen, data.target, data.n_classes, data.rows, work.recipe.metric, names=data.names
     )
     common = dict(list(found.frequencies.items())[:_MOST_FREQUENCIES])
+    frequencies = common | {name: found.frequencies.get(name, 0.0) for name in features}
     assert found.held_out is not None
     evidence = Evidence(
         found.estimate,
@@ -84,9 +84,7 @@ def _from_folds(
         found.description,
         found.against_baseline,
         None if len(features) == len(data.names) else _against_all_columns(work, plan, folds),
-        common | {name: found.frequencies.get(name, 0.0) for name in features}
-        if len(plan) > 1
-        else {},
+        frequencies if len(plan) > 1 else {},
         found.stability,
         summarise_held_out(found.held_out, data.n_classes, data.rows.weights),
     )

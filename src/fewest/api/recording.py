@@ -1,6 +1,6 @@
-"""Fits the final model, and gathers all that a run found into its record."""
+"""Gathers all that a run found into its record."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -10,49 +10,39 @@ import numpy as np
 
 from fewest.api.evidence import gather_evidence
 from fewest.api.request import Request
-from fewest.api.tasks import Done, Final, Work
-from fewest.auto.insight import column_names, summarise_model
+from fewest.api.running import Findings
+from fewest.api.tasks import Final, Work
+from fewest.auto.insight import column_names
 from fewest.auto.orders import SEARCH_POOL
-from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.predictor import Predictor, fit_choice
+from fewest.auto.predictor import Predictor
 from fewest.core.errors import Notice
 from fewest.record import DataSummary, Provenance, Record
-from fewest.record.wording import figure
+from fewest.record.wording import counted, figure
 
 _TRAINING_SCORE_ROWS = 20_000
 
 
-def make_record(
-    request: Request,
-    work: Work,
-    done: Sequence[Done | None],
-    command: str,
-    options: Mapping[str, str],
-) -> Record:
-    final, data, recipe = done[0] and done[0].final, work.data, work.recipe
-    assert isinstance(final, Final)
-    choice, pipelines = final.choice, candidate_pipelines(data, recipe)
-    predictor = fit_choice(choice, pipelines, data, recipe)
-    features = column_names(recipe.menu, choice.units)
-    evidence, findings = gather_evidence(work, final, done[1:], features)
-    audit = [_with_score_without(each, final, work) for each in request.study.notices]
-    is_whole = all(each and each.chosen for each in done[1:])
+def make_record(request: Request, findings: Findings, command: str) -> Record:
+    work, final, recipe = findings.work, findings.final, request.recipe
+    features = column_names(recipe.menu, final.choice.units)
+    evidence, from_assessment = gather_evidence(work, final, findings.folds, features)
+    from_audit = [_with_score_without(each, final, work) for each in request.study.notices]
+    all_folds_ran = all(each and each.chosen for each in findings.folds)
+    spelled = request.options.spelled()
     return Record(
         features=features,
-        model=summarise_model(
-            None if choice.pipeline is None else pipelines[choice.pipeline], choice.setting
-        ),
+        model=request.model(final.choice),
         metric_name=recipe.metric.name,
         evidence=evidence,
-        selection_score=choice.selection_score,
-        training_score=_training_score(predictor, work),
-        notices=(*audit, *_search_notices(final, work), *findings),
-        cut_short=final.out_of_time or final.out_of_evaluations or not is_whole,
+        selection_score=final.choice.selection_score,
+        training_score=_training_score(findings.predictor, work),
+        notices=(*from_audit, *_search_notices(final, work), *from_assessment),
+        cut_short=final.out_of_time or final.out_of_evaluations or not all_folds_ran,
         data=_describe_data(request),
         insight=final.insight,
-        provenance=Provenance(command, dict(options), recipe.seed, recipe.size_rule, _versions()),
-        schema=request.study.schema.select(predictor.columns),
-        predictor=predictor,
+        provenance=Provenance(command, spelled, recipe.seed, recipe.size_rule, _versions()),
+        schema=request.study.schema.select(findings.predictor.columns),
+        predictor=findings.predictor,
     )
 
 
@@ -73,27 +63,22 @@ def _with_score_without(notice: Notice, final: Final, work: Work) -> Notice:
 def _search_notices(final: Final, work: Work) -> Iterator[Notice]:
     if final.out_of_time or final.out_of_evaluations:
         limit = "time limit" if final.out_of_time else "limit on evaluations"
-        yield Notice(
-            "cut-short", f"The {limit} ended the search; this is the best that it had found."
-        )
+        message = f"The {limit} ended the search; this is the best that it had found."
+        yield Notice("cut-short", message)
     if final.failures:
-        count, cause = len(final.failures), final.failures[0]
-        yield Notice(
-            "candidates-failed", f"{count:,} candidate(s) could not be fitted. The first: {cause}"
-        )
+        failed = counted(len(final.failures), "candidate")
+        message = f"{failed} could not be fitted. The first failure was: {final.failures[0]}"
+        yield Notice("candidates-failed", message)
     if work.recipe.search is not None and work.recipe.menu.space.n_units > SEARCH_POOL:
-        message = (
-            f"The search saw the {SEARCH_POOL:,} columns that a filter ranked highest in each fold."
-        )
+        message = f"The search saw only the {SEARCH_POOL:,} columns that a filter ranked highest."
         yield Notice("search-screened", message)
 
 
 def _training_score(predictor: Predictor, work: Work) -> float:
     data, metric = work.data, work.recipe.metric
     if len(data.target) > _TRAINING_SCORE_ROWS:
-        data = data.take(
-            np.random.default_rng(0).permutation(len(data.target))[:_TRAINING_SCORE_ROWS]
-        )
+        shuffled = np.random.default_rng(0).permutation(len(data.target))
+        data = data.take(shuffled[:_TRAINING_SCORE_ROWS])
     predictions = predictor.predictions(data.X[:, predictor.columns], metric.needs)
     return metric.value(metric.loss(data.target, predictions, data.rows.weights))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewest.api.evaluation import Evaluation, warning_dict
-from fewest.api.request import read_options
+from fewest.api.options import read_options
 from fewest.auto.insight import ModelSummary
 from fewest.auto.models import CustomModel
 from fewest.core.arrays import Array, Estimator, Floats

@@ -1,30 +1,39 @@
 """`select`: the main job."""
 
-import inspect
 import time as clock
-from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
-from typing import Any
+from typing import Any, Literal, overload
 
 from threadpoolctl import threadpool_limits
 
 from fewest.api.display import progress_display
 from fewest.api.forecast import Forecast, forecast
+from fewest.api.options import Options
 from fewest.api.recording import make_record
-from fewest.api.request import make_request, seconds
+from fewest.api.request import make_request
 from fewest.api.result import Result, save_into
-from fewest.api.running import make_work, open_journal, outer_plan, run
-from fewest.core.errors import InputError
-from fewest.core.progress import Callback, Progress
+from fewest.api.running import Runner, open_journal
+from fewest.api.time_limit import TimeLimit, seconds
+from fewest.api.watching import Watcher
+from fewest.core.progress import Callback
 from fewest.core.space import Columns
 from fewest.evaluation.workers import Workers
 from fewest.storage import RunFolder
 
-_HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
-_IN_THE_DATA = ("target", "labels", "group", "time", "weight")
 
-
+@overload
+def select(
+    data: Any, target: Any = None, *, dry_run: Literal[False] = False, **options: Any
+) -> Result: ...
+@overload
+def select(
+    data: Any, target: Any = None, *, dry_run: Literal[True], **options: Any
+) -> Forecast: ...
+@overload
+def select(
+    data: Any, target: Any = None, *, dry_run: bool, **options: Any
+) -> Result | Forecast: ...
 def select(
     data: Any,
     target: Any = None,
@@ -60,7 +69,7 @@ def select(
     callback: Callback | None = None,
     verbose: bool = False,
     **reading: Any,
-) -> Any:
+) -> Result | Forecast:
     """Choose a few columns and a model, and estimate how well they will do on new rows.
 
     The whole choice is repeated in outer folds, whose held-out rows give the estimate. The final
@@ -91,7 +100,7 @@ def select(
     tune : {"joint", "before", "after"}
         When a model's setting is chosen, relative to the columns.
     keep, drop : names, positions or patterns, optional
-        Columns that must, and must not, be chosen.
+        Columns or bundles that must, and must not, be chosen.
     bundle : dict, optional
         Columns that are chosen together, such as ``{"gyro": "gyro_*"}``.
     costs : dict or path, optional
@@ -127,6 +136,7 @@ def select(
     Returns
     -------
     Result
+        Or a `Forecast`, with ``dry_run``.
 
     Examples
     --------
@@ -136,76 +146,39 @@ def select(
     >>> result.features
     ['x7', 'x3']
     """
-    options = {name: value for name, value in locals().items() if name not in ("data", "reading")}
-    return run_selection(data, options, reading)
+    options = Options(**{name: value for name, value in locals().items() if name != "data"})
+    if dry_run:
+        return forecast_selection(data, options)
+    return run_selection(data, options, options.as_call(data), started=clock.time())
 
 
-def run_selection(
-    data: Any, given: Mapping[str, Any], reading: Mapping[str, Any], command: str | None = None
-) -> Result | Forecast:
-    """`select`, with the ``command`` that the record should name as its origin."""
-    options, started = DEFAULTS | dict(given), clock.time()
-    ends_at = None if options["time_limit"] is None else started + seconds(options["time_limit"])
-    if options["resume"] and options["out"] is None:
-        raise InputError("--resume continues the run in a folder. Name the folder with --out.")
-    with ExitStack() as stack:
-        folder = None
-        if options["out"] is not None and not options["dry_run"]:
-            folder = RunFolder(
-                options["out"], overwrite=options["overwrite"], resume=options["resume"]
-            )
-            stack.enter_context(folder)
-        workers = stack.enter_context(Workers(options["jobs"], options["scheduler"]))
-        callback = stack.enter_context(progress_display(options["verbose"], options["callback"]))
-        request = make_request(data, options, reading)
-        plan, expected = outer_plan(request), 0.0
-        deciding = {
-            name: options[name]
-            for name in DEFAULTS
-            if name not in (*_HOW_TO_RUN, *_IN_THE_DATA, "time_limit")
-        }
-        journal = stack.enter_context(open_journal(folder, request, deciding))
-        if options["dry_run"] or callback:
-            with threadpool_limits(1):
-                ahead = forecast(request, plan, workers.width)
-            if options["dry_run"] or callback is None:
-                return ahead
-            callback(Progress(f"Plan: {ahead}", seconds_left=(expected := ahead.seconds)))
-        work = make_work(request, plan, ends_at)
-        done = run(work, workers, journal, callback, expected)
-        spelled = _spelled(options, reading)
-        with threadpool_limits(1):
-            record = make_record(request, work, done, command or _call(data, spelled), spelled)
+def run_selection(data: Any, options: Options, command: str, *, started: float) -> Result:
+    """The work of `select`. Its time limit runs from ``started``; its record names ``command``."""
+    limit = None if options.time_limit is None else TimeLimit(started, seconds(options.time_limit))
+    with (
+        _claim_folder(options) as folder,
+        Workers(options.jobs, options.scheduler) as workers,
+        progress_display(options.verbose, options.callback) as callback,
+        threadpool_limits(1),  # A sum that is split over threads rounds differently.
+    ):
+        request = make_request(data, options)
+        with open_journal(folder, request) as journal:
+            watcher = Watcher(request, callback)
+            watcher.announce(workers.width, limit)
+            findings = Runner(request, workers, journal, watcher).run(limit)
+        record = make_record(request, findings, command)
         if folder is not None:
             save_into(folder, record)
     return Result(record)
 
 
-DEFAULTS = {
-    name: parameter.default
-    for name, parameter in inspect.signature(select).parameters.items()
-    if name not in ("data", "reading")
-}
+def forecast_selection(data: Any, options: Options) -> Forecast:
+    with Workers(options.jobs, options.scheduler) as workers, threadpool_limits(1):
+        request = make_request(data, options)
+        return forecast(request, request.plan, workers.width)
 
 
-def _spelled(options: Mapping[str, Any], reading: Mapping[str, Any]) -> dict[str, str]:
-    changed = {
-        name: value
-        for name, value in options.items()
-        if name not in _HOW_TO_RUN
-        and not (type(value) is type(DEFAULTS[name]) and value == DEFAULTS[name])
-    }
-    return {name: _spell(name, value) for name, value in (changed | dict(reading)).items()}
-
-
-def _spell(name: str, value: Any) -> str:
-    """Python for a value; the rows' own values stay out of the record, and go by a name."""
-    if isinstance(value, PathLike):
-        return repr(str(value))
-    holds_rows = name in ("data", *_IN_THE_DATA) and not isinstance(value, str | int)
-    return name if holds_rows else " ".join(repr(value).split())
-
-
-def _call(data: Any, options: Mapping[str, str]) -> str:
-    arguments = [_spell("data", data), *(f"{name}={value}" for name, value in options.items())]
-    return f"fewest.select({', '.join(arguments)})"
+def _claim_folder(options: Options) -> AbstractContextManager[RunFolder | None]:
+    if options.out is None:
+        return nullcontext()
+    return RunFolder(options.out, overwrite=options.overwrite, resume=options.resume)

@@ -50,9 +50,14 @@ class Work:
     plan: Plan | None
     one_pass: bool
     suspects: tuple[str, ...]
-    ends_at: float | None
+    ends_at: float | None = None
     """By the wall clock, which workers on other machines share."""
     final: Final | None = None
+    """The choice on all rows, where it was made beforehand."""
+
+    @property
+    def tasks(self) -> list[int]:
+        return [FINAL, *range(len(self.plan or ()))]
 
     @property
     def deadline(self) -> float | None:
@@ -61,12 +66,12 @@ class Work:
 
 def perform(work: Work, task: int) -> Done:
     if task == FINAL:
-        return Done(final=work.final or choose_on_all_rows(work))
+        return Done(final=work.final or _choose_on_all_rows(work))
     assert work.plan is not None
     return _judge(work, *work.plan.split(task))
 
 
-def choose_on_all_rows(work: Work) -> Final:
+def _choose_on_all_rows(work: Work) -> Final:
     chooser = Chooser(work.data, work.recipe, work.deadline)
     choice, corrected = choose_in_one_pass(chooser) if work.one_pass else (chooser.run(), None)
     choice = chooser.in_order(choice)

@@ -1,0 +1,95 @@
+"""A user's constraints name columns of the table; the search knows only the candidates.
+
+The two differ by the target, the columns that describe rows, and those that were set aside.
+"""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from fewest.api.options import Options
+from fewest.core.errors import InputError
+from fewest.core.space import ColumnFinder, Columns, Menu, build_menu
+from fewest.tables import Study, Table, read_costs
+
+
+def constrained_menu(options: Options, table: Table, study: Study) -> Menu:
+    candidates, named = _Candidates(table, study), named_bundles(options.bundle)
+    bundles = {name: candidates.find(columns) for name, columns in named.items()}
+    bundles = {name: members for name, members in bundles.items() if members}
+    costs = _named_costs(options.costs, table, study)
+    return build_menu(
+        study.dataset.names,
+        keep=candidates.find(unbundled(options.keep, named)) or None,
+        bundles=bundles or None,
+        costs=None if costs is None else candidates.priced(costs, bundles, named),
+        budget=options.budget,
+        max_features=options.max_features,
+    )
+
+
+def named_bundles(given: Any) -> dict[str, Columns]:
+    """Bundles from a mapping, or from text as the command line gives it.
+
+    >>> named_bundles(["gyro=gyro_*", "size=w,h"])
+    {'gyro': ['gyro_*'], 'size': ['w', 'h']}
+    """
+    if isinstance(given, Mapping):
+        return {str(name): columns for name, columns in given.items()}
+    bundles: dict[str, list[str]] = {}
+    for text in _items(given):
+        name, _, columns = str(text).partition("=")
+        if not (name and columns):
+            raise InputError("A bundle is written NAME=COLUMNS, such as gyro=gyro_* or size=w,h.")
+        bundles.setdefault(name, []).extend(columns.split(","))
+    return dict(bundles)
+
+
+def unbundled(wanted: Columns | None, bundles: Mapping[str, Columns]) -> list[str | int]:
+    """``wanted``, with each bundle's name replaced by its columns."""
+    return [column for item in _items(wanted) for column in _items(bundles.get(item, item))]
+
+
+def _items(value: Any) -> list[Any]:
+    return [] if value is None else [value] if np.isscalar(value) else list(value)
+
+
+class _Candidates:
+    def __init__(self, table: Table, study: Study) -> None:
+        self._finder, self._positions = ColumnFinder(table.names), study.schema.positions
+
+    def find(self, wanted: Columns) -> list[int]:
+        """Where these columns of the table lie among the candidates, if they are any."""
+        found = self._finder.find(wanted)
+        places = np.searchsorted(self._positions, found).clip(max=len(self._positions) - 1)
+        return places[self._positions[places] == found].tolist()
+
+    def priced(
+        self, costs: Mapping[Any, Any], bundles: Mapping[str, Any], named: Mapping[str, Any]
+    ) -> dict[Any, Any]:
+        """Costs by candidate or by bundle. What was set aside may have a cost, which is ignored."""
+        of_columns = {
+            place: cost
+            for name, cost in costs.items()
+            if name not in named
+            for place in self.find(name)
+        }
+        return of_columns | {name: cost for name, cost in costs.items() if name in bundles}
+
+
+def _named_costs(given: Any, table: Table, study: Study) -> Mapping[Any, Any] | None:
+    """Costs from a file, a mapping, or a list with one for each column or each candidate."""
+    if given is None:
+        return None
+    if isinstance(given, str | PathLike):
+        return read_costs(given)
+    if hasattr(given, "items"):
+        return dict(given.items())
+    roles = {place.position for place in study.schema.roles.values()}
+    columns, costs = [at for at in range(len(table.names)) if at not in roles], _items(given)
+    for positions in (columns, study.schema.positions.tolist()):
+        if len(costs) == len(positions):
+            return dict(zip(positions, costs, strict=True))
+    raise InputError(f"There are {len(costs)} costs for {len(columns)} columns. Give one each.")

@@ -1,0 +1,119 @@
+"""The keywords of `select`, which are also the flags of ``fewest select``."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+from fewest.core.errors import InputError, unknown
+from fewest.core.progress import Callback
+from fewest.core.space import Columns
+from fewest.tables import ReadOptions
+
+ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight")
+_HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
+_KNOWN_ELSEWHERE_AS = {
+    "y": "target",
+    "scoring": "metric",
+    "estimator": "models",
+    "n_features": "max_features",
+    "sample_weight": "weight",
+    "random_state": "seed",
+    "cv": "assess",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a user asked for, as it was given. `fewest.select` documents each field."""
+
+    target: Any = None
+    labels: Any = None
+    task: str | None = None
+    positive: Any = None
+    metric: str | None = None
+    models: Any = None
+    search: Any = None
+    max_features: int | None = None
+    size_rule: str = "auto"
+    tune: str = "joint"
+    keep: Columns | None = None
+    drop: Columns | None = None
+    bundle: Any = None
+    costs: Any = None
+    budget: float | None = None
+    group: Any = None
+    time: Any = None
+    weight: Any = None
+    assess: str = "auto"
+    effort: str = "normal"
+    seed: int = 0
+    time_limit: float | str | None = None
+    max_evaluations: int | None = None
+    jobs: int = 1
+    scheduler: Any = None
+    dry_run: bool = False
+    out: str | PathLike[str] | None = None
+    overwrite: bool = False
+    resume: bool = False
+    callback: Callback | None = None
+    verbose: bool = False
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        read_options(self.reading, besides=_DEFAULTS)
+        if self.assess not in ASSESSMENTS:
+            raise unknown("assessment", self.assess, ASSESSMENTS)
+        if self.assess == "bbc" and (self.size_rule, self.tune) != ("auto", "joint"):
+            raise InputError(
+                "--assess bbc takes the best of a fixed list of candidates. "
+                "Leave out --size-rule and --tune, or use --assess nested."
+            )
+        if self.resume and self.out is None:
+            raise InputError("--resume continues the run in a folder. Name the folder with --out.")
+        for name, value in (("seed", self.seed), ("max_evaluations", self.max_evaluations or 0)):
+            if not isinstance(value, Integral):
+                raise InputError(f"{name} is {value!r}. Use a whole number.")
+
+    def deciding(self) -> dict[str, Any]:
+        """The options on which the answer depends."""
+        return {name: getattr(self, name) for name in _DEFAULTS if name not in _HOW_TO_RUN}
+
+    def spelled(self) -> dict[str, str]:
+        """The deciding options that differ from their defaults, each as Python."""
+        changed = {
+            name: value
+            for name, value in self.deciding().items()
+            if type(value) is not type(_DEFAULTS[name]) or value != _DEFAULTS[name]
+        }
+        return {name: _spell(name, value) for name, value in {**changed, **self.reading}.items()}
+
+    def as_call(self, data: Any) -> str:
+        keywords = (f"{name}={value}" for name, value in self.spelled().items())
+        return f"fewest.select({', '.join([_spell('data', data), *keywords])})"
+
+
+_DEFAULTS = {each.name: each.default for each in fields(Options) if each.name != "reading"}
+
+
+def read_options(given: Mapping[str, Any], besides: Iterable[str] = ()) -> ReadOptions:
+    """The keywords that say how to read a file. A mistyped one may have meant one ``besides``."""
+    known = [each.name for each in fields(ReadOptions)]
+    for name in given:
+        if name in known:
+            continue
+        if (ours := _KNOWN_ELSEWHERE_AS.get(name)) in besides:
+            raise InputError(f"There is no option {name!r}. Did you mean {ours!r}?")
+        raise unknown("option", name, [*besides, *known])
+    return ReadOptions(**given)
+
+
+def _spell(name: str, value: Any) -> str:
+    """Python for a value. The rows' own values stay out of the record, and go by a name."""
+    if isinstance(value, PathLike):
+        value = str(value)
+    if isinstance(value, str | int):
+        return repr(value)
+    return name if name in ("data", *ABOUT_ROWS) else " ".join(repr(value).split())

@@ -1,0 +1,58 @@
+"""What a run tells its callback: the plan, then each step with the answer and the time left."""
+
+import time
+from dataclasses import replace
+
+from fewest.api.forecast import duration, forecast
+from fewest.api.request import Request
+from fewest.api.tasks import Done
+from fewest.api.time_limit import TimeLimit
+from fewest.core.progress import Callback, Progress
+from fewest.record.wording import counted
+
+STAGE = "Choosing and assessing"
+_TASKS_FOR_A_PACE = 4
+
+
+class Watcher:
+    def __init__(self, request: Request, callback: Callback | None) -> None:
+        self.request, self.callback = request, callback
+        self._n_tasks = 1 + len(request.plan or ())
+        self._expected_end = 0.0
+        self._best: str | None = None
+
+    def announce(self, jobs: int, limit: TimeLimit | None) -> None:
+        """Give the plan. Under a time limit, none of the time is spent on a trial."""
+        if self.callback is None:
+            return
+        if limit is None:
+            ahead = forecast(self.request, self.request.plan, jobs)
+            plan, seconds = str(ahead), ahead.seconds
+        else:
+            plan, seconds = self._plan_within(limit), limit.started + limit.seconds - time.time()
+        self._expected_end = time.monotonic() + seconds
+        self.callback(Progress(f"Plan: {plan}", seconds_left=max(seconds, 0.0)))
+
+    def hear(self, position: int, done: Done) -> None:
+        if done.final is not None:
+            choice = done.final.choice
+            columns = self.request.recipe.menu.units.columns(choice.units)
+            model = self.request.model(choice)
+            self._best = f"{counted(len(columns), 'column')}, {model.title}"
+
+    def report(self, progress: Progress) -> None:
+        if self.callback is None:
+            return
+        left, expected = progress.seconds_left, self._expected_end - time.monotonic()
+        has_pace = left is not None and progress.done >= min(_TASKS_FOR_A_PACE, self._n_tasks)
+        if not has_pace and expected > 0:
+            left = expected
+        self.callback(replace(progress, total=self._n_tasks, best=self._best, seconds_left=left))
+
+    def _plan_within(self, limit: TimeLimit) -> str:
+        n_rows, n_columns = self.request.study.dataset.X.shape
+        return (
+            f"{n_rows:,} rows x {n_columns:,} columns; "
+            f"{counted(len(self.request.pipelines), 'pipeline')}, "
+            f"compared up to {counted(self._n_tasks, 'time')} within {duration(limit.seconds)}"
+        )
