@@ -6,6 +6,7 @@ import typer
 
 import fewest
 from fewest.cli.demo import demo
+from fewest.cli.help import Command, Commands
 from fewest.cli.judging import assess, compare, diagnose
 from fewest.cli.plan import plan
 from fewest.cli.rank import rank
@@ -13,9 +14,10 @@ from fewest.cli.runs import evaluate, predict, report
 from fewest.cli.select import select
 
 app = typer.Typer(
-    no_args_is_help=True,
+    cls=Commands,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
@@ -48,4 +50,4 @@ _GROUPS = {
 }
 for _title, _commands in _GROUPS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_title)(_command)
+        app.command(cls=Command, rich_help_panel=_title)(_command)

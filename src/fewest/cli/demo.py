@@ -1,11 +1,15 @@
 """``fewest demo``: the main job on data that needs no download."""
 
-from typing import Annotated
+import time
+from typing import TYPE_CHECKING, Annotated
 
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, option
-from fewest.cli.output import console, print_json
+from fewest.cli.output import console, tell
 from fewest.cli.select import show_result
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _NOISE_COLUMNS = 70
 
@@ -14,33 +18,41 @@ def demo(
     out: Annotated[
         str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")
     ] = None,
+    overwrite: shared.Overwrite = False,
     json: shared.Json = False,
+    effort: Annotated[
+        str, option(shared.RUNNING, "quick, normal or thorough.", metavar="LEVEL")
+    ] = "normal",
     jobs: shared.Jobs = -1,
 ) -> None:
-    """Try fewest on real breast cancer measurements, hidden among columns of noise."""
+    """Try fewest on real measurements, hidden among columns of noise."""
+    from fewest.api.options import Options
+    from fewest.api.selection import run_selection
+
+    table = _tumours_and_noise()
+    tell(
+        f"The Wisconsin breast cancer data (Wolberg, Street and Mangasarian): {len(table)} "
+        f"tumours, {table.width - 1 - _NOISE_COLUMNS} measurements, "
+        f"and {_NOISE_COLUMNS} columns of noise."
+    )
+    options = Options(
+        target="diagnosis", effort=effort, out=out, overwrite=overwrite, jobs=jobs, verbose=True
+    )
+    result = run_selection(table, options, f"fewest demo --effort {effort}", started=time.time())
+    show_result(result, out, json)
+    if not json:
+        fooled = sum(name.startswith("noise") for name in result.features)
+        console().print(f"\nNoise columns chosen: {fooled} of {_NOISE_COLUMNS}.")
+        console().print("Next: fewest select YOUR.csv --target COLUMN --out run/")
+
+
+def _tumours_and_noise() -> "pl.DataFrame":
     import numpy as np
     import polars as pl
     from sklearn.datasets import load_breast_cancer
-
-    from fewest.api.result import Result
-    from fewest.api.selection import run_selection
 
     cancer = load_breast_cancer()
     noise = np.random.default_rng(0).normal(size=(len(cancer.target), _NOISE_COLUMNS))
     names = [*cancer.feature_names.tolist(), *(f"noise {index}" for index in range(_NOISE_COLUMNS))]
     table = pl.DataFrame(np.hstack([cancer.data, noise]), schema=names, orient="row")
-    table = table.with_columns(diagnosis=pl.Series(cancer.target_names[cancer.target]))
-    console(stderr=True).print(
-        f"The Wisconsin breast cancer data (Wolberg, Street and Mangasarian): {len(table)} "
-        f"tumours, {cancer.data.shape[1]} measurements, and {_NOISE_COLUMNS} columns of noise."
-    )
-    options = {"target": "diagnosis", "out": out, "jobs": jobs, "verbose": True}
-    result = run_selection(table, options, {}, "fewest demo")
-    assert isinstance(result, Result)
-    if json:
-        print_json(result.to_dict())
-        return
-    show_result(result, out)
-    fooled = sum(name.startswith("noise") for name in result.features)
-    console().print(f"\n{fooled} of the {_NOISE_COLUMNS} noise columns were chosen.")
-    console().print("Next: fewest select YOUR.csv --target COLUMN --out run/")
+    return table.with_columns(diagnosis=pl.Series(cancer.target_names[cancer.target]))

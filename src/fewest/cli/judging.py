@@ -104,7 +104,7 @@ def compare(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Test whether some models are really better than others, on the same rows.
+    """Test whether some models are really better than others.
 
     \b
     Examples:
@@ -164,7 +164,7 @@ def diagnose(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Find out whether a model underfits or overfits, and whether more rows would help.
+    """Say whether a model underfits or overfits, and if more rows help.
 
     \b
     Example:

@@ -49,6 +49,7 @@ Weight = Annotated[str | None, option(ROWS, "How much each row counts.", metavar
 Seed = Annotated[int, option(RUNNING, "One seed gives one answer.", metavar="N")]
 Jobs = Annotated[int, option(RUNNING, "Processes to use; -1 is all cores.", metavar="N")]
 Json = Annotated[bool, option(OUTPUT, "Print one JSON document and nothing else.", "--json")]
+Overwrite = Annotated[bool, option(OUTPUT, "Replace the run in --out.", "--overwrite")]
 Trust = Annotated[
     list[str] | None,
     option(RUNNING, "Types that a saved estimator of your own may import.", metavar="TYPES"),
@@ -133,9 +134,7 @@ def pairs(items: Sequence[str] | None, flag: str, example: str) -> dict[str, str
 
 
 def refuse_to_replace(out: str | None, *inputs: str | Path) -> None:
-    if (
-        out
-        and Path(out).is_file()
-        and any(Path(at).exists() and Path(at).samefile(out) for at in inputs)
-    ):
+    if out is None or not (target := Path(out).expanduser()).is_file():
+        return
+    if any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise InputError(f"--out {out} would replace an input. Choose another name.")

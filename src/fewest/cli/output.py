@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from fewest.core.errors import Notice
+from fewest.core.errors import Notice, listing
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -16,10 +16,18 @@ def console(*, stderr: bool = False) -> "Console":
     """A console that takes text literally, so that a column named ``[red]`` stays a name."""
     from rich.console import Console
 
+    class Piped(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError
+
     stream = sys.stderr if stderr else sys.stdout
     # In a pipe or a log, a line is not folded to fit a screen that is not there.
     width = None if stream.isatty() else 10_000
-    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+    return Piped(file=stream, width=width, markup=False, emoji=False, highlight=False)
+
+
+def tell(message: object) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def printable(text: object) -> str:
@@ -39,13 +47,31 @@ def warnings_as_json(document: Mapping[str, Any], notices: Iterable[Notice]) -> 
 
 
 def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:
+    """Each notice under its code. On a screen, the many of one kind are counted instead."""
     from rich.text import Text
 
-    out, notices = console(stderr=stderr), list(notices)
-    for notice in notices:
-        out.print(Text.assemble((f"Warning [{notice.code}] ", "yellow"), printable(notice.message)))
-    if notices and not stderr:
+    out = console(stderr=stderr)
+    shown = _abridged(notices) if out.is_terminal else list(notices)
+    for notice in shown:
+        text = Text.assemble((f"Warning [{notice.code}] ", "yellow"), printable(notice.message))
+        for index, line in enumerate(text.wrap(out, max(out.width - 2, 20))):
+            line.rstrip()
+            out.print(Text("  " if index else "") + line)
+    if shown and not stderr:
         out.print()
+
+
+def _abridged(notices: Iterable[Notice]) -> list[Notice]:
+    kinds: dict[str, list[Notice]] = {}
+    for notice in notices:
+        kinds.setdefault(notice.code, []).append(notice)
+    shown = []
+    for code, (first, *rest) in kinds.items():
+        columns = [name for each in rest for name in each.columns]
+        if len(rest) > 1 and columns:
+            rest = [Notice(code, f"Likewise {listing(columns)}; --json gives each in full.")]
+        shown += [first, *rest]
+    return shown
 
 
 def show_lines(lines: Mapping[str, str], strong: Collection[str] = ()) -> None:

@@ -3,9 +3,7 @@
 from math import exp, log
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from fewest.cli.options import Json
+from fewest.cli.options import Json, option
 from fewest.cli.output import console, print_json
 from fewest.cli.studying import Plot, draw
 
@@ -16,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def _goal(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="What you want to know")
+    return option("What you want to know", text, metavar="X")
 
 
-def _search(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="The search")
+def _search(text: str, metavar: str = "N") -> Any:
+    return option("The search", text, metavar=metavar)
 
 
 def plan(
@@ -31,15 +29,15 @@ def plan(
     rows: Annotated[int | None, _search("The validation rows that you have.")] = None,
     columns: Annotated[int | None, _search("How many columns there are to choose from.")] = None,
     max_features: Annotated[int | None, _search("The most that may be chosen.")] = None,
-    search: Annotated[str | None, _search("Strategies to price, as A,B. Default: all.")] = None,
+    search: Annotated[str | None, _search("Strategies to price. Default: all.", "A,B")] = None,
     settings: Annotated[int, _search("Models and settings tried with each subset.")] = 1,
     folds: Annotated[int, _search("Fits for each candidate. Affects only the fits.")] = 1,
     plot: Plot = None,
     json: Json = False,
 ) -> None:
-    """How many test rows do I need? How large a search can my validation rows afford?
+    """Work out the test rows you need, and the search you can afford.
 
-    Needs no data. The answers are for error rates on independent rows.
+    It needs no data. The answers are for error rates on independent rows.
 
     \b
     Examples:

@@ -1,12 +1,11 @@
 """The commands that use a saved run: ``predict``, ``evaluate`` and ``report``."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
-from fewest.cli.output import print_json, printable, show_lines, show_warnings
+from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
 
 
 @reads_a_table
@@ -23,7 +22,7 @@ def predict(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Score new rows: a CSV with a column `prediction`, and each class's probability.
+    """Score new rows: a CSV of predictions and probabilities.
 
     Only the chosen columns are needed, in any order.
 
@@ -31,31 +30,18 @@ def predict(
     Example:
       fewest predict run/ next_month.csv --id customerID --out scores.csv
     """
-    from fewest.api.request import read_options
     from fewest.api.result import load
+    from fewest.api.scores import score_sheet
+    from fewest.record.wording import counted
     from fewest.tables import write_csv
 
-    shared.refuse_to_replace(out, data, Path(run) / "run.json", Path(run) / "arrays.npz")
-    record = load(run, trust=listed(trust) or ()).record
-    table = record.schema.read(data, read_options(reading))
-    X, notices = record.schema.encode(table)
-    ids = {} if id is None else {table.names[table.find(id)]: table.text(id)}
-    outputs, decision, classes = (
-        record.predictor.outputs(X),
-        record.predictor.decision,
-        record.schema.classes,
-    )
-    if classes is None:
-        columns = {"prediction": decision.predictions(outputs, "value")[0]}
-    else:
-        names = [f"probability_{name}" for name in record.class_names]
-        columns = {"prediction": classes[decision.predictions(outputs, "label")[0]]}
-        columns |= zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
-    ids = {f"id_{name}" if name in columns else name: values for name, values in ids.items()}
+    result = load(run, trust=listed(trust) or ())
+    shared.refuse_to_replace(out, data, *_own_files(run))
+    columns, notices = score_sheet(result.record, data, id, reading)
     show_warnings(notices, stderr=True)
-    write_csv(ids | columns, out)
-    if out is not None:
-        print(f"Wrote {table.n_rows:,} predictions to {printable(out)}", file=sys.stderr)
+    write_csv(columns, out)
+    if out not in (None, "-"):
+        tell(f"Wrote {counted(len(columns['prediction']), 'prediction')} to {out}")
 
 
 @reads_a_table
@@ -72,7 +58,7 @@ def evaluate(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Judge a saved run on untouched rows, and say how far off its estimate was.
+    """Judge a saved run on untouched rows, beside its own estimate.
 
     \b
     Examples:
@@ -106,7 +92,19 @@ def report(
     """
     from fewest.api.result import REPORT, load
 
-    result, folder = load(run, trust=listed(trust) or ()), Path(run).expanduser()
-    path = out or (folder if folder.is_dir() else folder.parent) / REPORT
+    result = load(run, trust=listed(trust) or ())
+    shared.refuse_to_replace(out, *_own_files(run))
+    path = out or _folder(run) / REPORT
     result.report(path)
     print(printable(path))
+
+
+def _folder(run: str) -> Path:
+    path = Path(run).expanduser()
+    return path if path.is_dir() else path.parent
+
+
+def _own_files(run: str) -> list[Path]:
+    from fewest.storage.layout import ARRAYS, DOCUMENT, ESTIMATOR
+
+    return [_folder(run) / name for name in (DOCUMENT, ARRAYS, ESTIMATOR)]

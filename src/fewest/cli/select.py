@@ -2,7 +2,9 @@
 
 import shlex
 import sys
+import time as clock
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
@@ -27,7 +29,7 @@ def select(
     out: Annotated[
         str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")
     ] = None,
-    overwrite: Annotated[bool, option(OUTPUT, "Replace the run in --out.", "--overwrite")] = False,
+    overwrite: shared.Overwrite = False,
     json: shared.Json = False,
     quiet: Annotated[bool, option(OUTPUT, "Show no progress.", "--quiet")] = False,
     models: Annotated[
@@ -100,7 +102,7 @@ def select(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Choose a few columns and a model, and estimate how well they will do on new rows.
+    """Choose a few columns and a model, and say how well they will do.
 
     \b
     Examples:
@@ -108,42 +110,48 @@ def select(
       fewest select genes.csv --target cancer --group patient --max-features 10
       fewest select train.data --labels train.labels --effort quick --json
     """
-    given = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet)
-    from fewest.api.selection import DEFAULTS, Forecast, run_selection
+    flags = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet)
+    _run(data, {name: flags[name] for name in flags.keys() - {"data", "json", "quiet"}}, json)
 
-    options = {name: value for name, value in given.items() if name in DEFAULTS}
+
+def _run(data: str, flags: dict[str, Any], json: bool) -> None:
+    started = clock.time()
+    from fewest.api.options import Options
+    from fewest.api.selection import forecast_selection, run_selection
+
+    options, command = Options(**flags), shlex.join(["fewest", *sys.argv[1:]])
+    if options.dry_run:
+        _show_forecast(forecast_selection(data, options), json)
+        return
     try:
-        outcome = run_selection(data, options, reading, shlex.join(["fewest", *sys.argv[1:]]))
+        result = run_selection(data, options, command, started=started)
     except KeyboardInterrupt:
-        kept = (
-            "Finished work is kept: add --resume." if out else "With --out, a run can be resumed."
-        )
-        print(f"Interrupted. {kept}", file=sys.stderr)
-        raise
-    if json:
-        print_json(asdict(outcome) if isinstance(outcome, Forecast) else outcome.to_dict())
-    elif isinstance(outcome, Forecast):
-        _show_forecast(outcome)
-    else:
-        show_result(outcome, out)
+        advice = "Add --resume to continue." if options.out else "With --out, a run can be resumed."
+        raise KeyboardInterrupt(advice) from None
+    show_result(result, flags["out"], json)
 
 
-def show_result(result: "Result", out: str | None) -> None:
-    from pathlib import Path
-
+def show_result(result: "Result", out: str | None, json: bool) -> None:
+    from fewest.api.result import REPORT
     from fewest.record.wording import summary_lines
 
+    if json:
+        print_json(result.to_dict())
+        return
     record = result.record
     show_warnings(record.notices)
     lines = {"Read": " ".join(record.data.reading)} | summary_lines(record)
-    saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / 'report.html'}"}
+    saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / REPORT}"}
     show_lines(lines | saved, strong=("Columns", "On new rows"))
 
 
-def _show_forecast(forecast: "Forecast") -> None:
+def _show_forecast(forecast: "Forecast", json: bool) -> None:
     from fewest.api.forecast import duration
     from fewest.record.wording import counted
 
+    if json:
+        print_json(asdict(forecast))
+        return
     show_warnings(forecast.warnings)
     show_lines(
         {

@@ -15,7 +15,7 @@ Plot = Annotated[str | None, option(OUTPUT, "Also draw a .png, .svg or .pdf.", m
 
 def read_study(arguments: Mapping[str, Any]) -> "Study":
     """The study that a command's arguments describe."""
-    from fewest.api.request import read_options
+    from fewest.api.options import read_options
     from fewest.tables import build_study, read_table
 
     table = read_table(arguments["data"], read_options(arguments["reading"]))

@@ -1,0 +1,55 @@
+"""Whatever goes wrong becomes one line and an exit code."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from fewest.cli.output import tell
+from fewest.core.errors import InputError
+
+OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except typer.Exit:
+        raise
+    except InputError as error:
+        _stop(f"Error: {error}", BAD_INPUT)
+    except typer.TyperException as error:
+        _stop(f"Error: {_usage_error(error)}", BAD_INPUT)
+    except MemoryError:
+        _stop("Error: Out of memory. Use fewer --jobs, fewer rows, or --effort quick.", BAD_INPUT)
+    except KeyboardInterrupt as interruption:
+        _stop(f"Interrupted. {interruption}".strip(), INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes standard output once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(PIPE_CLOSED)
+    except Exception as error:
+        if os.environ.get("FEWEST_DEBUG"):
+            traceback.print_exc()
+        advice = "This is a fault in fewest; set FEWEST_DEBUG=1 for details to report."
+        _stop(f"Error: {type(error).__name__}: {error}. {advice}", OUR_FAULT)
+
+
+def _usage_error(error: typer.TyperException) -> str:
+    context = getattr(error, "ctx", None)
+    command = "fewest" if context is None else context.command_path
+    if close := getattr(error, "possibilities", None):
+        return f"{error.message}. Did you mean {close[0]}?"
+    message = " ".join(error.format_message().split())
+    return message if message.endswith("?") else f"{message.rstrip('.')}. See {command} --help."
+
+
+def _stop(message: str, code: int) -> NoReturn:
+    tell(message)
+    sys.exit(code)
