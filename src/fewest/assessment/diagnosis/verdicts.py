@@ -81,7 +81,7 @@ def verdict(
             raise InputError(f"A loss is {loss!r}. Give finite losses of zero or more.")
     power = 2 if metric == "rmse" else 1
     scale = (baseline or max(losses) or 1) ** power
-    fitted, new, least, flexible = (loss**power / scale for loss in losses)
+    fitted, new, least, flexible = (float(loss**power / scale) for loss in losses)
     finding, learned_nothing = _finding(fitted, new, least, flexible), new > 1 - _NOTICEABLE
     if slope is None:
         rows = _help_from_gap(new - fitted, finding, learned_nothing)
