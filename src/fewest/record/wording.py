@@ -1,6 +1,6 @@
 """A record in words, shared by the terminal, notebooks and the report."""
 
-from math import floor, log10
+from math import floor, isfinite, log10
 
 from fewest.assessment.diagnosis.verdicts import verdict
 from fewest.core.metrics import Metric
@@ -64,6 +64,8 @@ def diagnosis(record: Record) -> str | None:
     if record.evidence is None or not record.features:
         return None
     values = (record.training_score, record.evidence.estimate.value, record.evidence.baseline)
+    if not all(map(isfinite, values)):
+        return None
     training, held_out, baseline = (max(record.metric.value(each), 0) for each in values)
     return verdict(training, held_out, baseline, metric=record.metric_name).message
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fewest.core.errors import Notice
 from fewest.record import Record
 from fewest.record.wording import counted, figure
-from fewest.report.facts import chosen_size
+from fewest.report.facts import chosen_size, is_one_pass, uses_suspect
 from fewest.report.names import legible
 
 MEANINGS = {
@@ -67,7 +67,7 @@ def headline(record: Record) -> tuple[str, str]:
         return f"{columns} {'was' if count == 1 else 'were'} chosen to predict ", ""
     if "no-better-than-baseline" in codes:
         return "Nothing shows that the chosen columns predict ", ""
-    caveat = ", but a leak is suspected" if _uses_suspect(record) else ""
+    caveat = ", but a leak is suspected" if uses_suspect(record) else ""
     return f"{columns} predict{'s' if count == 1 else ''} ", caveat
 
 
@@ -107,9 +107,10 @@ def leaner(record: Record) -> str | None:
     if count >= len(record.features):
         return None
     subset = f"As few as {counted(count, 'column')}" if count else "A guess without columns"
+    flags = "--assess nested " * is_one_pass(record) + "--size-rule lean"
     return (
         f"{subset} came within one standard error of the leading search score. "
-        "Run again with --size-rule lean to choose that and have it assessed."
+        f"Run again with {flags} to choose that and have it assessed."
     )
 
 
@@ -126,11 +127,6 @@ def optimism(record: Record) -> str:
 
 def target_name(record: Record) -> str:
     return legible(record.data.target, 60)
-
-
-def _uses_suspect(record: Record) -> bool:
-    suspects = (each.columns for each in record.notices if each.code == "leak-suspect")
-    return any(set(columns).intersection(record.features) for columns in suspects)
 
 
 def _gravity(notice: Notice) -> int:

@@ -35,6 +35,15 @@ def option(record: Record, name: str) -> str | None:
     return None if spelled is None else spelled.strip("'")
 
 
+def uses_suspect(record: Record) -> bool:
+    suspects = (each.columns for each in record.notices if each.code == "leak-suspect")
+    return any(set(columns).intersection(record.features) for columns in suspects)
+
+
+def is_one_pass(record: Record) -> bool:
+    return option(record, "assess") == "bbc"
+
+
 def held_out(record: Record) -> HeldOutSummary:
     return (record.evidence and record.evidence.held_out) or HeldOutSummary()
 
@@ -50,6 +59,15 @@ def ranked_models(record: Record) -> list[Rival]:
     guess = Rival(NO_MODEL, 0, record.insight.curve[0].score, chosen=not record.features)
     sign = -1 if record.metric.gain else 1
     return sorted([*record.insight.rivals, guess], key=lambda each: (sign * each.score, each.size))
+
+
+def inputs(rival: Rival, record: Record) -> list[str]:
+    """Phrases for what a model was given."""
+    if not rival.size:
+        return ["the baseline, with no columns"]
+    if rival.size == record.data.n_columns:
+        return ["all columns", rival.model.preparation]
+    return [f"{rival.size:,} chosen by {rival.model.selection}", rival.model.preparation]
 
 
 def has_costs(record: Record) -> bool:

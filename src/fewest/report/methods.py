@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fewest.record import Record
 from fewest.record.wording import comparison, counted, figure, interval
 from fewest.report.answer import target_name
-from fewest.report.facts import option
+from fewest.report.facts import is_one_pass, option, uses_suspect
 from fewest.report.names import legible
 
 _SIZE_RULES = {
@@ -51,8 +51,8 @@ def _candidates(record: Record) -> Iterator[str]:
     search = option(record, "search")
     orders = _series(each.selection for each in models)
     method = f"ordered by {orders}" if search is None else f"chosen by the search “{search}”"
-    families = _series(each.title for each in models)
-    yield f"Columns were {method}, and the models compared were {families}."
+    yield f"Columns were {method}."
+    yield f"The models compared were {_series(each.title for each in models)}."
 
 
 def _constraints(record: Record) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _comparison(record: Record) -> Iterator[str]:
         "the preparation of the columns, their selection and the model from each split's "
         "training rows only."
     )
-    if _is_one_pass(record):
+    if is_one_pass(record):
         yield f"The candidate and setting with the best {record.metric.title} were chosen."
         return
     yield (
@@ -92,10 +92,13 @@ def _outcome(record: Record) -> Iterator[str]:
     if not record.features:
         yield "No column was chosen, so the final model is a constant guess."
         return
-    yield (
-        f"The final model, {legible(str(model), 300)} on {model.preparation}, was fitted with "
-        f"{counted(len(record.features), 'column')}, chosen by {model.selection}."
-    )
+    count = len(record.features)
+    method = "that search" if option(record, "search") else model.selection
+    columns = f"{counted(count, 'column')}, chosen by {method}"
+    yield f"The final model was {legible(str(model), 300)} on {model.preparation}."
+    yield f"It used {'every column' if count == record.data.n_columns else columns}."
+    if uses_suspect(record):
+        yield "At least one of its columns was flagged as a possible leak of the target."
 
 
 def _assessment(record: Record) -> Iterator[str]:
@@ -104,8 +107,8 @@ def _assessment(record: Record) -> Iterator[str]:
         yield "Performance on new rows was not estimated."
         return
     yield f"Performance on new rows was estimated by {evidence.description}."
-    if not _is_one_pass(record):
-        yield "Every choice above was made again without the rows that were held out."
+    if not is_one_pass(record):
+        yield "For this, the whole choice was made again without the rows that were held out."
     yield (
         f"The estimated {metric.title} was {figure(evidence.estimate.value, metric)} "
         f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "
@@ -118,10 +121,6 @@ def _assessment(record: Record) -> Iterator[str]:
             f"The stability of the selection across outer folds was {evidence.stability:.2f} "
             "(the index of Nogueira, Sechidis and Brown)."
         )
-
-
-def _is_one_pass(record: Record) -> bool:
-    return option(record, "assess") == "bbc"
 
 
 def _smooth_loss(record: Record) -> str:

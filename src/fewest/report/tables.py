@@ -13,7 +13,7 @@ from fewest.record import Record
 from fewest.report.names import legible
 from fewest.report.pictures.held_out import class_shares
 
-_FEWEST_ROWS = 20
+_SHORT_LIST = 14
 _MOST_RUNNERS_UP = 8
 _MOST_MISTAKES = 8
 _LIST_CHARACTERS = 250_000
@@ -38,11 +38,11 @@ class Mistake:
 
 
 def column_rows(record: Record) -> list[ColumnRow]:
-    """The columns and bundles that were examined one by one, and then the next few."""
+    """The columns and bundles that were examined one by one, and the rest of a short list."""
     examined = record.insight.contributions
     covered = {name for each in examined for name in each.columns}
     rest = [name for name in record.features if name not in covered]
-    room = max(_FEWEST_ROWS - len(examined), 0)
+    room = len(rest) if len(examined) + len(rest) <= _SHORT_LIST else 0
     shown = [*examined, *(Contribution(name, (name,), None, ()) for name in rest[:room])]
     sign, whole = -1 if record.metric.gain else 1, record.selection_score
     losses = [0 if (s := each.score_without) is None else sign * (s - whole) for each in shown]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from fewest.core.metrics import METRICS, Metric
 from fewest.record.wording import PERCENTAGES, figure
@@ -107,12 +107,12 @@ def number(value: float) -> str:
     for unit, suffix in ((1e6, "M"), (1e3, "k")):
         if max(unit, 1e5) <= abs(value) < 1e9:
             return f"{value / unit:.8g}{suffix}"
-    return f"{value + 0:,.8g}"
+    return f"{value:z,.8g}"
 
 
 def percentages(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(lambda value, _: f"{number(100 * value)}%")
 
 
 def metric_axis(axis: Axis, name: str, template: str = "{title} ({better})") -> None:

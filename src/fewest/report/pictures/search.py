@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from fewest.auto.insight import CurvePoint, Rival
+from fewest.auto.insight import CurvePoint
 from fewest.core.errors import InputError
 from fewest.record import Record
-from fewest.record.wording import counted, figure
+from fewest.record.wording import figure
 from fewest.report import facts
 from fewest.report.facts import Run
 from fewest.report.pictures.canvas import (
@@ -25,7 +25,7 @@ from fewest.report.pictures.canvas import (
     plain_numbers,
 )
 
-SEARCH_SCORE = "Search score on the {title} scale\n(optimistic; {better})"
+SEARCH_SCORE = "Search score (optimistic)\n{title} scale; {better}"
 _SHARED_SCALE = "{title} scale\n({better})"
 _LINEAR_UP_TO = 16
 
@@ -67,7 +67,8 @@ def plot_frontier(result: Run | Record, ax: Axes | None = None) -> Axes:
     if not facts.has_costs(record):
         raise InputError("This run has no costs, so it has no frontier. Give costs to select.")
     ax, curve, best = canvas(ax), record.insight.curve, facts.frontier(record)
-    ax.plot(*_costs_and_scores(curve), "o", color=NEUTRAL, markersize=4, label="Other subsets")
+    if others := [point for point in curve if point not in best]:
+        ax.plot(*_costs_and_scores(others), "o", color=NEUTRAL, ms=4, label="Other subsets")
     ax.step(*_costs_and_scores(best), "o-", where="post", color=OPTIMISTIC, label="Frontier")
     chosen = [point for point in curve if point.size == facts.chosen_size(record)]
     ax.plot(*_costs_and_scores(chosen), "o", color="black", fillstyle="none", ms=13, label="Chosen")
@@ -88,16 +89,11 @@ def plot_models(result: Run | Record, ax: Axes | None = None) -> Axes:
     ax = canvas(ax, rows=2 * len(models))
     kinds = [(OPTIMISTIC, "Chosen") if each.chosen else (NEUTRAL, "Not chosen") for each in models]
     draw_bars(ax, [each.score for each in models], kinds)
-    ax.set_yticks(range(len(models)), map(_describe, models), parse_math=False, fontsize="small")
+    labels = ["\n".join([each.model.title, *facts.inputs(each, record)]) for each in models]
+    ax.set_yticks(range(len(models)), labels, parse_math=False, fontsize="small")
     ax.set_ylim(len(models) - 0.5, -0.5)
     metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
     return ax
-
-
-def _describe(rival: Rival) -> str:
-    model = rival.model
-    details = [model.preparation, f"by {model.selection}"] if rival.size else []
-    return "\n".join([f"{model.title}, {counted(rival.size, 'column')}", *details])
 
 
 def _costs_and_scores(points: Sequence[CurvePoint]) -> tuple[list[float], list[float]]:
