@@ -12,6 +12,8 @@ from fewest.core.problem import Problem
 
 NEAR = 1e-11
 """Probabilities within this relative distance may swap places when computed in another order."""
+RESIDUE = 1e-8
+"""About how far from the optimum an iterative fit leaves its scores."""
 
 
 def vouched_losses(problem: Problem, predictions: Array) -> Floats:
@@ -42,6 +44,19 @@ def has_unstable_order(problem: Problem, probabilities: Floats, fingerprints: Fl
             rows = np.take_along_axis(fingerprints[:, start:stop, None], order, axis=1)
             unstable |= (near & (np.diff(rows, axis=1) != 0)).any(axis=(1, 2))
     return unstable
+
+
+def has_close_scores(problem: Problem, scores: Floats) -> Bools:
+    """Which candidates have ``scores`` (candidates, outputs, rows) that differ by mere residue.
+
+    An iterative fit leaves such gaps where a coefficient should be zero, or two should be equal.
+    """
+    bounds = problem.folds.bounds
+    close = np.zeros(len(scores), dtype=bool)
+    for start, stop in pairwise(bounds[[0, -1]] if problem.is_pooled else bounds):
+        gaps = np.diff(np.sort(scores[:, :, start:stop]))
+        close |= ((gaps > 0) & (gaps < RESIDUE)).any(axis=(1, 2))
+    return close
 
 
 def class_obstacle(problem: Problem, weights: Floats | None) -> str | None:

@@ -19,7 +19,7 @@ from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
 from fewest.engines.base import Engine
-from fewest.engines.doubts import class_obstacle, vouched_losses
+from fewest.engines.doubts import class_obstacle, has_close_scores, vouched_losses
 from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
 from fewest.engines.steps import FoldViews
 
@@ -125,6 +125,8 @@ class LogisticEngine(Engine[Fitted]):
 
     def _predictions(self, state: Fitted, toggled: Ints, bounds: Ints) -> Array:
         logits, _ = self._solve(state, toggled, bounds, self._needs == "label")
+        if self._needs == "score":
+            logits[has_close_scores(self.problem, logits)] = np.nan
         if self._n_logits == 1:
             return _binary_predictions(logits[:, 0], self._needs)
         logits = np.concatenate([np.zeros_like(logits[:, :1]), logits], axis=1)
