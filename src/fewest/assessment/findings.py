@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewest.assessment.pooling import Pool
+from fewest.core.arrays import Ints
 from fewest.core.errors import Notice
 from fewest.core.metrics import METRICS
 from fewest.core.rows import Rows
@@ -19,9 +20,11 @@ _STURDIER = {
 }
 
 
-def findings(pool: Pool, n_classes: int, rows: Rows, against: Difference) -> Iterator[Notice]:
+def findings(
+    pool: Pool, n_classes: int, rows: Rows, against: Difference, places: Ints | None = None
+) -> Iterator[Notice]:
     yield from against_guess(against)
-    yield from heavy_rows(pool)
+    yield from heavy_rows(pool, places)
     yield from _scarce_classes(pool, n_classes)
     yield from _scarce_clusters(pool, rows)
     if pool.metric.needs == "score" and not pool.folds_stand_alone:
@@ -41,7 +44,7 @@ def against_guess(against: Difference) -> Iterator[Notice]:
         )
 
 
-def heavy_rows(pool: Pool) -> Iterator[Notice]:
+def heavy_rows(pool: Pool, places: Ints | None = None) -> Iterator[Notice]:
     """Speak when the worst 1% of rows carry far more of the loss than normal errors would."""
     metric = METRICS["mse"] if pool.metric.name in ("rmse", "r2") else pool.metric
     if metric.row_losses is None or metric.name not in _STURDIER:
@@ -53,7 +56,8 @@ def heavy_rows(pool: Pool) -> Iterator[Notice]:
     worst = np.argsort(-by_row, kind="stable")[: -(-len(tested) // 100)]
     share = by_row[worst].sum() / (by_row.sum() or 1)
     if share > max(0.25, 15 / len(tested)):
-        named = ", ".join(str(row + 1) for row in tested[worst[:5]])
+        first = tested[worst[:5]]
+        named = ", ".join(str(row + 1) for row in (first if places is None else places[first]))
         yield Notice(
             "few-rows-carry-loss",
             f"{len(worst):,} of {len(tested):,} rows carry {share:.0%} of the loss (worst: row "

@@ -20,7 +20,10 @@ _TOWARDS_BETTER = 1.5
 _OF_CLUSTERS = 0.75
 """A clustered variance is already the largest of several, and comes with Student's quantile."""
 
-_OF_DIFFERENCES = 1.25
+_OF_DIFFERENCES = 1.5
+_OF_AUC_DIFFERENCES = 2.1
+"""Equally good procedures give unequal models on any one sample, and AUC shows it most."""
+
 _MOST_LEAN = 1.5
 
 
@@ -35,7 +38,8 @@ def of_interval(
 
 
 def of_difference(metric: Metric, loss: float, design: Design) -> float:
-    return design.inflation * _of_metric(metric, loss) * _OF_DIFFERENCES
+    extra = _OF_AUC_DIFFERENCES if metric.name == "auc" else _OF_DIFFERENCES
+    return design.inflation * _of_metric(metric, loss) * extra
 
 
 def _of_tail(metric: Metric, loss: float, design: Design, influences: Floats) -> float:

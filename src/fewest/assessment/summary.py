@@ -131,11 +131,13 @@ def summarise(
     metric: Metric,
     *,
     names: Sequence[str] | None = None,
+    places: Array | None = None,
     confidence: float = 0.95,
 ) -> Assessment:
     """Sum up one result for each split of ``plan``.
 
-    ``names`` has one entry for each column; frequencies and stability need it.
+    ``names`` has one entry for each column; frequencies and stability need it. ``places`` gives
+    each row's position in the user's table, where some rows were left out.
     """
     pool = Pool.of(plan, fold_results, target, rows, metric)
     guesses = baseline_folds(plan, target, n_classes, rows, metric)
@@ -144,7 +146,7 @@ def summarise(
     selections = [result.selected for result in fold_results if result.selected is not None]
     scores = [each.selection_score for each in fold_results if each.selection_score is not None]
     passed_on = [notice for result in fold_results for notice in result.notices]
-    notices = [*plan.notices, *passed_on, *findings(pool, n_classes, rows, against)]
+    notices = [*plan.notices, *passed_on, *findings(pool, n_classes, rows, against, places)]
     return Assessment(
         estimate=pool.estimate(plan.method, confidence),
         baseline=_baseline_estimate(guess, plan.method, confidence),
