@@ -81,6 +81,9 @@ KINDS = {
         cut_short=True,
         notices=(Notice("cut-short", "Time ran out."), Notice("estimate-withheld", "No estimate.")),
     ),
+    "crowded": lambda: _select(
+        X, (VALUES.argsort().argsort() // 3).astype(str), task="classification", assess="holdout"
+    ),
     "odd": _odd,
     "wide": _wide,
 }

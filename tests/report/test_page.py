@@ -10,7 +10,9 @@ import pytest
 import fewest
 from fewest.core.errors import Notice
 from fewest.record.wording import figure
+from fewest.report.facts import ranked_models
 from fewest.report.page import render, render_summary
+from fewest.report.tables import column_rows
 from tests.report.runs import KINDS, ODD_NAMES, run
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
@@ -47,7 +49,7 @@ def test_every_kind_of_run_has_a_small_page_that_stands_alone(kind):
     found = page(kind)
     assert len(found.source.encode()) < 2_000_000
     assert not {"script", "img", "iframe"} & set(found.tags)
-    assert "http" not in found.source
+    assert "://" not in found.source
     assert not re.search(r"\b(nan|inf)\b|None(?! of)", found.text)
     identifiers = found.values("id")
     assert len(identifiers) == len(set(identifiers))
@@ -120,12 +122,35 @@ def test_the_confusion_matrix_has_true_classes_down():
     assert cells == [("30", "75"), ("10", "25"), ("20", "25"), ("60", "75")]
 
 
+def test_a_loss_within_the_noise_has_no_long_bar():
+    record = run("numbers").record
+    assert max(row.loss for row in column_rows(record)) == 1
+    slight = [
+        replace(each, score_without=record.selection_score + 1e-9)
+        for each in record.insight.contributions
+    ]
+    record = replace(record, insight=replace(record.insight, contributions=slight))
+    assert max(row.loss for row in column_rows(record)) < 0.01
+
+
 def test_names_stay_text():
     for found in (page("odd"), Page(render_summary(run("odd").record))):
         assert all(name in found.text for name in [*ODD_NAMES[:5], "<i>$y$</i>"])
         assert not {"script", "u"} & set(found.tags)
     assert "<u>gyro Bundle of g_1, g_2" in page("odd").text
     assert ODD_NAMES[5] in page("odd").text
+
+
+def test_too_many_classes_for_a_matrix_still_show_their_mistakes():
+    text = page("crowded").text
+    assert "With 40 classes the confusion matrix is too large" in text
+    assert "taken for" in text
+
+
+def test_pipelines_that_come_to_the_same_model_are_listed_once():
+    record = run("everything").record
+    assert [each.size for each in record.insight.rivals] == [2, 2]
+    assert [(each.size, each.chosen) for each in ranked_models(record)] == [(2, True), (0, False)]
 
 
 def test_a_long_list_says_what_it_leaves_out():

@@ -36,6 +36,7 @@ _GRAVEST_FIRST = (
 _HOUSEKEEPING = (
     "constant-columns",
     "duplicate-columns",
+    "free-text",
     "identifier",
     "labels-matched",
     "redundant-columns",

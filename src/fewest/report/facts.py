@@ -58,7 +58,12 @@ def ranked_models(record: Record) -> list[Rival]:
     """The pipelines and the guess without columns, best search score first."""
     guess = Rival(NO_MODEL, 0, record.insight.curve[0].score, chosen=not record.features)
     sign = -1 if record.metric.gain else 1
-    return sorted([*record.insight.rivals, guess], key=lambda each: (sign * each.score, each.size))
+    # Pipelines that differ only in how they choose are one and the same with all columns.
+    distinct = {
+        (str(each.model), each.score, *inputs(each, record)): each
+        for each in sorted([*record.insight.rivals, guess], key=lambda each: each.chosen)
+    }
+    return sorted(distinct.values(), key=lambda each: (sign * each.score, not each.chosen))
 
 
 def inputs(rival: Rival, record: Record) -> list[str]:

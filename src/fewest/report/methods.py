@@ -52,7 +52,9 @@ def _candidates(record: Record) -> Iterator[str]:
     orders = _series(each.selection for each in models)
     method = f"ordered by {orders}" if search is None else f"chosen by the search “{search}”"
     yield f"Columns were {method}."
-    yield f"The models compared were {_series(each.title for each in models)}."
+    titles = [each.title for each in models]
+    which = "models compared were" if len(set(titles)) > 1 else "only model tried was"
+    yield f"The {which} {_series(titles)}."
 
 
 def _constraints(record: Record) -> Iterator[str]:
@@ -78,10 +80,9 @@ def _comparison(record: Record) -> Iterator[str]:
     if is_one_pass(record):
         yield f"The candidate and setting with the best {record.metric.title} were chosen."
         return
-    yield (
-        f"Candidates were compared by {_smooth_loss(record)}, and those that fell behind could be "
-        f"dropped early. Settings were tuned {_TUNINGS[option(record, 'tune') or 'joint']}."
-    )
+    racing = ", and those that fell behind could be dropped early" * (insight.n_folds > 1)
+    yield f"Candidates were compared by {_smooth_loss(record)}{racing}."
+    yield f"Settings were tuned {_TUNINGS[option(record, 'tune') or 'joint']}."
     yield _SIZE_RULES[record.provenance.size_rule]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fewest.assessment.comparison import Comparison
 from fewest.assessment.diagnosis import Diagnosis
@@ -69,7 +70,8 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
 
 def _draw(result: object) -> Figure:
     plots, heights = zip(*_panels(result), strict=True)
-    figure = Figure(figsize=(7.5, sum(heights)), layout="constrained")
+    layout = ConstrainedLayoutEngine(h_pad=0.15, w_pad=0.15)
+    figure = Figure(figsize=(7.5, sum(heights)), layout=layout)
     axes = figure.subplots(len(plots), height_ratios=heights, squeeze=False)
     for plot, ax in zip(plots, axes.flat, strict=True):
         plot(result, ax)

@@ -10,6 +10,7 @@ import numpy as np
 from fewest.auto.insight import Contribution
 from fewest.core.arrays import Floats
 from fewest.record import Record
+from fewest.report.facts import chosen_size
 from fewest.report.names import legible
 from fewest.report.pictures.held_out import class_shares
 
@@ -25,7 +26,7 @@ class ColumnRow:
     contribution: Contribution
     frequency: float | None
     loss: float
-    """How much worse the search score is without it, as a share of the most that any loses."""
+    """How much worse the search score is without it, as the length of a bar."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,12 @@ def column_rows(record: Record) -> list[ColumnRow]:
     sign, whole = -1 if record.metric.gain else 1, record.selection_score
     losses = [0 if (s := each.score_without) is None else sign * (s - whole) for each in shown]
     frequencies = record.evidence.frequencies if record.evidence else {}
+    # Where every loss is within the noise, none may have a long bar.
+    nearest = min(record.insight.curve, key=lambda point: abs(point.size - chosen_size(record)))
+    lengths = bar_lengths(losses, full=2 * nearest.standard_error)
     return [
         ColumnRow(each, frequencies.get(each.columns[0]), loss)
-        for each, loss in zip(shown, bar_lengths(losses), strict=True)
+        for each, loss in zip(shown, lengths, strict=True)
     ]
 
 
@@ -91,11 +95,11 @@ def fit_rows(record: Record) -> list[tuple[str, float, bool]]:
     return rows
 
 
-def bar_lengths(values: Sequence[float]) -> list[float]:
-    """Shares of the longest. What is negative or undefined has no bar.
+def bar_lengths(values: Sequence[float], full: float = 0) -> list[float]:
+    """Shares of the longest, or of ``full``. What is negative or undefined has no bar.
 
     >>> bar_lengths([2, -1, float("nan"), 4])
     [0.5, 0.0, 0.0, 1.0]
     """
     lengths = [max(each, 0) if isfinite(each) else 0 for each in values]
-    return [each / (max(lengths) or 1) for each in lengths]
+    return [each / (max(*lengths, full) or 1) for each in lengths]

@@ -1,6 +1,6 @@
 """The look that all pictures share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,12 @@ def draw_bars(ax: Axes, values: Sequence[float], kinds: Sequence[tuple[str, str]
     add_legend(ax)
 
 
+def write_values(ax: Axes, values: Sequence[float], spell: Callable[[float], str]) -> None:
+    for row, value in enumerate(values):
+        ax.text(max(value, 0), row, f" {spell(value)}", va="center", fontsize="small")
+    ax.margins(x=0.16)
+
+
 def draw_spans(ax: Axes, spans: Sequence[Any], kinds: Sequence[tuple[str, str]]) -> None:
     """One ``value`` a row, with its interval from ``low`` to ``high``."""
     for kind in dict.fromkeys(kinds):
@@ -94,7 +100,7 @@ def draw_baseline(ax: Axes, value: float, metric: Metric) -> None:
 
 
 def plain_numbers(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: number(value))
 
 
@@ -111,7 +117,7 @@ def number(value: float) -> str:
 
 
 def percentages(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{number(100 * value)}%")
 
 

@@ -80,15 +80,17 @@ def plot_ranking(result: RankTable, ax: Axes | None = None, *, top: int = MOST_R
     ax, scores = canvas(ax, rows=len(columns)), np.array([each.score for each in columns])
     # A column that predicts perfectly can score infinity.
     edge = 1.1 * np.abs(scores[np.isfinite(scores)]).max(initial=0) or 1
-    passes = f"Passes {result.correction} at {result.level:g}"
+    passes = f"Stands out at {result.level:g}"
     kinds = [(HONEST, passes) if each.chosen else (NEUTRAL, "Could be chance") for each in columns]
     draw_bars(ax, np.nan_to_num(scores, posinf=edge, neginf=0).tolist(), kinds)
     for row in np.flatnonzero(np.isposinf(scores)).tolist():
         ax.text(edge, row, " ∞", va="center")
     label_rows(ax, [each.name for each in columns])
     plain_numbers(ax.xaxis)
-    shown = f"the first {len(columns):,} of {len(result.columns):,} columns"
-    ax.set_xlabel(f"Score by {result.ranker}" + f", for {shown}" * (top < len(result.columns)))
+    shown = f"first {len(columns):,} of {len(result.columns):,}"
+    ax.set_xlabel(
+        f"Score by the ranker {result.ranker!r}" + f" ({shown})" * (top < len(result.columns))
+    )
     return ax
 
 

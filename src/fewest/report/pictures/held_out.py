@@ -18,6 +18,7 @@ from fewest.report.pictures.canvas import (
     percentages,
     plain_numbers,
 )
+from fewest.stats.binomial import wilson
 
 _MOST_WRITTEN = 12
 _MOST_NAMED = 40
@@ -54,11 +55,12 @@ def plot_roc(result: Run | Record, ax: Axes | None = None) -> Axes:
 
 
 def plot_calibration(result: Run | Record, ax: Axes | None = None) -> Axes:
-    """How often a class occurred against its predicted probability. Big dots hold more cases."""
+    """How often a class occurred against its predicted probability, with rough intervals."""
     said, seen, counts = _needed(held_out(record_of(result)).calibration, "probabilities")
     ax = canvas(ax)
-    ax.plot(said, seen, color=HONEST, linewidth=1.2, label="Held-out rows")
-    ax.scatter(said, seen, 12 + 110 * counts / counts.max(), HONEST, clip_on=False, zorder=3)
+    spans = [wilson(share * count, count) for share, count in zip(seen, counts, strict=True)]
+    ax.vlines(said, *np.transpose(spans), color=HONEST, alpha=0.3, linewidth=2)
+    ax.plot(said, seen, "o", color=HONEST, label="Held-out rows", clip_on=False, zorder=3)
     _unit_square(ax, "Perfect", "Predicted probability", "How often it came true")
     return ax
 

@@ -14,6 +14,7 @@ from fewest.report.pictures.canvas import (
     draw_bars,
     label_rows,
     plain_numbers,
+    write_values,
 )
 
 
@@ -51,10 +52,8 @@ def plot_plan(result: Plan, ax: Axes | None = None) -> Axes:
         count = result.allowance.n_rows
         ax.axvline(count, color=OPTIMISTIC, linestyle="--", label=f"Your {count:,} rows")
     draw_bars(ax, rows, kinds)
-    for row, count in enumerate(rows):
-        ax.text(count, row, f" {count:,}", va="center", fontsize="small")
+    write_values(ax, rows, "{:,}".format)
     label_rows(ax, names)
-    ax.margins(x=0.14)
     plain_numbers(ax.xaxis)
     ax.set_xlabel(
         f"Rows to know an error near {goal.error:g} within {goal.margin:g},\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,6 +24,7 @@ from fewest.report.pictures.canvas import (
     draw_baseline,
     metric_axis,
     plain_numbers,
+    write_values,
 )
 
 SEARCH_SCORE = "Search score (optimistic)\n{title} scale; {better}"
@@ -92,6 +94,7 @@ def plot_models(result: Run | Record, ax: Axes | None = None) -> Axes:
     labels = ["\n".join([each.model.title, *facts.inputs(each, record)]) for each in models]
     ax.set_yticks(range(len(models)), labels, parse_math=False, fontsize="small")
     ax.set_ylim(len(models) - 0.5, -0.5)
+    write_values(ax, [each.score for each in models], partial(figure, metric=record.metric))
     metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
     return ax
 
