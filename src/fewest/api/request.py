@@ -71,6 +71,7 @@ def _recipe(table: Table, study: Study, options: Options) -> Recipe:
         metric=get_metric(options.metric, study.dataset.task),
         menu=constrained_menu(options, table, study),
         models=named_models(options.models),
+        planned_rows=len(study.dataset.target),
         search=options.search,
         tune=options.tune,
         size_rule=options.size_rule,

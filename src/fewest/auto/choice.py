@@ -11,7 +11,7 @@ from fewest.auto.recipe import Recipe
 from fewest.auto.stages import contenders, pick, run_stages, shortfalls, sizes
 from fewest.auto.tournament import Entry, Standing, Tournament
 from fewest.auto.workbench import Workbench
-from fewest.core.arrays import Bools, Ints
+from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError
 
@@ -29,6 +29,8 @@ class Choice:
     decision: Decision
     selection_score: float
     """The inner folds' figure, on the metric's own scale. It is optimistic."""
+    emphasis: Floats | None = None
+    """For a weighted preparation, the factor of each chosen column."""
 
 
 class Chooser:
@@ -72,12 +74,18 @@ class Chooser:
         score = self.recipe.metric.value(judge.metric_loss(outputs))
         if standing is None:
             return Choice(None, 0, np.empty(0, dtype=np.intp), decision, score)
-        units = self.units(standing.entry)
-        return Choice(standing.entry.pipeline, standing.setting, units, decision, score)
+        pipeline, units, emphasis = standing.entry.pipeline, self.units(standing.entry), None
+        if self.pipelines[pipeline].style == "weighted":
+            emphasis = self.bench.designs.emphasis[self.recipe.menu.units.columns(units)]
+        return Choice(pipeline, standing.setting, units, decision, score, emphasis)
 
     def units(self, entry: Entry) -> Ints:
         """The entry's subset when the order is made from all rows."""
-        return self.bench.subset(self.pipelines[entry.pipeline], entry.size)
+        pipeline = self.pipelines[entry.pipeline]
+        units = self.bench.subset(pipeline, entry.size)
+        if self.bench.orders.cut_short:  # The first fold's search had more time.
+            return self.tournament.benches[0].subset(pipeline, entry.size)
+        return units
 
     def in_order(self, choice: Choice) -> Choice:
         """The same choice, with all columns listed most relevant first as fewer would be."""

@@ -7,12 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.models.base import Training
+from fewest.auto.models.trees import Boosting
 from fewest.auto.preparation import Preparation, Style, learn_preparation
 from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Floats, Ints, Matrix
 from fewest.core.dataset import Dataset
 from fewest.core.metrics import balanced_weights
 from fewest.core.units import Units
+from fewest.ranking import Sample, rank_columns
 
 
 def fitting_weights(data: Dataset, recipe: Recipe) -> Floats:
@@ -45,9 +47,17 @@ class Designs:
     """Learns from the ``train`` rows alone, and applies what it learned to the ``test`` rows."""
 
     def __init__(self, data: Dataset, recipe: Recipe, train: Ints, test: Ints) -> None:
-        self.recipe, self.data = recipe, data.take(train)
-        self._test = data.X[test]
+        self.recipe, self._whole, self._train, self._test = recipe, data, train, test
         self._designs: dict[Style, Design] = {}
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self._whole.take(self._train)
+
+    def forget(self) -> None:
+        """Drop the copies of the rows. They are made again when needed."""
+        self._designs.clear()
+        vars(self).pop("data", None)
 
     @cached_property
     def weights(self) -> Floats:
@@ -58,15 +68,48 @@ class Designs:
             self._designs[style] = self._prepare(style)
         return self._designs[style]
 
+    @cached_property
+    def importances(self) -> Floats:
+        """How much each unit helped a short run of boosting; on a wide table, the likelier ones."""
+        design, n_rows = self["raw"], len(self.weights)
+        likely = np.sort(np.argsort(-self.filter_scores("raw"), kind="stable")[: self.pool_size])
+        columns, gains = design.pieces.columns(likely), np.zeros(design.train.shape[1])
+        boosting = Boosting(3 if n_rows < 500 else 4 if n_rows < 3000 else 5, 40, rate=0.15)
+        gains[columns] = boosting.importances(self.training(design.train[:, columns]))
+        return design.by_unit(np.add, gains)
+
+    @property
+    def pool_size(self) -> int:
+        """How many units a costly order may look at."""
+        return int(np.clip(len(self.weights) // 2, 100, 500))
+
+    @property
+    def emphasis(self) -> Floats:
+        """For each column of the table, a mild power of its importance, so that distances follow
+        the columns that matter without ignoring the rest."""
+        units, factors = self.recipe.menu.units, np.ones(self.data.X.shape[1])
+        shares = self.importances / max(self.importances.mean(), 1e-300)
+        factors[units.members] = np.repeat((shares + 0.02) ** 0.2, units.widths)
+        return factors
+
+    def filter_scores(self, style: Style) -> Floats:
+        """Each unit's relevance on its own: that of the best of its prepared columns."""
+        design, data = self[style], self.data
+        ranker = "signal_to_noise" if style == "counts" and data.n_classes == 2 else "f"
+        sample = Sample(design.train, data.target, data.n_classes, data.rows.weights)
+        return design.by_unit(np.maximum, rank_columns(ranker, sample).scores)
+
     def training(self, X: Matrix) -> Training:
         return Training(X, self.data.target, self.data.n_classes, self.weights, self.recipe.seed)
 
     def _prepare(self, style: Style) -> Design:
-        units, X, test = self.recipe.menu.units, self.data.X, self._test
+        units, X, test = self.recipe.menu.units, self.data.X, self._whole.X[self._test]
         columns = np.sort(units.members)
         if len(columns) < X.shape[1]:
             X, test = X[:, columns], test[:, columns]
         preparation = learn_preparation(self.data, columns, style)
+        if style == "weighted":
+            preparation = preparation.weighted(self.emphasis[columns])
         unit_of_column = np.repeat(np.arange(len(units)), units.widths)[np.argsort(units.members)]
         owners = unit_of_column[preparation.owners]
         starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(units))))

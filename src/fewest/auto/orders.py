@@ -9,7 +9,6 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fewest.auto.designs import Design, Designs
-from fewest.auto.models.trees import Boosting
 from fewest.auto.pipelines import Pipeline
 from fewest.auto.preparation import Style
 from fewest.auto.recipe import Recipe
@@ -103,7 +102,9 @@ class Orders:
     """Works out each order once for one training set. Every subset honours the constraints."""
 
     def __init__(self, recipe: Recipe, deadline: float | None = None) -> None:
-        self.recipe, self.space, self.deadline = recipe, recipe.menu.space, deadline
+        self.recipe, self.space = recipe, recipe.menu.space
+        # The built-in orders are short, and half of one would spoil the best answer so far.
+        self.deadline = None if recipe.search is None else deadline
         self.cut_short = False
         self._paths: dict[object, Path] = {}
         self._rankings: dict[Style, Ints] = {}
@@ -129,10 +130,7 @@ class Orders:
 
     def _ranked(self, designs: Designs, style: Style) -> Ints:
         if style not in self._rankings:
-            design, data = designs[style], designs.data
-            ranker = "signal_to_noise" if style == "counts" and data.n_classes == 2 else "f"
-            sample = Sample(design.train, data.target, data.n_classes, data.rows.weights)
-            scores = design.by_unit(np.maximum, rank_columns(ranker, sample).scores)
+            scores = designs.filter_scores(style)
             self._rankings[style] = self._best_first(scores, np.arange(len(scores)))
         return self._rankings[style]
 
@@ -159,20 +157,17 @@ class Orders:
         return self._then(_first_seen(*found.values()), ranked)
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
-        ranked = self._ranked(designs, "standard")
-        pool = _Pool.of(designs["raw"], self.space, ranked[: _pool_size(designs)])
-        depth = 3 if len(pool.X) < 500 else 4 if len(pool.X) < 3000 else 5
-        gains = pool.by_unit(
-            np.add, Boosting(depth, 40, 0.15).importances(designs.training(pool.X))
+        used = np.flatnonzero(designs.importances > 0)
+        return self._then(
+            self._best_first(designs.importances[used], used), self._ranked(designs, "raw")
         )
-        return self._then(self._best_first(gains[gains > 0], pool.units[gains > 0]), ranked)
 
     def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
         """ReliefF sees columns that only work together; the search then thins out their twins."""
         design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
         random = np.random.default_rng(self.recipe.seed)
         rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])
-        relevant = self._relief(designs, design, rows, ranked[: 2 * _pool_size(designs)])
+        relevant = self._relief(designs, design, rows, ranked[: 2 * designs.pool_size])
         # Noise columns blur who is a neighbour, so a second look at the best is much sharper.
         if len(relevant) > 12:
             best = relevant[: max(len(relevant) // 8, 12)]
@@ -219,6 +214,9 @@ class Orders:
         elif data.n_classes and hasattr(estimator, "predict_proba"):
             metric = "brier"
         found = self._run(get_strategy(self.recipe.search), estimator, pool, data, weights, metric)
+        if self.cut_short or not any(found):
+            rest = self._ranked(designs, "standard")
+            return replace(self._then(_first_seen(*found.values()), rest), found=found)
         return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
 
     def _run(
@@ -252,10 +250,6 @@ class Orders:
 def _inner_folds(data: Dataset, seed: int) -> Folds:
     classes = data.target if data.n_classes else None
     return draw_folds(len(data.target), 5, classes=classes, rows=data.rows, seed=seed)
-
-
-def _pool_size(designs: Designs) -> int:
-    return int(np.clip(len(designs.weights) // 2, 100, _POOL))
 
 
 def _as_numbers(data: Dataset) -> Dataset:

@@ -1,6 +1,6 @@
 """The candidate pipelines for a table, simplest first, and few enough for its rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,7 +68,7 @@ class _Shape:
 
 
 def candidate_pipelines(data: Dataset, recipe: Recipe) -> list[Pipeline]:
-    shape = _describe(data)
+    shape = _describe(data, recipe.planned_rows or len(data.target))
     offered = list(_built_in(shape, recipe))
     if recipe.models is None:
         pipelines = [pipeline for pipeline, by_default in offered if by_default]
@@ -76,7 +76,7 @@ def candidate_pipelines(data: Dataset, recipe: Recipe) -> list[Pipeline]:
         pipelines = [
             pipeline
             for model in requested_models(recipe.models)
-            for pipeline in _pipelines_for(model, [each for each, _ in offered], data)
+            for pipeline in _pipelines_for(model, [each for each, _ in offered], data, shape.rows)
         ]
     if recipe.search is not None:
         distinct = {(each.style, each.family.title, id(each.family)): each for each in pipelines}
@@ -91,13 +91,16 @@ def requested_models(models: Any) -> list[Any]:
     is_pair = (
         isinstance(models, tuple) and len(models) == 2 and isinstance(models[1], Mapping | list)
     )
-    listed = [models] if is_pair or hasattr(models, "fit") else list(models)
+    is_one = hasattr(models, "fit") or not isinstance(models, Iterable)
+    listed = [models] if is_pair or is_one else list(models)
     if not listed:
         raise InputError(f"No model is named. Choose from {', '.join(MODELS)}.")
     return listed
 
 
-def _pipelines_for(model: Any, offered: list[Pipeline], data: Dataset) -> list[Pipeline]:
+def _pipelines_for(
+    model: Any, offered: list[Pipeline], data: Dataset, n_rows: int
+) -> list[Pipeline]:
     if isinstance(model, str):
         name = _OTHER_NAMES.get(model.lower(), model.lower())
         if name not in MODELS:
@@ -112,12 +115,12 @@ def _pipelines_for(model: Any, offered: list[Pipeline], data: Dataset) -> list[P
     if is_classifier(estimator) != bool(data.n_classes):
         raise InputError(f"{type(estimator).__name__} is not for {data.task}. Set the task.")
     family = Custom(estimator, grid, weighted=data.rows.weights is not None)
-    flexible = ["trees"] if len(data.target) >= _ROWS_FOR_CURVES else []
+    flexible = ["trees"] if n_rows >= _ROWS_FOR_CURVES else []
     return [Pipeline("standard", order, family) for order in ("filter", "forward", *flexible)]
 
 
-def _describe(data: Dataset) -> _Shape:
-    X, n_rows = data.X, len(data.target)
+def _describe(data: Dataset, n_rows: int) -> _Shape:
+    X = data.X
     values = X.data if sparse.issparse(X) else X[:200]
     alike = not data.kinds and X.shape[1] > 200 and bool(np.all(values >= 0))
     counts = alike and (sparse.issparse(X) or np.mean(values == 0) > 0.2)
@@ -148,12 +151,13 @@ def _built_in(shape: _Shape, recipe: Recipe) -> Iterator[tuple[Pipeline, bool]]:
     if shape.counts:
         yield offer("counts", "filter", kernel, full)
     yield offer(smooth, "filter", kernel, not curves and not shape.counts and full)
-    yield offer(smooth, "trees", kernel, tabular and full)
+    if not shape.sparse:
+        yield offer("weighted", "trees", kernel, tabular)
     yield offer(smooth, "neighbours", kernel, tabular and full)
     yield offer("raw", "trees", Tree(), tabular and full)
     yield offer("raw", "trees", Forest(rounds // 4), tabular and full)
     yield offer("raw", "trees", Boosting(2, rounds), tabular and full)
-    deep = Boosting(4 if shape.rows < 3000 else 6, rounds if shape.rows >= 400 else rounds // 2)
+    deep = Boosting(4, rounds // 2) if shape.rows < 400 else Boosting(6, rounds * 3 // 2, share=0.2)
     yield offer("raw", "trees", deep, tabular or (curves and shape.rows >= 1500))
 
 

@@ -48,6 +48,8 @@ def fit_choice(
         return Predictor(columns, preparation, _constant_model(data), choice.decision)
     pipeline = pipelines[choice.pipeline]
     preparation = learn_preparation(data, columns, pipeline.style)
+    if choice.emphasis is not None:
+        preparation = preparation.weighted(choice.emphasis)
     design = preparation.apply(data.X if len(columns) == data.X.shape[1] else data.X[:, columns])
     weights = fitting_weights(data, recipe)
     training = Training(design, data.target, data.n_classes, weights, recipe.seed)

@@ -1,6 +1,6 @@
 """Imputing, scaling and encoding, learned from training rows and kept as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,11 +9,12 @@ from scipy import sparse
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
 from fewest.core.dataset import Dataset
 
-Style = Literal["standard", "root", "counts", "raw"]
+Style = Literal["standard", "root", "weighted", "counts", "raw"]
 
 STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
     "root": "standardised columns, with skewed ones square-rooted",
+    "weighted": "standardised columns, square-rooted where skewed and weighted by importance",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
 }
@@ -40,6 +41,8 @@ class Preparation:
     dates: Ints
     lookups: dict[int, Floats]
     """For each category, a row for each level's code and a last one for missing or unseen."""
+    emphasis: Floats | None = None
+    """A factor for each design column."""
 
     @property
     def owners(self) -> Ints:
@@ -54,7 +57,8 @@ class Preparation:
     def encode(self, X: Matrix) -> Matrix:
         """The column-wise part, which any subset of these columns can share."""
         adds_columns = self.flagged.size or self.dates.size or self.lookups
-        if sparse.issparse(X) and not adds_columns and not self.centre.any():
+        keeps_zeros = self.emphasis is None and not self.centre.any()
+        if sparse.issparse(X) and keeps_zeros and not adds_columns:
             return self._encode_sparse(X)
         X = dense(X)
         numbers = X if len(self.numbers) == X.shape[1] else X[:, self.numbers]
@@ -66,7 +70,12 @@ class Preparation:
         extras = [np.isnan(X[:, self.flagged])] if self.flagged.size else []
         extras += _seasons(X[:, self.dates]) if self.dates.size else []
         extras += [table[_codes(X[:, at], len(table) - 1)] for at, table in self.lookups.items()]
-        return np.hstack([numbers, *extras]) if extras else numbers
+        design = np.hstack([numbers, *extras]) if extras else numbers
+        return design if self.emphasis is None else design * self.emphasis
+
+    def weighted(self, factors: Floats) -> "Preparation":
+        """The same, with each original column's part of the design multiplied by its factor."""
+        return replace(self, emphasis=factors[self.owners])
 
     def finish(self, design: Matrix) -> Matrix:
         """The part that depends on which columns were chosen."""
@@ -101,18 +110,19 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
     X = data.X if len(columns) == data.X.shape[1] else data.X[:, columns]
     categories, dates = (_of_kind(data, columns, kind) for kind in ("category", "date"))
     # The code of a two-level category is already its encoding.
-    if stays_sparse(data.X) and not (categories.size and X[:, categories].nanmax() > 1):
+    needs_levels = stays_sparse(data.X) and categories.size and X[:, categories].nanmax() > 1
+    if stays_sparse(data.X) and not needs_levels:
         return _learn_sparse(X, style)
     X = dense(X)
     numbers = np.setdiff1d(np.arange(len(columns)), categories, assume_unique=True)
     values = X[:, numbers] if categories.size else X
     missing = np.isnan(values) if np.isnan(values.sum()) else None
     rooted = np.full(len(numbers), style == "counts")
-    if style == "root":
+    if style in ("root", "weighted"):
         rooted = skewed_columns(values)
     values, fill = _filled(_take_roots(values, rooted), missing)
     centre, scale = np.zeros(len(numbers)), np.ones(len(numbers))
-    if style in ("standard", "root"):
+    if style in ("standard", "root", "weighted"):
         centre, scale = fill, _spread(values, fill)
     flagged = numbers[:0] if missing is None else numbers[missing.any(axis=0)]
     lookups = {

@@ -47,6 +47,8 @@ class Recipe:
     effort: str = "normal"
     seed: int = 0
     max_evaluations: int | None = None
+    planned_rows: int | None = None
+    """The rows for which to pick candidates, so that outer folds meet those of the final choice."""
 
     def __post_init__(self) -> None:
         for kind, name, choices in (

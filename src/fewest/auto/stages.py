@@ -32,7 +32,7 @@ _SIZES = (
     10_000,
     30_000,
 )
-_ORDER_REACH = {"trees": 200, "neighbours": 32, "forward": 50}
+_ORDER_REACH = {"trees": 200, "neighbours": 50, "forward": 50}
 """Beyond these sizes an order has nothing to add to the filter's."""
 
 

@@ -113,15 +113,24 @@ class Tournament:
         """Give each entry its outputs on one more fold, and return those that have them."""
         ready: list[Entry] = []
         for entry in entries:
-            late = self.deadline is not None and time.monotonic() > self.deadline
-            # Out of time, one entry still finishes, so that there is an answer.
-            if late and (ready or self.finished):
+            if self.deadline is not None and time.monotonic() > self.deadline:
                 self.out_of_time = True
-                break
+                if self.finished:
+                    return []
+                # The best so far still finishes, so that there is an answer.
+                if judged := (entries if fold else ready):
+                    best = self._best_so_far(judged, max(fold, 1))
+                    return [best] if self.attempt(best, fold) else []
             if self.attempt(entry, fold):
                 ready.append(entry)
         self.benches[fold].rest()
         return ready
+
+    def _best_so_far(self, entries: list[Entry], n_folds: int) -> Entry:
+        legal = [entry for entry in entries if self.is_legal(entry)] or entries
+        outputs = [np.concatenate(self._outputs[entry][:n_folds], axis=1) for entry in legal]
+        losses = [self.judge.mean(rows).min() for rows in self.judge.row_losses(outputs)]
+        return legal[int(np.argmin(losses))]
 
     def attempt(self, entry: Entry, fold: int) -> bool:
         """Run an entry on its next fold. A failure is recorded, and ends the entry's run."""

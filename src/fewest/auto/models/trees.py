@@ -156,10 +156,12 @@ class Boosting(Family):
 
     name = "boosting"
 
-    def __init__(self, depth: int = 4, rounds: int = 200, rate: float = 0.1) -> None:
-        self.depth, self.rounds, self.rate = depth, rounds, rate
+    def __init__(
+        self, depth: int = 4, rounds: int = 200, rate: float = 0.1, share: float = 0.4
+    ) -> None:
+        self.depth, self.rounds, self.rate, self.share = depth, rounds, rate, share
         self.title = f"gradient boosting of depth {depth}"
-        self.settings = [{"rounds": round(rounds * share)} for share in (0.1, 0.2, 0.35, 0.6, 1)]
+        self.settings = [{"rounds": round(rounds * share)} for share in (0.07, 0.15, 0.3, 0.55, 1)]
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
@@ -188,7 +190,7 @@ class Boosting(Family):
             rows = grove.sample(0.7)
             guess, curvature = _guess(sums[rows], training.n_classes)
             stats = np.hstack([responses[rows] - guess, curvature]) * training.weights[rows, None]
-            links, values = grove.plant(rows, stats, self.depth, least, 0.4, 1.0)
+            links, values = grove.plant(rows, stats, self.depth, least, self.share, 1.0)
             values *= self.rate
             walk(grove.bins, links, values, root, self.depth, sums)
         return grove, level
