@@ -27,7 +27,7 @@ def canvas(ax: Axes | None, *, rows: int | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        size = (6.0, 4.2) if rows is None else (7.5, height_for(rows))
+        size = (6.0, 4.2) if rows is None else (8.5, height_for(rows))
         ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["bottom", "left"]].set_color(NEUTRAL)
@@ -100,7 +100,7 @@ def draw_baseline(ax: Axes, value: float, metric: Metric) -> None:
 
 
 def plain_numbers(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: number(value))
 
 
@@ -108,16 +108,13 @@ def number(value: float) -> str:
     """A tick's label.
 
     >>> number(0.25), number(2500), number(250_000), number(3e6)
-    ('0.25', '2,500', '250k', '3M')
+    ('0.25', '2,500', '250,000', '3M')
     """
-    for unit, suffix in ((1e6, "M"), (1e3, "k")):
-        if max(unit, 1e5) <= abs(value) < 1e9:
-            return f"{value / unit:.8g}{suffix}"
-    return f"{value:z,.8g}"
+    return f"{value / 1e6:.8g}M" if 1e6 <= abs(value) < 1e9 else f"{value:z,.8g}"
 
 
 def percentages(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{number(100 * value)}%")
 
 

@@ -19,6 +19,7 @@ from fewest.report.pictures.canvas import (
     draw_baseline,
     label_ticks,
     metric_axis,
+    number,
     plain_numbers,
 )
 
@@ -53,7 +54,7 @@ def plot_decomposition(result: Diagnosis, ax: Axes | None = None) -> Axes:
     ax, terms = canvas(ax), parts.terms()
     names, values = [*map(capitalised, terms), "Total"], [*terms.values(), parts.loss]
     bars = ax.bar(names, values, 0.6, color=[*[HONEST] * len(terms), NEUTRAL])
-    ax.bar_label(bars, fmt="{:.3g}", padding=2)
+    ax.bar_label(bars, fmt=lambda value: number(float(f"{value:.3g}")), padding=2)
     ax.margins(y=0.1)
     plain_numbers(ax.yaxis)
     ax.set_ylabel("Squared loss" if parts.kind == "squared" else "0-1 loss")
