@@ -177,9 +177,7 @@ def tables(options):
     print_table(["Table", "Ours", "Best recipe", "Ratio", "Columns: ours / its / all"], rows())
     errors, of_theirs, of_all = np.transpose(ratios)
     print(f"Geometric mean of the ratios: {np.exp(np.log(errors).mean()):.3f}")
-    print(
-        f"Median columns: {np.median(of_theirs):.0%} of the recipe's, {np.median(of_all):.0%} of all\n"
-    )
+    print(f"Median columns: {np.median(of_all):.0%} of all, {np.median(of_theirs):.0%} of its\n")
 
 
 def rules(options):

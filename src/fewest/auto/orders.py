@@ -10,17 +10,13 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fewest.auto.designs import Design, Designs
 from fewest.auto.pipelines import Pipeline
+from fewest.auto.pool import Pool
 from fewest.auto.preparation import Style
 from fewest.auto.recipe import Recipe
-from fewest.core.arrays import Estimator, Floats, Ints, dense
+from fewest.core.arrays import Floats, Ints
 from fewest.core.dataset import Dataset
-from fewest.core.folds import Folds, draw_folds
-from fewest.core.metrics import METRICS
-from fewest.core.problem import Problem
-from fewest.core.space import Space
-from fewest.core.units import Units
 from fewest.evaluation.driver import run_search
-from fewest.evaluation.incremental import make_evaluator
+from fewest.evaluation.evaluator import Evaluator
 from fewest.ranking import Sample, rank_columns
 from fewest.search import Forward, Strategy, get_strategy
 
@@ -54,48 +50,6 @@ class Path:
         if reached and (size in self.found or size > len(self.order)):
             return self.found[max(reached)]
         return self.order[:size]
-
-
-@dataclass(frozen=True)
-class _Pool:
-    """Some of the units, renumbered from zero, with their prepared columns side by side."""
-
-    units: Ints
-    X: Floats
-    pieces: Units
-    space: Space
-
-    @classmethod
-    def of(cls, design: Design, space: Space, wanted: Ints) -> "_Pool":
-        units = np.union1d(wanted, space.kept).astype(np.intp)
-        if design.pieces.are_single:
-            pieces = Units.single(design.pieces.members[units])
-        else:
-            pieces = Units.bundled([design.pieces[unit] for unit in units])
-        kept = tuple(np.searchsorted(units, space.kept).tolist())
-        costs = None if space.costs is None else space.costs[units]
-        within = Space(len(units), min(space.max_size, len(units)), kept, costs, space.budget)
-        X = dense(design.train[:, pieces.members])
-        return cls(units, X, Units(np.arange(X.shape[1]), pieces.starts), within)
-
-    def by_unit(self, combine: np.ufunc, scores: Floats) -> Floats:
-        return combine.reduceat(scores, self.pieces.starts[:-1])
-
-    @property
-    def owners(self) -> Ints:
-        return np.repeat(self.units, self.pieces.widths)
-
-    def in_pieces(self) -> "_Pool":
-        """Each prepared column on its own, which is far quicker. A unit enters with its first."""
-        width, kept = self.X.shape[1], tuple(self.pieces.columns(self.space.kept).tolist())
-        steps = self.space.max_size - len(self.space.kept)
-        steps *= 1 if self.pieces.are_single else 2
-        space = Space(width, min(width, len(kept) + steps), kept)
-        return _Pool(self.owners, self.X, Units.single(width), space)
-
-    def limited(self, size: int) -> "_Pool":
-        most = min(self.space.max_size, len(self.space.kept) + size)
-        return replace(self, space=replace(self.space, max_size=most))
 
 
 class Orders:
@@ -143,18 +97,16 @@ class Orders:
     def _forward(self, designs: Designs, pipeline: Pipeline) -> Path:
         ranked, data = self._ranked(designs, pipeline.style), designs.data
         steps = int(np.clip(len(data.target) // 6, 5, 40))
-        pool = _Pool.of(designs[pipeline.style], self.space, ranked[:_POOL]).limited(steps)
+        pool = Pool.of(designs[pipeline.style], self.space, ranked[:_POOL]).limited(steps)
         if data.n_classes > 2:
             sample = Sample(pool.X, data.target, data.n_classes, designs.weights)
             order = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
             return self._then(_first_seen(pool.owners[order]), ranked)
-        if self.space.budget is not None:
-            found = self._run(Forward(), Ridge(), pool, _as_numbers(data), designs.weights, "mse")
-            return replace(self._then(_first_seen(*found.values()), ranked), found=found)
-        found = self._run(
-            Forward(), Ridge(), pool.in_pieces(), _as_numbers(data), designs.weights, "mse"
-        )
-        return self._then(_first_seen(*found.values()), ranked)
+        is_budgeted = self.space.budget is not None
+        pool = pool if is_budgeted else pool.in_pieces()
+        found = self._run(pool, Forward(), self._around_ridge(designs, pool))
+        path = self._then(_first_seen(*found.values()), ranked)
+        return replace(path, found=found) if is_budgeted else path
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
         used = np.flatnonzero(designs.importances > 0)
@@ -174,7 +126,7 @@ class Orders:
             relevant = _first_seen(self._relief(designs, design, rows, best), relevant)
         start = self.space.follow(relevant)[: len(self.space.kept) + 2]
         space = replace(self.space, kept=tuple(sorted(start.tolist())))
-        pool = _Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(10)
+        pool = Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(10)
         if pool.X.shape[1] > 1.5 * len(pool.units):
             return self._then(relevant, ranked)
         # A trace of noise settles the ties in distance that whole numbers make.
@@ -184,72 +136,52 @@ class Orders:
             model, metric = KNeighborsClassifier(count), "brier"
         else:
             model, metric, data = KNeighborsRegressor(count), "mse", _as_numbers(data)
-        found = self._run(Forward(), model, pool, data, None, metric)
+        evaluator = pool.cross_validation(model, data, None, metric, self.recipe.seed)
+        found = self._run(pool, Forward(), evaluator)
         return self._then(_first_seen(start, *found.values(), relevant), ranked)
 
     def _relief(self, designs: Designs, design: Design, rows: Ints, units: Ints) -> Ints:
-        pool, data = _Pool.of(design, self.space, units), designs.data
+        pool, data = Pool.of(design, self.space, units), designs.data
         sample = Sample(pool.X[rows], data.target[rows], data.n_classes, designs.weights[rows])
         scores = rank_columns("relieff", sample, seed=self.recipe.seed).scores
         return self._best_first(pool.by_unit(np.add, scores), pool.units)
 
     def _search(self, designs: Designs, pipeline: Pipeline) -> Path:
-        data, metric = designs.data, self.recipe.metric.name
-        pool = _Pool.of(
-            designs["standard"], self.space, self._ranked(designs, "standard")[:SEARCH_POOL]
-        )
+        ranked = self._ranked(designs, "standard")
+        pool = Pool.of(designs["standard"], self.space, ranked[:SEARCH_POOL])
         pool = pool.limited(SEARCH_SIZE) if self.space.max_size == self.space.n_units else pool
-        estimator = pipeline.family.counterpart(data.n_classes, self.recipe.seed)
-        weights = data.rows.weights
-        if self.recipe.models is None or pipeline.family.name == "ridge":
-            if data.n_classes <= 2:
-                estimator, data, weights, metric = (
-                    Ridge(),
-                    _as_numbers(data),
-                    designs.weights,
-                    "mse",
-                )
-            else:
-                estimator, metric = LinearDiscriminantAnalysis(), "log_loss"
-        elif data.n_classes and hasattr(estimator, "predict_proba"):
-            metric = "brier"
-        found = self._run(get_strategy(self.recipe.search), estimator, pool, data, weights, metric)
+        found = self._run(pool, *self._requested(designs, pipeline, pool))
         if self.cut_short or not any(found):
-            rest = self._ranked(designs, "standard")
-            return replace(self._then(_first_seen(*found.values()), rest), found=found)
+            return replace(self._then(_first_seen(*found.values()), ranked), found=found)
         return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
 
-    def _run(
-        self,
-        strategy: Strategy,
-        estimator: Estimator,
-        pool: _Pool,
-        data: Dataset,
-        weights: Floats | None,
-        metric: str,
-    ) -> dict[int, Ints]:
-        """The best subset of each size by a search that cross-validates within these rows."""
-        n_rows, seed = len(data.target), self.recipe.seed
-        independent = data.rows.groups is None and data.rows.time is None
-        if isinstance(estimator, Ridge) and independent and n_rows <= 200:
-            folds = Folds.leave_one_out(n_rows)
+    def _requested(
+        self, designs: Designs, pipeline: Pipeline, pool: Pool
+    ) -> tuple[Strategy, Evaluator]:
+        """The user's search, around the named model or else a linear one, by a smooth loss."""
+        strategy, data, seed = get_strategy(self.recipe.search), designs.data, self.recipe.seed
+        metric = self.recipe.metric.name
+        if self.recipe.models is not None and pipeline.family.name != "ridge":
+            estimator = pipeline.family.counterpart(data.n_classes, seed)
+            metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
+        elif data.n_classes > 2:
+            estimator, metric = LinearDiscriminantAnalysis(), "log_loss"
         else:
-            folds = _inner_folds(data, seed)
-        weights = None if weights is None or np.ptp(weights) < 1e-12 else weights
-        problem = Problem(
-            pool.X, data.target, data.classes, weights, folds, METRICS[metric], pool.pieces
-        )
-        evaluator = make_evaluator(estimator, problem)
-        archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=self.deadline)
+            pruned = pool.pruned(strategy, _as_numbers(data).target, designs.weights)
+            return pruned or (strategy, self._around_ridge(designs, pool))
+        return strategy, pool.cross_validation(estimator, data, data.rows.weights, metric, seed)
+
+    def _around_ridge(self, designs: Designs, pool: Pool) -> Evaluator:
+        data = _as_numbers(designs.data)
+        return pool.cross_validation(Ridge(), data, designs.weights, "mse", self.recipe.seed)
+
+    def _run(self, pool: Pool, strategy: Strategy, evaluator: Evaluator) -> dict[int, Ints]:
+        """The best subset of each size that the search finds."""
+        seed, deadline = self.recipe.seed, self.deadline
+        archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=deadline)
         self.cut_short |= archive.cut_short
-        return {
-            size: pool.units[list(best.subset)] for size, best in archive.best_by_size().items()
-        }
-
-
-def _inner_folds(data: Dataset, seed: int) -> Folds:
-    classes = data.target if data.n_classes else None
-    return draw_folds(len(data.target), 5, classes=classes, rows=data.rows, seed=seed)
+        best = archive.best_by_size()
+        return {size: pool.units[list(record.subset)] for size, record in best.items()}
 
 
 def _as_numbers(data: Dataset) -> Dataset:

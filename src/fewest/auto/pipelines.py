@@ -1,6 +1,6 @@
 """The candidate pipelines for a table, simplest first, and few enough for its rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,17 +66,29 @@ class _Shape:
     counts: bool
     skewed: bool
 
+    @property
+    def plain(self) -> Style:
+        return "scaled" if self.sparse else "standard"
+
+    @property
+    def smooth(self) -> Style:
+        return "root" if self.skewed else self.plain
+
+
+_Offer = tuple[Pipeline, bool]
+"""A built-in pipeline that suits the data, and whether it runs without being named."""
+
 
 def candidate_pipelines(data: Dataset, recipe: Recipe) -> list[Pipeline]:
     shape = _describe(data, recipe.planned_rows or len(data.target))
-    offered = list(_built_in(shape, recipe))
+    offered = [*_linear(shape, recipe), *_flexible(shape, recipe)]
     if recipe.models is None:
         pipelines = [pipeline for pipeline, by_default in offered if by_default]
     else:
         pipelines = [
             pipeline
             for model in requested_models(recipe.models)
-            for pipeline in _pipelines_for(model, [each for each, _ in offered], data, shape.rows)
+            for pipeline in _pipelines_for(model, [each for each, _ in offered], data, shape)
         ]
     if recipe.search is not None:
         distinct = {(each.style, each.family.title, id(each.family)): each for each in pipelines}
@@ -99,7 +111,7 @@ def requested_models(models: Any) -> list[Any]:
 
 
 def _pipelines_for(
-    model: Any, offered: list[Pipeline], data: Dataset, n_rows: int
+    model: Any, offered: list[Pipeline], data: Dataset, shape: _Shape
 ) -> list[Pipeline]:
     if isinstance(model, str):
         name = _OTHER_NAMES.get(model.lower(), model.lower())
@@ -115,8 +127,8 @@ def _pipelines_for(
     if is_classifier(estimator) != bool(data.n_classes):
         raise InputError(f"{type(estimator).__name__} is not for {data.task}. Set the task.")
     family = Custom(estimator, grid, weighted=data.rows.weights is not None)
-    flexible = ["trees"] if n_rows >= _ROWS_FOR_CURVES else []
-    return [Pipeline("standard", order, family) for order in ("filter", "forward", *flexible)]
+    flexible = ["trees"] if shape.rows >= _ROWS_FOR_CURVES else []
+    return [Pipeline(shape.plain, order, family) for order in ("filter", "forward", *flexible)]
 
 
 def _describe(data: Dataset, n_rows: int) -> _Shape:
@@ -133,54 +145,44 @@ def _describe(data: Dataset, n_rows: int) -> _Shape:
     return _Shape(n_rows, data.n_classes, X.shape[1] > n_rows, stays_sparse(X), counts, skewed)
 
 
-def _built_in(shape: _Shape, recipe: Recipe) -> Iterator[tuple[Pipeline, bool]]:
-    """Every built-in pipeline that suits the data, and whether it runs without being named."""
-
-    def offer(style: Style, order: str, family: Family, when: bool) -> tuple[Pipeline, bool]:
-        return Pipeline(style, order, family), when
-
-    yield from _linear(shape, recipe.effort != "quick", offer)
-    full, thorough = recipe.effort != "quick", recipe.effort == "thorough"
-    curves = shape.rows >= _ROWS_FOR_CURVES and not (shape.wide and shape.rows < 150)
-    tabular = curves and not shape.sparse
-    smooth: Style = "root" if shape.skewed else "standard"
-    kernel, rounds = KernelRidge(), recipe.work.rounds
-    yield offer("standard", "trees", Polynomial(2), tabular and full)
-    yield offer("standard", "trees", Polynomial(3), tabular and thorough)
-    yield offer(smooth, "neighbours", Neighbours(), tabular and shape.rows <= 30_000)
-    if shape.counts:
-        yield offer("counts", "filter", kernel, full)
-    yield offer(smooth, "filter", kernel, not curves and not shape.counts and full)
-    if not shape.sparse:
-        yield offer("weighted", "trees", kernel, tabular)
-    yield offer(smooth, "neighbours", kernel, tabular and full)
-    yield offer("raw", "trees", Tree(), tabular and full)
-    yield offer("raw", "trees", Forest(rounds // 4), tabular and full)
-    yield offer("raw", "trees", Boosting(2, rounds), tabular and full)
-    deep = Boosting(4, rounds // 2) if shape.rows < 400 else Boosting(6, rounds * 3 // 2, share=0.2)
-    yield offer("raw", "trees", deep, tabular or (curves and shape.rows >= 1500))
-
-
-def _linear(
-    shape: _Shape, full: bool, offer: Callable[..., tuple[Pipeline, bool]]
-) -> Iterator[tuple[Pipeline, bool]]:
+def _linear(shape: _Shape, recipe: Recipe) -> Iterator[_Offer]:
     ridge, logistic, lda = Ridge(), Logistic(), Discriminant()
-    classes, many_rows = shape.n_classes > 0, shape.rows >= _ROWS_FOR_CURVES
-    styles: list[Style] = ["standard", "root"] if shape.skewed else ["standard"]
+    full, many_rows = recipe.effort != "quick", shape.rows >= _ROWS_FOR_CURVES
+    ridge_searches = shape.n_classes == 0 or (shape.n_classes == 2 and not many_rows)
+    styles = dict.fromkeys([shape.plain, shape.smooth])
     for style in styles:
-        yield offer(style, "filter", ridge, True)
-        yield offer(
-            style, "forward", ridge, not classes or (not many_rows and shape.n_classes == 2)
-        )
+        yield Pipeline(style, "filter", ridge), True
+        yield Pipeline(style, "forward", ridge), ridge_searches
     if shape.counts:
-        yield offer("counts", "filter", ridge, True)
-    if not classes:
+        yield Pipeline("counts", "filter", ridge), True
+    if not shape.n_classes:
         return
     for style in styles:
-        yield offer(style, "forward", logistic, many_rows)
-    yield offer(styles[-1], "filter", logistic, many_rows and (full or shape.sparse))
+        yield Pipeline(style, "forward", logistic), many_rows
+    yield Pipeline(shape.smooth, "filter", logistic), many_rows and (full or shape.sparse)
     if shape.counts:
-        yield offer("counts", "filter", logistic, shape.rows > 1000 or shape.n_classes > 2)
-    yield offer(styles[-1], "forward", lda, shape.n_classes > 2)
-    yield offer(styles[-1], "filter", lda, shape.n_classes > 2 and not many_rows)
-    yield offer(styles[-1], "filter", NaiveBayes(), many_rows and full and not shape.sparse)
+        yield Pipeline("counts", "filter", logistic), shape.rows > 1000 or shape.n_classes > 2
+    yield Pipeline(shape.smooth, "forward", lda), shape.n_classes > 2
+    yield Pipeline(shape.smooth, "filter", lda), shape.n_classes > 2 and not many_rows
+    yield Pipeline(shape.smooth, "filter", NaiveBayes()), many_rows and full and not shape.sparse
+
+
+def _flexible(shape: _Shape, recipe: Recipe) -> Iterator[_Offer]:
+    full, thorough = recipe.effort != "quick", recipe.effort == "thorough"
+    curves = shape.rows >= (1.5 if shape.wide else 1) * _ROWS_FOR_CURVES
+    tabular = curves and not shape.sparse
+    kernel, rounds = KernelRidge(), recipe.work.rounds
+    yield Pipeline(shape.plain, "trees", Polynomial(2)), tabular and full
+    yield Pipeline(shape.plain, "trees", Polynomial(3)), tabular and thorough
+    yield Pipeline(shape.smooth, "neighbours", Neighbours()), tabular and shape.rows <= 30_000
+    if shape.counts:
+        yield Pipeline("counts", "filter", kernel), full
+    yield Pipeline(shape.smooth, "filter", kernel), full and not curves and not shape.counts
+    if not shape.sparse:
+        yield Pipeline("weighted", "trees", kernel), tabular
+    yield Pipeline(shape.smooth, "neighbours", kernel), tabular and full
+    yield Pipeline("raw", "trees", Tree()), tabular and full
+    yield Pipeline("raw", "trees", Forest(rounds // 4)), tabular and full
+    yield Pipeline("raw", "trees", Boosting(2, rounds)), tabular and full
+    deep = Boosting(4, rounds // 2) if shape.rows < 400 else Boosting(6, rounds * 3 // 2, share=0.2)
+    yield Pipeline("raw", "trees", deep), tabular or shape.rows >= 1500

@@ -9,10 +9,11 @@ from scipy import sparse
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
 from fewest.core.dataset import Dataset
 
-Style = Literal["standard", "root", "weighted", "counts", "raw"]
+Style = Literal["standard", "scaled", "root", "weighted", "counts", "raw"]
 
 STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
+    "scaled": "columns scaled by their largest values",
     "root": "standardised columns, with skewed ones square-rooted",
     "weighted": "standardised columns, square-rooted where skewed and weighted by importance",
     "counts": "square-rooted values in rows of unit length",
@@ -121,8 +122,8 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
     if style in ("root", "weighted"):
         rooted = skewed_columns(values)
     values, fill = _filled(_take_roots(values, rooted), missing)
-    centre, scale = np.zeros(len(numbers)), np.ones(len(numbers))
-    if style in ("standard", "root", "weighted"):
+    centre, scale = np.zeros_like(fill), np.ones_like(fill)
+    if style not in ("counts", "raw"):
         centre, scale = fill, _spread(values, fill)
     flagged = numbers[:0] if missing is None else numbers[missing.any(axis=0)]
     lookups = {
@@ -149,7 +150,7 @@ def _of_kind(data: Dataset, columns: Ints, kind: str) -> Ints:
 def _learn_sparse(X: Matrix, style: Style) -> Preparation:
     width, none = X.shape[1], np.empty(0, dtype=np.intp)
     zeros, scale = np.zeros(width), np.zeros(width)
-    if style == "standard":
+    if style in ("standard", "scaled"):
         np.fmax.at(scale, X.indices, np.abs(X.data))
     scale[scale == 0] = 1
     rooted = np.full(width, style == "counts")

@@ -18,7 +18,7 @@ class Logistic(Family):
     name = "logistic"
     title = "logistic regression"
 
-    settings = tuple({"penalty": penalty} for penalty in (0.3, 0.03, 3e-3, 2e-4))
+    settings = tuple({"penalty": penalty} for penalty in (2.0, 0.3, 0.03, 3e-3, 2e-4))
 
     def most_columns(self, n_rows: int) -> int:
         return 300 if n_rows <= 2000 else 30_000

@@ -26,7 +26,7 @@ def _best_cut(
     width = len(total) // 2
     lowest, highest = 255, 0
     for index in range(len(rows)):
-        at = np.int64(bins[np.uint64(rows[index])])
+        at = bins[np.uint64(rows[index])]
         lowest, highest = min(lowest, at), max(highest, at)
         slot = np.uint64(at)
         if width == 1:

@@ -1,0 +1,198 @@
+"""How `select` behaves on more cores and more rows, and what its plan and journal cost.
+
+    python benchmarks/scale.py --data DIR
+    python benchmarks/scale.py --parts large
+
+jobs      a nested run with one job and with two, and the share of the time spent on the journal
+forecast  the dry run's time against the real one, on the challenge sets
+large     a million dense rows, and a million sparse columns, against a tenth of the rows
+cluster   task sizes and overheads on a Dask cluster on this machine
+"""
+
+import argparse
+import contextlib
+import multiprocessing
+import tempfile
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import psutil
+from accuracy import CHALLENGES, challenge_files, print_table
+from scipy import sparse
+from sklearn.datasets import make_classification
+
+import fewest
+from fewest.evaluation.journal import Journal
+from fewest.evaluation.workers import Workers
+
+
+def in_fresh_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(function, *arguments).result()
+
+
+def timed(function, *arguments, **options):
+    started = time.perf_counter()
+    result = function(*arguments, **options)
+    return result, time.perf_counter() - started
+
+
+def nested_run(n_jobs):
+    X, y = make_classification(1000, 50, n_informative=8, flip_y=0.05, random_state=0)
+    spent = []
+    for name in ("__enter__", "put"):
+        method = getattr(Journal, name)
+
+        def counted(*arguments, method=method):
+            result, seconds = timed(method, *arguments)
+            spent.append(seconds)
+            return result
+
+        setattr(Journal, name, counted)
+    select = fewest.select
+    with tempfile.TemporaryDirectory() as folder:
+        result, seconds = timed(select, X, y, jobs=n_jobs, out=folder)
+    return result.to_dict(), seconds, sum(spent)
+
+
+def jobs(options):
+    (one, slow, journal), (two, fast, _) = (in_fresh_process(nested_run, count) for count in (1, 2))
+    row = [
+        f"{slow:.0f} s",
+        f"{fast:.0f} s",
+        f"{slow / fast:.2f}x",
+        str(one == two),
+        f"{journal / slow:.2%}",
+    ]
+    print_table(["One job", "Two jobs", "Speed-up", "Same result", "Time in the journal"], [row])
+
+
+def forecast_and_run(folder, name):
+    data, labels = challenge_files(folder, name, "train")
+    ahead = fewest.select(data, labels=labels, jobs=2, dry_run=True)
+    return ahead.seconds, timed(fewest.select, data, labels=labels, jobs=2)[1]
+
+
+def forecast(options):
+    def row(name):
+        ahead, real = in_fresh_process(forecast_and_run, options.data, name)
+        return [name, f"{ahead:.0f} s", f"{real:.0f} s", f"{ahead / real:.2f}"]
+
+    print_table(["Set", "Dry run", "Real", "Ratio"], map(row, CHALLENGES))
+
+
+def dense_table(n_rows):
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n_rows, 100))
+    y = X[:, :5].sum(axis=1) + X[:, 5] * X[:, 6] + random.standard_normal(n_rows) > 0
+    return X, y, X.nbytes
+
+
+def sparse_table(n_rows, n_columns=1_000_000):
+    """100 values a row. Column frequencies fall off as words' do, and 200 common ones matter."""
+    random = np.random.default_rng(0)
+    columns = np.sort((n_columns ** random.random((n_rows, 100))).astype(np.int32) - 1, axis=1)
+    for place in range(1, 100):
+        columns[:, place] = np.maximum(columns[:, place], columns[:, place - 1] + 1)
+    starts = np.arange(n_rows + 1, dtype=np.int32) * 100
+    values = random.integers(1, 4, columns.size).astype(np.float64)
+    X = sparse.csr_array((values, columns.ravel(), starts), shape=(n_rows, n_columns + 100))[
+        :, :n_columns
+    ]
+    signal = X[:, 50:250] @ random.standard_normal(200)
+    y = signal + random.standard_normal(n_rows) > np.median(signal)
+    return X, y, X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
+
+
+def large_run(make, n_rows, n_jobs):
+    """Memory is the peak over this process and its workers, with shared pages counted once."""
+    X, y, size = make(n_rows)
+    peak, finished, select = [0], threading.Event(), fewest.select
+
+    def watch(own):
+        while not finished.wait(0.1):
+            with contextlib.suppress(psutil.Error):
+                family = (own, *own.children(recursive=True))
+                peak[0] = max(peak[0], sum(each.memory_full_info().pss for each in family))
+
+    threading.Thread(target=watch, args=(psutil.Process(),)).start()
+    try:
+        result, seconds = timed(select, X, y, effort="quick", jobs=n_jobs)
+    finally:
+        finished.set()
+    return seconds, peak[0] / 1e9, size / 1e9, result.estimate.value
+
+
+def large(options):
+    def row(name, make, n_rows):
+        tenth = in_fresh_process(large_run, make, n_rows // 10, options.jobs)[0]
+        seconds, peak, size, error = in_fresh_process(large_run, make, n_rows, options.jobs)
+        memory = (f"{each:.2f} GB" for each in (size, peak, 4 * size + 1))
+        return [name, f"{seconds:.0f} s", f"{seconds / tenth:.1f}x", *memory, f"{error:.1%}"]
+
+    shapes = (
+        ("1,000,000 x 100", dense_table, 10**6),
+        ("100,000 x 1,000,000, sparse", sparse_table, 10**5),
+    )
+    header = [
+        "Shape",
+        "Time",
+        "Over a tenth of the rows",
+        "Data",
+        "Peak memory",
+        "Allowed",
+        "Estimate",
+    ]
+    print_table(header, (row(*shape) for shape in shapes))
+
+
+def nothing(shared, task):
+    return task
+
+
+def cluster(options):
+    from distributed import Client
+
+    data, labels = challenge_files(options.data, "madelon", "train")
+    stamps, matrix = [], np.zeros((2000, 5000))
+    fewest.select(
+        data, labels=labels, callback=lambda step: stamps.append((step.total, time.perf_counter()))
+    )
+    final, *folds = np.diff([moment for total, moment in stamps if total])
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with Client(n_workers=2, **local) as client, Workers(client=client) as workers:
+        list(workers.map(nothing, None, range(4)))
+        each = timed(list, workers.map(nothing, None, range(200)))[1] / 200
+        sending = timed(list, workers.map(nothing, matrix, range(2)))[1]
+    row = [f"{final:.1f} s", f"{len(folds)} of {np.mean(folds):.1f} s", f"{1000 * each:.0f} ms"]
+    header = [
+        "Madelon's final choice",
+        "Its outer folds",
+        "Overhead a task",
+        "Sending to two workers",
+    ]
+    print_table(header, [[*row, f"{matrix.nbytes / 1e6 / sending:.0f} MB/s"]])
+
+
+PARTS = {part.__name__: part for part in (jobs, forecast, large, cluster)}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--jobs", type=int, default=2, help="for the part 'large'")
+    options = parser.parse_args()
+    if options.data is None and {"forecast", "cluster"} & set(options.parts):
+        parser.error("the parts 'forecast' and 'cluster' need --data")
+    for part in options.parts:
+        PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()
