@@ -17,8 +17,10 @@ from fewest.core.metrics import METRICS, balanced_weights
 
 _BATCH_CELLS = 2**17
 _CALIBRATION_ROWS = 1500
-_NEGLIGIBLE_SHARE = 0.02
-_NEGLIGIBLE_GAIN = 0.05
+_NEGLIGIBLE = 0.005
+_MOST_UNMEASURABLE = 0.03
+_MOST_OF_THE_GAIN = 0.05
+_STANDARD_ERRORS = 1.645
 
 
 class Judge:
@@ -62,15 +64,20 @@ class Judge:
             parts = np.array([np.bincount(self.owners[:seen], each) for each in parts])
         return np.sqrt(np.square(parts).sum(axis=1))
 
-    def negligible(self, loss: float) -> float:
+    def negligible(self, loss: float, share: float = _NEGLIGIBLE) -> float:
         """A rise in the loss that is too small to be worth any column.
 
         It is a small share of the loss, but never much of what the columns have gained.
         """
         constant = float(self.mean(self.constant_losses))
-        share = _NEGLIGIBLE_SHARE / (2 if self.recipe.metric.name == "mae" else 1)
-        rise = min(share * loss, _NEGLIGIBLE_GAIN * max(constant - loss, 0))
+        share /= 2 if self.recipe.metric.name == "mae" else 1
+        rise = min(share * loss, _MOST_OF_THE_GAIN * max(constant - loss, 0))
         return rise + (1e-3 if self.n_classes else 1e-9) * constant
+
+    def tolerance(self, differences: Floats, loss: float) -> Floats:
+        """For each row of paired ``differences``, the rise that is negligible or not measurable."""
+        noise = _STANDARD_ERRORS * self.standard_error(differences)
+        return np.clip(noise, self.negligible(loss), self.negligible(loss, _MOST_UNMEASURABLE))
 
     def beats_no_columns(self, row_losses: Floats, slack: float) -> bool:
         gains = (self.constant_losses - row_losses)[None]

@@ -1,5 +1,6 @@
 """The ways to put the columns in order, each of which finds another kind of signal."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -150,9 +151,11 @@ class Orders:
         ranked = self._ranked(designs, "standard")
         pool = Pool.of(designs["standard"], self.space, ranked[:SEARCH_POOL])
         pool = pool.limited(SEARCH_SIZE) if self.space.max_size == self.space.n_units else pool
-        found = self._run(pool, *self._requested(designs, pipeline, pool))
-        if self.cut_short or not any(found):
-            return replace(self._then(_first_seen(*found.values()), ranked), found=found)
+        self.cut_short |= self.deadline is not None and time.monotonic() > self.deadline
+        found = {} if self.cut_short else self._run(pool, *self._requested(designs, pipeline, pool))
+        if self.cut_short or not any(found):  # The filter settles what the search left open.
+            reached = (ranked[np.isin(ranked, units)] for units in found.values())
+            return replace(self._then(_first_seen(*reached), ranked), found=found)
         return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
 
     def _requested(

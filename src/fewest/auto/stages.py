@@ -101,7 +101,7 @@ def contenders(tournament: Tournament) -> list[Standing]:
 def pick(tournament: Tournament) -> Standing | None:
     """The winner, or None where no columns do as well as any.
 
-    Of the entries that are only negligibly worse than the best, the one with the fewest columns
+    Of the entries that are not measurably worse than the best, the one with the fewest columns
     wins; among equals in size, the simplest that is level with the best of them.
     """
     standings, judge = contenders(tournament), tournament.judge
@@ -111,10 +111,14 @@ def pick(tournament: Tournament) -> Standing | None:
     slack = 0.0 if tournament.recipe.size_rule == "best" else judge.negligible(best.loss)
     if not tournament.recipe.menu.space.kept and not judge.beats_no_columns(best.row_losses, slack):
         return None
-    close = [each for each in standings if not is_better(best.loss + slack, each.loss)]
+    differences = np.array([each.row_losses for each in standings]) - best.row_losses
+    bars = best.loss + (slack > 0) * judge.tolerance(differences, best.loss)
+    close = [
+        each for each, bar in zip(standings, bars, strict=True) if not is_better(bar, each.loss)
+    ]
     fewest = min(each.entry.size for each in close)
     leanest = [each for each in close if each.entry.size == fewest]
-    bar = min(each.loss for each in leanest) + slack / 4
+    bar = min(each.loss for each in leanest) + slack
     level = (each for each in leanest if each.loss <= bar)
     return min(level, key=lambda each: (each.entry.pipeline, each.loss))
 
