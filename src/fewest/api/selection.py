@@ -14,6 +14,7 @@ from fewest.api.recording import make_record
 from fewest.api.request import make_request
 from fewest.api.result import Result, save_into
 from fewest.api.running import Runner, open_journal
+from fewest.api.tasks import perform
 from fewest.api.time_limit import TimeLimit, seconds
 from fewest.api.watching import Watcher
 from fewest.core.progress import Callback
@@ -161,6 +162,8 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
         progress_display(options.verbose, options.callback) as callback,
         threadpool_limits(1),  # A sum that is split over threads rounds differently.
     ):
+        if options.assess not in ("none", "bbc"):
+            workers.warm_up(perform)
         request = make_request(data, options)
         with open_journal(folder, request) as journal:
             watcher = Watcher(request, callback)

@@ -55,6 +55,8 @@ def _claim(difference: Difference, rival: str, metric: Metric) -> str:
 
     unit = " points" if metric.name in PERCENTAGES else ""
     span = f"{signed(difference.low)} to {signed(difference.high)}{unit}"
+    if difference.low == difference.high == 0:
+        return f"does the same as {rival}"
     if difference.verdict == "unclear":
         return f"cannot be told apart from {rival} (difference {span})"
     return f"does {difference.verdict} than {rival} (difference {span})"
@@ -72,10 +74,10 @@ def diagnosis(record: Record) -> str | None:
 
 def rows_to_halve(record: Record) -> str:
     """An interval narrows with the square root of the independent cases."""
-    data = record.data
-    if data.n_groups is not None:
-        return f"about {counted(3 * data.n_groups, 'more group')}, {4 * data.n_groups:,} in all"
-    return f"about {counted(3 * data.n_rows, 'more row')}, {4 * data.n_rows:,} in all"
+    groups = record.data.n_groups
+    count, noun = (record.data.n_rows, "row") if groups is None else (groups, "group")
+    more = int(float(f"{3 * count:.2g}"))
+    return f"about {counted(more, f'more {noun}')}, for four times as many in all"
 
 
 def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
