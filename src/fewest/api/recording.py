@@ -25,7 +25,7 @@ _TRAINING_SCORE_ROWS = 20_000
 def make_record(request: Request, findings: Findings, command: str) -> Record:
     work, final, recipe = findings.work, findings.final, request.recipe
     features = column_names(recipe.menu, final.choice.units)
-    evidence, from_assessment = gather_evidence(work, final, findings.folds, features)
+    evidence, from_assessment = gather_evidence(request, findings, features)
     from_audit = [_with_score_without(each, final, work) for each in request.study.notices]
     all_folds_ran = all(each and each.chosen for each in findings.folds)
     spelled = request.options.spelled()
