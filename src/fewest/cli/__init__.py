@@ -5,7 +5,7 @@ import signal
 import sys
 import warnings
 
-from fewest.cli.app import app
+from fewest.cli.app import dispatch
 from fewest.cli.exits import one_line_errors
 from fewest.cli.output import tell
 from fewest.core.errors import FewestWarning
@@ -21,12 +21,5 @@ def main() -> None:
         warnings.simplefilter("ignore")
         warnings.simplefilter("default", FewestWarning)
         warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
-    run()
-
-
-def run() -> None:
-    """Run the command in ``sys.argv``. Anything but success raises ``SystemExit``."""
     with one_line_errors():
-        code = app(sys.argv[1:] or ["--help"], prog_name="fewest", standalone_mode=False)
-    if code:
-        sys.exit(code)
+        dispatch(sys.argv[1:])

@@ -1,5 +1,6 @@
 """The commands, grouped as the help shows them."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -13,12 +14,36 @@ from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
 from fewest.cli.select import select
 
-app = typer.Typer(
-    cls=Commands,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+_GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
+    "The main job": (select, predict, evaluate, report, demo),
+    "Further questions": (rank, assess, compare, diagnose, plan),
+}
+_COMMANDS = {command.__name__: command for group in _GROUPS.values() for command in group}
+_CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def dispatch(arguments: list[str]) -> None:
+    """Run a command line. A named command is built alone, which halves the time to its help."""
+    name, *rest = arguments or ["--help"]
+    if name in _COMMANDS:
+        _alone(name)(rest, prog_name=f"fewest {name}", standalone_mode=False)
+    elif code := _together()([name, *rest], prog_name="fewest", standalone_mode=False):
+        raise SystemExit(code)
+
+
+def _alone(name: str) -> Callable[..., object]:
+    app = typer.Typer(rich_markup_mode=None, add_completion=False)
+    app.command(cls=Command, context_settings=_CONTEXT)(_COMMANDS[name])
+    return typer.main.get_command(app)
+
+
+def _together() -> Callable[..., int | None]:
+    app = typer.Typer(rich_markup_mode=None)
+    app.callback(cls=Commands, context_settings=_CONTEXT)(_root)
+    for title, commands in _GROUPS.items():
+        for command in commands:
+            app.command(cls=Command, rich_help_panel=title)(command)
+    return typer.main.get_command(app)
 
 
 def _show_version(asked: bool) -> None:
@@ -27,7 +52,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -42,12 +66,3 @@ def _root(
       fewest select churn.csv --target Churn --out run/
       fewest predict run/ next_month.csv --out scores.csv
     """
-
-
-_GROUPS = {
-    "The main job": (select, predict, evaluate, report, demo),
-    "Further questions": (rank, assess, compare, diagnose, plan),
-}
-for _title, _commands in _GROUPS.items():
-    for _command in _commands:
-        app.command(cls=Command, rich_help_panel=_title)(_command)

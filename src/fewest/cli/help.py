@@ -12,6 +12,11 @@ Row = tuple[str, str, str]
 
 
 class Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        # Further out, Typer would take an interruption or a closed pipe into its own hands.
+        with one_line_errors():
+            return super().invoke(ctx)
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = (each for each in self.params if each.param_type_name == "argument")
         return [*(str(each.metavar) for each in arguments), "[OPTIONS]"]
@@ -21,11 +26,6 @@ class Command(TyperCommand):
 
 
 class Commands(TyperGroup):
-    def invoke(self, ctx: Any) -> Any:
-        # Further out, Typer would take an interruption or a closed pipe into its own hands.
-        with one_line_errors():
-            return super().invoke(ctx)
-
     def format_options(self, ctx: Any, formatter: Any) -> None:
         commands = [
             (getattr(command, "rich_help_panel", ""), name, (command.help or "").splitlines()[0])

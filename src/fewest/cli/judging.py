@@ -1,5 +1,7 @@
 """The commands that judge named models on a table: ``assess``, ``compare`` and ``diagnose``."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Annotated, Any
 
@@ -7,7 +9,7 @@ from fewest.cli import options as shared
 from fewest.cli.options import option, reads_a_table
 from fewest.cli.output import print_json, show_warnings, warnings_as_json
 from fewest.cli.studying import Plot, data_arguments, draw, read_study, show_text
-from fewest.core.errors import Notice
+from fewest.core.errors import InputError, Notice
 
 _JUDGING = "How to judge"
 _KINDS = (
@@ -62,7 +64,7 @@ def assess(
     from fewest.api.display import progress_display
     from fewest.api.procedures import procedure
 
-    with progress_display(verbose=True) as callback:
+    with _fitting(), progress_display(verbose=True) as callback:
         found = assessment.assess(
             procedure(model, study.dataset, metric, effort, seed),
             **data_arguments(study.dataset),
@@ -120,7 +122,7 @@ def compare(
     rivals = {
         name: procedure(name, study.dataset, metric, effort, seed) for name in split_names(models)
     }
-    with progress_display(verbose=True) as callback:
+    with _fitting(), progress_display(verbose=True) as callback:
         found = assessment.compare(
             rivals,
             **data_arguments(study.dataset),
@@ -174,16 +176,28 @@ def diagnose(
     from fewest.api.procedures import fixed_model
     from fewest.assessment import diagnosis
 
-    found = diagnosis.diagnose(
-        fixed_model(model, study.dataset, seed),
-        **data_arguments(study.dataset),
-        metric=metric,
-        n_resamples=resamples,
-        seed=seed,
-        n_jobs=jobs,
-    )
+    with _fitting():
+        found = diagnosis.diagnose(
+            fixed_model(model, study.dataset, seed),
+            **data_arguments(study.dataset),
+            metric=metric,
+            n_resamples=resamples,
+            seed=seed,
+            n_jobs=jobs,
+        )
     draw(found, plot)
     _tell(found, study.notices, json)
+
+
+@contextmanager
+def _fitting() -> Iterator[None]:
+    """An estimator refuses its settings or the data with a ``ValueError``: that is bad input."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"A model could not be fitted: {' '.join(str(error).split())}") from error
 
 
 def _tell(found: Any, audit: list[Notice], json: bool) -> None:

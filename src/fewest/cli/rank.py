@@ -7,6 +7,7 @@ from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, option, reads_a_table
 from fewest.cli.output import console, print_json, printable, show_warnings, warnings_as_json
 from fewest.cli.studying import Plot, draw, read_study
+from fewest.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewest.ranking.table import RankTable
@@ -54,6 +55,8 @@ def rank(
       fewest rank genes.csv --target cancer
       fewest rank sensors.csv --target fault --ranker relieff --level 0.1 --out ranks.csv
     """
+    if top < 0:
+        raise InputError(f"--top is {top}. Use zero or more.")
     study = read_study(locals())
     from fewest.ranking.table import rank_table
     from fewest.tables import write_csv

@@ -45,8 +45,8 @@ def select(
         str | None,
         option(
             _CHOICE,
-            "forward, backward, exhaustive, beam, generalized, plus_minus, floating, "
-            "floating_backward, annealing or genetic. Default: several orders compete.",
+            "forward, backward, exhaustive, beam, generalized, generalized_backward, plus_minus, "
+            "floating, floating_backward, annealing or genetic. Default: several orders compete.",
             metavar="NAME",
         ),
     ] = None,

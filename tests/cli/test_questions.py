@@ -1,0 +1,65 @@
+"""The commands beside the main job: rank, assess, compare and diagnose."""
+
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+TABLE = "train.csv --target left"
+QUICK = "--effort quick --method holdout --jobs 1"
+
+
+def is_picture(name):
+    return "<svg" in Path(name).read_text(encoding="utf-8")
+
+
+def test_rank(fewest):
+    document = fewest(f"rank {TABLE} --level 0.001 --json --out ranks.csv --plot ranks.svg").json
+    assert sorted(document["features"]) == ["calls", "plan"]
+    assert len(pl.read_csv("ranks.csv")) == 5 and is_picture("ranks.svg")
+    assert "The first 3 lines are shown" in fewest(f"rank {TABLE} --top 3").out
+
+
+def test_assess_names_the_columns_that_a_built_in_model_chose(fewest):
+    document = fewest(f"assess {TABLE} --model ridge {QUICK} --json").json
+    assert {"calls", "plan"} <= set(document["frequencies"])
+    assert document["estimate"]["high"] < document["baseline"]["value"]
+
+
+def test_assess_takes_an_estimator_by_name(fewest):
+    ran = fewest(f"assess train.csv --target calls --model 'Ridge(alpha=2)' {QUICK}")
+    assert ran.code == 0 and "rmse" in ran.out
+
+
+def test_compare(fewest):
+    line = f"compare {TABLE} --models 'DummyClassifier,SVC(C=1, kernel=\"linear\")' {QUICK}"
+    (difference,) = fewest(f"{line} --json --plot models.svg").json["differences"]
+    assert difference["p_value"] < 0.01 and is_picture("models.svg")
+    assert "SVC" in fewest(line).out
+
+
+def test_diagnose(fewest):
+    line = f"diagnose {TABLE} --model DecisionTreeClassifier --resamples 3 --jobs 1"
+    document = fewest(f"{line} --json --plot tree.svg").json
+    assert "overfit" in str(document["verdict"]) and is_picture("tree.svg")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (f"rank {TABLE} --ranker relif", "Did you mean 'relieff'?"),
+        (f"rank {TABLE} --plot ranks.doc", ".png"),
+        (f"rank {TABLE} --top -1", "--top"),
+        (f"assess {TABLE} --model SVR", "not for classification"),
+        (f"assess {TABLE} --model os.system", "not a scikit-learn estimator"),
+        (f"assess {TABLE} --model 'SVC(C=-1)' {QUICK}", "'C'"),
+        (f"assess {TABLE} --confidence 95", "confidence"),
+        (f"compare {TABLE} --models ridge", "two"),
+        (f"compare {TABLE}", "--models"),
+        (f"diagnose {TABLE} --model rigde", "Did you mean 'ridge'?"),
+        (f"diagnose {TABLE} --model 'SVC(C=-1)' --jobs 1", "'C'"),
+    ],
+)
+def test_bad_input_gets_one_line(fewest, line, words):
+    ran = fewest(line)
+    assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1) and words in ran.err
