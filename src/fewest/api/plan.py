@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import log
+from typing import TYPE_CHECKING
 
 from scipy.optimize import brentq
 
@@ -15,6 +16,9 @@ from fewest.theory import Bound, rows_for_relative_error, rows_needed
 from fewest.theory.bounds import bound_at_complexity, rows_at_complexity
 from fewest.theory.checks import check_count, check_share
 from fewest.theory.margins import fewest_rows
+
+if TYPE_CHECKING:
+    import polars as pl
 
 RANKING = "ranking"
 """Not a strategy: an order built on training rows, of which validation rows pick only a prefix."""
@@ -86,6 +90,24 @@ class Plan:
     allowance: Allowance | None
     searches: tuple[SearchCost, ...]
 
+    def to_frame(self) -> "pl.DataFrame":
+        """One row for each search that was priced."""
+        import polars as pl
+
+        rows = [
+            (
+                each.search,
+                None if each.fits is None else float(each.fits),
+                each.complexity,
+                each.rows_needed,
+                each.guarantee.value if each.guarantee else None,
+            )
+            for each in self.searches
+        ]
+        schema = {"search": pl.String, "fits": pl.Float64, "complexity": pl.Float64}
+        schema |= {"rows_needed": pl.Int64, "error_at_most": pl.Float64}
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
 
 def plan(
     *,
@@ -127,6 +149,8 @@ def plan(
     >>> answer = plan(rows=2000, columns=100, max_features=5, search="forward")
     >>> answer.searches[0].fits, round(answer.searches[0].complexity, 2)
     (490, 18.19)
+    >>> answer.to_frame()["search"].to_list()
+    ['forward']
     """
     for name, share in {"margin": margin, "confidence": confidence, "chance": chance}.items():
         check_share(name, share)

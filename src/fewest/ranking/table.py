@@ -48,6 +48,9 @@ class RankTable:
 
         return pl.DataFrame([vars(column) for column in self.columns])
 
+    def _repr_html_(self) -> str:
+        return self.to_frame()._repr_html_()
+
 
 def rank_table(
     dataset: Dataset,
