@@ -65,6 +65,7 @@ class Runner:
             journal=self.journal,
             callback=self.watcher.report,
             deadline=work.deadline,
+            tasks_hurry=True,
             on_result=self.watcher.hear,
         )
 

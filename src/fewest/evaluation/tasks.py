@@ -24,6 +24,7 @@ def run_tasks(
     journal: Journal | None = None,
     callback: Callback | None = None,
     deadline: float | None = None,
+    tasks_hurry: bool = False,
     on_result: Callable[[int, Result], object] = lambda position, result: None,
 ) -> list[Result | None]:
     """``function(shared, task)`` for each task in order, or None if the deadline came first.
@@ -31,8 +32,8 @@ def run_tasks(
     Each result, a ``kind``, is journalled under ``stage`` and its position as soon as it exists,
     so each call that shares a journal needs a ``stage`` of its own. Tasks already in the journal
     are not run again. ``deadline`` is a reading of ``time.monotonic``. ``on_result`` hears of
-    every result, replayed or new. One that comes after the deadline may have been hurried, so it
-    is not journalled.
+    every result, replayed or new. Where ``tasks_hurry``, cutting their own work short at the
+    deadline, a late result is not journalled.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
     [8, 16, 32]
@@ -43,7 +44,8 @@ def run_tasks(
     left = [position for position in range(len(tasks)) if position not in results]
 
     def record(index: int, result: Result) -> None:
-        if journal is not None and (deadline is None or time.monotonic() < deadline):
+        is_late = deadline is not None and time.monotonic() >= deadline
+        if journal is not None and not (tasks_hurry and is_late):
             journal.put(keys[left[index]], to_plain(result))
 
     report = _reporter(callback, stage, len(results), len(tasks), deadline)
