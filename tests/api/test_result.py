@@ -86,6 +86,13 @@ def test_a_scikit_learn_estimator_loads_without_trust(tmp_path):
     assert np.array_equal(fewest.load(tmp_path).predict_proba(X), result.predict_proba(X))
 
 
+def test_an_estimator_that_cannot_be_saved_is_refused_before_the_work(tmp_path):
+    heard, model = [], SVC(kernel=lambda left, right: left @ right.T)
+    with pytest.raises(InputError, match="cannot be saved"):
+        quickly(*two_classes(), models=model, out=tmp_path, callback=heard.append)
+    assert not heard
+
+
 def test_a_users_own_class_loads_only_with_trust(tmp_path):
     X, y = two_classes()
     result = quickly(X, y, models=(NearestMean(), {"power": [1, 2]}), out=tmp_path)

@@ -39,8 +39,9 @@ def journal_lines():
 
 
 def start(line, hold_at="inf", **options):
+    # On the full disk, Python would leave torn bytecode files behind; hence -B.
     return subprocess.Popen(
-        [sys.executable, "-m", "fewest", *line.split()],
+        [sys.executable, "-B", "-m", "fewest", *line.split()],
         env=os.environ | {"HOLD_AT": str(hold_at), "PYTHONPATH": str(ROOT)},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,6 +1,6 @@
 """The keywords of `select`, which are also the flags of ``fewest select``."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from os import PathLike
@@ -98,13 +98,13 @@ class Options:
 _DEFAULTS = {each.name: each.default for each in fields(Options) if each.name != "reading"}
 
 
-def read_options(given: Mapping[str, Any], besides: Iterable[str] = ()) -> ReadOptions:
+def read_options(given: Mapping[str, Any], besides: Collection[str] = ()) -> ReadOptions:
     """The keywords that say how to read a file. A mistyped one may have meant one ``besides``."""
     known = [each.name for each in fields(ReadOptions)]
     for name in given:
         if name in known:
             continue
-        if (ours := _KNOWN_ELSEWHERE_AS.get(name)) in besides:
+        if (ours := _KNOWN_ELSEWHERE_AS.get(name, "")) in besides:
             raise InputError(f"There is no option {name!r}. Did you mean {ours!r}?")
         raise unknown("option", name, [*besides, *known])
     return ReadOptions(**given)

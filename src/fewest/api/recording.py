@@ -87,9 +87,10 @@ def _describe_data(request: Request) -> DataSummary:
     data, target = request.study.dataset, request.study.schema.target
     assert target is not None
     return DataSummary(
-        request.source,
-        target.name,
-        *data.X.shape,
+        source=request.source,
+        target=target.name,
+        n_rows=len(data.target),
+        n_columns=len(data.names),
         class_counts=tuple(np.bincount(data.target).tolist()) if data.n_classes else (),
         n_groups=None if data.rows.groups is None else len(np.unique(data.rows.groups)),
         is_timed=data.rows.time is not None,

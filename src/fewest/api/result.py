@@ -1,7 +1,7 @@
 """What `select` returns, and what `load` gives back."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from fewest.api.evaluation import Evaluation, warning_dict
 from fewest.api.options import read_options
 from fewest.auto.insight import ModelSummary
-from fewest.auto.models import CustomModel
+from fewest.auto.models.custom import Custom, CustomModel
+from fewest.auto.pipelines import Pipeline
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.metrics import Needs, get_metric
@@ -19,6 +20,7 @@ from fewest.record.wording import comparison, summary_lines
 from fewest.stats import holdout_estimate
 from fewest.stats.estimate import Estimate
 from fewest.storage import RunFolder, load_run
+from fewest.storage.estimators import dump_estimator
 
 if TYPE_CHECKING:
     import polars as pl
@@ -205,7 +207,7 @@ class Result:
         return self.record.predictor.predictions(X, needs)
 
 
-def load(path: str | PathLike[str], *, trust: Iterable[str] | bool = ()) -> Result:
+def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Result:
     """Open a saved run. No code in it is run.
 
     ``trust`` matters only where the model is a user's own estimator. It lists the types that the
@@ -213,6 +215,13 @@ def load(path: str | PathLike[str], *, trust: Iterable[str] | bool = ()) -> Resu
     """
     record, estimator = load_run(path, Record, trust=trust)
     return Result(record if estimator is None else _with_estimators(record, [estimator]))
+
+
+def check_savable(pipelines: Iterable[Pipeline]) -> None:
+    """Refuse before the work, and not after it, an estimator that a run could not hold."""
+    for family in dict.fromkeys(pipeline.family for pipeline in pipelines):
+        if isinstance(family, Custom):
+            dump_estimator(family.estimator)
 
 
 def save_into(folder: RunFolder, record: Record) -> None:

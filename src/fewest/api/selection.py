@@ -12,7 +12,7 @@ from fewest.api.forecast import Forecast, forecast
 from fewest.api.options import Options
 from fewest.api.recording import make_record
 from fewest.api.request import make_request
-from fewest.api.result import Result, save_into
+from fewest.api.result import Result, check_savable, save_into
 from fewest.api.running import Runner, open_journal
 from fewest.api.tasks import perform
 from fewest.api.time_limit import TimeLimit, seconds
@@ -165,6 +165,8 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
         if options.assess not in ("none", "bbc"):
             workers.warm_up(perform)
         request = make_request(data, options)
+        if folder is not None:
+            check_savable(request.pipelines)
         with open_journal(folder, request) as journal:
             watcher = Watcher(request, callback)
             watcher.announce(workers.width, limit)

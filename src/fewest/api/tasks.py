@@ -14,6 +14,7 @@ from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Ints
 from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError
+from fewest.core.metrics import Needs
 from fewest.core.space import Menu
 from fewest.core.units import Units
 
@@ -114,7 +115,7 @@ def _predict(
 ) -> FoldResult:
     predictor = fit_choice(choice, chooser.pipelines, train, chooser.recipe)
     outputs = predictor.outputs(data.X[test][:, predictor.columns])
-    forms = (chooser.recipe.metric.needs, "label", "proba")
+    forms: tuple[Needs, ...] = (chooser.recipe.metric.needs, "label", "proba")
     predictions, *classes = (predictor.decision.predictions(outputs, each)[0] for each in forms)
     labels, probabilities = classes if data.n_classes else (None, None)
     return FoldResult(

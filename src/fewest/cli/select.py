@@ -140,7 +140,7 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
         return
     record = result.record
     show_warnings(record.notices)
-    lines = {"Read": " ".join(record.data.reading)} | summary_lines(record)
+    lines = {"Data": " ".join(record.data.reading)} | summary_lines(record)
     saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / REPORT}"}
     show_lines(lines | saved, strong=("Columns", "On new rows"))
 
