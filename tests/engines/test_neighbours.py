@@ -85,7 +85,7 @@ def test_weights_count_in_the_score_alone():
     batch = Additions((0,), np.arange(1, 8))
     fast, slow = (make_evaluator(model, problem, engine=name) for name in ("auto", "refit"))
     assert fast.engine == "neighbours"
-    assert [notice.code for notice in fast.notices] == ["unweighted-fit"]
+    assert [notice.code for notice in fast.notices] == ["weights-not-passed"]
     np.testing.assert_allclose(fast.evaluate(batch), slow.evaluate(batch))
 
 

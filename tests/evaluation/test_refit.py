@@ -99,7 +99,7 @@ def test_weights_reach_the_fit_through_pipelines_and_the_score(metric, routing):
 
 def test_weights_are_never_ignored_silently():
     evaluator = RefitEvaluator(KNeighborsRegressor(), pose(NUMBERS, "mse", weights=WEIGHTS))
-    assert [notice.code for notice in evaluator.notices] == ["unweighted-fit"]
+    assert [notice.code for notice in evaluator.notices] == ["weights-not-passed"]
     assert weight_keyword(GridSearchCV(make_pipeline(Ridge()), {})) == "ridge__sample_weight"
     with pytest.raises(InputError, match="sample_weight"):
         RefitEvaluator(Ridge(), pose(NUMBERS, lambda model, X, y: 0.0, weights=WEIGHTS))

@@ -24,7 +24,8 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewest import FewestWarning, InputError, RankingSelector
-from fewest.ranking import RANKERS, ReliefF, embedded
+from fewest.ranking import ReliefF, embedded
+from fewest.ranking.rankers import RANKERS
 
 CUTS = {
     "count": {"n_features": 2},
@@ -181,7 +182,7 @@ def test_one_of_two_copies_is_kept_and_the_other_named(cut):
     selector = RankingSelector(**cut)
     assert chosen(selector, X, y) == [3, 4]
     assert selector.twins_ == {"x3": ["x5"]}
-    assert codes(selector) == ["twin-columns"]
+    assert codes(selector) == ["duplicate-columns"]
 
 
 def untidy_frame():

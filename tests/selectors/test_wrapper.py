@@ -165,7 +165,7 @@ def test_an_open_ended_search_stops_on_a_plateau():
 def test_one_of_two_copies_is_kept_and_its_twin_named(name, n_features):
     selector = select(np.c_[X, X[:, 3]], Y, Ridge(10), search=name, n_features=n_features)
     assert {3, 5} & set(chosen(selector)) == {3}
-    assert (selector.twins_, codes(selector)) == ({"x3": ["x5"]}, ["twin-columns"])
+    assert (selector.twins_, codes(selector)) == ({"x3": ["x5"]}, ["duplicate-columns"])
 
 
 def test_the_twin_that_stays_is_kept_or_cheap_and_all_stay_if_needed():
@@ -249,7 +249,7 @@ def test_impossible_requests_are_refused_before_any_fit(options, message):
 def test_a_limit_gives_the_best_so_far(limit, count):
     selector = select(X[:, ::-1], Y, n_features=4, **limit)
     assert (selector.cut_short_, selector.n_evaluations_) == (True, count)
-    assert 0 in chosen(selector) and codes(selector) == ["search-cut-short"]
+    assert 0 in chosen(selector) and codes(selector) == ["cut-short"]
     with pytest.raises(InputError, match="before any subset"):
         select(X, Y, search="backward", n_features=2, **limit)
 

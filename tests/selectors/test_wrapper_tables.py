@@ -148,7 +148,9 @@ def test_training_precedes_testing_and_months_stay_whole():
     selector = select(X, month, RemembersLatest(), **options)
     assert selector.subsets_["fold_scores"][-1].to_list() == [1] * 5
     with pytest.warns(FewestWarning):
-        assert codes(select(X, month, RemembersLatest(), cv=KFold(), **options)) == ["folds-leak"]
+        assert codes(select(X, month, RemembersLatest(), cv=KFold(), **options)) == [
+            "splits-ignore-rows"
+        ]
 
 
 @pytest.mark.parametrize("engine", ["auto", "refit"])

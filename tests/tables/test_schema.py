@@ -151,4 +151,4 @@ def test_groups_and_weights_reach_the_outcome():
     found = outcome(schema, FRAME.drop("city"))
     assert found.target.tolist() == FRAME["income"].to_list()
     assert (found.rows.groups, found.rows.weights.tolist()) == (None, FRAME["age"].to_list())
-    assert codes_of(found.notices) == ["no-group-column"]
+    assert codes_of(found.notices) == ["role-column-absent"]

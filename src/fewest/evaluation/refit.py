@@ -115,7 +115,7 @@ def _check_scorer(problem: Problem) -> None:
 def _unweighted_fit(estimator: Estimator) -> Notice:
     model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
     return Notice(
-        "unweighted-fit",
+        "weights-not-passed",
         f"{type(model).__name__} takes no sample weights, so they count in its scores but not in "
         "its fits. Choose another model if both must be weighted.",
     )

@@ -33,7 +33,7 @@ from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 
 SIZE_RULES = {"auto": within_error_bar, "best": lowest_loss}
 
-_WARNED = ("failed-subsets", "folds-leak", "slow-refit", "unweighted-fit")
+_WARNED = ("candidates-failed", "splits-ignore-rows", "slow-refit", "weights-not-passed")
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
@@ -222,7 +222,7 @@ def draw(cv: Any, inputs: Inputs, seed: int) -> Folds:
     if isinstance(cv, Integral) or not (leak := _leak(folds, inputs.rows)):
         return folds
     message = f"The given cv {leak}, which flatters the scores. Give a number of folds instead."
-    return replace(folds, notices=(*folds.notices, Notice("folds-leak", message)))
+    return replace(folds, notices=(*folds.notices, Notice("splits-ignore-rows", message)))
 
 
 def _leak(folds: Folds, rows: Rows) -> str | None:

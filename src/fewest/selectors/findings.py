@@ -92,19 +92,19 @@ def search_notices(
             text
         )
         yield Notice(
-            "failed-subsets",
+            "candidates-failed",
             f"{archive.n_failed:,} of {archive.n_evaluations:,} subsets could not be scored and "
             f"were passed over. The first cause: {cause[:200].rstrip('.')}.{hint}",
         )
     if archive.cut_short:
         yield Notice(
-            "search-cut-short",
+            "cut-short",
             f"The search reached its limit after {archive.n_evaluations:,} subsets, so this is "
             "the best so far. Raise the limit to let it finish.",
         )
     for name, copies in twins.items():
         message = f"{name!r} has the same values as {listing(copies)}; any one of them would do."
-        yield Notice("twin-columns", message, (name, *copies))
+        yield Notice("duplicate-columns", message, (name, *copies))
 
 
 def hold_out_guarantee(

@@ -300,7 +300,7 @@ class RankingSelector(BaseSelector):
         self.twins_ = {name: twins[name] for name in map(menu.name, subset) if name in twins}
         for name, copies in self.twins_.items():
             message = f"{name!r} has the same values as {listing(copies)}; any one would do."
-            self._tell(Notice("twin-columns", message, (name, *copies)))
+            self._tell(Notice("duplicate-columns", message, (name, *copies)))
 
     def _tell_all(self, notices: Iterable[Notice]) -> None:
         for notice in notices:

@@ -137,4 +137,4 @@ class SizeCurve:
 def _failed_sizes(failures: Sequence[Exception], n_sizes: int) -> Notice:
     cause = " ".join(f"{type(failures[0]).__name__}: {failures[0]}".split())[:200].rstrip(".")
     message = f"{len(failures)} of {n_sizes} sizes could not be scored. The first cause: {cause}."
-    return Notice("failed-subsets", message)
+    return Notice("candidates-failed", message)

@@ -222,7 +222,7 @@ def _report_absent(role: str, name: str, table: Table) -> Notice:
         f"Training used {name!r} as the {role}, but {table.source} has no such column, so its rows "
         f"count as {'independent' if role == 'group' else 'equal'}. Add it to change that."
     )
-    return Notice(f"no-{role}-column", message, (name,))
+    return Notice("role-column-absent", message, (name,))
 
 
 def _spans(positions: Ints) -> tuple[tuple[int, int], ...]:

@@ -62,12 +62,12 @@ def _judge_text(name: str, levels: tuple[str, ...], codes: Floats) -> Notice | N
     if not (is_varied or is_key or (len(levels) > 10 * _MANY and suggests_key(name))):
         return None
     is_prose = np.mean([level.count(" ") for level in levels[:1000]]) >= 2
-    code, title = ("free-text", "free text") if is_prose else ("identifier", "an identifier")
+    title = "free text" if is_prose else "an identifier"
     message = (
         f"Set {name!r} aside as {title}: it has {len(levels):,} different values in {n_filled:,} "
         f"rows. To use it, add {retype(name, 'category')}."
     )
-    return Notice(code, message, (name,))
+    return Notice("free-text" if is_prose else "identifier", message, (name,))
 
 
 def _judge_numbers(name: str, column: Floats) -> Notice | None:
