@@ -11,8 +11,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewest import InputError
-from fewest.ranking import RANKERS, Ranking, Sample, embedded, rank_columns
+from fewest.ranking import Sample, embedded, rank_columns
 from fewest.ranking import sample as sample_module
+from fewest.ranking.order import Ranking
+from fewest.ranking.rankers import RANKERS
 
 every_ranker = pytest.mark.parametrize("name", RANKERS)
 pytestmark = pytest.mark.filterwarnings("error")

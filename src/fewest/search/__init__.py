@@ -1,4 +1,7 @@
-"""Search strategies. Each decides which subsets to score, and none sees data."""
+"""Search strategies. Each decides which subsets to score, and none sees data.
+
+Names outside ``__all__`` serve fewest's other packages, and may change.
+"""
 
 from fewest.core.batches import Additions, Removals, Subsets
 from fewest.core.space import Space
@@ -8,12 +11,12 @@ from fewest.search.exhaustive import BranchAndBound, Exhaustive
 from fewest.search.floating import Floating, FloatingBackward, PlusMinus
 from fewest.search.generalized import Generalized, GeneralizedBackward
 from fewest.search.genetic import Genetic
-from fewest.search.names import STRATEGIES, get_strategy
+from fewest.search.names import STRATEGIES as STRATEGIES
+from fewest.search.names import get_strategy as get_strategy
 from fewest.search.sequential import Backward, Forward
 from fewest.search.strategy import Strategy
 
 __all__ = [
-    "STRATEGIES",
     "Additions",
     "Annealing",
     "Backward",
@@ -31,5 +34,4 @@ __all__ = [
     "Space",
     "Strategy",
     "Subsets",
-    "get_strategy",
 ]
