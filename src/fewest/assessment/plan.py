@@ -189,7 +189,8 @@ def _cross_validation(
     if rows.time is not None:
         # Time leaves one way to cut the rows, so a repeat would only do the same work again.
         folds = draw_folds(n_rows, count, classes=classes, rows=rows, seed=seed)
-        text = f"{len(folds)} later period(s), each predicted from all rows before it"
+        periods = "a later period," if len(folds) == 1 else f"{len(folds)} later periods, each"
+        text = f"{periods} predicted from all rows before it"
         return Plan(method, folds, (0,) * len(folds), text + _grouped(rows), folds.notices)
     seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
     passes = [draw_folds(n_rows, count, classes=classes, rows=rows, seed=each) for each in seeds]
