@@ -107,6 +107,15 @@ def test_our_own_fault_is_one_line_too(fewest, monkeypatch):
     assert ran.code == 1 and ran.err.count("\n") == 1 and "FEWEST_DEBUG" in ran.err
 
 
+def test_an_interruption_in_compiled_code_is_no_fault(fewest, monkeypatch):
+    def interrupted(*_):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr("fewest.api.selection.make_request", interrupted)
+    ran = fewest(SELECT)
+    assert (ran.code, ran.err) == (130, "Interrupted. With --out, a run can be resumed.\n")
+
+
 def test_markup_and_control_characters_stay_text(fewest):
     names = {"calls": "[red]calls[/]", "plan": ":smile:\x1b[2J", "customer_id": "[b]\x07id"}
     customers().rename(names).write_parquet("odd.parquet")

@@ -17,6 +17,7 @@ from fewest.api.running import Runner, open_journal
 from fewest.api.tasks import perform
 from fewest.api.time_limit import TimeLimit, seconds
 from fewest.api.watching import Watcher
+from fewest.core.errors import plain_interruptions
 from fewest.core.progress import Callback
 from fewest.core.space import Columns
 from fewest.evaluation.workers import Workers
@@ -157,6 +158,7 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
     """The work of `select`. Its time limit runs from ``started``; its record names ``command``."""
     limit = None if options.time_limit is None else TimeLimit(started, seconds(options.time_limit))
     with (
+        plain_interruptions(),
         _claim_folder(options) as folder,
         Workers(options.jobs, options.scheduler) as workers,
         progress_display(options.verbose, options.callback) as callback,

@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from fewest.cli.output import tell
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, plain_interruptions
 
 OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -18,7 +18,8 @@ OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     try:
-        yield
+        with plain_interruptions():
+            yield
         sys.stdout.flush()
     except typer.Exit:
         raise

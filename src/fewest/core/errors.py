@@ -1,6 +1,7 @@
 """What fewest says when something is wrong, or worth knowing."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -48,3 +49,17 @@ def unknown(kind: str, name: object, choices: Collection[str], where: str = "") 
     )
     place = f" in {where}" if where else ""
     return InputError(f"There is no {kind} {str(name)!r}{place}. {remedy}")
+
+
+@contextmanager
+def plain_interruptions() -> Iterator[None]:
+    """Ctrl-C during compiled code comes out wrapped in a ``SystemError``. Unwrap it."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
