@@ -99,9 +99,7 @@ def test_a_frame_with_categories_dates_and_gaps():
 
 
 def test_wide_sparse_counts_are_never_made_dense(monkeypatch):
-    X = sparse.random_array(
-        (120, 60_000), density=0.002, format="lil", rng=np.random.default_rng(0)
-    )
+    X = sparse.random_array((120, 60_000), density=0.002, format="lil", random_state=0)
     y = np.arange(120) % 2
     X[:, [77]] = y[:, None]
     shapes = []

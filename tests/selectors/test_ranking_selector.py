@@ -8,7 +8,7 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_diabetes
 from sklearn.feature_selection import SelectFdr, SelectFwe, SelectKBest, f_classif, f_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.metrics import make_scorer, r2_score
+from sklearn.metrics import get_scorer, make_scorer, r2_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -255,9 +255,12 @@ def test_metadata_is_routed():
     params = {"groups": np.arange(400) % 50, "sample_weight": 1.0 * (np.arange(400) < 200)}
     with config_context(enable_metadata_routing=True):
         selector = RankingSelector(cv=GroupKFold(3)).set_fit_request(sample_weight=True)
-        model = Ridge().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        model = Ridge().set_fit_request(sample_weight=True)
         pipeline = make_pipeline(selector, model)
-        run = cross_validate(pipeline, X, y, cv=GroupKFold(2), params=params, return_estimator=True)
+        scoring = get_scorer("r2").set_score_request(sample_weight=True)
+        run = cross_validate(
+            pipeline, X, y, cv=GroupKFold(2), scoring=scoring, params=params, return_estimator=True
+        )
     assert [fit[0].get_support(indices=True).tolist() for fit in run["estimator"]] == [[3, 4]] * 2
 
 

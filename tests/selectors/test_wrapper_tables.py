@@ -11,6 +11,7 @@ from sklearn import config_context
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -167,8 +168,9 @@ def test_groups_and_weights_arrive_through_metadata_routing():
     rows = {"groups": np.arange(40) // 4, "sample_weight": np.arange(40) % 3 + 1.0}
     with config_context(enable_metadata_routing=True):
         selector = WrapperSelector(Ridge(), n_features=2).set_fit_request(sample_weight=True)
-        final = Ridge().set_fit_request(sample_weight=False).set_score_request(sample_weight=True)
+        final = Ridge().set_fit_request(sample_weight=False)
         options = {"cv": GroupKFold(2), "return_estimator": True, "return_indices": True}
+        options["scoring"] = get_scorer("r2").set_score_request(sample_weight=True)
         run = cross_validate(make_pipeline(selector, final), X, Y, params=rows, **options)
     train = run["indices"]["train"][0]
     fit = {name: values[train] for name, values in rows.items()}

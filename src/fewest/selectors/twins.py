@@ -34,7 +34,8 @@ def _alike_at_a_glance(X: Array, columns: Ints) -> Ints:
     keys = _keys(X[:: max(len(X) // _GLANCED_ROWS, 1)])[columns]
     ordered = np.sort(keys)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.flatnonzero(np.isin(keys, repeated)) if repeated.size else np.empty(0, dtype=np.intp)
+    # NumPy 2.0's lookup table overflows on keys this large.
+    return np.flatnonzero(np.isin(keys, repeated, kind="sort"))
 
 
 def _blocks(X: Matrix, positions: Ints) -> list[Ints]:
