@@ -179,6 +179,7 @@ class Result:
             **differences,
             "verdict": comparison(record),
             "stability": evidence.stability if evidence else None,
+            "cost": record.insight.cost,
             "leanest": list(record.insight.leanest),
             "curve": [asdict(point) for point in record.insight.curve],
             "rows": record.data.n_rows,

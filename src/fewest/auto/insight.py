@@ -75,6 +75,8 @@ class Insight:
     n_folds: int
     n_rows: int
     """How many rows the candidates were compared on."""
+    cost: float | None = None
+    """What the chosen columns cost, where costs were given."""
 
 
 def summarise_model(pipeline: Pipeline | None, setting: int) -> ModelSummary:
@@ -100,7 +102,7 @@ def column_names(menu: Menu, units: Ints) -> tuple[str, ...]:
 
 def gather_insight(chooser: Chooser, choice: Choice) -> Insight:
     tournament, leanest = chooser.tournament, chooser.leanest()
-    n_candidates = tournament.n_evaluations
+    n_candidates, space = tournament.n_evaluations, chooser.recipe.menu.space
     return Insight(
         curve=_curve(chooser),
         leanest=()
@@ -111,6 +113,7 @@ def gather_insight(chooser: Chooser, choice: Choice) -> Insight:
         n_candidates=n_candidates,
         n_folds=len(tournament.splits),
         n_rows=len(chooser.sample.target),
+        cost=None if space.costs is None else space.cost(choice.units.tolist()),
     )
 
 

@@ -89,6 +89,8 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
         + (f": {', '.join(features[:most])}{more}" if features else ", since none helped"),
         "Model": str(record.model) + (f" on {record.model.preparation}" if features else ""),
     }
+    if record.insight.cost is not None:
+        lines["Cost"] = f"{record.insight.cost:,.10g}"
     if evidence is None:
         return lines | {"On new rows": "not estimated"}
     estimate = evidence.estimate
