@@ -120,6 +120,11 @@ def test_a_model_that_fails_on_some_settings_is_counted():
         quickly(*two_classes(), models=SVC(C=-1))
 
 
+def test_a_search_that_can_fit_nothing_says_why():
+    with pytest.raises(InputError, match=r"could score no subset.*n_neighbors"):
+        quickly(*two_of_five(6), models="neighbours", search="forward")
+
+
 def test_the_answer_ignores_threads_and_progress(capsys):
     X, y = two_classes(400)
     X = np.hstack([X, np.random.default_rng(1).normal(size=(400, 150))])

@@ -16,6 +16,7 @@ from fewest.auto.preparation import Style
 from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Floats, Ints
 from fewest.core.dataset import Dataset
+from fewest.core.errors import InputError
 from fewest.evaluation.driver import run_search
 from fewest.evaluation.evaluator import Evaluator
 from fewest.ranking import Sample, rank_columns
@@ -181,7 +182,16 @@ class Orders:
     def _run(self, pool: Pool, strategy: Strategy, evaluator: Evaluator) -> dict[int, Ints]:
         """The best subset of each size that the search finds."""
         seed, deadline = self.recipe.seed, self.deadline
-        archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=deadline)
+        try:
+            archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=deadline)
+        except InputError:
+            raise
+        except (ValueError, ArithmeticError) as error:
+            cause = " ".join(str(error).split()).rstrip(".")
+            raise InputError(
+                f"A search within {len(pool.X):,} training rows could score no subset ({cause}). "
+                "Give more rows or groups, or use another model."
+            ) from error
         self.cut_short |= archive.cut_short
         best = archive.best_by_size()
         return {size: pool.units[list(record.subset)] for size, record in best.items()}
