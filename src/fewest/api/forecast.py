@@ -73,7 +73,8 @@ def forecast(request: Request, plan: Plan | None, jobs: int) -> Forecast:
     size, present = _bytes(data.X), psutil.Process().memory_info().rss
     per_job = max(present - size, 0) + size * (1 + _WORKING_COPIES * share)
     return Forecast(
-        *data.X.shape,
+        rows=data.X.shape[0],
+        columns=data.X.shape[1],
         pipelines=trial.n_pipelines,
         candidates=trial.n_candidates,
         choices=1 + n_folds,
