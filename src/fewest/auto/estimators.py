@@ -17,7 +17,7 @@ from fewest.auto.predictor import fit_choice
 from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, default_names, is_frame
 from fewest.core.dataset import Dataset
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, plain_interruptions
 from fewest.core.metrics import Needs, Task, get_metric
 from fewest.core.rows import Rows
 from fewest.core.space import Columns, build_menu
@@ -62,6 +62,7 @@ class _Auto(BaseEstimator):
         self.max_evaluations = max_evaluations
         self.random_state = random_state
 
+    @plain_interruptions()
     def fit(
         self,
         X: Data,

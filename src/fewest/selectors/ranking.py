@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.errors import InputError, Notice, listing, plain_interruptions, unknown
 from fewest.core.problem import Problem
 from fewest.core.space import Menu
 from fewest.core.units import Subset
@@ -144,6 +144,7 @@ class RankingSelector(BaseSelector):
         self.max_features = max_features
         self.random_state = random_state
 
+    @plain_interruptions()
     def fit(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
     ) -> Self:

@@ -13,7 +13,7 @@ from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Estimator
-from fewest.core.errors import InputError, unknown
+from fewest.core.errors import InputError, plain_interruptions, unknown
 from fewest.core.folds import Folds
 from fewest.core.problem import Problem
 from fewest.core.progress import Callback
@@ -208,6 +208,7 @@ class WrapperSelector(BaseSelector):
         self.client = client
         self.random_state = random_state
 
+    @plain_interruptions()
     def fit(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
     ) -> Self:
