@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fewest.core.arrays import Array, Data, Floats
+from fewest.core.arrays import Array, Bools, Data, Floats
 from fewest.core.folds import Folds
 from fewest.core.metrics import Metric, constant_prediction
 from fewest.core.units import Units
@@ -65,6 +65,8 @@ class Problem:
         assert isinstance(metric, Metric), "a scorer needs a fitted estimator"
         if self.is_pooled:
             return metric.losses(target, predictions, weights)[:, None]
+        if metric.row_losses is not None and metric.needs == "label" and self.weights is None:
+            return self._error_rates(predictions != target.astype(predictions.dtype))
         if metric.row_losses is not None:
             losses, starts = metric.row_losses(target, predictions), self.folds.bounds[:-1]
             if self.weights is not None:
@@ -73,6 +75,12 @@ class Problem:
         spans = [slice(*span) for span in pairwise(self.folds.bounds)]
         losses_by_fold = [metric.losses(target[s], predictions[:, s], weights[s]) for s in spans]
         return np.column_stack(losses_by_fold)
+
+    def _error_rates(self, is_wrong: Bools) -> Floats:
+        """Counting bytes is several times quicker than adding up floats."""
+        bounds = self.folds.bounds
+        counts = np.add.reduceat(is_wrong.view(np.uint8), bounds[:-1], axis=1, dtype=np.uint32)
+        return counts / np.diff(bounds)
 
     def constant_losses(self) -> Floats:
         """The losses ``(1, n_scores)`` of the empty subset."""

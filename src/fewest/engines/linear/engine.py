@@ -17,6 +17,7 @@ from fewest.engines.linear.equations import Equations, System
 from fewest.engines.linear.solution import Moves, Solution
 from fewest.engines.steps import FoldViews
 
+_CACHED_CELLS = 2**15
 _TIED = 1e-11
 """Decisions this close are settled by rounding, which only a refit can reproduce."""
 
@@ -136,11 +137,15 @@ class LinearEngine(Engine[Solution]):
         """``(output, row, candidate)``, from coefficients of the state's and the added columns."""
         design, bounds = self.equations.gram.design, self.problem.folds.bounds.tolist()
         decisions = np.empty((shared.shape[1], bounds[-1], shared.shape[3]))
+        step = max(256, _CACHED_CELLS // max(decisions[:, 0].size, 1))
         for fold, span in enumerate(pairwise(bounds)):
-            part = decisions[:, slice(*span)]
-            np.matmul(design.held_out(fold, state.columns), shared[fold], out=part)
-            if moves.added is not None:
-                part += design.held_out(fold, moves.added) * own[fold, :, None]
+            fold_decisions, known = decisions[:, slice(*span)], design.held_out(fold, state.columns)
+            added = None if moves.added is None else design.held_out(fold, moves.added)
+            for start in range(0, len(known), step):
+                rows = slice(start, start + step)
+                part = np.matmul(known[rows], shared[fold], out=fold_decisions[:, rows])
+                if added is not None:
+                    part += added[rows] * own[fold, :, None]
         return decisions
 
     def _has_stable_order(self, state: Solution, moves: Moves, decisions: Floats) -> Bools | bool:
