@@ -35,7 +35,6 @@ def sensors():
         ({"bundle": "g=gyro_*", "costs": COSTS | {"g": 1}, "budget": 1}, {"gyro_x", "gyro_y"}),
         ({"costs": COSTS, "budget": 0.5}, set()),
     ],
-    ids=str,
 )
 def test_constraints_are_honoured(sensors, constraints, expected, how):
     assert set(quickly(sensors, "wear", **constraints, **how).features) == expected
