@@ -87,7 +87,7 @@ def _take_apart(value: Any) -> tuple[str, Any]:
 
 
 def _take_code_apart(value: Any) -> tuple[str, Any] | None:
-    if isinstance(value, type | ModuleType):
+    if isinstance(value, type | ModuleType | np.ufunc):
         return "name", [getattr(value, "__module__", None), value.__name__]
     if isinstance(value, FunctionType):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
