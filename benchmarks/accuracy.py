@@ -204,7 +204,7 @@ def times(options):
         fewest.select(X, y, effort=effort, jobs=options.jobs)
         return f"{time.perf_counter() - started:.1f} s"
 
-    seconds((120, 5), "quick")
+    seconds((120, 12), "quick")
     rows = (
         [f"{n:,} x {p:,}", seconds((n, p), "normal"), seconds((n, p), "quick")]
         for n, p in ((1000, 50), (110, 2000))

@@ -151,6 +151,7 @@ SCENARIOS = {
     "strong": Simulated(100, 50, 2, 8.0),
     "needle": Simulated(60, 200, 1, 0.8),
     "tiny": Simulated(30, 100, 2, 1.5),
+    "narrow": Simulated(50, 8, 2, 1.5),
     "rare-class": Simulated(200, 50, 4, 2.0, (0.93, 0.07), ALL_CLASSES),
     "four-classes": Simulated(160, 50, 4, 2.0, (0.25,) * 4, ALL_CLASSES),
     "regression": Simulated(100, 100, 5, 1.0, (), NUMBERS),

@@ -40,8 +40,8 @@ def timed(function, *arguments, **options):
     return result, time.perf_counter() - started
 
 
-def nested_run(n_jobs):
-    X, y = make_classification(1000, 50, n_informative=8, flip_y=0.05, random_state=0)
+def nested_run(shape, n_jobs):
+    X, y = make_classification(*shape, n_informative=8, flip_y=0.05, random_state=0)
     spent = []
     for name in ("__enter__", "put"):
         method = getattr(Journal, name)
@@ -59,15 +59,15 @@ def nested_run(n_jobs):
 
 
 def jobs(options):
-    (one, slow, journal), (two, fast, _) = (in_fresh_process(nested_run, count) for count in (1, 2))
-    row = [
-        f"{slow:.0f} s",
-        f"{fast:.0f} s",
-        f"{slow / fast:.2f}x",
-        str(one == two),
-        f"{journal / slow:.2%}",
-    ]
-    print_table(["One job", "Two jobs", "Speed-up", "Same result", "Time in the journal"], [row])
+    def row(shape):
+        (one, slow, journal), (two, fast, _) = (
+            in_fresh_process(nested_run, shape, n) for n in (1, 2)
+        )
+        speeds = f"{slow:.0f} s", f"{fast:.0f} s", f"{slow / fast:.2f}x"
+        return [f"{shape[0]:,} x {shape[1]:,}", *speeds, str(one == two), f"{journal / slow:.2%}"]
+
+    header = ["Table", "One job", "Two jobs", "Speed-up", "Same result", "Time in the journal"]
+    print_table(header, map(row, [(1000, 50), (1400, 400)]))
 
 
 def forecast_and_run(folder, name):

@@ -8,15 +8,15 @@ import numpy as np
 from fewest.auto.choice import Chooser
 from fewest.auto.recipe import Recipe
 from fewest.auto.stages import all_settings, first_entries
-from fewest.auto.tournament import Entry
+from fewest.auto.tournament import ROWS_BEFORE_DROPPING, Entry
 from fewest.core.arrays import default_names
 from fewest.core.dataset import Dataset
 from fewest.core.metrics import METRICS
 from fewest.core.space import build_menu
 
-# Measured over many tables: later folds cost less than the first, since most entries are dropped,
-# and the later stages add to the first.
-_LATER_FOLD_SHARE = 0.55
+# Measured over many tables: a fold costs far less once entries may be dropped, and the later
+# stages add to the first.
+_LATER_FOLD_SHARE = 0.28
 _STAGES_GROWTH = 1.5
 _EVERY = 3
 
@@ -45,7 +45,8 @@ def probe(data: Dataset, recipe: Recipe) -> Probe:
     for at in tried:
         tournament.attempt(entries[at], 0)
     fitting = (time.perf_counter() - started) * len(subsets) / max(len(tried), 1)
-    passes = 1 + _LATER_FOLD_SHARE * (len(tournament.splits) - 1)
+    seen = np.cumsum([0, *(len(test) for _, test in tournament.splits[:-1])])
+    passes = float(np.where(seen < ROWS_BEFORE_DROPPING, 1, _LATER_FOLD_SHARE).sum())
     n_candidates = sum(len(each.settings) for each in entries)
     return Probe(
         len(chooser.pipelines),

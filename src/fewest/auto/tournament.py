@@ -14,7 +14,7 @@ from fewest.core.arrays import Floats, Ints
 from fewest.core.dataset import Dataset
 from fewest.core.folds import Split, draw_folds
 
-_ROWS_BEFORE_DROPPING = 100
+ROWS_BEFORE_DROPPING = 100
 _STANDARD_ERRORS_TO_DROP = 1.3
 _FEWEST_SURVIVORS = 4
 
@@ -83,7 +83,7 @@ class Tournament:
         seen = 0
         for fold, (_, test) in enumerate(self.splits[:-1]):
             alive, seen = self._run(alive, fold), seen + len(test)
-            if seen >= _ROWS_BEFORE_DROPPING and alive and not self.out_of_time:
+            if seen >= ROWS_BEFORE_DROPPING and alive and not self.out_of_time:
                 alive = self._survivors(self._standings(alive))
         alive = self._run(alive, len(self.splits) - 1)
         self.finished.update({standing.entry: standing for standing in self._standings(alive)})

@@ -97,7 +97,7 @@ def _check_version(folder: Path, version: object) -> None:
     if version > layout.VERSION:
         raise InputError(
             f"The run in {folder} was saved by a newer fewest, in format version {version}; "
-            f"this one reads up to version {layout.VERSION}. Run: pip install --upgrade fewest"
+            f"this one reads up to version {layout.VERSION}. Please upgrade fewest."
         )
 
 

@@ -137,7 +137,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "A scheduler needs Dask, which is not installed. Run: pip install 'fewest[dask]'"
+            "A scheduler needs Dask, which is not installed. Install the extra fewest[dask]."
         ) from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
