@@ -90,7 +90,7 @@ def forward(wanted):
                 *map(duration, (ours, theirs, others)),
                 *(times(ratio), f"{least:,}x", f"{aim:,}x", verdict(ratio >= least)),
                 f"{len({*subset} & {*answer})} of 10 shared"
-                if racing
+                if "tree" in name  # It is always refitted, so no refit can vouch for it.
                 else agreement(subset, answer, model, X, y),
             )
 
