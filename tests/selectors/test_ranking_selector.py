@@ -146,7 +146,7 @@ def test_constraints_hold_under_every_cut(cut):
     X, y = table(200, 7)
     sized = {**cut, "n_features": 3} if "n_features" in cut else cut
     assert chosen(RankingSelector(**sized, keep=0), X, y) == [0, 3, 4]
-    assert chosen(RankingSelector(**cut, bundles=[[1, 3]]), X, y) == [1, 3, 4]
+    assert chosen(RankingSelector(**cut, bundle=[[1, 3]]), X, y) == [1, 3, 4]
     dropped = RankingSelector(**cut, drop=3)
     assert 4 in chosen(dropped, X, y)
     assert not dropped.support_[3] and np.isnan(dropped.scores_[3]) and 3 not in dropped.order_

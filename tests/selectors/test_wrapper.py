@@ -190,7 +190,7 @@ def test_explain_names_what_is_needed_and_what_stands_in():
 @pytest.mark.parametrize("name", search.STRATEGIES)
 def test_every_search_honours_constraints(name):
     X, y = two_useful(n_columns=8)
-    limits = {"keep": "x0", "drop": 4, "bundles": {"pair": [2, 3]}, "max_features": 3}
+    limits = {"keep": "x0", "drop": 4, "bundle": {"pair": [2, 3]}, "max_features": 3}
     selector = select(X, y, search=name, costs={"*": 1, "pair": 4}, budget=5, **limits)
     assert chosen(selector) == [0, 2, 3]
     assert selector.frontier_["features"][-1].to_list() == ["x0", "pair"]

@@ -79,7 +79,7 @@ def test_pruned_exhaustive_search_equals_brute_force(criterion, bundles):
         )
         for k in range(len(units) + 1)
     ]
-    selector = select(X, y, search="exhaustive", criterion=criterion, bundles=bundles)
+    selector = select(X, y, search="exhaustive", criterion=criterion, bundle=bundles)
     assert selector.subsets_["selection_score"].to_list() == pytest.approx(best)
     assert selector.n_features_to_select_ == np.argmax(best)
     assert selector.n_evaluations_ < 2 ** len(units) - 1

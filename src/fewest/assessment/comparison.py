@@ -104,7 +104,7 @@ def compare(
     confidence: float = 0.95,
     seed: int = 0,
     n_jobs: int | None = 1,
-    client: Any = None,
+    scheduler: Any = None,
     checkpoint: str | os.PathLike[str] | None = None,
     callback: Callback | None = None,
 ) -> Comparison:
@@ -153,7 +153,7 @@ def compare(
     if method in ("bbc", ".632", ".632+", "train_validation_test"):
         raise InputError(f"The method {method!r} has no paired test. Use 'auto' or 'bootstrap'.")
     plan = study.plan(method, cv, seed, effort=effort, repeats=repeats, test_size=test_size)
-    with running(study, plan, seed, n_jobs, client, checkpoint, callback) as runner:
+    with running(study, plan, seed, n_jobs, scheduler, checkpoint, callback) as runner:
         results = dict(zip(named, runner.folds(study, plan), strict=True))
     return _conclude(*_as_resampled(study, plan, results, pairs, confidence), correction)
 

@@ -47,7 +47,7 @@ def assess(
     permutations: int = 0,
     seed: int = 0,
     n_jobs: int | None = 1,
-    client: Any = None,
+    scheduler: Any = None,
     checkpoint: str | os.PathLike[str] | None = None,
     callback: Callback | None = None,
 ) -> Assessment:
@@ -85,8 +85,8 @@ def assess(
         Fixes the splits. It does not seed the estimator.
     n_jobs : int, default=1
         Folds to run at once; -1 for all cores.
-    client : distributed.Client or str, optional
-        Run the folds on a Dask cluster.
+    scheduler : str or distributed.Client, optional
+        The address of a Dask scheduler, or a client of it. The folds then run there.
     checkpoint : path, optional
         A file that keeps finished folds, so that the same call resumes where it was stopped.
     callback : callable, optional
@@ -125,7 +125,7 @@ def assess(
             "Give a search or a list of estimators, or use method='holdout'."
         )
     data = study.target, study.n_classes, study.rows, study.metric
-    with running(study, plan, seed, n_jobs, client, checkpoint, callback) as runner:
+    with running(study, plan, seed, n_jobs, scheduler, checkpoint, callback) as runner:
         results = runner.folds(study, plan)
         if method == "bbc":
             found = summarise_best(plan, results, *data, seed, study.names, confidence)

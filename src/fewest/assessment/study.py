@@ -107,7 +107,7 @@ def running(
     plan: Plan,
     seed: int,
     n_jobs: int | None,
-    client: Any,
+    scheduler: Any,
     checkpoint: str | os.PathLike[str] | None,
     callback: Callback | None,
 ) -> Iterator[Runner]:
@@ -123,7 +123,7 @@ def running(
                 "the splits": fingerprint([plan.folds.tests, plan.folds.trains]),
             }
             journal = stack.enter_context(Journal(checkpoint, identity, resume=True))
-        yield Runner(stack.enter_context(Workers(n_jobs, client)), journal, callback)
+        yield Runner(stack.enter_context(Workers(n_jobs, scheduler)), journal, callback)
 
 
 def _judge(shared: tuple[Study, Plan], task: int) -> FoldResult:

@@ -38,7 +38,7 @@ class _Auto(BaseEstimator):
         max_features: int | None = None,
         keep: Columns | None = None,
         drop: Columns | None = None,
-        bundles: Any = None,
+        bundle: Any = None,
         costs: Any = None,
         budget: float | None = None,
         size_rule: str = "auto",
@@ -53,7 +53,7 @@ class _Auto(BaseEstimator):
         self.max_features = max_features
         self.keep = keep
         self.drop = drop
-        self.bundles = bundles
+        self.bundle = bundle
         self.costs = costs
         self.budget = budget
         self.size_rule = size_rule
@@ -117,11 +117,12 @@ class _Auto(BaseEstimator):
         return Dataset(X, self._schema.names, target, classes, rows, self._schema.kinds)
 
     def _recipe(self, data: Dataset) -> Recipe:
-        constraints = ("keep", "drop", "bundles", "costs", "budget", "max_features")
+        constraints = ("keep", "drop", "costs", "budget", "max_features")
         options = ("models", "search", "tune", "size_rule", "effort", "max_evaluations")
+        limits = {name: getattr(self, name) for name in constraints}
         return Recipe(
             get_metric(self.metric, self._task),
-            build_menu(data.names, **{name: getattr(self, name) for name in constraints}),
+            build_menu(data.names, bundles=self.bundle, **limits),
             seed=self._seed(),
             **{name: getattr(self, name) for name in options},
         )
@@ -160,7 +161,7 @@ _DOCUMENTATION = """
         default, the built-in models that suit the table.
     search : str or Strategy, optional
         One search to use in place of the built-in ways to order columns.
-    max_features, keep, drop, bundles, costs, budget : optional
+    max_features, keep, drop, bundle, costs, budget : optional
         Constraints, as in `fewest.WrapperSelector`.
     size_rule : {"auto", "best", "lean"}
         Fewer columns where that costs nothing measurable; the lowest loss; or the smallest subset

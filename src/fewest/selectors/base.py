@@ -51,7 +51,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     cv: Any
     keep: Any
     drop: Any
-    bundles: Any
+    bundle: Any
     costs: Any
     budget: float | None
     max_features: int | None
@@ -146,7 +146,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             inputs.names,
             keep=self.keep,
             drop=self.drop,
-            bundles=self.bundles,
+            bundles=self.bundle,
             costs=self.costs,
             budget=self.budget,
             max_features=self.max_features,

@@ -11,7 +11,7 @@ from fewest.selectors.inputs import Inputs
 _FREE_TO_CHANGE = {
     "callback",
     "checkpoint",
-    "client",
+    "scheduler",
     "max_evaluations",
     "n_jobs",
     "time_limit",

@@ -51,8 +51,10 @@ class RankingSelector(BaseSelector):
     Parameters
     ----------
     ranker : str, callable or estimator
-        A name in ``fewest.ranking.RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or
-        an estimator that has importances or coefficients once fitted.
+        ``"f"``, ``"correlation"``, ``"signal_to_noise"``, ``"auc"``, ``"chi2"``,
+        ``"mutual_information"``, ``"relieff"``, ``"gram_schmidt"``, ``"mrmr"``, ``"cmim"``,
+        ``"rfe"``, ``"l1"`` or ``"trees"``; a ``ReliefF``; a function ``(X, y) -> scores``; or an
+        estimator that has importances or coefficients once fitted.
     n_features : int, float, tuple, "auto" or "best"
         A count or a share. Or cross-validation decides: the best size in a range, the best of
         all, or with "auto" the smallest within one standard error of the best.
@@ -72,7 +74,7 @@ class RankingSelector(BaseSelector):
         By default ``n_picks`` is the most that keeps ``false_selection_bound_`` within one.
     task : {"classification", "regression"}, optional
         By default that of the estimator or the ranker, or else judged from ``y``.
-    keep, drop, bundles, costs, budget, max_features
+    keep, drop, bundle, costs, budget, max_features
         Constraints, as for ``WrapperSelector``. A bundle takes the place of its best column.
     random_state : int, RandomState or None
 
@@ -117,7 +119,7 @@ class RankingSelector(BaseSelector):
         task: Any = None,
         keep: Any = None,
         drop: Any = None,
-        bundles: Any = None,
+        bundle: Any = None,
         costs: Any = None,
         budget: float | None = None,
         max_features: int | None = None,
@@ -138,7 +140,7 @@ class RankingSelector(BaseSelector):
         self.task = task
         self.keep = keep
         self.drop = drop
-        self.bundles = bundles
+        self.bundle = bundle
         self.costs = costs
         self.budget = budget
         self.max_features = max_features

@@ -83,7 +83,7 @@ class WrapperSelector(BaseSelector):
         ``"cfs"``.
     keep, drop : names, positions or patterns, optional
         Columns that are always, or never, selected.
-    bundles : mapping or list of columns, optional
+    bundle : mapping or list of columns, optional
         Columns that are selected together or not at all.
     costs : mapping or sequence, optional
         The cost of each column or bundle.
@@ -112,8 +112,8 @@ class WrapperSelector(BaseSelector):
         Print progress to standard error.
     n_jobs : int, optional
         Threads for an engine, or processes for refits. -1 means every core.
-    client : distributed.Client or str, optional
-        A Dask client or scheduler that does the refits.
+    scheduler : str or distributed.Client, optional
+        The address of a Dask scheduler, or a client of it. The refits then run there.
     random_state : int, RandomState or None, default 0
         Seeds the folds and the search.
 
@@ -165,7 +165,7 @@ class WrapperSelector(BaseSelector):
         criterion: str = "cv",
         keep: Any = None,
         drop: Any = None,
-        bundles: Any = None,
+        bundle: Any = None,
         costs: Any = None,
         budget: float | None = None,
         max_features: int | None = None,
@@ -179,7 +179,7 @@ class WrapperSelector(BaseSelector):
         callback: Callback | None = None,
         verbose: bool = False,
         n_jobs: int | None = None,
-        client: Any = None,
+        scheduler: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
@@ -191,7 +191,7 @@ class WrapperSelector(BaseSelector):
         self.criterion = criterion
         self.keep = keep
         self.drop = drop
-        self.bundles = bundles
+        self.bundle = bundle
         self.costs = costs
         self.budget = budget
         self.max_features = max_features
@@ -205,7 +205,7 @@ class WrapperSelector(BaseSelector):
         self.callback = callback
         self.verbose = verbose
         self.n_jobs = n_jobs
-        self.client = client
+        self.scheduler = scheduler
         self.random_state = random_state
 
     @plain_interruptions()
@@ -256,7 +256,7 @@ class WrapperSelector(BaseSelector):
         plan = scratch._plan(X, y, groups, sample_weight, time, self._fitted_seed)
         units = plan.menu.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
-        with Workers(self.n_jobs, self.client) as workers:
+        with Workers(self.n_jobs, self.scheduler) as workers:
             return explain(self._judge(plan, workers, racing=False).evaluator, plan.menu, subset)
 
     @property
@@ -316,7 +316,7 @@ class WrapperSelector(BaseSelector):
         strategy, space = get_strategy(self.search), plan.menu.space
         if plan.problem is not None:
             strategy.check(space)
-        with Workers(self.n_jobs, self.client) as workers, self._journal(plan) as journal:
+        with Workers(self.n_jobs, self.scheduler) as workers, self._journal(plan) as journal:
             judge = self._judge(plan, workers, racing=self.racing)
             for notice in judge.notices:
                 self._tell(notice)

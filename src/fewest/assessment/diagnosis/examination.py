@@ -38,6 +38,7 @@ def diagnose(
     n_resamples: int = 20,
     seed: int = 0,
     n_jobs: int | None = 1,
+    scheduler: Any = None,
 ) -> Diagnosis:
     """Find out whether a model underfits or overfits, and whether more rows would help.
 
@@ -65,6 +66,8 @@ def diagnose(
     seed : int, default=0
     n_jobs : int, default=1
         How many fits run at once. It does not change the result.
+    scheduler : str or distributed.Client, optional
+        The address of a Dask scheduler, or a client of it. The fits then run there.
 
     Returns
     -------
@@ -86,7 +89,7 @@ def diagnose(
     subject = Subject.drawn(study, cv, seed)
     sweep = choose_sweep(estimator, parameter, values, min(map(len, subject.trains)))
     best = None if truth is None else _best_predictions(truth, study)
-    with Workers(n_jobs) as workers:
+    with Workers(n_jobs, scheduler) as workers:
         bench = Bench(subject, workers)
         if isinstance(full := bench.measure(subject.trains, {}), Exception):
             raise full
