@@ -61,7 +61,7 @@ def test_rankers_without_a_formula_get_p_values_from_probes(ranker):
 @pytest.mark.parametrize("ranker", ["f", "relieff", "gram_schmidt", "rfe"])
 def test_a_tie_with_probes_is_no_discovery(ranker):
     data = Dataset(sparse.csr_array((30, 3)), list("abc"), np.arange(30.0))
-    assert [column.p_value for column in rank_table(data, ranker, probes=9).columns] == [1, 1, 1]
+    assert [column.p_value for column in rank_table(data, ranker, n_probes=9).columns] == [1, 1, 1]
 
 
 def test_copies_of_a_row_are_not_taken_for_evidence():
@@ -89,7 +89,7 @@ def test_the_default_probes_let_one_column_pass_alone(correction):
 
 
 def test_too_few_probes_are_pointed_out():
-    table = rank_table(dataset(useful=1), probes=20)
+    table = rank_table(dataset(useful=1), n_probes=20)
     assert table.chosen == []
     assert "Use 400 or more" in table.notices[0].message
 
@@ -107,7 +107,7 @@ def test_the_table_is_plain_data_best_first():
     ("options", "message"),
     [
         ({"level": 5}, "level is 5"),
-        ({"probes": -1}, "probes is -1"),
+        ({"n_probes": -1}, "probes is -1"),
         ({"correction": "hol"}, "holm"),
     ],
 )

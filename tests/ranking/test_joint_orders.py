@@ -114,7 +114,9 @@ def test_relieff_follows_its_definition(monkeypatch):
         for code in range(3):
             gaps = abs(Z[nearest(Z, row, np.flatnonzero(y == code), 4)] - Z[row]).mean(axis=0)
             expected += -gaps if code == own else gaps * priors[code] / (1 - priors[own])
-    close(rank_columns(ReliefF(neighbours=4), Sample(X, y, 3)).scores, expected / len(y), atol=1e-6)
+    close(
+        rank_columns(ReliefF(n_neighbors=4), Sample(X, y, 3)).scores, expected / len(y), atol=1e-6
+    )
 
 
 def test_relieff_for_numbers_follows_its_definition():
@@ -124,7 +126,7 @@ def test_relieff_for_numbers_follows_its_definition():
     gaps = np.array([abs(Z[a] - Z[b]) for a, b in pairs])
     apart = np.array([abs(y[a] - y[b]) for a, b in pairs]) / np.ptp(y)
     expected = np.average(gaps, 0, apart) - np.average(gaps, 0, 1 - apart)
-    close(rank_columns(ReliefF(neighbours=3), Sample(X, y)).scores, expected, atol=1e-6)
+    close(rank_columns(ReliefF(n_neighbors=3), Sample(X, y)).scores, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2])
@@ -144,5 +146,5 @@ def test_relieff_takes_no_neighbour_from_the_same_group():
 
 
 def test_relieff_checks_its_settings():
-    with pytest.raises(InputError, match="neighbours is 0"):
-        ReliefF(neighbours=0)
+    with pytest.raises(InputError, match="n_neighbors is 0"):
+        ReliefF(n_neighbors=0)

@@ -63,7 +63,7 @@ def rank(
 
     shared.refuse_to_replace(out, data)
     table = rank_table(
-        study.dataset, ranker, probes=probes, correction=correction, level=level, seed=seed
+        study.dataset, ranker, n_probes=probes, correction=correction, level=level, seed=seed
     )
     notices = [*study.notices, *table.notices]
     if out is not None:

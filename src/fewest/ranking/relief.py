@@ -26,7 +26,7 @@ class ReliefF:
 
     Parameters
     ----------
-    neighbours : int, optional
+    n_neighbors : int, optional
         How many nearest rows of each class a row is compared with; for a numeric target, twice
         as many rows of any value. By default one for every 15 rows, from 5 to 20.
     max_queries : int
@@ -39,11 +39,11 @@ class ReliefF:
     >>> from fewest.ranking import rank_columns
     >>> X = np.random.default_rng(0).normal(size=(300, 8))
     >>> sample = Sample(X, (X[:, 2] * X[:, 5] > 0).astype(int), n_classes=2)
-    >>> sorted(rank_columns(ReliefF(neighbours=5), sample).top(2).tolist())
+    >>> sorted(rank_columns(ReliefF(n_neighbors=5), sample).top(2).tolist())
     [2, 5]
     """
 
-    neighbours: int | None = None
+    n_neighbors: int | None = None
     max_queries: int = 2_000
     max_rows: int = 10_000
 
@@ -60,7 +60,7 @@ class ReliefF:
         points = _points(indicators)
         queries = _thinned(sample, self.max_queries, random)
         compare = _hits_and_misses if sample.n_classes else _near_values
-        count = self.neighbours or int(np.clip(sample.n_rows // 15, 5, 20))
+        count = self.n_neighbors or int(np.clip(sample.n_rows // 15, 5, 20))
         neighbours, credits = compare(sample, points, queries, count)
         scores = _credited_differences(points, queries, neighbours, credits)
         # Two indicators change when a level does.

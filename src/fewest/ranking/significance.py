@@ -31,18 +31,20 @@ class Evidence:
 class Significance:
     """How p-values are found and read together.
 
-    ``probes`` is a number of probes, True for enough of them, or None for only where needed.
+    ``n_probes`` is a count, True for enough of them, or None for only where needed.
     """
 
     correction: str = "bh"
     level: float = 0.05
-    probes: int | None = None
+    n_probes: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.level, Real) or not 0 < self.level < 1:
             raise InputError(f"level is {self.level!r}. Use a number between 0 and 1.")
-        if self.probes is not None and not (isinstance(self.probes, Integral) and self.probes > 0):
-            raise InputError(f"The number of probes is {self.probes!r}. Use one or more.")
+        if self.n_probes is not None and not (
+            isinstance(self.n_probes, Integral) and self.n_probes > 0
+        ):
+            raise InputError(f"The number of probes is {self.n_probes!r}. Use one or more.")
         self.adjust(np.ones(1))
 
     def adjust(self, p_values: Floats) -> Floats:
@@ -55,20 +57,20 @@ class Significance:
         self, ranker: Ranker, sample: Sample, ranking: Ranking, seed: int, limit: int | None = None
     ) -> Evidence:
         notices = []
-        if self.probes is None and ranking.p_values is not None:
+        if self.n_probes is None and ranking.p_values is not None:
             if sample.groups is None or len(np.unique(sample.groups)) == sample.n_rows:
                 return Evidence(ranking.p_values)
             message = "Rows of a group are not independent, so the p-values come from probes."
             notices.append(Notice("probes-for-groups", message))
-        n_batches = ceil(self._n_probes(ranker, sample.n_columns) / sample.n_columns)
+        n_batches = ceil(self._wanted(ranker, sample.n_columns) / sample.n_columns)
         p_values = probe_p_values(ranker, sample, n_batches, limit=limit, seed=seed)
         n_probes = n_batches * sample.n_columns
         return Evidence(p_values, n_probes, (*notices, *self._too_few(n_probes, sample.n_columns)))
 
-    def _n_probes(self, ranker: Ranker, n_columns: int) -> int:
-        if self.probes is None or self.probes is True:
+    def _wanted(self, ranker: Ranker, n_columns: int) -> int:
+        if self.n_probes is None or self.n_probes is True:
             return self._needed(n_columns) * (_SPARE if scores_one_by_one(ranker) else 1)
-        return self.probes
+        return self.n_probes
 
     def _needed(self, n_columns: int) -> int:
         """The fewest probes with which one column alone can pass."""

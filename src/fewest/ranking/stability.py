@@ -14,7 +14,7 @@ from fewest.core.rows import Rows
 from fewest.ranking.sample import Sample
 
 
-def false_selection_bound(n_columns: int, n_picked: float, threshold: float) -> float:
+def false_selection_bound(n_columns: int, n_picks: float, threshold: float) -> float:
     """The most unrelated columns that stability selection keeps, on average.
 
     It holds if unrelated columns are interchangeable and the ranker is no worse than chance.
@@ -23,7 +23,7 @@ def false_selection_bound(n_columns: int, n_picked: float, threshold: float) -> 
     ----------
     n_columns : int
         How many columns there are.
-    n_picked : float
+    n_picks : float
         How many are picked from each half of the rows.
     threshold : float
         The share of halves in which a column must be picked; above one half.
@@ -34,7 +34,7 @@ def false_selection_bound(n_columns: int, n_picked: float, threshold: float) -> 
     0.5
     """
     _check_threshold(threshold)
-    return n_picked**2 / ((2 * threshold - 1) * n_columns)
+    return n_picks**2 / ((2 * threshold - 1) * n_columns)
 
 
 @dataclass(frozen=True)

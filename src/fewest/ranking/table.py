@@ -56,7 +56,7 @@ def rank_table(
     dataset: Dataset,
     ranker: str = "f",
     *,
-    probes: int | None = None,
+    n_probes: int | None = None,
     correction: str = "bh",
     level: float = 0.05,
     seed: int = 0,
@@ -68,8 +68,8 @@ def rank_table(
     dataset : Dataset
         Its weights count, and its groups are shuffled whole.
     ranker : str
-        A name in ``RANKERS``.
-    probes : int or True, optional
+        The name of one of ``RankingSelector``'s rankers.
+    n_probes : int or True, optional
         Take the p-values from at least this many probes; True draws enough for ``level``. By
         default probes are drawn only for groups, or for a statistic with no p-values of its own.
     correction : {"bh", "by", "holm", "bonferroni", "none"}
@@ -86,7 +86,7 @@ def rank_table(
     >>> rank_table(Dataset(X, ["a", "b", "c", "d"], 2 * X[:, 2] + X[:, 0])).chosen
     ['c', 'a']
     """
-    significance, sample = Significance(correction, level, probes), Sample.of(dataset)
+    significance, sample = Significance(correction, level, n_probes), Sample.of(dataset)
     ranking = rank_columns(ranker, sample, seed=seed)
     evidence = significance.evidence(ranker, sample, ranking, seed)
     adjusted, order = significance.adjust(evidence.p_values), ranking.order

@@ -15,7 +15,7 @@ from fewest.stats.paired import difference_of, mcnemar, paired_error, two_sided
 
 
 def holdout_estimate(
-    target: ArrayLike,
+    y: ArrayLike,
     predictions: ArrayLike,
     metric: str | Metric,
     *,
@@ -28,11 +28,11 @@ def holdout_estimate(
 
     Parameters
     ----------
-    target : array-like of shape (n_rows,)
+    y : array-like of shape (n_rows,)
         Numbers or class labels. Of two classes, the later in sorted order is the positive one.
     predictions : array-like
         What the metric needs: values, labels, a score for the positive class, or a column of
-        probabilities for each class in sorted order. If some class is absent from ``target``,
+        probabilities for each class in sorted order. If some class is absent from ``y``,
         give it as column numbers.
     metric : str
         The name of a built-in metric.
@@ -51,9 +51,7 @@ def holdout_estimate(
     error 0.1 (95% interval 0.049 to 0.1762)
     """
     metric = named_metric(metric)
-    truth, (predicted,), design = _prepare(
-        metric, target, [predictions], groups, time, sample_weight
-    )
+    truth, (predicted,), design = _prepare(metric, y, [predictions], groups, time, sample_weight)
     loss = defined_loss(metric, truth, predicted, design.weights)
     span = Intervals(design, confidence, exact=True).around(loss, metric, truth, predicted)
     binomial = family(metric) == "error" or (
@@ -64,7 +62,7 @@ def holdout_estimate(
 
 
 def holdout_difference(
-    target: ArrayLike,
+    y: ArrayLike,
     first: ArrayLike,
     second: ArrayLike,
     metric: str | Metric,
@@ -88,7 +86,7 @@ def holdout_difference(
     ('mcnemar', 'better', 0.0414)
     """
     metric = named_metric(metric)
-    truth, (a, b), design = _prepare(metric, target, [first, second], groups, time, sample_weight)
+    truth, (a, b), design = _prepare(metric, y, [first, second], groups, time, sample_weight)
     weights = design.weights
     gap = defined_loss(metric, truth, a, weights) - defined_loss(metric, truth, b, weights)
     moves = influences(metric, truth, a, weights) - influences(metric, truth, b, weights)

@@ -100,7 +100,7 @@ def search_guarantee(
     )
 
 
-def count_subsets(n_columns: int, max_size: int | None = None) -> int:
+def count_subsets(n_columns: int, max_features: int | None = None) -> int:
     """How many subsets a search can reach under a size cap that was fixed beforehand.
 
     Examples
@@ -109,12 +109,12 @@ def count_subsets(n_columns: int, max_size: int | None = None) -> int:
     5051
     """
     check_count("n_columns", n_columns)
-    if max_size is not None:
-        check_count("max_size", max_size, 0)
-    if max_size is None or max_size >= n_columns:
+    if max_features is not None:
+        check_count("max_features", max_features, 0)
+    if max_features is None or max_features >= n_columns:
         return 2 ** int(n_columns)
     total = of_size = 1
-    for size in range(int(max_size)):
+    for size in range(int(max_features)):
         of_size = of_size * (int(n_columns) - size) // (size + 1)
         total += of_size
     return total

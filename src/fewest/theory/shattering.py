@@ -76,7 +76,7 @@ def count_linear_labellings(points: ArrayLike, *, intercept: bool = True) -> int
 
 def vc_lower_bound(
     classifier: Estimator,
-    n_features: int,
+    n_columns: int,
     *,
     max_points: int = 8,
     n_tries: int = 20,
@@ -91,7 +91,7 @@ def vc_lower_bound(
     Parameters
     ----------
     classifier : estimator
-    n_features : int
+    n_columns : int
     max_points : int, default=8
         Where to stop. Confirming ``n`` points takes ``2 ** n - 2`` fits.
     n_tries : int, default=20
@@ -104,15 +104,15 @@ def vc_lower_bound(
     >>> vc_lower_bound(LogisticRegression(C=1e6), 2).dimension
     3
     """
-    check_count("n_features", n_features)
+    check_count("n_columns", n_columns)
     check_count("max_points", max_points)
     check_count("n_tries", n_tries)
     _check_few(max_points)
     random, fitter = np.random.default_rng(seed), _Fitter(classifier)
-    best: Floats = np.zeros((1, n_features))
+    best: Floats = np.zeros((1, n_columns))
     for size in range(2, max_points + 1):
         fitter.refusal = None
-        tries = _point_sets(size, n_features, n_tries, random)
+        tries = _point_sets(size, n_columns, n_tries, random)
         found = next(filter(fitter.shatters, tries), None)
         if found is not None:
             best = found
@@ -152,13 +152,13 @@ class _Fitter:
 
 
 def _point_sets(
-    size: int, n_features: int, n_tries: int, random: np.random.Generator
+    size: int, n_columns: int, n_tries: int, random: np.random.Generator
 ) -> Iterator[Floats]:
     """The corners of a simplex where they fit, then points on a sphere and in a cloud by turns."""
-    if size <= n_features + 1:
-        yield np.eye(size, n_features)
+    if size <= n_columns + 1:
+        yield np.eye(size, n_columns)
     for attempt in range(n_tries):
-        points = random.standard_normal((size, n_features))
+        points = random.standard_normal((size, n_columns))
         yield points if attempt % 2 else points / np.linalg.norm(points, axis=1, keepdims=True)
 
 

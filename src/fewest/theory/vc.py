@@ -11,22 +11,22 @@ from fewest.theory.margins import fewest_rows, require_no_error
 from fewest.theory.searches import count_subsets
 
 
-def _stump_dimension(n_features: int) -> int:
+def _stump_dimension(n_columns: int) -> int:
     """Each feature can cut the points into equal halves in two ways, and all halves are needed."""
-    return next(size for size in count(1) if comb(size + 1, (size + 1) // 2) > 2 * n_features)
+    return next(size for size in count(1) if comb(size + 1, (size + 1) // 2) > 2 * n_columns)
 
 
 _DIMENSIONS: dict[str, Callable[[int, int], float]] = {
-    "threshold": lambda n_features, degree: 1,
-    "interval": lambda n_features, degree: 2,
-    "stump": lambda n_features, degree: _stump_dimension(n_features),
-    "linear": lambda n_features, degree: n_features + 1,
-    "linear_through_origin": lambda n_features, degree: n_features,
-    "polynomial": lambda n_features, degree: comb(n_features + degree, degree),
-    "ball": lambda n_features, degree: n_features + 1,
-    "box": lambda n_features, degree: 2 * n_features,
-    "nearest_neighbour": lambda n_features, degree: inf,
-    "gaussian_kernel": lambda n_features, degree: inf,
+    "threshold": lambda n_columns, degree: 1,
+    "interval": lambda n_columns, degree: 2,
+    "stump": lambda n_columns, degree: _stump_dimension(n_columns),
+    "linear": lambda n_columns, degree: n_columns + 1,
+    "linear_through_origin": lambda n_columns, degree: n_columns,
+    "polynomial": lambda n_columns, degree: comb(n_columns + degree, degree),
+    "ball": lambda n_columns, degree: n_columns + 1,
+    "box": lambda n_columns, degree: 2 * n_columns,
+    "nearest_neighbour": lambda n_columns, degree: inf,
+    "gaussian_kernel": lambda n_columns, degree: inf,
 }
 
 
@@ -42,7 +42,7 @@ _MARGINS: dict[str, Callable[[int, float, float], float]] = {
 }
 
 
-def vc_dimension(rules: str, n_features: int = 1, *, degree: int = 2) -> float:
+def vc_dimension(rules: str, n_columns: int = 1, *, degree: int = 2) -> float:
     """The size of the largest set of points that a well-known class can label in every way.
 
     Parameters
@@ -52,7 +52,7 @@ def vc_dimension(rules: str, n_features: int = 1, *, degree: int = 2) -> float:
         ``linear``, ``linear_through_origin``, ``polynomial``, ``ball`` or ``box`` (positive
         inside, sides along the axes); ``nearest_neighbour`` or ``gaussian_kernel``, whose
         dimension is infinite.
-    n_features : int, default=1
+    n_columns : int, default=1
     degree : int, default=2
         The highest degree of a ``polynomial``.
 
@@ -63,11 +63,11 @@ def vc_dimension(rules: str, n_features: int = 1, *, degree: int = 2) -> float:
     """
     if rules not in _DIMENSIONS:
         raise unknown("class of rules", rules, _DIMENSIONS)
-    check_count("n_features", n_features)
+    check_count("n_columns", n_columns)
     check_count("degree", degree)
-    if rules in ("threshold", "interval") and n_features > 1:
+    if rules in ("threshold", "interval") and n_columns > 1:
         raise InputError(f"{rules!r} is a rule on one feature. For more, use 'stump' or 'box'.")
-    return _DIMENSIONS[rules](int(n_features), int(degree))
+    return _DIMENSIONS[rules](int(n_columns), int(degree))
 
 
 def sauer_bound(n_points: int, dimension: int) -> int:
