@@ -156,7 +156,13 @@ def _resolve_bundles(
     if isinstance(bundles, Mapping):
         found = {str(name): finder.find(columns) for name, columns in bundles.items()}
     else:
-        members = [finder.find(columns) for columns in bundles or ()]
+        listed = [bundles] if isinstance(bundles, str) else list(bundles or ())
+        members = [finder.find(columns) for columns in listed]
+        if listed and all(map(np.isscalar, listed)) and all(len(each) == 1 for each in members):
+            raise InputError(
+                f"bundle={bundles!r} joins no columns, since each item is a bundle of its own. "
+                "Write it like {'size': ['width', 'height']}."
+            )
         found = {"+".join(finder.names[c] for c in columns): columns for columns in members}
     owner: dict[int, str] = {}
     for name, columns in found.items():
