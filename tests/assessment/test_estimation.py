@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from fewest import InputError, WrapperSelector, assess
 from fewest.assessment import Assessment
@@ -219,7 +220,10 @@ def test_given_splits_are_checked_against_the_groups():
         ({"groups": ["a"] * 60}, "one group"),
         ({"y": ["a", "b"] * 29 + ["a", "odd"]}, "'odd' has only one row"),
         ({"y": [0, 1] * 29 + [0, np.nan]}, "row 60"),
-        ({"y": [0, 1]}, "each of 60 rows"),
+        ({"y": [0, 1]}, "has 60 rows"),
+        ({"y": ["a", "b", np.nan] * 20}, "row 3"),
+        ({"y": np.arange(60) + 1j, "estimator": Ridge()}, "Complex"),
+        ({"X": pl.DataFrame(table()[0]).lazy()}, "collect"),
         ({"y": np.linspace(0, 1, 60)}, "continuous"),
         ({"y": np.arange(60) // 40, "time": np.arange(60)}, "only the class '0'"),
         ({"metric": "rmse"}, "regression"),
@@ -239,3 +243,8 @@ def test_refusals(change, words):
     X, y = table()
     with pytest.raises(InputError, match=words):
         assess(**({"estimator": Centroids(), "X": X, "y": y} | change))
+
+
+def test_margins_between_pairs_of_classes_are_not_read_as_scores():
+    with pytest.raises(InputError, match="needs predict_proba"):
+        assess(SVC(decision_function_shape="ovo"), *table(n_classes=3), metric="auc", **QUICK)

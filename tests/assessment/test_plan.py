@@ -3,7 +3,8 @@ import pytest
 
 from fewest import InputError
 from fewest.assessment import plan_assessment
-from fewest.assessment.plan import METHODS, ignored_by
+from fewest.assessment.plan import METHODS
+from fewest.core.folds import ignored_by
 from fewest.core.rows import Rows
 
 
@@ -36,8 +37,8 @@ def test_each_repeat_tests_each_row_once_and_differently():
 @pytest.mark.parametrize("method", METHODS)
 def test_groups_stay_whole(method):
     rows = Rows(groups=np.arange(100) // 4)
-    assert ignored_by(plan(method, rows=rows).splits, rows) == []
-    assert ignored_by(plan(method).splits, rows) == ["groups"]
+    assert ignored_by(plan(method, rows=rows).folds, rows) == []
+    assert ignored_by(plan(method).folds, rows) == ["groups"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -47,7 +48,7 @@ def test_training_precedes_testing_or_the_method_is_refused(method):
         with pytest.raises(InputError, match="future"):
             plan(method, rows=rows)
     else:
-        assert ignored_by(plan(method, rows=rows).splits, rows) == []
+        assert ignored_by(plan(method, rows=rows).folds, rows) == []
 
 
 def test_a_small_class_gives_fewer_folds_and_says_so():

@@ -148,3 +148,5 @@ def test_relieff_takes_no_neighbour_from_the_same_group():
 def test_relieff_checks_its_settings():
     with pytest.raises(InputError, match="n_neighbors is 0"):
         ReliefF(n_neighbors=0)
+    with pytest.raises(InputError, match="max_rows is None"):
+        ReliefF(max_rows=None)

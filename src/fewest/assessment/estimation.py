@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -18,6 +17,7 @@ from fewest.assessment.resubstitution import mixed_estimate
 from fewest.assessment.study import Study, running
 from fewest.assessment.summary import Assessment, summarise
 from fewest.core.arrays import Data, Estimator
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice
 from fewest.core.progress import Callback
 from fewest.stats.estimate import tail_risk
@@ -108,8 +108,7 @@ def assess(
     (True, {'x6': 1.0, 'x12': 0.8, 'x11': 0.2})
     """
     tail_risk(confidence)
-    if not (isinstance(permutations, Integral) and permutations >= 0):
-        raise InputError(f"permutations must be a count of zero or more, not {permutations!r}.")
+    check_count("permutations", permutations, least=0)
     listed = isinstance(estimator, list | tuple)
     estimators = configurations(estimator, seed) if listed or method == "bbc" else [estimator]
     study = Study.checked(estimators, X, y, metric, groups=groups, time=time, weights=sample_weight)

@@ -13,6 +13,7 @@ from fewest.core.errors import InputError, Notice
 from fewest.core.folds import Split
 from fewest.core.metrics import Metric
 from fewest.core.rows import Rows
+from fewest.core.targets import by_class, has_class_margins, label_codes
 
 
 @dataclass(frozen=True)
@@ -88,15 +89,12 @@ def predict_rows(fitted: Estimator, X: Data, classes: Array | None, metric: Metr
     predicted = np.asarray(fitted.predict(X)).reshape(-1)
     if classes is None:
         return FoldResult(predicted.astype(np.float64))
-    labels, probabilities, scores = _codes(predicted, classes), None, None
+    labels, probabilities, scores = label_codes(predicted, classes), None, None
     if hasattr(fitted, "predict_proba"):
-        scores = probabilities = _widened(fitted.predict_proba(X), fitted, classes, 0.0)
+        scores = probabilities = by_class(fitted, np.asarray(fitted.predict_proba(X)), classes, 0.0)
     # Probabilities saturate and then tie; for several classes, only they compare across rows.
-    if hasattr(fitted, "decision_function") and (scores is None or len(classes) == 2):
-        margins = np.asarray(fitted.decision_function(X), dtype=np.float64)
-        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        if margins.shape[1] == len(fitted.classes_):
-            scores = _widened(margins, fitted, classes, margins.min() - 1)
+    if (scores is None or len(classes) == 2) and has_class_margins(fitted, len(classes)):
+        scores = _margins(fitted, X, classes, otherwise=scores)
     if scores is not None and len(classes) == 2:
         scores = scores[:, 1].copy()
     needed = {"label": labels, "proba": probabilities, "score": scores}[metric.needs]
@@ -108,18 +106,11 @@ def predict_rows(fitted: Estimator, X: Data, classes: Array | None, metric: Metr
     return FoldResult(needed, labels, probabilities, scores)
 
 
-def _codes(labels: Array, classes: Array) -> Ints:
-    code_of = {name: code for code, name in enumerate(classes.tolist())}
-    try:
-        return np.array([code_of[label] for label in labels.tolist()], dtype=np.intp)
-    except KeyError as error:
-        raise InputError(
-            f"The estimator predicted {error}, which is not a class of the target. "
-            "Use a classifier that was fitted on these labels."
-        ) from None
-
-
-def _widened(columns: Array, fitted: Estimator, classes: Array, filler: float) -> Floats:
-    wide = np.full((len(columns), len(classes)), filler, dtype=np.float64)
-    wide[:, _codes(np.asarray(fitted.classes_), classes)] = columns
-    return wide
+def _margins(fitted: Estimator, X: Data, classes: Array, otherwise: Floats | None) -> Floats | None:
+    """A margin for each class, if that is what the estimator gives. An unseen class comes last."""
+    margins = np.asarray(fitted.decision_function(X), dtype=np.float64)
+    if margins.ndim == 1:
+        margins = np.column_stack([-margins, margins])
+    if margins.shape[1] != len(fitted.classes_):
+        return otherwise
+    return by_class(fitted, margins, classes, margins.min() - 1)

@@ -11,17 +11,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 
-from fewest.assessment.plan import ignored_by
 from fewest.core.arrays import Array, Estimator, Ints
 from fewest.core.errors import Notice, listing
-from fewest.core.folds import Split, draw_folds, draw_hold_out
+from fewest.core.folds import Split, draw_folds, draw_hold_out, ignored_by
 from fewest.core.rows import Rows
 
 _USUAL_FOLDS = 5
 _VALIDATION_SHARE = 1 / 3
 
 
-def is_search(estimator: Estimator) -> bool:
+def _is_search(estimator: Estimator) -> bool:
     """Whether this is a search over settings in the manner of ``GridSearchCV``."""
     return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
 
@@ -94,7 +93,7 @@ class Passing:
             if self.rows.groups is not None or self.rows.time is not None:
                 self.unsplit += _inner_splitters(estimator)
             return {}
-        if not is_search(estimator):
+        if not _is_search(estimator):
             return self.prepare(inner, sees_all)
         # A search keeps a bare `groups` for its own splitter, so the estimator never sees it.
         bare = not isinstance(inner, Pipeline) and hasattr(inner, "cv")
@@ -148,7 +147,7 @@ def _forwarded_to(estimator: Estimator) -> Estimator | None:
     if isinstance(estimator, TransformedTargetRegressor):
         return estimator.regressor
     wraps = isinstance(estimator, RFE | SelectFromModel) and not isinstance(estimator, RFECV)
-    return estimator.estimator if wraps or is_search(estimator) else None
+    return estimator.estimator if wraps or _is_search(estimator) else None
 
 
 def _parts_with_cv(estimator: Estimator) -> list[Estimator]:

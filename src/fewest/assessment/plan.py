@@ -1,16 +1,15 @@
 """Which rows judge which fits: the outer splits of an assessment, drawn once."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fewest.assessment.inflation import OF_FOLDS, OF_ONE_SPLIT
 from fewest.core.arrays import Array, Ints
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, unknown
-from fewest.core.folds import Folds, Split, draw_folds, draw_hold_out
+from fewest.core.folds import Folds, Split, draw_folds, draw_hold_out, ignored_by
 from fewest.core.rows import Rows
 
 BOOTSTRAPS = ("bootstrap", ".632", ".632+")
@@ -42,10 +41,6 @@ class Plan:
 
     def __len__(self) -> int:
         return len(self.folds)
-
-    @property
-    def splits(self) -> list[Split]:
-        return list(self.folds)
 
     def split(self, index: int) -> Split:
         return self.folds.train(index), self.folds.tests[index]
@@ -115,17 +110,6 @@ def plan_from_folds(folds: Folds, rows: Rows) -> Plan:
     return Plan("custom", folds, tuple(repeats), f"the {len(folds)} split(s) given", notices)
 
 
-def ignored_by(splits: Iterable[Split], rows: Rows) -> list[str]:
-    """Which of ``"groups"`` and ``"time"`` some split fails to respect."""
-    ignored = set()
-    for train, test in splits:
-        if rows.groups is not None and np.isin(rows.groups[test], rows.groups[train]).any():
-            ignored.add("groups")
-        if rows.time is not None and rows.time[train].max() >= rows.time[test].min():
-            ignored.add("time")
-    return sorted(ignored)
-
-
 def check_supported(target: Array, n_classes: int, rows: Rows, classes: Any = None) -> None:
     """Refuse data in which some class cannot be both learned and tested."""
     if rows.groups is not None and np.ptp(rows.groups) == 0:
@@ -151,8 +135,7 @@ def _check_request(
         raise unknown("assessment method", method, METHODS)
     if effort not in _SCHEDULES:
         raise unknown("effort", effort, _SCHEDULES)
-    if repeats is not None and not (isinstance(repeats, Integral) and repeats >= 1):
-        raise InputError(f"repeats must be a whole number of 1 or more, not {repeats!r}.")
+    check_count("repeats", repeats, optional=True)
     folded = ("auto", "nested", "kfold", "repeated")
     for name, value, users in (
         ("cv", n_folds, (*folded, "bbc")),

@@ -14,12 +14,14 @@ from sklearn.base import is_classifier, is_regressor
 
 from fewest.assessment.judging import FoldResult, judge_fold
 from fewest.assessment.plan import Plan, check_supported, plan_assessment, plan_from_folds
-from fewest.core.arrays import Array, Data, Estimator, default_names, is_frame
+from fewest.core.arrays import Array, Data, Estimator, default_names, is_frame, refuse_lazy_frame
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.folds import Split, resolve_folds
 from fewest.core.metrics import Metric, Task, get_metric
 from fewest.core.progress import Callback
 from fewest.core.rows import Rows
+from fewest.core.targets import HasTarget, checked_target
 from fewest.evaluation.journal import Journal, fingerprint
 from fewest.evaluation.tasks import run_tasks
 from fewest.evaluation.workers import Workers
@@ -28,7 +30,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(HasTarget):
     """Estimators, and the data and metric by which they are judged."""
 
     estimators: Sequence[Estimator]
@@ -44,13 +46,11 @@ class Study:
     ) -> Self:
         """``given`` holds the user's ``groups``, ``time`` and ``weights``."""
         task, table = _task_of(estimators), _table(X)
-        target, classes = _target(y, table.shape[0], task)
+        target, classes = checked_target(y, table.shape[0], task)
+        if classes is not None and classes.dtype == object:
+            classes = np.array(classes.tolist())  # Estimators sort text far sooner than objects.
         rows = Rows.checked(len(target), **given)
         return cls(estimators, table, target, classes, rows, get_metric(metric, task))
-
-    @property
-    def n_classes(self) -> int:
-        return 0 if self.classes is None else len(self.classes)
 
     @property
     def names(self) -> list[str] | None:
@@ -60,8 +60,7 @@ class Study:
 
     def plan(self, method: str, cv: Any, seed: int, **options: Any) -> Plan:
         """``options`` are those of `plan_assessment`."""
-        if not (isinstance(seed, Integral) and seed >= 0):
-            raise InputError(f"seed must be a whole number of zero or more, not {seed!r}.")
+        check_count("seed", seed, least=0)
         target, rows = self.target, self.rows
         check_supported(target, self.n_classes, rows, self.classes)
         if cv is None or isinstance(cv, Integral):
@@ -73,8 +72,12 @@ class Study:
             raise InputError(
                 "cv already fixes the splits. Leave out method, repeats and test_size."
             )
-        classes = target if self.n_classes else None
-        return plan_from_folds(resolve_folds(cv, self.X, target, classes, rows, seed), rows)
+        return self.plan_for(cv, seed)
+
+    def plan_for(self, cv: Any, seed: int) -> Plan:
+        """The plan whose splits are just those of ``cv``."""
+        folds = resolve_folds(cv, self.X, self.target, self.strata, self.rows, seed)
+        return plan_from_folds(folds, self.rows)
 
     def judge(self, index: int, split: Split, validate_once: bool = False) -> FoldResult:
         parts = self.X, self.target, self.classes, self.rows, split, self.metric
@@ -149,36 +152,8 @@ def _task_of(estimators: Sequence[Estimator]) -> Task:
 
 def _table(X: Any) -> Data:
     """Anything whose rows can be picked. Its contents are for the estimator to judge."""
+    refuse_lazy_frame(X)
     table = X if is_frame(X) else X.tocsr() if sparse.issparse(X) else np.asarray(X)
     if len(table.shape) == 0 or 0 in table.shape:
         raise InputError(f"X has shape {table.shape}. Give at least one row and one column.")
     return table
-
-
-def _target(y: Any, n_rows: int, task: Task) -> tuple[Array, Array | None]:
-    values = np.asarray(y)
-    if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"y has shape {values.shape}. Give one value for each of {n_rows:,} rows.")
-    values = values.reshape(-1)
-    try:
-        if task == "regression":
-            values = values.astype(np.float64)
-        numeric = values.dtype.kind == "f"
-        gaps = ~np.isfinite(values) if numeric else (values != values) | (values == np.array(None))
-        if not gaps.any():
-            return (values, None) if task == "regression" else _class_codes(values)
-    except InputError:
-        raise
-    except (TypeError, ValueError):
-        wanted = "a number" if task == "regression" else "a label of one type"
-        raise InputError(
-            f"y has gaps or values of the wrong kind. Give each row {wanted}."
-        ) from None
-    raise InputError(f"y is missing or infinite in row {gaps.argmax() + 1}. Fill it in or drop it.")
-
-
-def _class_codes(values: Array) -> tuple[Array, Array]:
-    if values.dtype.kind == "f" and (values % 1).any():
-        raise InputError("y is continuous, but the estimator is a classifier. Use a regressor.")
-    classes, codes = np.unique(values, return_inverse=True)
-    return codes, np.array(classes.tolist())

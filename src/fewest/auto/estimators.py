@@ -1,26 +1,36 @@
 """The automatic choice as scikit-learn estimators."""
 
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state, check_X_y
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.auto.choice import Chooser
 from fewest.auto.insight import column_names, summarise_model
 from fewest.auto.predictor import fit_choice
 from fewest.auto.recipe import Recipe
-from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, default_names, is_frame
+from fewest.core.arrays import (
+    Array,
+    Bools,
+    Data,
+    Floats,
+    Ints,
+    Matrix,
+    default_names,
+    is_frame,
+    refuse_lazy_frame,
+)
+from fewest.core.checks import seed_from
 from fewest.core.dataset import Dataset
-from fewest.core.errors import InputError, plain_interruptions
+from fewest.core.errors import plain_interruptions
 from fewest.core.metrics import Needs, Task, get_metric
 from fewest.core.rows import Rows
 from fewest.core.space import Columns, build_menu
+from fewest.core.targets import target_for_fit
 from fewest.tables import encode_features
 
 _NUMBERS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -95,23 +105,17 @@ class _Auto(BaseEstimator):
         return tags
 
     def _dataset(self, X: Data, y: ArrayLike, *row_information: ArrayLike | None) -> Dataset:
+        refuse_lazy_frame(X)
         self._schema, given = None, X
         if is_frame(X):
             X, self._schema = encode_features(X)
-        X, target = check_X_y(
-            X, y, y_numeric=self._task == "regression", estimator=self, **_NUMBERS
-        )
+        X = check_array(X, estimator=self, input_name="X", **_NUMBERS)
         validate_data(self, given if is_frame(given) else X, skip_check_array=True)
         X = sparse.csr_array(X) if sparse.issparse(X) else X
-        rows, classes = Rows.checked(len(target), *row_information), None
-        if self._task == "classification":
-            check_classification_targets(target)
-            classes, target = np.unique(target, return_inverse=True)
-            if len(classes) < 2:
-                raise InputError("y has only one class. Give rows of at least two.")
+        target, classes = target_for_fit(y, X.shape[0], self._task)
+        rows = Rows.checked(len(target), *row_information)
+        if classes is not None:
             self.classes_ = classes
-        else:
-            target = target.astype(np.float64)
         if self._schema is None:
             return Dataset(X, default_names(X.shape[1]), target, classes, rows)
         return Dataset(X, self._schema.names, target, classes, rows, self._schema.kinds)
@@ -123,14 +127,9 @@ class _Auto(BaseEstimator):
         return Recipe(
             get_metric(self.metric, self._task),
             build_menu(data.names, bundles=self.bundle, **limits),
-            seed=self._seed(),
+            seed=seed_from(self.random_state),
             **{name: getattr(self, name) for name in options},
         )
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _predictions(self, X: Data, needs: Needs) -> Array:
         check_is_fitted(self)

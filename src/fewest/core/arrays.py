@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fewest.core.errors import InputError
+
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -24,6 +26,11 @@ Estimator: TypeAlias = Any
 
 def is_frame(X: Data) -> bool:
     return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
+
+
+def refuse_lazy_frame(X: object) -> None:
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise InputError("X is a lazy frame. Call collect() on it first.")
 
 
 def take_rows(X: Data, rows: Ints) -> Data:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from fewest.core.arrays import Array, Ints, Matrix
-from fewest.core.metrics import Task
 from fewest.core.rows import Rows
+from fewest.core.targets import HasTarget
 
 Kind = Literal["number", "category", "date"]
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(HasTarget):
     """Candidate columns and a target. Nothing here is imputed, scaled or otherwise learned.
 
     ``X`` is a float array or a CSR array with one column for each of ``names``. A category is a
@@ -27,14 +27,6 @@ class Dataset:
     rows: Rows = field(default_factory=Rows)
     kinds: dict[int, Kind] = field(default_factory=dict)
     """The kind of each column that is not a number, by position."""
-
-    @property
-    def task(self) -> Task:
-        return "regression" if self.classes is None else "classification"
-
-    @property
-    def n_classes(self) -> int:
-        return 0 if self.classes is None else len(self.classes)
 
     def take(self, rows: Ints) -> Self:
         return replace(self, X=self.X[rows], target=self.target[rows], rows=self.rows.take(rows))

@@ -1,6 +1,6 @@
 """Folds, drawn once so that every candidate meets the same rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -138,6 +138,16 @@ def draw_hold_out(
     slices = draw_folds(n_rows, 20, classes=classes, rows=rows, seed=seed).tests
     count = int(np.clip(round(share * len(slices)), 1, len(slices) - 1))
     return Folds(n_rows, (np.sort(np.concatenate(slices[:count])),))
+
+
+def ignored_by(splits: Folds | Sequence[Split], rows: Rows) -> list[str]:
+    """Which of ``"groups"`` and ``"time"`` some split fails to respect."""
+    groups, time, ignored = rows.groups, rows.time, []
+    if groups is not None and any(np.isin(groups[t], groups[train]).any() for train, t in splits):
+        ignored.append("groups")
+    if time is not None and any(time[train].max() >= time[t].min() for train, t in splits):
+        ignored.append("time")
+    return ignored
 
 
 def _indices(rows: Any) -> Ints:

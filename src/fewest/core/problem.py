@@ -10,6 +10,7 @@ import numpy as np
 from fewest.core.arrays import Array, Bools, Data, Floats
 from fewest.core.folds import Folds
 from fewest.core.metrics import Metric, constant_prediction
+from fewest.core.targets import HasTarget
 from fewest.core.units import Units
 
 Scorer = Callable[..., float]
@@ -17,7 +18,7 @@ Scorer = Callable[..., float]
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(HasTarget):
     """Data, weights, folds, a metric and the units of selection.
 
     ``target`` holds numbers, or codes into ``classes``. Sparse data is in CSC form.
@@ -30,15 +31,6 @@ class Problem:
     folds: Folds
     metric: Metric | Scorer
     units: Units
-
-    @property
-    def y(self) -> Array:
-        """The target as the user gave it."""
-        return self.target if self.classes is None else self.classes[self.target]
-
-    @property
-    def n_classes(self) -> int:
-        return 0 if self.classes is None else len(self.classes)
 
     @cached_property
     def is_pooled(self) -> bool:

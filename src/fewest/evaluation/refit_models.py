@@ -11,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from fewest.core.arrays import Array, Data, Estimator, Floats, Ints
+from fewest.core.arrays import Array, Data, Estimator, Floats
 from fewest.core.errors import InputError
 from fewest.core.metrics import Needs
+from fewest.core.targets import by_class, has_class_margins, label_codes
 
 Fitted = Sequence[tuple[Estimator, Data]]
 """Each fold's model, with the rows that it must predict."""
@@ -44,11 +45,13 @@ def response_method(model: Estimator, needs: Needs, n_classes: int) -> str:
         "proba": ["predict_proba"],
         "score": ["decision_function", "predict_proba"][:: 1 if n_classes == 2 else -1],
     }.get(needs, ["predict"])
+    if needs == "score" and not has_class_margins(model, n_classes):
+        methods = ["predict_proba"]
     for method in methods:
         if hasattr(model, method):
             return method
     raise InputError(
-        f"The metric needs {' or '.join(methods)}, which {type(model).__name__} lacks. "
+        f"The metric needs {methods[0]}, which {type(model).__name__} lacks. "
         "Choose another metric or another model."
     )
 
@@ -62,27 +65,15 @@ def predictions(
     if classes is None:
         return output.astype(np.float64).reshape(len(output))
     if needs == "label":
-        return _codes(output.reshape(len(output)), classes)
+        return label_codes(output.reshape(len(output)), classes)
     table = _by_class(model, output, method, classes)
     return table[:, 1] if needs == "score" and len(classes) == 2 else table
 
 
-def _codes(labels: Array, classes: Array) -> Ints:
-    order = np.argsort(classes)
-    codes = order[np.searchsorted(classes, labels, sorter=order).clip(max=len(classes) - 1)]
-    if (classes[codes] != labels).any():
-        raise InputError("The model predicts values that are not classes. Use a classifier.")
-    return codes
-
-
 def _by_class(model: Estimator, output: Floats, method: str, classes: Array) -> Floats:
     """One column for each of ``classes``. A class that the model never saw comes last."""
-    if output.ndim == 1:
-        output = np.column_stack([-output, output])
-    unseen = 0.0 if method == "predict_proba" else np.finfo(np.float64).min
-    table = np.full((len(output), len(classes)), unseen)
-    table[:, _codes(np.asarray(model.classes_), classes)] = output
-    return table
+    unseen = 0.0 if method == "predict_proba" else float(np.finfo(np.float64).min)
+    return by_class(model, output, classes, unseen)
 
 
 class ConstantClassifier(DummyClassifier):

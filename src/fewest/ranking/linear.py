@@ -16,7 +16,7 @@ def f_statistic(sample: Sample, request: Request) -> Ranking:
     """The F of a one-way analysis of variance for classes, or of a straight line for numbers."""
     shares = explained_shares(sample)
     between, within = _degrees_of_freedom(sample)
-    return Ranking(odds(shares) * (within / between), partial(_f_test, sample, shares))
+    return Ranking(_odds(shares) * (within / between), partial(_f_test, sample, shares))
 
 
 def correlation(sample: Sample, request: Request) -> Ranking:
@@ -32,7 +32,7 @@ def signal_to_noise(sample: Sample, request: Request) -> Ranking:
     spread around it.
     """
     if not sample.n_classes:
-        return Ranking(np.sqrt(odds(explained_shares(sample))))
+        return Ranking(np.sqrt(_odds(explained_shares(sample))))
     members = class_weights(sample)
     moments, priors = Moments.of(sample, members, members), members.sum(axis=1)
     total = Moments(moments.sums.sum(axis=0), moments.squares.sum(axis=0))
@@ -58,7 +58,7 @@ def _describe(moments: Moments, share: float) -> tuple[Floats, Floats]:
 def category_gaps(sample: Sample) -> Floats:
     """The gaps between class means, in standard deviations, that the categories are worth."""
     prior = class_weights(sample).sum(axis=1).max()
-    return np.sqrt(odds(category_shares(sample)[0]) / (prior * (1 - prior)))
+    return np.sqrt(_odds(category_shares(sample)[0]) / (prior * (1 - prior)))
 
 
 def class_weights(sample: Sample) -> Floats:
@@ -87,7 +87,7 @@ def _contrasts(sample: Sample, weights: Floats) -> Floats:
     return responses * weights / np.sqrt(responses**2 @ weights)
 
 
-def odds(shares: Floats) -> Floats:
+def _odds(shares: Floats) -> Floats:
     """Explained over unexplained variance, kept finite for a perfect column."""
     return shares / np.maximum(1 - shares, NEGLIGIBLE)
 
@@ -99,6 +99,6 @@ def _degrees_of_freedom(sample: Sample) -> tuple[int, float]:
 
 def _f_test(sample: Sample, shares: Floats) -> Floats:
     between, within = _degrees_of_freedom(sample)
-    p_values = special.fdtrc(between, within, odds(shares) * (within / between))
+    p_values = special.fdtrc(between, within, _odds(shares) * (within / between))
     p_values[sample.categories] = category_shares(sample)[1]
     return p_values

@@ -24,7 +24,7 @@ class Moments:
         """One sum for each row of weights in ``for_sums``, and likewise for the squares."""
         sums, squares = [], []
         for block in sample.blocks():
-            values = shifted(block.X)
+            values = _shifted(block.X)
             sums.append(_weighted_sums(for_sums, values))
             squares.append(_weighted_sums(for_squares, squared(values)))
         return cls(np.hstack(sums), np.hstack(squares))
@@ -37,7 +37,7 @@ def _weighted_sums(weights: Floats, X: Matrix) -> Floats:
     return weights @ X
 
 
-def shifted(X: Matrix) -> Matrix:
+def _shifted(X: Matrix) -> Matrix:
     """Dense columns less their first value, which keeps a large offset from costing digits."""
     if sparse.issparse(X):
         return X.astype(np.float64, copy=False)
@@ -73,9 +73,9 @@ def scaled(sample: Sample, scales: Floats) -> Matrix:
     factors = ratio(np.ones(sample.n_columns), scales)
     if sparse.issparse(sample.X):
         X = sample.X.tocsr()
-        indices, starts = sparse_indices(X)
+        indices, starts = _sparse_indices(X)
         return sparse.csr_array((X.data * factors[indices], indices, starts), shape=X.shape)
-    X = shifted(sample.X)
+    X = _shifted(sample.X)
     X -= sample.row_weights @ X / sample.n_rows
     X *= factors
     return X
@@ -85,7 +85,7 @@ def standardised(sample: Sample) -> Matrix:
     return scaled(sample, deviations(sample))
 
 
-def sparse_indices(X: Matrix) -> tuple[Matrix, Matrix]:
+def _sparse_indices(X: Matrix) -> tuple[Matrix, Matrix]:
     """Copies of the index arrays, in the 32 bits that scikit-learn needs if they fit."""
     kind = np.int32 if max(X.nnz, *X.shape) < 2**31 else np.int64
     return X.indices.astype(kind), X.indptr.astype(kind)

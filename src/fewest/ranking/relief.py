@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix, dense
-from fewest.core.errors import InputError
+from fewest.core.checks import check_count
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations, ratio, scaled, squared
 from fewest.ranking.order import Ranking, Request
@@ -49,8 +48,7 @@ class ReliefF:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
-                raise InputError(f"{name} is {value!r}. Use a whole number of one or more.")
+            check_count(name, value, optional=name == "n_neighbors")
 
     def rank(self, sample: Sample, request: Request) -> Ranking:
         random = np.random.default_rng(request.seed)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from math import ceil
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
 from fewest.core.arrays import Bools, Floats
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice
 from fewest.ranking.order import Ranking
 from fewest.ranking.probes import probe_p_values
@@ -41,10 +42,8 @@ class Significance:
     def __post_init__(self) -> None:
         if not isinstance(self.level, Real) or not 0 < self.level < 1:
             raise InputError(f"level is {self.level!r}. Use a number between 0 and 1.")
-        if self.n_probes is not None and not (
-            isinstance(self.n_probes, Integral) and self.n_probes > 0
-        ):
-            raise InputError(f"The number of probes is {self.n_probes!r}. Use one or more.")
+        if self.n_probes is not True:
+            check_count("n_probes", self.n_probes, optional=True)
         self.adjust(np.ones(1))
 
     def adjust(self, p_values: Floats) -> Floats:

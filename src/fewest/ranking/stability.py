@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import ceil, sqrt
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.folds import draw_folds
 from fewest.core.rows import Rows
@@ -47,12 +48,8 @@ class Resampling:
 
     def __post_init__(self) -> None:
         _check_threshold(self.threshold)
-        if not isinstance(self.n_halves, Integral) or self.n_halves < 2:
-            raise InputError(f"n_resamples is {self.n_halves!r}. Use a whole number of 2 or more.")
-        if self.n_picks is not None and not (
-            isinstance(self.n_picks, Integral) and self.n_picks > 0
-        ):
-            raise InputError(f"n_picks is {self.n_picks!r}. Use a whole number of one or more.")
+        check_count("n_resamples", self.n_halves, least=2)
+        check_count("n_picks", self.n_picks, optional=True)
 
     def picks(self, n_columns: int) -> int:
         """Picks from each half; by default the most that allow one false selection on average."""

@@ -10,16 +10,17 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
 from fewest.core.errors import FewestWarning, InputError, Notice, listing, unknown
-from fewest.core.folds import Folds, draw_hold_out, resolve_folds
+from fewest.core.folds import Folds, draw_hold_out, ignored_by, resolve_folds
 from fewest.core.metrics import Metric, Task
 from fewest.core.problem import Problem
 from fewest.core.rows import Rows
 from fewest.core.space import Menu, Space, build_menu
+from fewest.core.targets import target_for_fit
 from fewest.core.units import Subset
 from fewest.evaluation.archive import Record
 from fewest.evaluation.sizes import lowest_loss, within_error_bar
@@ -27,13 +28,16 @@ from fewest.search.counting import free_units, largest_size, unit_costs
 from fewest.selectors.inputs import (
     Inputs,
     checked_table,
-    checked_target,
 )
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 
 SIZE_RULES = {"auto": within_error_bar, "best": lowest_loss}
 
 _WARNED = ("candidates-failed", "splits-ignore-rows", "slow-refit", "weights-not-passed")
+_LEAKS = {
+    "groups": "puts rows of one group on both sides of a split",
+    "time": "trains on rows that are no earlier than its test rows",
+}
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
@@ -119,7 +123,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         self.notices_: list[Notice] = []
         X = checked_table(X, keep_text=is_composite(self.estimator))
         names = self._learn_columns(X)
-        target, classes = checked_target(y, X.shape[0], task or _task_of(self.estimator))
+        target, classes = target_for_fit(y, X.shape[0], task or _task_of(self.estimator))
         rows = Rows.checked(len(target), groups, time, sample_weight)
         inputs = Inputs(X, names, target, classes, rows)
         self._keeps_frames = is_frame(X) and bool(inputs.coded[1].any())
@@ -134,11 +138,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         if hasattr(self, "feature_names_in_"):
             return self.feature_names_in_.tolist()
         return default_names(X.shape[1])
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _menu(self, inputs: Inputs) -> Menu:
         """The units on offer. Gaps in them are refused unless the estimator may take them."""
@@ -214,25 +213,16 @@ def is_composite(estimator: Estimator) -> bool:
 
 def draw(cv: Any, inputs: Inputs, seed: int) -> Folds:
     """Folds from a count, a share to hold out, a splitter or a list of splits."""
-    classes = None if inputs.classes is None else inputs.target
+    rows, strata = inputs.rows, inputs.strata
     if isinstance(cv, float):
-        return draw_hold_out(len(inputs.target), cv, classes=classes, rows=inputs.rows, seed=seed)
+        return draw_hold_out(len(inputs.target), cv, classes=strata, rows=rows, seed=seed)
     cv = 5 if cv is None else cv
-    folds = resolve_folds(cv, inputs.X, inputs.y, classes, inputs.rows, seed)
-    if isinstance(cv, Integral) or not (leak := _leak(folds, inputs.rows)):
+    folds = resolve_folds(cv, inputs.X, inputs.y, strata, rows, seed)
+    if isinstance(cv, Integral) or not (ignored := ignored_by(folds, rows)):
         return folds
+    leak = _LEAKS[ignored[0]]
     message = f"The given cv {leak}, which flatters the scores. Give a number of folds instead."
     return replace(folds, notices=(*folds.notices, Notice("splits-ignore-rows", message)))
-
-
-def _leak(folds: Folds, rows: Rows) -> str | None:
-    """How a user's own folds ignore the groups or the time that they also gave."""
-    groups, time = rows.groups, rows.time
-    if groups is not None and any(np.isin(groups[t], groups[train]).any() for train, t in folds):
-        return "puts rows of one group on both sides of a split"
-    if time is not None and any(time[train].max() >= time[t].min() for train, t in folds):
-        return "trains on rows that are no earlier than its test rows"
-    return None
 
 
 def fixed_size(n_features: Any, space: Space) -> int | None:

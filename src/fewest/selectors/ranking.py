@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from fewest.core.checks import seed_from
 from fewest.core.errors import InputError, Notice, listing, plain_interruptions, unknown
 from fewest.core.problem import Problem
 from fewest.core.space import Menu
@@ -172,7 +173,7 @@ class RankingSelector(BaseSelector):
         menu = replace(menu, space=sized(menu.space, self.n_features))
         distinct, twins = without_copies(menu, inputs)
         sample = to_sample(inputs, menu.units.members)
-        orders = Orders.of(self.ranker, sample, menu, distinct, self._seed())
+        orders = Orders.of(self.ranker, sample, menu, distinct, seed_from(self.random_state))
         subset = self._cut(orders, inputs, sample)
         self.scores_ = orders.ranker.by_column(orders.ranking.scores)
         self.order_ = orders.ranker.columns[orders.ranking.order]

@@ -13,6 +13,7 @@ from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Estimator
+from fewest.core.checks import check_count, seed_from
 from fewest.core.errors import InputError, plain_interruptions, unknown
 from fewest.core.folds import Folds
 from fewest.core.problem import Problem
@@ -26,7 +27,6 @@ from fewest.evaluation.relevance import Relevance, explain
 from fewest.evaluation.sizes import lowest_loss
 from fewest.evaluation.workers import Workers
 from fewest.search import Strategy, get_strategy
-from fewest.search.strategy import check_count
 from fewest.selectors import criteria
 from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
 from fewest.selectors.checkpoints import open_checkpoint
@@ -228,7 +228,7 @@ class WrapperSelector(BaseSelector):
         """
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
-        whole = self._plan(X, y, groups, sample_weight, time, self._seed())
+        whole = self._plan(X, y, groups, sample_weight, time, seed_from(self.random_state))
         offered = _with_menu(whole, self._screened(whole))
         menu, twins = without_copies(offered.menu, whole.inputs)
         plan = _with_menu(whole, menu)

@@ -7,6 +7,7 @@ from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError, unknown
 from fewest.core.metrics import METRICS, Metric, balanced_weights, find_metric
 from fewest.core.rows import Rows
+from fewest.core.targets import missing_values
 from fewest.stats.design import Design
 from fewest.stats.estimate import Difference, Estimate
 from fewest.stats.influence import family, influences
@@ -50,7 +51,7 @@ def holdout_estimate(
     >>> print(holdout_estimate([0] * 50 + [1] * 50, [0] * 60 + [1] * 40, "error"))
     error 0.1 (95% interval 0.049 to 0.1762)
     """
-    metric = named_metric(metric)
+    metric = _named_metric(metric)
     truth, (predicted,), design = _prepare(metric, y, [predictions], groups, time, sample_weight)
     loss = defined_loss(metric, truth, predicted, design.weights)
     span = Intervals(design, confidence, exact=True).around(loss, metric, truth, predicted)
@@ -85,7 +86,7 @@ def holdout_difference(
     >>> found.method, found.verdict, round(found.p_value, 4)
     ('mcnemar', 'better', 0.0414)
     """
-    metric = named_metric(metric)
+    metric = _named_metric(metric)
     truth, (a, b), design = _prepare(metric, y, [first, second], groups, time, sample_weight)
     weights = design.weights
     gap = defined_loss(metric, truth, a, weights) - defined_loss(metric, truth, b, weights)
@@ -100,7 +101,7 @@ def holdout_difference(
     return difference_of(names, metric, gap, span, p_value, method, confidence)
 
 
-def named_metric(metric: str | Metric) -> Metric:
+def _named_metric(metric: str | Metric) -> Metric:
     found = metric if isinstance(metric, Metric) else find_metric(str(metric).lower())
     if found is None:
         raise unknown("metric", metric, METRICS)
@@ -145,7 +146,7 @@ def _prepare(
         raise InputError("Give a flat, non-empty target, and one prediction for each of its rows.")
     if metric.needs in ("value", "label") and any(each.ndim != 1 for each in given):
         raise InputError(f"The metric {metric.name!r} needs one {metric.needs} for each row.")
-    if any(array.dtype.kind in "fO" and (array != array).any() for array in (truth, *given)):
+    if any(missing_values(array).any() for array in (truth, *given)):
         raise InputError("The target or the predictions have missing values. Drop those rows.")
     truth, given = _encode(metric, truth, given)
     rows = Rows.checked(len(truth), groups, time, weights)
@@ -171,6 +172,11 @@ def _encode(metric: Metric, target: Array, given: list[Array]) -> tuple[Array, l
     width, codes = columns[0].shape[1], _codes(target, columns[0].shape[1])
     if codes.max() >= width or any(each.shape != (len(target), width) for each in columns):
         raise InputError(f"The metric {metric.name!r} needs a column of predictions a class.")
+    if codes.max() < width - 1 and not _are_codes(target, width):
+        raise InputError(
+            f"y holds {codes.max() + 1} of the {width} classes, so their columns are unknown. "
+            "Give y as column numbers, from zero."
+        )
     if metric.needs == "proba" and any(p.min() < -1e-6 or p.max() > 1 + 1e-6 for p in columns):
         raise InputError(f"The metric {metric.name!r} needs probabilities, between 0 and 1.")
     return codes, [p[:, 1] if metric.needs == "score" and width == 2 else p for p in columns]
@@ -178,6 +184,10 @@ def _encode(metric: Metric, target: Array, given: list[Array]) -> tuple[Array, l
 
 def _codes(labels: Array, n_classes: int) -> Ints:
     """Labels that are already codes stay as they are, even if some class is absent."""
-    if labels.dtype.kind in "biuf" and np.isin(labels, np.arange(n_classes)).all():
+    if _are_codes(labels, n_classes):
         return labels.astype(np.intp)
     return np.unique(labels, return_inverse=True)[1]
+
+
+def _are_codes(labels: Array, n_classes: int) -> bool:
+    return labels.dtype.kind in "biuf" and bool(np.isin(labels, np.arange(n_classes)).all())

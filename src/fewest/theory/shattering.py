@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linprog
 
 from fewest.core.arrays import Estimator, Floats, Ints
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
-from fewest.theory.checks import check_count
 
 _MOST_POINTS = 14
 

@@ -145,7 +145,11 @@ def test_a_point_that_cannot_be_fitted_is_named_and_left_out():
         ({"values": [1]}, "Name the parameter"),
         ({"truth": [1, 2]}, "truth has shape"),
         ({"shares": [50]}, "share"),
+        ({"shares": 0.5}, "list"),
         ({"n_resamples": 1}, "n_resamples"),
+        ({"n_resamples": 5.0}, "n_resamples"),
+        ({"seed": 1.0}, "seed"),
+        ({"scheduler": 8786}, "Dask client"),
         ({"metric": "auc"}, "classification"),
     ],
 )

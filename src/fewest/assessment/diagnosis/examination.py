@@ -1,6 +1,6 @@
 """``diagnose``: run the studies on one set of folds, and read them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from fewest.assessment.diagnosis.trials import Bench, Losses, Subject
 from fewest.assessment.diagnosis.verdicts import Verdict, verdict
 from fewest.assessment.study import Study
 from fewest.core.arrays import Array, Data, Estimator
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError, listing
 from fewest.evaluation.workers import Workers
-from fewest.theory.checks import check_count, check_share
+from fewest.theory.checks import check_share
 
 Truth = Callable[[Data], ArrayLike] | ArrayLike
 
@@ -98,18 +99,17 @@ def diagnose(
             studies.by_setting(bench, *sweep, required=parameter != "auto") if sweep else []
         )
         terms = studies.by_resample(bench, n_resamples, best, seed) if n_resamples else None
-    found = study.metric
+    scale = study.metric
+    complexity = studies.as_curve(sweep[0], by_setting, scale) if sweep and by_setting else None
     return Diagnosis(
         verdict=_read(subject, full, by_rows, by_setting, best),
-        metric=found.name,
-        training=found.value(full.training),
-        held_out=found.value(full.held_out),
-        baseline=found.value(subject.baseline),
+        metric=scale.name,
+        training=scale.value(full.training),
+        held_out=scale.value(full.held_out),
+        baseline=scale.value(subject.baseline),
         decomposition=terms,
-        learning_curve=studies.as_curve("rows", by_rows, found),
-        complexity_curve=studies.as_curve(sweep[0], by_setting, found)
-        if sweep and by_setting
-        else None,
+        learning_curve=studies.as_curve("rows", by_rows, scale),
+        complexity_curve=complexity,
         notices=(*subject.plan.folds.notices, *subject.plan.notices, *bench.notices),
     )
 
@@ -136,12 +136,14 @@ def _read(
 
 
 def _check_options(shares: Sequence[float], n_resamples: int, seed: int) -> None:
+    if not isinstance(shares, Collection):
+        raise InputError(f"shares is {shares!r}. Give a list, such as [0.25, 0.5].")
     for share in shares:
         if share != 1:
             check_share("A share of the rows", share)
-    check_count("seed", seed, 0)
+    check_count("seed", seed, least=0)
     if n_resamples != 0:
-        check_count("n_resamples", n_resamples, 2)
+        check_count("n_resamples", n_resamples, least=2)
 
 
 def _best_predictions(truth: Truth, study: Study) -> Array:

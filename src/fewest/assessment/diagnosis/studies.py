@@ -19,11 +19,11 @@ Series = list[tuple[Any, Losses]]
 
 def by_rows(bench: Bench, full: Losses, shares: Sequence[float], seed: int) -> Series:
     """Losses against the mean number of training rows. The held-out rows never change."""
-    subject, trains = bench.subject, bench.subject.trains
+    study, trains = bench.subject.study, bench.subject.trains
     found = {_mean_size(trains): full}
     for share in sorted(shares, reverse=True):
         parts = [
-            portion(train, share, subject.codes, subject.study.rows, seed + fold)
+            portion(train, share, study.strata, study.rows, seed + fold)
             for fold, train in enumerate(trains)
         ]
         if (size := _mean_size(parts)) in found:
@@ -64,12 +64,12 @@ def by_setting(bench: Bench, parameter: str, values: Sequence[Any], *, required:
 
 def by_resample(bench: Bench, count: int, best: Array | None, seed: int) -> Decomposition | None:
     """Bias and variance over bootstrap samples of each fold's training rows."""
-    subject, study, folds = bench.subject, bench.subject.study, bench.subject.plan.folds
+    study, folds = bench.subject.study, bench.subject.plan.folds
     kind: Loss = "squared" if study.classes is None else "zero_one"
     terms, failures = [], []
     for fold, (train, test) in enumerate(folds):
         random = np.random.default_rng([seed, fold])
-        samples = [resample(train, subject.codes, study.rows, random) for _ in range(count)]
+        samples = [resample(train, study.strata, study.rows, random) for _ in range(count)]
         outcomes = bench.attempt([Trial(fold, sample, is_scored=False) for sample in samples])
         failures += [each for each in outcomes if isinstance(each, Exception)]
         table = np.array([each.held_out for each in outcomes if isinstance(each, Outcome)])

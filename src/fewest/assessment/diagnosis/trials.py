@@ -10,11 +10,10 @@ from sklearn.base import clone
 
 from fewest.assessment.baseline import baseline_folds
 from fewest.assessment.judging import fit_clone
-from fewest.assessment.plan import Plan, check_supported, plan_from_folds
+from fewest.assessment.plan import Plan, check_supported
 from fewest.assessment.study import Study
 from fewest.core.arrays import Array, Estimator, Floats, Ints, take_rows
 from fewest.core.errors import InputError, Notice
-from fewest.core.folds import resolve_folds
 from fewest.core.metrics import Needs
 from fewest.core.problem import Problem
 from fewest.core.units import Units
@@ -61,9 +60,7 @@ class Subject:
     def drawn(cls, study: Study, cv: Any, seed: int) -> Self:
         """With folds drawn once, so that every point of every curve meets the same rows."""
         check_supported(study.target, study.n_classes, study.rows, study.classes)
-        codes = study.target if study.n_classes else None
-        folds = resolve_folds(cv, study.X, study.target, codes, study.rows, seed)
-        return cls(study, plan_from_folds(folds, study.rows))
+        return cls(study, study.plan_for(cv, seed))
 
     @property
     def trains(self) -> list[Ints]:
@@ -72,10 +69,6 @@ class Subject:
     @property
     def plain_needs(self) -> Needs:
         return "label" if self.study.n_classes else "value"
-
-    @property
-    def codes(self) -> Ints | None:
-        return self.study.target if self.study.n_classes else None
 
     @cached_property
     def baseline(self) -> float:
