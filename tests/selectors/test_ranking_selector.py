@@ -63,7 +63,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("ranker", [*RANKERS, ReliefF(neighbours=5), f_regression, Ridge()])
+@pytest.mark.parametrize("ranker", [*RANKERS, ReliefF(n_neighbors=5), f_regression, Ridge()])
 def test_every_ranker_finds_the_size_by_cross_validation(ranker, monkeypatch):
     monkeypatch.setattr(embedded, "_TREES", 20)
     X, y = table(200)

@@ -1,6 +1,7 @@
 """The wrapper as a scikit-learn estimator, on every kind of table and row."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -109,11 +110,45 @@ def test_a_gap_reaches_a_pipeline_that_imputes_and_is_named_otherwise():
         (Y[:39] > 0, "40 rows"),
         (pd.array(["a", "b", None, "a"] * 10, dtype="string"), "row 3"),
         (np.array(["a", 1] * 20, dtype=object), "mixes"),
+        (["a", "b", np.nan, "a"] * 10, "row 3"),
     ],
 )
 def test_bad_labels_are_refused(y, message):
     with pytest.raises(InputError, match=message):
         select(X, y, RidgeClassifier())
+
+
+@pytest.mark.parametrize("kind", [object, str])
+def test_an_infinite_target_is_refused_however_it_is_stored(kind):
+    with pytest.raises(InputError, match="row 40"):
+        select(X, np.append(Y[:39], np.inf).astype(kind))
+
+
+def test_the_screen_reads_dates_as_numbers():
+    days = pl.Series("day", np.round(100 * Y).astype(np.int32)).cast(pl.Date)
+    frame = pl.DataFrame(X[:, :3], schema=NAMES[:3]).with_columns(days)
+    assert chosen(select(frame, Y, Idle(), screen=1, n_features=1)) == [3]
+
+
+def test_the_screen_gives_a_ranker_the_labels():
+    def gap(X, y):
+        return np.abs(X[y == "high"].mean(axis=0) - X[y == "low"].mean(axis=0))
+
+    y = np.where(X[:, 2] > 0, "high", "low")
+    assert chosen(select(X, y, RidgeClassifier(), screen=1, screen_by=gap, n_features=1)) == [2]
+
+
+def test_cfs_does_not_take_prices_for_classes():
+    prices = np.round(1000 * Y).astype(int)
+    selector = WrapperSelector(None, criterion="cfs").fit(X, prices)
+    assert chosen(selector) == [3, 4]
+    assert codes(selector) == ["task-guessed"]
+
+
+@pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+def test_an_empty_selection_keeps_its_rows(frame):
+    with warnings.catch_warnings(action="ignore"):
+        assert select(frame, Y, n_features=0).transform(frame[NAMES[::-1]]).shape == (40, 0)
 
 
 def test_a_constant_target_and_a_lazy_frame_are_refused():

@@ -26,6 +26,7 @@ from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.selectors.inputs import Inputs
 from fewest.selectors.scoring import as_score
+from fewest.selectors.wrapper_setup import Setup
 
 CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs")
 
@@ -74,7 +75,25 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, inputs: Inputs
     return "is for plain least squares. Use LinearRegression(), or criterion='cv'"
 
 
-def cross_validated(
+def make_judge(
+    criterion: str,
+    estimator: Estimator,
+    setup: Setup,
+    workers: Workers,
+    *,
+    engine: str,
+    racing: bool,
+) -> Judge:
+    if criterion == "cfs":
+        return _correlation(setup.inputs, setup.menu.units)
+    if setup.problem is None:
+        return _least_squares(criterion, estimator, setup.inputs, setup.menu.units)
+    if criterion == "virtual_loo":
+        return _virtual(estimator, setup.problem, workers, engine=engine)
+    return _cross_validated(estimator, setup.problem, workers, engine=engine, racing=racing)
+
+
+def _cross_validated(
     estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, racing: bool = False
 ) -> Judge:
     evaluator = make_evaluator(
@@ -83,12 +102,12 @@ def cross_validated(
     return Judge(evaluator, partial(as_score, problem.metric), getattr(evaluator, "notices", ()))
 
 
-def virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine: str) -> Judge:
+def _virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine: str) -> Judge:
     """Leave-one-out from one fit a subset, or from none where an engine can do it."""
     if not isinstance(problem.metric, Metric):
         raise InputError("criterion='virtual_loo' needs a built-in metric. Name one as scoring.")
     if engine == "refit" or type(estimator) in _LINEAR:
-        judge = cross_validated(estimator, problem, workers, engine=engine)
+        judge = _cross_validated(estimator, problem, workers, engine=engine)
         if engine == "refit" or judge.evaluator.engine != "refit":
             return judge
     evaluator = VirtualEvaluator(estimator, problem, workers)
@@ -96,7 +115,7 @@ def virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine:
     return Judge(evaluator, partial(as_score, problem.metric), notices)
 
 
-def least_squares(criterion: str, estimator: Estimator, inputs: Inputs, units: Units) -> Judge:
+def _least_squares(criterion: str, estimator: Estimator, inputs: Inputs, units: Units) -> Judge:
     X = inputs.numbers(f"criterion={criterion!r}", units.members)
     intercept = estimator is None or estimator.fit_intercept
     evaluator = LeastSquaresEvaluator(
@@ -105,7 +124,7 @@ def least_squares(criterion: str, estimator: Estimator, inputs: Inputs, units: U
     return Judge(evaluator, partial(np.subtract, 1 if evaluator.gain else 0))
 
 
-def correlation(inputs: Inputs, units: Units) -> Judge:
+def _correlation(inputs: Inputs, units: Units) -> Judge:
     X, weights = inputs.numbers("criterion='cfs'", units.members), inputs.rows.weights
     return Judge(
         CorrelationEvaluator(X, inputs.target, inputs.n_classes, weights, units), np.negative
@@ -124,11 +143,11 @@ def suit_search(strategy: Strategy, space: Space, judge: Judge) -> tuple[Strateg
         )
     space = replace(space, max_size=min(space.max_size, evaluator.most_columns))
     is_prunable = space.n_units <= min(_MOST_BRANCHED + len(space.kept), evaluator.most_columns)
-    is_small = space.max_size <= space.n_units // 4 and log_legal_subsets(space) < np.log(
-        _FEW_SUBSETS
-    )
-    if strategy == BranchAndBound() or (
-        type(strategy) is Exhaustive and is_prunable and not is_small
-    ):
+    gains_by_pruning = type(strategy) is Exhaustive and is_prunable and not _is_small(space)
+    if strategy == BranchAndBound() or gains_by_pruning:
         strategy = BranchAndBound(bound=evaluator.bound)
     return strategy, space
+
+
+def _is_small(space: Space) -> bool:
+    return space.max_size <= space.n_units // 4 and log_legal_subsets(space) < np.log(_FEW_SUBSETS)

@@ -1,23 +1,17 @@
-"""What a finished search has to say: its tables, its notices and its guarantee."""
+"""What a finished search has to say: its answer, its tables and its notices."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Self
 
 from fewest.core.errors import InputError, Notice, listing
-from fewest.core.metrics import Metric
-from fewest.core.problem import Problem
-from fewest.core.rows import Rows
 from fewest.core.space import Menu
 from fewest.evaluation.archive import Archive, Record
 from fewest.evaluation.sizes import lowest_loss, standard_error
+from fewest.selectors.sizes import SizeRule
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from fewest.theory import SearchGuarantee
 
 OVERFITS = Notice(
     "search-overfits",
@@ -35,6 +29,14 @@ class Findings:
     chosen: Record
     by_size: Sequence[Record]
     frontier: Sequence[Record]
+
+    @classmethod
+    def of(
+        cls, menu: Menu, as_score: Callable[[Any], Any], archive: Archive, chosen: Record
+    ) -> Self:
+        return cls(
+            menu, as_score, chosen, list(archive.best_by_size().values()), archive.frontier()
+        )
 
     def frame(self, records: Sequence[Record]) -> "pl.DataFrame":
         import polars as pl
@@ -64,7 +66,7 @@ class Findings:
         return pl.DataFrame(rows, schema=schema, orient="row")  # type: ignore[arg-type]
 
 
-def choose(archive: Archive, rule: Callable[[Mapping[int, Record]], Record]) -> Record:
+def choose(archive: Archive, rule: SizeRule) -> Record:
     """The answer among the sizes wanted; for a search that was cut short, the best so far."""
     space, records = archive.space, archive.best_by_size()
     if archive.cut_short and max(records, default=0) <= len(space.kept) < space.max_size:
@@ -82,19 +84,14 @@ def choose(archive: Archive, rule: Callable[[Mapping[int, Record]], Record]) -> 
     )
 
 
-def search_notices(
-    archive: Archive, twins: dict[str, list[str]], text: list[str]
-) -> Iterator[Notice]:
-    """Failures, limits and twins. ``text`` names the columns that are not numbers."""
+def search_notices(archive: Archive, text: list[str]) -> Iterator[Notice]:
+    """Failures and limits. ``text`` names the columns that are not numbers."""
     if archive.n_failed:
-        cause = " ".join(f"{type(archive.first_failure).__name__}: {archive.first_failure}".split())
-        hint = f" These columns are not numbers, and may need encoding: {listing(text)}." * bool(
-            text
-        )
+        hint = f" These columns are not numbers, and may need encoding: {listing(text)}."
         yield Notice(
             "candidates-failed",
             f"{archive.n_failed:,} of {archive.n_evaluations:,} subsets could not be scored and "
-            f"were passed over. The first cause: {cause[:200].rstrip('.')}.{hint}",
+            f"were passed over. {first_cause(archive.first_failure)}{hint if text else ''}",
         )
     if archive.cut_short:
         yield Notice(
@@ -102,24 +99,15 @@ def search_notices(
             f"The search reached its limit after {archive.n_evaluations:,} subsets, so this is "
             "the best so far. Raise the limit to let it finish.",
         )
+
+
+def first_cause(failure: Exception | None) -> str:
+    """A sentence that quotes a failure on one short line."""
+    cause = " ".join(f"{type(failure).__name__}: {failure}".split())
+    return f"The first cause: {cause[:200].rstrip('.')}."
+
+
+def twin_notices(twins: Mapping[str, list[str]]) -> Iterator[Notice]:
     for name, copies in twins.items():
         message = f"{name!r} has the same values as {listing(copies)}; any one of them would do."
         yield Notice("duplicate-columns", message, (name, *copies))
-
-
-def hold_out_guarantee(
-    problem: Problem, rows: Rows, chosen: Record, log_reachable: float, n_visited: int
-) -> "SearchGuarantee | None":
-    """A bound on the true error, where independent rows were held out once under 0-1 loss."""
-    folds, metric = problem.folds, problem.metric
-    if len(folds) > 1 or not isinstance(metric, Metric) or metric.name not in ("accuracy", "error"):
-        return None
-    test = folds.tests[0]
-    is_independent = len(np.setdiff1d(test, folds.train(0))) == len(test)
-    if not is_independent or any(x is not None for x in (rows.groups, rows.time, rows.weights)):
-        return None
-    from fewest.theory import search_guarantee
-
-    chance = 1 - np.bincount(problem.target).max() / len(problem.target)
-    errors = round(chosen.loss * len(test))
-    return search_guarantee(errors, len(test), log_reachable, max(n_visited, 1), chance=chance)

@@ -1,7 +1,7 @@
 """Checks what ``fit`` is given, and leaves column types, gaps and sparsity as they are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,9 +21,11 @@ from fewest.core.arrays import (
     refuse_lazy_frame,
     take_columns,
 )
-from fewest.core.errors import InputError, listing
+from fewest.core.errors import InputError, Notice, listing
 from fewest.core.rows import Rows
 from fewest.core.targets import HasTarget, is_missing
+
+_MOST_THIN_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,26 @@ class Inputs(HasTarget):
             X = X.copy()
             np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
         return X
+
+
+def with_likeliest_task(inputs: Inputs, remedy: str) -> tuple[Inputs, list[Notice]]:
+    """Whole numbers are classes, unless their values repeat too seldom, as prices do.
+
+    ``remedy`` says how to overrule the guess, with ``{}`` for the other task.
+    """
+    classes = inputs.classes
+    if classes is None or classes.dtype.kind not in "iuf" or len(classes) == 2:
+        return inputs, []
+    counts = np.bincount(inputs.target)
+    are_classes = counts.mean() >= 3 and (len(classes) <= _MOST_THIN_CLASSES or counts.min() >= 5)
+    taken, other = ("classes", "regression") if are_classes else ("numbers", "classification")
+    message = (
+        f"y holds {len(classes):,} whole numbers, which were taken as {taken}. "
+        f"If not, {remedy.format(other)}."
+    )
+    if not are_classes:
+        inputs = replace(inputs, target=inputs.y.astype(np.float64), classes=None)
+    return inputs, [Notice("task-guessed", message)]
 
 
 def checked_table(X: Any, *, keep_text: bool = False) -> Data:

@@ -7,28 +7,28 @@ import numpy as np
 
 from fewest.core.arrays import Ints
 from fewest.core.errors import InputError
-from fewest.core.folds import Folds
 from fewest.core.space import Menu
 from fewest.core.units import Units
-from fewest.ranking import Sample, rank_columns
+from fewest.ranking import rank_columns
 from fewest.search.counting import free_units, largest_size, unit_costs
 from fewest.selectors.inputs import Inputs
+from fewest.selectors.samples import to_sample
 from fewest.selectors.twins import first_copies
+from fewest.selectors.wrapper_setup import Setup
 
 
-def screened(
-    menu: Menu, inputs: Inputs, folds: Folds | None, ranker: Any, count: int, seed: int
-) -> Menu:
+def screened(setup: Setup, ranker: Any, count: int | None) -> Menu:
     """The kept units and the ``count`` best others. A bundle ranks as its best column.
 
     With a single split only its training rows are ranked, so that its test rows stay independent.
     """
-    units, free = menu.units, free_units(menu.space)
-    if count >= len(free):
+    menu, units, folds = setup.menu, setup.menu.units, setup.folds
+    if count is None or count >= len(free := free_units(menu.space)):
         return menu
-    rows = folds.train(0) if folds and len(folds) == 1 else np.arange(len(inputs.target))
-    sample = _sample(inputs, rows, units.members)
-    places = np.argsort(rank_columns(ranker, sample, limit=count, seed=seed).order)
+    sample = to_sample(setup.inputs, units.members).take_columns(units.members)
+    if folds is not None and len(folds) == 1:
+        sample = sample.take_rows(folds.train(0))
+    places = np.argsort(rank_columns(ranker, sample, limit=count, seed=setup.seed).order)
     unit_places = np.minimum.reduceat(places, units.starts[:-1])
     shorter = _without(menu, free[np.argsort(unit_places[free])[count:]])
     if largest_size(shorter.space) < menu.space.min_size:
@@ -37,18 +37,6 @@ def screened(
             "Raise screen, or ask for fewer."
         )
     return shorter
-
-
-def _sample(inputs: Inputs, rows: Ints, columns: Ints) -> Sample:
-    (X, is_coded), about = inputs.coded, inputs.rows.take(rows)
-    return Sample(
-        X[:, columns][rows].astype(np.float64, copy=False),
-        inputs.target[rows],
-        inputs.n_classes,
-        about.weights,
-        is_coded[columns] if is_coded[columns].any() else None,
-        about.groups,
-    )
 
 
 def without_copies(menu: Menu, inputs: Inputs) -> tuple[Menu, dict[str, list[str]]]:

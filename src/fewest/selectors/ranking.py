@@ -1,34 +1,33 @@
 """Filter and embedded orders, cut by a count, a test, probes, stability or cross-validation."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.checks import seed_from
-from fewest.core.errors import InputError, Notice, listing, plain_interruptions, unknown
+from fewest.core.errors import InputError, plain_interruptions, unknown
 from fewest.core.problem import Problem
 from fewest.core.space import Menu
 from fewest.core.units import Subset
-from fewest.evaluation.sizes import lowest_loss
 from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
 from fewest.ranking.stability import Resampling, false_selection_bound
-from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
+from fewest.selectors.base import BaseSelector, task_of
 from fewest.selectors.findings import Findings
 from fewest.selectors.inputs import Inputs
 from fewest.selectors.narrowing import without_copies
 from fewest.selectors.ranking_curve import SizeCurve
 from fewest.selectors.ranking_cuts import Orders
-from fewest.selectors.ranking_inputs import to_sample, with_likeliest_task
 from fewest.selectors.ranking_models import default_model
+from fewest.selectors.samples import to_sample
 from fewest.selectors.scoring import as_score, positive_class_notices, resolve_scoring
+from fewest.selectors.sizes import size_rule
+from fewest.selectors.splits import draw_splits
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,7 +41,6 @@ _LEARNED_BY_SOME_CUTS = (
     "frequencies_",
     "false_selection_bound_",
     "selection_score_",
-    "_findings",
 )
 
 
@@ -88,7 +86,8 @@ class RankingSelector(BaseSelector):
     frequencies_, false_selection_bound_
         After "stability": each column's share of halves, and the most unrelated columns to expect.
     selection_score_, subsets_, frontier_
-        After cross-validation. The score of the chosen size is optimistic.
+        After cross-validation, in which each fold's own order gives its scores. The score of the
+        chosen size is optimistic.
     table_ : polars.DataFrame
         The figures of every column, best first.
     support_, n_features_to_select_, twins_, notices_
@@ -170,15 +169,13 @@ class RankingSelector(BaseSelector):
             delattr(self, name)
         inputs = self._read_with_task(X, y, groups, sample_weight, time)
         menu = self._menu(inputs)
-        menu = replace(menu, space=sized(menu.space, self.n_features))
         distinct, twins = without_copies(menu, inputs)
         sample = to_sample(inputs, menu.units.members)
         orders = Orders.of(self.ranker, sample, menu, distinct, seed_from(self.random_state))
         subset = self._cut(orders, inputs, sample)
         self.scores_ = orders.ranker.by_column(orders.ranking.scores)
         self.order_ = orders.ranker.columns[orders.ranking.order]
-        self._name_twins(menu, subset, twins)
-        self._select(menu, subset)
+        self._select(menu, subset, twins)
         return self
 
     @property
@@ -198,22 +195,6 @@ class RankingSelector(BaseSelector):
         table = {"name": [f"x{c}" if names is None else names[c] for c in self.order_]}
         learned = {title: vars(self)[name] for title, name in figures.items() if name in vars(self)}
         return pl.DataFrame(table | {title: part[self.order_] for title, part in learned.items()})
-
-    @property
-    def subsets_(self) -> "pl.DataFrame":
-        """Each size that was cross-validated. The folds' own orders gave its scores."""
-        return self._cross_validated().frame(self._findings.by_size)
-
-    @property
-    def frontier_(self) -> "pl.DataFrame":
-        """The rows of ``subsets_`` that beat every cheaper one."""
-        return self._cross_validated().frame(self._findings.frontier)
-
-    def _cross_validated(self) -> Findings:
-        check_is_fitted(self)
-        if not hasattr(self, "_findings"):
-            raise AttributeError("No size was cross-validated. Fit with cut='cv'.")
-        return self._findings
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -235,15 +216,9 @@ class RankingSelector(BaseSelector):
             )
 
     def _read_with_task(self, *arguments: Any) -> Inputs:
-        task = self.task
-        for model in (self.estimator, self.ranker):
-            if task is None and isinstance(model, BaseEstimator):
-                is_typed = is_classifier(model) or is_regressor(model)
-                task = _TASKS[is_regressor(model)] if is_typed else None
+        task = self.task or task_of(self.estimator) or task_of(self.ranker)
         inputs = self._read(*arguments, task=task)
-        inputs, notices = (inputs, []) if task else with_likeliest_task(inputs)
-        self._tell_all(notices)
-        return inputs
+        return inputs if task else self._guess_task(inputs, "set task='{}'")
 
     def _cut(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
         if self.cut in ("test", "probes"):
@@ -263,7 +238,7 @@ class RankingSelector(BaseSelector):
         adjusted = test.adjust(ranker.unit_p_values(evidence.p_values))
         self.p_values_, self.n_probes_ = ranker.by_column(evidence.p_values), evidence.n_probes
         self.adjusted_p_values_ = ranker.by_column(adjusted[ranker.owners])
-        self._tell_all(evidence.notices)
+        self._tell(*evidence.notices)
         return orders.passing(orders.overall, test.passes(adjusted))
 
     def _stable(self, orders: Orders) -> Subset:
@@ -279,33 +254,21 @@ class RankingSelector(BaseSelector):
     def _best_size(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
         curve = self._curve(inputs, sample, orders.ranker.menu, orders.seed)
         archive = curve.score(orders)
-        self._tell_all(curve.notices)
-        records = archive.best_by_size()
-        chosen = SIZE_RULES.get(str(self.n_features), lowest_loss)(records)
+        self._tell(*curve.notices)
+        chosen = size_rule(self.n_features)(archive.best_by_size())
         to_score = partial(as_score, curve.problem.metric)
-        by_size = list(records.values())
-        self._findings = Findings(orders.ranker.menu, to_score, chosen, by_size, archive.frontier())
-        self.selection_score_ = float(to_score(chosen.loss))
+        self._keep_findings(Findings.of(orders.ranker.menu, to_score, archive, chosen))
         return chosen.subset
 
     def _curve(self, inputs: Inputs, sample: Sample, menu: Menu, seed: int) -> SizeCurve:
+        folds = draw_splits(self.cv, inputs, seed)
         if self.estimator is not None:
-            return SizeCurve(self._problem(inputs, menu, seed), self.estimator)
+            return SizeCurve(self._problem(inputs, menu, folds), self.estimator)
         model, scoring = default_model(self.ranker, sample, seed), self.scoring
         if scoring is None and hasattr(model, "predict_proba"):
             scoring = "brier"
-        metric, folds = resolve_scoring(scoring, model, inputs), draw(self.cv, inputs, seed)
-        self._tell_all([*folds.notices, *positive_class_notices(scoring, inputs.classes)])
+        metric = resolve_scoring(scoring, model, inputs)
+        self._tell(*folds.notices, *positive_class_notices(scoring, inputs.classes))
         target, classes, weights = inputs.target, inputs.classes, inputs.rows.weights
         problem = Problem(sample.X, target, classes, weights, folds, metric, menu.units)
         return SizeCurve(problem, model, sample)
-
-    def _name_twins(self, menu: Menu, subset: Subset, twins: dict[str, list[str]]) -> None:
-        self.twins_ = {name: twins[name] for name in map(menu.name, subset) if name in twins}
-        for name, copies in self.twins_.items():
-            message = f"{name!r} has the same values as {listing(copies)}; any one would do."
-            self._tell(Notice("duplicate-columns", message, (name, *copies)))
-
-    def _tell_all(self, notices: Iterable[Notice]) -> None:
-        for notice in notices:
-            self._tell(notice)

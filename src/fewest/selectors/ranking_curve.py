@@ -25,6 +25,7 @@ from fewest.evaluation.refit_models import (
     weight_keyword,
 )
 from fewest.ranking.sample import Sample
+from fewest.selectors.findings import first_cause
 from fewest.selectors.ranking_cuts import Orders
 from fewest.selectors.ranking_models import prepared
 
@@ -78,7 +79,10 @@ class SizeCurve:
         if failures and not any(archive.best_by_size()):
             raise failures[0]
         if failures:
-            self.notices.append(_failed_sizes(failures, len(sizes)))
+            message = f"{len(failures)} of {len(sizes)} sizes could not be scored."
+            self.notices.append(
+                Notice("candidates-failed", f"{message} {first_cause(failures[0])}")
+            )
         return archive
 
     def _losses(self, subsets: Sequence[Subset]) -> Floats:
@@ -110,12 +114,9 @@ class SizeCurve:
         return model, take_rows(X, problem.folds.tests[fold])
 
     def _model_for(self, columns: Ints) -> Estimator:
-        model = clone(self.model)
-        return (
-            model
-            if self.unprepared is None
-            else prepared(model, self.unprepared.take_columns(columns))
-        )
+        if self.unprepared is None:
+            return clone(self.model)
+        return prepared(clone(self.model), self.unprepared.take_columns(columns))
 
     def _scorer_losses(self, fitted: Fitted) -> Floats:
         problem, scorer = self.problem, self.problem.metric
@@ -132,9 +133,3 @@ class SizeCurve:
             options = {} if problem.weights is None else {"sample_weight": problem.weights[rows]}
             scores.append(scorer(model, X, problem.y[rows], **options))
         return -np.array(scores, dtype=np.float64)
-
-
-def _failed_sizes(failures: Sequence[Exception], n_sizes: int) -> Notice:
-    cause = " ".join(f"{type(failures[0]).__name__}: {failures[0]}".split())[:200].rstrip(".")
-    message = f"{len(failures)} of {n_sizes} sizes could not be scored. The first cause: {cause}."
-    return Notice("candidates-failed", message)

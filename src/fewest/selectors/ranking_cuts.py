@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from fewest.core.arrays import Bools, Floats, Ints
-from fewest.core.space import Menu, Space
+from fewest.core.space import Menu, Space, money_left
 from fewest.core.units import Subset
 from fewest.ranking.menus import UnitRanker
 from fewest.ranking.order import Ranking
 from fewest.ranking.rankers import Ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.stability import Resampling
-from fewest.search.counting import largest_size, money_left
+from fewest.search.counting import largest_size
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,43 +14,24 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewest.core.arrays import Estimator
 from fewest.core.checks import check_count, seed_from
 from fewest.core.errors import InputError, plain_interruptions, unknown
-from fewest.core.folds import Folds
-from fewest.core.problem import Problem
 from fewest.core.progress import Callback
-from fewest.core.space import Menu
-from fewest.evaluation.archive import Archive, Record
+from fewest.evaluation.archive import Archive
 from fewest.evaluation.criteria.least_squares import LEAST_SQUARES_CRITERIA
 from fewest.evaluation.driver import run_search
 from fewest.evaluation.journal import Journal
 from fewest.evaluation.relevance import Relevance, explain
-from fewest.evaluation.sizes import lowest_loss
 from fewest.evaluation.workers import Workers
 from fewest.search import Strategy, get_strategy
-from fewest.selectors import criteria
-from fewest.selectors.base import SIZE_RULES, BaseSelector, draw, sized
+from fewest.selectors.base import BaseSelector, task_of
 from fewest.selectors.checkpoints import open_checkpoint
-from fewest.selectors.criteria import Judge
-from fewest.selectors.findings import OVERFITS, Findings, choose, hold_out_guarantee, search_notices
-from fewest.selectors.inputs import Inputs
+from fewest.selectors.criteria import Judge, check_criterion, make_judge, suit_search
+from fewest.selectors.findings import OVERFITS, Findings, choose, search_notices
+from fewest.selectors.guarantee import hold_out_guarantee
 from fewest.selectors.narrowing import screened, without_copies
+from fewest.selectors.sizes import size_rule
+from fewest.selectors.splits import draw_splits
 from fewest.selectors.watching import Watcher
-
-if TYPE_CHECKING:
-    import polars as pl
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """All that is settled before the first subset is scored."""
-
-    inputs: Inputs
-    menu: Menu
-    problem: Problem | None
-    seed: int
-
-    @property
-    def folds(self) -> Folds | None:
-        return None if self.problem is None else self.problem.folds
+from fewest.selectors.wrapper_setup import Setup
 
 
 class WrapperSelector(BaseSelector):
@@ -83,8 +63,8 @@ class WrapperSelector(BaseSelector):
         ``"cfs"``.
     keep, drop : names, positions or patterns, optional
         Columns that are always, or never, selected.
-    bundle : mapping or list of columns, optional
-        Columns that are selected together or not at all.
+    bundle : mapping of name to columns, or list of lists of columns, optional
+        Columns that are selected together or not at all, such as ``{"gyro": "gyro_*"}``.
     costs : mapping or sequence, optional
         The cost of each column or bundle.
     budget : float, optional
@@ -228,15 +208,16 @@ class WrapperSelector(BaseSelector):
         """
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
-        whole = self._plan(X, y, groups, sample_weight, time, seed_from(self.random_state))
-        offered = _with_menu(whole, self._screened(whole))
+        whole = self._set_up(X, y, groups, sample_weight, time, seed_from(self.random_state))
+        offered = whole.with_menu(screened(whole, self.screen_by, self.screen))
         menu, twins = without_copies(offered.menu, whole.inputs)
-        plan = _with_menu(whole, menu)
-        archive, judge = self._search(plan, deadline)
-        chosen = choose(archive, SIZE_RULES.get(str(self.n_features), lowest_loss))
-        self._report(plan, archive, judge, chosen, twins)
-        self.guarantee_ = self._guarantee(offered, archive, chosen)
-        self._select(menu, chosen.subset)
+        setup, strategy = whole.with_menu(menu), get_strategy(self.search)
+        archive, judge = self._search(strategy, setup, deadline)
+        chosen = choose(archive, size_rule(self.n_features))
+        self._keep_findings(Findings.of(menu, judge.as_score, archive, chosen))
+        self._describe_search(setup, archive, judge)
+        self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
+        self._select(menu, chosen.subset, twins)
         return self
 
     def explain(
@@ -252,24 +233,12 @@ class WrapperSelector(BaseSelector):
         """
         check_is_fitted(self)
         validate_data(self, X, reset=False, skip_check_array=True)
-        scratch = copy(self)
-        plan = scratch._plan(X, y, groups, sample_weight, time, self._fitted_seed)
-        units = plan.menu.units
+        # Setting up forgets the last fit, so a copy does it.
+        setup = copy(self)._set_up(X, y, groups, sample_weight, time, self._fitted_seed)
+        units = setup.menu.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
-            return explain(self._judge(plan, workers, racing=False).evaluator, plan.menu, subset)
-
-    @property
-    def subsets_(self) -> "pl.DataFrame":
-        """The best subset of each size, with its fold scores."""
-        check_is_fitted(self)
-        return self._findings.frame(self._findings.by_size)
-
-    @property
-    def frontier_(self) -> "pl.DataFrame":
-        """The subsets that beat every cheaper one. Without ``costs``, each column costs 1."""
-        check_is_fitted(self)
-        return self._findings.frame(self._findings.frontier)
+            return explain(self._judge(setup, workers, racing=False).evaluator, setup.menu, subset)
 
     def _check_options(self) -> None:
         get_strategy(self.search)
@@ -281,50 +250,36 @@ class WrapperSelector(BaseSelector):
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(f"time_limit is {limit!r}. Use a number of seconds above zero.")
 
-    def _plan(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> _Plan:
+    def _set_up(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> Setup:
         task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
         inputs = self._read(X, y, groups, weights, time, task=task)
-        criteria.check_criterion(self.criterion, self.estimator, self.scoring, inputs)
+        if self.criterion == "cfs" and task_of(self.estimator) is None:
+            inputs = self._guess_task(inputs, "give an estimator for {}")
+        check_criterion(self.criterion, self.estimator, self.scoring, inputs)
         menu = self._menu(inputs)
-        menu = replace(menu, space=sized(menu.space, self.n_features))
-        if self.criterion == "cv":
-            folds = draw(self.cv, inputs, seed)
-        elif self.criterion == "virtual_loo":
-            folds = draw(LeaveOneOut(), inputs, seed)
-        else:
-            return _Plan(inputs, menu, None, seed)
-        return _Plan(inputs, menu, self._problem(inputs, menu, seed, folds), seed)
+        if self.criterion not in ("cv", "virtual_loo"):
+            return Setup(inputs, menu, None, seed)
+        folds = draw_splits(self.cv if self.criterion == "cv" else LeaveOneOut(), inputs, seed)
+        return Setup(inputs, menu, self._problem(inputs, menu, folds), seed)
 
-    def _screened(self, plan: _Plan) -> Menu:
-        if self.screen is None:
-            return plan.menu
-        return screened(plan.menu, plan.inputs, plan.folds, self.screen_by, self.screen, plan.seed)
-
-    def _judge(self, plan: _Plan, workers: Workers, *, racing: bool) -> Judge:
-        if self.criterion == "cfs":
-            return criteria.correlation(plan.inputs, plan.menu.units)
-        if plan.problem is None:
-            units = plan.menu.units
-            return criteria.least_squares(self.criterion, self.estimator, plan.inputs, units)
-        if self.criterion == "virtual_loo":
-            return criteria.virtual(self.estimator, plan.problem, workers, engine=self.engine)
-        return criteria.cross_validated(
-            self.estimator, plan.problem, workers, engine=self.engine, racing=racing
+    def _judge(self, setup: Setup, workers: Workers, *, racing: bool) -> Judge:
+        return make_judge(
+            self.criterion, self.estimator, setup, workers, engine=self.engine, racing=racing
         )
 
-    def _search(self, plan: _Plan, deadline: float | None) -> tuple[Archive, Judge]:
-        strategy, space = get_strategy(self.search), plan.menu.space
-        if plan.problem is not None:
-            strategy.check(space)
-        with Workers(self.n_jobs, self.scheduler) as workers, self._journal(plan) as journal:
-            judge = self._judge(plan, workers, racing=self.racing)
-            for notice in judge.notices:
-                self._tell(notice)
+    def _search(
+        self, strategy: Strategy, setup: Setup, deadline: float | None
+    ) -> tuple[Archive, Judge]:
+        if setup.problem is not None:
+            strategy.check(setup.menu.space)
+        with Workers(self.n_jobs, self.scheduler) as workers, self._journal(setup) as journal:
+            judge = self._judge(setup, workers, racing=self.racing)
+            self._tell(*judge.notices)
             watcher = Watcher(judge.evaluator, self.callback, bool(self.verbose), self._tell)
             archive = run_search(
-                *criteria.suit_search(strategy, space, judge),
+                *suit_search(strategy, setup.menu.space, judge),
                 judge.evaluator,
-                seed=plan.seed,
+                seed=setup.seed,
                 max_evaluations=self.max_evaluations,
                 deadline=deadline,
                 journal=journal,
@@ -343,44 +298,15 @@ class WrapperSelector(BaseSelector):
             return sys.maxsize
         return 1 if workers.width == 1 else 4 * workers.width
 
-    def _journal(self, plan: _Plan) -> AbstractContextManager[Journal | None]:
+    def _journal(self, setup: Setup) -> AbstractContextManager[Journal | None]:
         if self.checkpoint is None:
             return nullcontext()
-        return open_checkpoint(self.get_params(deep=False), plan.inputs, plan.folds, plan.seed)
+        return open_checkpoint(self.get_params(deep=False), setup)
 
-    def _report(
-        self,
-        plan: _Plan,
-        archive: Archive,
-        judge: Judge,
-        chosen: Record,
-        twins: dict[str, list[str]],
-    ) -> None:
-        menu, by_size = plan.menu, list(archive.best_by_size().values())
-        self._findings = Findings(menu, judge.as_score, chosen, by_size, archive.frontier())
-        self.selection_score_ = float(judge.as_score(chosen.loss))
+    def _describe_search(self, setup: Setup, archive: Archive, judge: Judge) -> None:
         self.engine_, self.engine_reason_ = judge.evaluator.engine, judge.evaluator.reason
         self.n_evaluations_, self.n_failed_ = archive.n_evaluations, archive.n_failed
-        self.cut_short_, self._fitted_seed = archive.cut_short, plan.seed
-        names = map(menu.name, chosen.subset) if twins else ()
-        self.twins_ = {name: twins[name] for name in names if name in twins}
-        text = plan.inputs.text_columns(menu.units.members)
-        for notice in search_notices(archive, self.twins_, text):
-            self._tell(notice)
-        if self._is_open_ended() and self.n_features_in_ >= len(plan.inputs.target):
+        self.cut_short_, self._fitted_seed = archive.cut_short, setup.seed
+        self._tell(*search_notices(archive, setup.inputs.text_columns(setup.menu.units.members)))
+        if self._is_open_ended() and self.n_features_in_ >= len(setup.inputs.target):
             self._tell(OVERFITS)
-
-    def _guarantee(self, offered: _Plan, archive: Archive, chosen: Record) -> Any:
-        if offered.problem is None or len(offered.problem.folds) > 1:
-            return None
-        log_reachable = get_strategy(self.search).log_reachable(offered.menu.space)
-        rows, n_visited = offered.inputs.rows, archive.n_evaluations
-        return hold_out_guarantee(offered.problem, rows, chosen, log_reachable, n_visited)
-
-
-def _with_menu(plan: _Plan, menu: Menu) -> _Plan:
-    if menu is plan.menu:
-        return plan
-    return replace(
-        plan, menu=menu, problem=plan.problem and replace(plan.problem, units=menu.units)
-    )

@@ -1,34 +1,13 @@
-"""Turns what a ``RankingSelector`` is fitted to into what a ranker reads."""
-
-from dataclasses import replace
+"""Turns what a selector is fitted to into what a ranker reads."""
 
 import narwhals as nw
 import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Bools, Ints, Matrix, is_frame, take_columns
-from fewest.core.errors import InputError, Notice, listing
+from fewest.core.errors import InputError, listing
 from fewest.ranking.sample import Sample
 from fewest.selectors.inputs import Inputs
-
-_MOST_THIN_CLASSES = 20
-
-
-def with_likeliest_task(inputs: Inputs) -> tuple[Inputs, list[Notice]]:
-    """Whole numbers are classes, unless their values repeat too seldom, as prices do."""
-    classes = inputs.classes
-    if classes is None or classes.dtype.kind not in "iuf" or len(classes) == 2:
-        return inputs, []
-    counts = np.bincount(inputs.target)
-    are_classes = counts.mean() >= 3 and (len(classes) <= _MOST_THIN_CLASSES or counts.min() >= 5)
-    taken, other = ("classes", "regression") if are_classes else ("numbers", "classification")
-    message = (
-        f"y holds {len(classes):,} whole numbers, which were taken as {taken}. "
-        f"If not, set task={other!r}."
-    )
-    if not are_classes:
-        inputs = replace(inputs, target=inputs.y.astype(np.float64), classes=None)
-    return inputs, [Notice("task-guessed", message)]
 
 
 def to_sample(inputs: Inputs, columns: Ints) -> Sample:
