@@ -27,9 +27,20 @@ def test_bundles_costs_and_kept_columns_shape_the_space():
         ({"keep": "age", "costs": [3, 1, 1, 1, 1], "budget": 2}, "Raise the budget to 3"),
         ({"costs": {"age": 1}}, "No cost is given for 'gyro_x'"),
         ({"budget": 1}, "needs costs"),
+        ({"costs": [1] * 5, "budget": -1}, "budget is -1"),
+        ({"costs": 3}, "costs is 3"),
+        ({"keep": [False, False, True, False, False]}, "flatnonzero"),
+        ({"keep": [[1, 2]]}, "name, position or pattern"),
+        ({"drop": slice(2)}, "name, position or pattern"),
         ({"bundles": {"a": [0, 1], "b": [1, 2]}}, "Put it in one"),
     ],
 )
 def test_impossible_requests_say_what_would_work(request_, message):
     with pytest.raises(InputError, match=message):
         build_menu(NAMES, **request_)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_narrowest_pattern_sets_the_cost(order):
+    costs = dict([("gyro_y", 9), ("gyro_*", 5), ("*", 1)][::order])
+    assert build_menu(NAMES, costs=costs).space.costs.tolist() == [1, 5, 1, 9, 1]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fewest import InputError, search
-from fewest.search import Space
+from fewest.search import Annealing, Backward, Genetic, Space
 from fewest.search.genetic import crossover
 from fewest.search.moves import Mover, Point
 from tests.search.tables import Lookup, letter_loss, run, word
@@ -152,3 +152,11 @@ def test_a_huge_exhaustive_search_is_refused_with_its_count_and_a_way_out():
         search.Exhaustive().check(Space(40, 40))
     with pytest.raises(InputError, match=r"about 10\^6021 "):
         search.Exhaustive().check(Space(20_000, 20_000))
+
+
+@pytest.mark.parametrize(
+    ("kind", "option"), [(Backward, "fraction"), (Annealing, "temperature"), (Genetic, "mutations")]
+)
+def test_an_option_that_is_not_a_number_is_named(kind, option):
+    with pytest.raises(InputError, match=option):
+        kind(**{option: "0.5"})

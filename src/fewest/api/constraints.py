@@ -71,9 +71,8 @@ class _Candidates:
     ) -> dict[Any, Any]:
         """Costs by candidate or by bundle. What was set aside may have a cost, which is ignored."""
         of_columns = {
-            place: cost
-            for name, cost in costs.items()
-            if name not in named
+            place: costs[name]
+            for name in self._finder.broadest_first(name for name in costs if name not in named)
             for place in self.find(name)
         }
         return of_columns | {name: cost for name, cost in costs.items() if name in bundles}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -61,6 +61,21 @@ Batch = Additions | Removals | Subsets
 def is_better(loss: float, other: float) -> bool:
     """Whether ``loss`` is lower than ``other`` by more than a tie."""
     return loss < other and (other == np.inf or other - loss > TIE * max(abs(loss), abs(other)))
+
+
+class Scored(Protocol):
+    @property
+    def subset(self) -> Subset: ...
+
+    @property
+    def loss(self) -> float: ...
+
+
+def outranks(one: Scored, other: Scored) -> bool:
+    """A lower loss wins; in a tie the smaller subset, and then the lower units."""
+    if is_better(one.loss, other.loss) or is_better(other.loss, one.loss):
+        return one.loss < other.loss
+    return (len(one.subset), one.subset) < (len(other.subset), other.subset)
 
 
 def tied_for_best(losses: Floats) -> Ints:

@@ -1,6 +1,7 @@
-"""Checks of the options that recur all over: counts and seeds."""
+"""Checks of the options that recur all over: counts, amounts and seeds."""
 
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,13 @@ def check_count(name: str, value: object, *, least: int = 1, optional: bool = Fa
         return
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}. Use a whole number of {least} or more.")
+
+
+def check_number(name: str, value: object, *, below: float = inf) -> None:
+    """Refuse a value that should be a finite number of zero or more."""
+    if not isinstance(value, Real) or not 0 <= float(value) < below:
+        limit = "" if below == inf else f", below {below:g}"
+        raise InputError(f"{name} is {value!r}. Use a number of zero or more{limit}.")
 
 
 def seed_from(random_state: Any) -> int:

@@ -1,7 +1,7 @@
 """Folds, drawn once so that every candidate meets the same rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
@@ -16,6 +16,9 @@ from fewest.core.rows import Rows
 Split = tuple[Ints, Ints]
 """Training rows and test rows."""
 
+_FEWEST_SLICES, _MOST_SLICES = 20, 1000
+"""A hold-out is made of some of so many folds, and thus balances classes and groups as they do."""
+
 
 @dataclass(frozen=True)
 class Folds:
@@ -28,14 +31,15 @@ class Folds:
 
     @classmethod
     def from_splits(cls, n_rows: int, splits: Iterable[Split]) -> Self:
-        pairs = [(_indices(train), _indices(test)) for train, test in splits]
+        pairs = [_checked_split(split, n_rows) for split in splits]
         if not pairs or any(len(train) == 0 or len(test) == 0 for train, test in pairs):
             raise InputError(
                 "cv gave no splits, or an empty one. Each needs training and test rows."
             )
         trains, tests = zip(*pairs, strict=True)
         complementary = all(
-            np.array_equal(train, _complement(test, n_rows)) for train, test in pairs
+            len(train) + len(test) == n_rows and np.array_equal(train, _complement(test, n_rows))
+            for train, test in pairs
         )
         return cls(n_rows, tests, None if complementary else trains)
 
@@ -85,9 +89,9 @@ def resolve_folds(cv: Any, X: Data, y: Array, classes: Ints | None, rows: Rows, 
     if isinstance(cv, Folds):
         return cv
     if hasattr(cv, "split") and not isinstance(cv, str):
-        return Folds.from_splits(n_rows, cv.split(X, y, rows.groups))
+        return _given_folds(n_rows, cv.split(X, y, rows.groups))
     if isinstance(cv, Iterable) and not isinstance(cv, str):
-        return Folds.from_splits(n_rows, cv)
+        return _given_folds(n_rows, cv)
     raise InputError(f"cv={cv!r} is not a number of folds, a splitter or a list of splits.")
 
 
@@ -135,9 +139,11 @@ def draw_hold_out(
         cuts = _time_cuts(rows.time, np.array([1 - share]))
         split = _forward_split(rows.time, rows.groups, cuts[0], np.inf, np.random.default_rng(seed))
         return Folds.from_splits(n_rows, [split])
-    slices = draw_folds(n_rows, 20, classes=classes, rows=rows, seed=seed).tests
+    n_slices = int(np.clip(round(1 / min(share, 1 - share)), _FEWEST_SLICES, _MOST_SLICES))
+    slices = draw_folds(n_rows, n_slices, classes=classes, rows=rows, seed=seed).tests
     count = int(np.clip(round(share * len(slices)), 1, len(slices) - 1))
-    return Folds(n_rows, (np.sort(np.concatenate(slices[:count])),))
+    test = np.sort(np.concatenate(slices[:count]))
+    return Folds(n_rows, (test,), notices=_other_share(len(test), n_rows, share))
 
 
 def ignored_by(splits: Folds | Sequence[Split], rows: Rows) -> list[str]:
@@ -150,9 +156,30 @@ def ignored_by(splits: Folds | Sequence[Split], rows: Rows) -> list[str]:
     return ignored
 
 
-def _indices(rows: Any) -> Ints:
-    array = np.asarray(rows)
-    return np.flatnonzero(array) if array.dtype == bool else array.astype(np.intp)
+def _given_folds(n_rows: int, splits: Iterable[Split]) -> Folds:
+    folds = Folds.from_splits(n_rows, splits)
+    if folds.trains is None or not any(np.isin(test, train).any() for train, test in folds):
+        return folds
+    message = "A split of cv trains and tests on the same row, which flatters the scores."
+    return replace(folds, notices=(Notice("splits-overlap", f"{message} Keep them apart."),))
+
+
+def _checked_split(split: Any, n_rows: int) -> Split:
+    try:
+        train, test = split
+        return _positions(train, n_rows), _positions(test, n_rows)
+    except (IndexError, TypeError, ValueError):
+        raise InputError(
+            f"A split of cv does not fit the {n_rows:,} rows. Give pairs of training and test "
+            f"rows, as positions from 0 to {n_rows - 1:,}."
+        ) from None
+
+
+def _positions(rows: Any, n_rows: int) -> Ints:
+    """The rows that positions, a mask or a slice pick out."""
+    if isinstance(rows, slice):
+        return np.arange(n_rows)[rows]
+    return np.arange(n_rows)[np.ravel(rows)] if len(rows) else np.empty(0, dtype=np.intp)
 
 
 def _complement(rows: Ints, n_rows: int) -> Ints:
@@ -165,6 +192,16 @@ def _fewer_folds(count: int, wanted: int, reason: str) -> tuple[Notice, ...]:
     if count == wanted:
         return ()
     return (Notice("fewer-folds", f"Using {count} folds instead of {wanted}: {reason}."),)
+
+
+def _other_share(n_held_out: int, n_rows: int, share: float) -> tuple[Notice, ...]:
+    if abs(n_held_out - share * n_rows) <= max(1, share * n_rows / 4):
+        return ()
+    message = (
+        f"Holding out {n_held_out:,} of {n_rows:,} rows instead of {100 * share:g}%: the rows are "
+        "dealt in even slices, each with whole groups and every class."
+    )
+    return (Notice("other-share", message),)
 
 
 def _most_folds(n_rows: int, classes: Ints | None, groups: Ints | None) -> tuple[int, str]:

@@ -247,11 +247,9 @@ def constant_prediction(
     """What a model with no columns says about ``n_rows`` new rows: the mean, or class shares."""
     if needs == "value":
         return np.full(n_rows, np.average(target, weights=weights))
+    if needs == "score":
+        # One value for every fold: its shares would rank pooled rows against their own class.
+        return np.full(n_rows if n_classes == 2 else (n_rows, n_classes), 1 / n_classes)
     totals = np.bincount(target, weights, minlength=n_classes)
     shares = totals / totals.sum()
-    if needs == "label":
-        return np.full(n_rows, shares.argmax())
-    if needs == "score" and n_classes == 2:
-        # One value for every fold, so that pooled folds carry no order.
-        return np.full(n_rows, 0.5)
-    return np.tile(shares, (n_rows, 1))
+    return np.full(n_rows, shares.argmax()) if needs == "label" else np.tile(shares, (n_rows, 1))

@@ -42,9 +42,10 @@ class Problem(HasTarget):
         metric = self.metric
         if not isinstance(metric, Metric):
             return self.folds.is_leave_one_out
-        return not all(
-            metric.is_defined_on(self.target[t], self.n_classes) for t in self.folds.tests
-        )
+        tests = self.folds.tests
+        if self.weights is not None:
+            tests = tuple(test[self.weights[test] > 0] for test in tests)
+        return not all(metric.is_defined_on(self.target[test], self.n_classes) for test in tests)
 
     @property
     def n_scores(self) -> int:

@@ -1,5 +1,6 @@
 """What is known about rows besides their values: who they belong to, when, and how they count."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,7 +33,7 @@ class Rows:
         """Validate what a user gave for a table of ``n_rows`` rows."""
         return cls(
             None if groups is None else _codes("groups", groups, n_rows),
-            None if time is None else _codes("time", time, n_rows),
+            None if time is None else _codes("time", _dated(time), n_rows),
             None if weights is None else _weights(weights, n_rows),
         )
 
@@ -50,6 +51,20 @@ def _one_per_row(name: str, values: ArrayLike, n_rows: int) -> Array:
             "Give one value for each row."
         )
     return array
+
+
+def _dated(time: ArrayLike) -> Array:
+    """Text as dates, since alphabetical order would put October before September."""
+    array = np.asarray(time)
+    if array.dtype.kind not in "OSTU" or not all(isinstance(t, str | bytes) for t in array.flat):
+        return array
+    try:
+        with warnings.catch_warnings(action="ignore"):  # NumPy warns as it converts time zones.
+            return np.array(array.tolist(), dtype="datetime64")
+    except ValueError:
+        raise InputError(
+            "time is text with no clear order. Give numbers, dates, or text such as '2024-01-31'."
+        ) from None
 
 
 def _codes(name: str, values: ArrayLike, n_rows: int) -> Ints:

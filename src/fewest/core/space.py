@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
+from fewest.core.checks import check_number
 from fewest.core.errors import InputError, listing, unknown
 from fewest.core.units import Subset, Units
 
@@ -40,7 +41,7 @@ class Space:
         return (
             len(subset) <= self.max_size
             and set(self.kept) <= set(subset)
-            and (self.budget is None or self.cost(subset) <= self.budget + _COST_SLACK)
+            and money_left(self, subset) >= 0
         )
 
     def addable(self, subset: Subset) -> Ints:
@@ -48,7 +49,7 @@ class Space:
         fits = np.full(self.n_units, len(subset) < self.max_size)
         fits[list(subset)] = False
         if self.costs is not None and self.budget is not None:
-            fits &= self.costs <= self.budget - self.cost(subset) + _COST_SLACK
+            fits &= self.costs <= money_left(self, subset)
         return np.flatnonzero(fits)
 
     def removable(self, subset: Subset) -> Ints:
@@ -59,13 +60,22 @@ class Space:
         kept = np.array(self.kept, dtype=np.intp)
         rest = order[~np.isin(order, kept)] if self.kept else order
         if self.costs is not None and self.budget is not None:
-            left, affordable = self.budget - self.cost(self.kept) + _COST_SLACK, []
+            left, affordable = money_left(self, self.kept), []
             for unit in rest:
                 if self.costs[unit] <= left:
                     left -= self.costs[unit]
                     affordable.append(unit)
             rest = np.array(affordable, dtype=np.intp)
         return np.concatenate([kept, rest])[: self.max_size]
+
+
+def money_left(space: Space, subset: Subset) -> float:
+    """What can be spent on top of ``subset``, with room for rounding."""
+    return np.inf if space.budget is None else space.budget - space.cost(subset) + _COST_SLACK
+
+
+def unit_costs(space: Space) -> Floats:
+    return np.ones(space.n_units) if space.costs is None else space.costs
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ def build_menu(
     """Check a user's constraints against the columns, and refuse what cannot be met.
 
     ``costs`` is one number for each column, or a mapping from columns, patterns and bundle names.
-    A bundle without a cost of its own costs the sum of its columns.
+    The narrowest match counts, and a bundle without a cost of its own costs the sum of its columns.
     """
     if all(limit is None for limit in (keep, drop, bundles, costs, budget)) and len(names):
         space = Space(len(names), _max_size(max_features, len(names), 0))
@@ -125,11 +135,17 @@ class ColumnFinder:
         return {name: position for position, name in enumerate(self.names)}
 
     def find(self, wanted: Columns | None, bundles: Mapping[str, Ints] | None = None) -> Ints:
-        items = [] if wanted is None else [wanted] if np.isscalar(wanted) else wanted
-        found = [column for item in items for column in self._match(item, bundles or {})]  # type: ignore[union-attr]
+        items: Any = [] if wanted is None else wanted
+        items = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+        found = [column for item in items for column in self._match(item, bundles or {})]
         return np.unique(np.array(found, dtype=np.intp))
 
-    def _match(self, item: Any, bundles: Mapping[str, Ints]) -> Iterable[int]:
+    def broadest_first(self, wanted: Iterable[str | int]) -> list[str | int]:
+        """An order in which a name overrides a pattern, and a narrow pattern a wide one."""
+        return sorted(wanted, key=lambda item: -len(self._match(item, {})))
+
+    def _match(self, item: Any, bundles: Mapping[str, Ints]) -> list[int]:
+        _check_reference(item)
         if isinstance(item, Integral):
             if not 0 <= int(item) < len(self.names):
                 raise InputError(
@@ -150,13 +166,20 @@ class ColumnFinder:
         return matches
 
 
+def _check_reference(item: object) -> None:
+    if isinstance(item, bool | np.bool_):
+        raise InputError("Columns cannot be given as a mask. Give numpy.flatnonzero(mask).")
+    if isinstance(item, list | tuple | set | slice | np.ndarray):
+        raise InputError(f"{item!r} is not a column. Give each by name, position or pattern.")
+
+
 def _resolve_bundles(
     bundles: Mapping[str, Columns] | Sequence[Columns] | None, finder: ColumnFinder
 ) -> dict[str, Ints]:
     if isinstance(bundles, Mapping):
         found = {str(name): finder.find(columns) for name, columns in bundles.items()}
     else:
-        listed = [bundles] if isinstance(bundles, str) else list(bundles or ())
+        listed = [bundles] if np.isscalar(bundles) else list(bundles or ())
         members = [finder.find(columns) for columns in listed]
         if listed and all(map(np.isscalar, listed)) and all(len(each) == 1 for each in members):
             raise InputError(
@@ -205,9 +228,10 @@ def _unit_costs(
     by_column = np.full(len(finder.names), np.nan)
     if hasattr(costs, "items"):
         given = {name: _cost(name, cost) for name, cost in costs.items()}
-        for name, cost in given.items():
-            if name not in bundles:
-                by_column[finder.find(name)] = cost
+        for name in finder.broadest_first(name for name in given if name not in bundles):
+            by_column[finder.find(name)] = given[name]
+    elif np.ndim(costs) != 1:
+        raise InputError(f"costs is {costs!r}. Give a mapping, or one number for each column.")
     elif len(costs) == len(by_column):
         given = {}
         by_column[:] = [_cost(*pair) for pair in zip(finder.names, costs, strict=True)]
@@ -227,8 +251,7 @@ def _unit_costs(
 
 
 def _cost(name: object, cost: Any) -> float:
-    if not isinstance(cost, Real) or not 0 <= float(cost) < np.inf:
-        raise InputError(f"The cost of {name!r} is {cost!r}. Use a number of zero or more.")
+    check_number(f"The cost of {name!r}", cost)
     return float(cost)
 
 
@@ -250,7 +273,7 @@ def _check_budget(space: Space) -> None:
         return
     if space.costs is None:
         raise InputError("A budget needs costs. Give the cost of each column too.")
-    _cost("the budget", space.budget)
+    check_number("budget", space.budget)
     if not space.allows(space.kept):
         needed = space.cost(space.kept)
         raise InputError(

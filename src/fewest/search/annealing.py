@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 from math import exp
+from numbers import Real
 
 import numpy as np
 from numpy.random import Generator
 
-from fewest.core.batches import Additions, Removals
+from fewest.core.batches import Additions, Removals, outranks
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.core.units import Subset
-from fewest.search.chance import better_of, has_choice, random_subset, trim
+from fewest.search.chance import has_choice, random_subset, trim
 from fewest.search.counting import smallest_size
 from fewest.search.moves import Point, addable, score
-from fewest.search.strategy import Steps, Strategy, check_count
+from fewest.search.strategy import Steps, Strategy
 
+_ADD, _DROP = 0, 1
+"""Two of the three kinds of move. The third is a swap."""
 _WARM_UP_STEPS = 20
 _LAST_TEMPERATURE = 1e-3
 """As a share of the first."""
@@ -44,8 +48,9 @@ class Annealing(Strategy):
 
     def __post_init__(self) -> None:
         check_count("steps", self.steps, optional=True)
-        if self.temperature is not None and not 0 < self.temperature < np.inf:
-            raise InputError(f"temperature is {self.temperature!r}. Use a number above zero.")
+        first = self.temperature
+        if first is not None and not (isinstance(first, Real) and 0 < first < np.inf):
+            raise InputError(f"temperature is {first!r}. Use a number above zero.")
 
     def search(self, space: Space, seed: int) -> Steps[None]:
         if not has_choice(space):
@@ -56,7 +61,7 @@ class Annealing(Strategy):
         for cooling in np.geomspace(1, _LAST_TEMPERATURE, self.n_evaluations(space)).tolist():
             rival = yield from _neighbour(space, point, random)
             if random.random() < acceptance(point.loss, rival.loss, first * cooling):
-                point, best = rival, better_of(best, rival)
+                point, best = rival, rival if outranks(rival, best) else best
         yield from trim(space, best.subset)
 
     def n_evaluations(self, space: Space) -> int:
@@ -94,14 +99,14 @@ def _neighbour(space: Space, point: Point, random: Generator) -> Steps[Point]:
 def _random_move(space: Space, subset: Subset, random: Generator) -> Additions | Removals | None:
     """Adding, dropping and swapping are equally likely, or a wide table would only ever add."""
     for kind in random.permutation(3):
-        if kind == 0:
+        if kind == _ADD:
             base, joining = subset, addable(space, subset)
         elif len(subset) == len(space.kept):
             continue
         else:
             members = space.removable(subset)
             drop = Removals(subset, members[[random.integers(len(members))]])
-            if kind == 1 and len(subset) > smallest_size(space):
+            if kind == _DROP and len(subset) > smallest_size(space):
                 return drop
             base = drop.subset(0)
             joining = addable(space, base)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.core.batches import Additions
-from fewest.core.space import Space
+from fewest.core.checks import check_count
+from fewest.core.space import Space, unit_costs
 from fewest.core.units import Subset
-from fewest.search.counting import unit_costs
 from fewest.search.moves import Mover, Point, addable, best_few
 from fewest.search.sequential import Greedy, forward_length
-from fewest.search.strategy import Steps, check_count
+from fewest.search.strategy import Steps
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.random import Generator
 
 from fewest.core.arrays import Ints
-from fewest.core.batches import Removals, Subsets, is_better
+from fewest.core.batches import Removals, Subsets
 from fewest.core.space import Space
 from fewest.core.units import Subset
 from fewest.search.counting import free_units, largest_size, smallest_size
-from fewest.search.moves import Point, addable
+from fewest.search.moves import addable
 from fewest.search.strategy import Steps
 
 _MOST_TRIMMED_SIZES = 40
@@ -38,13 +38,6 @@ def repaired(space: Space, wanted: Ints, random: Generator) -> Subset:
 
 def has_choice(space: Space) -> bool:
     return largest_size(space) > len(space.kept)
-
-
-def better_of(point: Point, other: Point) -> Point:
-    """The lower loss; in a tie, the smaller subset."""
-    if is_better(point.loss, other.loss) or is_better(other.loss, point.loss):
-        return point if point.loss < other.loss else other
-    return min(point, other, key=lambda each: (len(each.subset), each.subset))
 
 
 def trim(space: Space, subset: Subset) -> Steps[None]:

@@ -5,28 +5,16 @@ from math import log
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from fewest.core.arrays import Floats, Ints
-from fewest.core.space import Space
-from fewest.core.units import Subset
+from fewest.core.arrays import Ints
+from fewest.core.space import Space, money_left, unit_costs
 
 MOST_SUBSETS = 10_000_000
 """A search that must score more subsets than this is refused."""
-
-_COST_SLACK = 1e-9
 
 
 def free_units(space: Space) -> Ints:
     """The units that are a matter of choice."""
     return np.delete(np.arange(space.n_units), list(space.kept))
-
-
-def money_left(space: Space, subset: Subset) -> float:
-    """What can be spent on top of ``subset``, with room for rounding."""
-    return np.inf if space.budget is None else space.budget - space.cost(subset) + _COST_SLACK
-
-
-def unit_costs(space: Space) -> Floats:
-    return np.ones(space.n_units) if space.costs is None else space.costs
 
 
 def largest_size(space: Space) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.batches import Removals
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.core.units import Subset
@@ -19,7 +20,7 @@ from fewest.search.counting import (
     smallest_size,
 )
 from fewest.search.moves import Mover, Point, supersets
-from fewest.search.strategy import Steps, Strategy, check_count
+from fewest.search.strategy import Steps, Strategy
 
 _ROUNDING = 1e-9
 

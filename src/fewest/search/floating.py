@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fewest.core.batches import is_better
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.search.counting import smallest_size
 from fewest.search.moves import Mover, Point, addable
 from fewest.search.sequential import Backward, Greedy, forward_length
-from fewest.search.strategy import Steps, check_count
+from fewest.search.strategy import Steps
 
 Step = Callable[[Point], Steps[Point | None]]
 

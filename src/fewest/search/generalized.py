@@ -7,13 +7,14 @@ from math import comb
 import numpy as np
 
 from fewest.core.batches import Additions, Removals, is_better, tied_for_best
+from fewest.core.checks import check_count
 from fewest.core.errors import InputError
-from fewest.core.space import Space
+from fewest.core.space import Space, unit_costs
 from fewest.core.units import Subset
-from fewest.search.counting import MOST_SUBSETS, largest_size, smallest_size, unit_costs
+from fewest.search.counting import MOST_SUBSETS, largest_size, smallest_size
 from fewest.search.moves import Mover, Point, removable, supersets
 from fewest.search.sequential import Greedy
-from fewest.search.strategy import Steps, check_count
+from fewest.search.strategy import Steps
 
 
 @dataclass(frozen=True, kw_only=True)

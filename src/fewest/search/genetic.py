@@ -7,13 +7,13 @@ from numpy.random import Generator
 
 from fewest.core.arrays import Bools
 from fewest.core.batches import Subsets
-from fewest.core.errors import InputError
+from fewest.core.checks import check_count, check_number
 from fewest.core.space import Space
 from fewest.core.units import Subset
 from fewest.search.chance import has_choice, random_subset, repaired, trim
 from fewest.search.counting import free_units
 from fewest.search.moves import best_few
-from fewest.search.strategy import Steps, Strategy, check_count
+from fewest.search.strategy import Steps, Strategy
 
 _N_ELITES = 2
 _TOURNAMENT = 3
@@ -46,8 +46,7 @@ class Genetic(Strategy):
     def __post_init__(self) -> None:
         check_count("population", self.population, least=_N_ELITES + 2)
         check_count("generations", self.generations, least=0)
-        if not 0 <= self.mutations < np.inf:
-            raise InputError(f"mutations is {self.mutations!r}. Use a number of zero or more.")
+        check_number("mutations", self.mutations)
 
     def search(self, space: Space, seed: int) -> Steps[None]:
         if not has_choice(space):

@@ -8,9 +8,8 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.batches import Additions, Removals, Subsets, tied_for_best
-from fewest.core.space import Space
+from fewest.core.space import Space, money_left, unit_costs
 from fewest.core.units import Subset
-from fewest.search.counting import money_left, unit_costs
 from fewest.search.strategy import Steps
 
 

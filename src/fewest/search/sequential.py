@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.core.batches import Removals
-from fewest.core.errors import InputError
+from fewest.core.checks import check_count, check_number
 from fewest.core.space import Space
 from fewest.search.counting import largest_size, smallest_size
 from fewest.search.moves import Mover, Point, addable, removable, score
-from fewest.search.strategy import Steps, Strategy, check_count
+from fewest.search.strategy import Steps, Strategy
 
 
 class Greedy(Strategy):
@@ -101,8 +101,7 @@ class Backward(Greedy):
     fraction: float = 0.0
 
     def __post_init__(self) -> None:
-        if not 0 <= self.fraction < 1:
-            raise InputError(f"fraction is {self.fraction!r}. Use a share from 0 up to 1.")
+        check_number("fraction", self.fraction, below=1)
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
         point: Point | None = yield from mover.start_full()

@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from numbers import Integral
 from typing import ClassVar, TypeVar
 
 from fewest.core.arrays import Floats
 from fewest.core.batches import Batch
-from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.search.counting import log_legal_subsets
 
@@ -49,11 +47,3 @@ class Strategy(ABC):
     def n_evaluations(self, space: Space) -> int | None:
         """About how many subsets the search will score, where that can be told beforehand."""
         return None
-
-
-def check_count(name: str, value: object, *, least: int = 1, optional: bool = False) -> None:
-    """Refuse an option that should be a whole number of at least ``least``."""
-    if value is None and optional:
-        return
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}. Use a whole number of {least} or more.")
