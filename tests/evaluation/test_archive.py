@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from fewest import InputError
-from fewest.evaluation.archive import N_LEADERS, Archive
+from fewest.evaluation.archive import Archive
 from fewest.evaluation.driver import run_search
-from fewest.search import Additions, Exhaustive, Forward, Space, Strategy, Subsets
+from fewest.search import Additions, Exhaustive, Forward, Removals, Space, Strategy, Subsets
 from tests.search.tables import Lookup, random_losses, random_space, run
 
 LOSSES = random_losses(10, seed=0)
 
 
-def test_the_leaders_are_the_best_few_of_their_size():
+def test_the_record_of_each_size_is_the_best_of_its_size():
     archive = run("exhaustive", 10, LOSSES.get)
     for size in range(11):
-        ranked = sorted((subset for subset in LOSSES if len(subset) == size), key=LOSSES.get)
-        assert [record.subset for record in archive.leaders(size)] == ranked[:N_LEADERS]
+        best = min((subset for subset in LOSSES if len(subset) == size), key=LOSSES.get)
+        assert archive.best_by_size()[size].subset == best
 
 
 @pytest.mark.parametrize("name", ["exhaustive", "floating_backward"])
@@ -76,7 +76,19 @@ def test_watching_does_not_change_the_answer():
     assert updates[-1].done == updates[-1].total == 55
 
 
-@pytest.mark.parametrize("question", [[(0, 1)], Subsets([(0, 9)])])
+@pytest.mark.parametrize(
+    "question",
+    [
+        [(0, 1)],
+        Subsets([(0, 9)]),
+        Subsets([0, 1]),
+        Additions((1,), [1]),
+        Additions((), [-1]),
+        Additions((), [True, False, True]),
+        Additions((7,), [1]),
+        Removals((0, 1), [2]),
+    ],
+)
 def test_a_strategy_that_asks_nonsense_is_told(question):
     class Odd(Strategy):
         def search(self, space, seed):
@@ -84,3 +96,11 @@ def test_a_strategy_that_asks_nonsense_is_told(question):
 
     with pytest.raises(InputError, match="The strategy"):
         run(Odd(), 3, len)
+
+
+def test_a_strategy_may_ask_with_lists_in_any_order():
+    class Casual(Strategy):
+        def search(self, space, seed):
+            yield Removals([2, 0, 1], [1])
+
+    assert run(Casual(), 3, LOSSES.get).best_by_size()[2].subset == (0, 2)

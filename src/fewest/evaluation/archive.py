@@ -1,4 +1,4 @@
-"""What a search has found: the best few subsets of each size, the cost frontier and the counts."""
+"""What a search has found: the best subset of each size, the cost frontier and the counts."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.batches import Additions, Batch, Removals, Subsets, is_better, tied_for_best
-from fewest.core.space import Space
+from fewest.core.batches import (
+    Additions,
+    Batch,
+    Removals,
+    Subsets,
+    is_better,
+    outranks,
+    tied_for_best,
+)
+from fewest.core.space import Space, money_left, unit_costs
 from fewest.core.units import Subset
-from fewest.search.counting import money_left, unit_costs
-
-N_LEADERS = 5
-"""How many subsets of each size are kept."""
-
-_MOST_PENDING = 64
-_LARGEST_PENDING = 256
-"""So many batches of a size, of so many candidates each, wait before their leaders are drawn."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +28,16 @@ class Record:
     loss: float
     fold_losses: Floats = field(compare=False)
 
-    def beats(self, other: "Record") -> bool:
-        """A lower loss wins; in a tie the smaller subset, and then the lower units."""
-        if is_better(self.loss, other.loss) or is_better(other.loss, self.loss):
-            return self.loss < other.loss
-        return (len(self.subset), self.subset) < (len(other.subset), other.subset)
 
-
-class _Scored(NamedTuple):
+class _Candidates(NamedTuple):
     """Candidates of one size, still in the form of a base and its moves."""
 
     batch: Batch
     losses: Floats
     fold_losses: Floats
 
-    def take(self, positions: Ints) -> "_Scored":
-        return _Scored(
+    def take(self, positions: Ints) -> "_Candidates":
+        return _Candidates(
             self.batch.take(positions), self.losses[positions], self.fold_losses[positions]
         )
 
@@ -85,14 +79,13 @@ class Archive:
         self.first_failure: Exception | None = None
         self.cut_short = False
         self._best: dict[int, Record] = {}
-        self._contenders: dict[int, list[_Scored]] = defaultdict(list)
         self._frontier: list[Record] = []
         self._frontier_costs: Floats = np.empty(0)
 
     def add(self, batch: Batch, fold_losses: Floats) -> Floats:
         """Take in a scored batch, and return its mean losses: infinite where a candidate failed."""
         losses = np.add.reduce(fold_losses, axis=1) / fold_losses.shape[1]
-        scored, finite = _Scored(batch, losses, fold_losses), np.isfinite(losses)
+        scored, finite = _Candidates(batch, losses, fold_losses), np.isfinite(losses)
         if np.count_nonzero(finite) < len(losses):
             losses[~finite] = np.inf
             scored = scored.take(np.flatnonzero(finite))
@@ -110,23 +103,9 @@ class Archive:
         """The best subset of all."""
         winner = None
         for record in self.best_by_size().values():
-            if winner is None or record.beats(winner):
+            if winner is None or outranks(record, winner):
                 winner = record
         return winner
-
-    def leaders(self, size: int) -> list[Record]:
-        """The best few subsets of this size, best first."""
-        parts = self._contenders.get(size)
-        if not parts:
-            return []
-        losses = np.concatenate([part.losses for part in parts])
-        ends = np.cumsum([len(part.losses) for part in parts])
-        found = {self._best[size].subset: self._best[size]}
-        for position in np.argsort(losses, kind="stable")[:N_LEADERS]:
-            owner = int(np.searchsorted(ends, position, side="right"))
-            record = parts[owner].record(position - ends[owner] + len(parts[owner].losses))
-            found.setdefault(record.subset, record)
-        return list(found.values())[:N_LEADERS]
 
     def frontier(self) -> list[Record]:
         """The subsets that beat every cheaper one, cheapest first. Without costs, each costs 1."""
@@ -134,7 +113,7 @@ class Archive:
             return list(self._frontier)
         return self._undominated(list(self._best.values()))
 
-    def _add_subsets(self, scored: _Scored, batch: Subsets) -> None:
+    def _add_subsets(self, scored: _Candidates, batch: Subsets) -> None:
         positions = defaultdict(list)
         for position, subset in enumerate(batch.subsets):
             if self.space.allows(subset):
@@ -142,7 +121,7 @@ class Archive:
         for size, legal in positions.items():
             self._admit(size, scored if len(legal) == len(batch) else scored.take(np.array(legal)))
 
-    def _add_moves(self, scored: _Scored, batch: Additions | Removals) -> None:
+    def _add_moves(self, scored: _Candidates, batch: Additions | Removals) -> None:
         size = len(batch.base) + (1 if isinstance(batch, Additions) else -1)
         if size > self.space.max_size:
             return
@@ -165,19 +144,15 @@ class Archive:
         moved = unit_costs(self.space)[batch.candidates]
         return self.space.cost(batch.base) + (moved if isinstance(batch, Additions) else -moved)
 
-    def _admit(self, size: int, scored: _Scored) -> None:
+    def _admit(self, size: int, scored: _Candidates) -> None:
         record = scored.best()
-        if size not in self._best or record.beats(self._best[size]):
+        if size not in self._best or outranks(record, self._best[size]):
             self._best[size] = record
         if self.space.costs is not None:
             self._extend_frontier(scored)
-        if len(scored.losses) > _LARGEST_PENDING:
-            scored = scored.take(np.argpartition(scored.losses, N_LEADERS)[:N_LEADERS])
-        self._contenders[size].append(scored)
-        if len(self._contenders[size]) > _MOST_PENDING:
-            self._contenders[size] = [_gather(self.leaders(size))]
 
-    def _extend_frontier(self, scored: _Scored) -> None:
+    def _extend_frontier(self, scored: _Candidates) -> None:
+        """Only a candidate that beats all cheaper ones, here and on the frontier, gets a record."""
         costs = self._costs(scored.batch)
         order = np.lexsort((scored.losses, costs))
         losses = scored.losses[order]
@@ -194,11 +169,3 @@ class Archive:
             if not front or is_better(record.loss, front[-1].loss):
                 front.append(record)
         return front
-
-
-def _gather(records: list[Record]) -> _Scored:
-    return _Scored(
-        Subsets([record.subset for record in records]),
-        np.array([record.loss for record in records]),
-        np.array([record.fold_losses for record in records]),
-    )

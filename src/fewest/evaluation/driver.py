@@ -9,12 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from fewest.core.arrays import Floats
-from fewest.core.batches import Additions, Batch, Removals, Subsets
-from fewest.core.errors import InputError
+from fewest.core.batches import Additions, Batch, Subsets
 from fewest.core.plain import from_plain, to_plain
 from fewest.core.progress import Callback, Progress
 from fewest.core.space import Space
 from fewest.evaluation.archive import Archive
+from fewest.evaluation.batch_checks import checked_batch
 from fewest.evaluation.evaluator import Evaluator
 from fewest.evaluation.memory import LossMemory
 from fewest.evaluation.sizes import has_plateaued
@@ -72,11 +72,16 @@ def run_search(
     # Under a budget a second walk starts again from small sizes, and the money ends each one.
     patience = patience if strategy.grows and space.budget is None else None
     try:
-        batch = next(steps)
+        batch = run.checked(next(steps))
         while (losses := run.score(batch)) is not None:
-            if patience and has_plateaued(run.archive.best_by_size(), patience):
+            scored, batch = batch, run.checked(steps.send(losses))
+            # One size may take many batches, and is judged only once the search moves on.
+            if (
+                patience
+                and _size(batch) != _size(scored)
+                and has_plateaued(run.archive.best_by_size(), patience)
+            ):
                 break
-            batch = steps.send(losses)
     except StopIteration:
         pass
     finally:
@@ -92,6 +97,13 @@ class _Piece:
     fold_losses: Floats
     n_failed: int
     cause: str | None = None
+
+
+def _size(batch: Batch) -> int:
+    """The size of the largest subset in ``batch``."""
+    if isinstance(batch, Subsets):
+        return max(map(len, batch.subsets), default=0)
+    return len(batch.base) + (1 if isinstance(batch, Additions) else -1)
 
 
 def _split(batch: Batch, count: int) -> tuple[Batch, Batch]:
@@ -116,6 +128,7 @@ class _Run:
         self.memory = LossMemory(self.space.n_units) if self.strategy.revisits(self.space) else None
         self.total = self._expected_total() if self.callback else None
         self.is_watched = any(x is not None for x in (self.deadline, self.journal, self.callback))
+        self.is_built_in = type(self.strategy).__module__.startswith("fewest.")
         self.piece_size = self.min_piece
         self.seconds, self.n_timed = 0.0, 0
 
@@ -126,15 +139,12 @@ class _Run:
         if self.memory:
             self.memory.remember(self.memory.keys(batch), losses)
 
+    def checked(self, batch: Batch) -> Batch:
+        """fewest's own strategies are spared the check, which can cost as much as the scoring."""
+        return batch if self.is_built_in else checked_batch(batch, self.space.n_units)
+
     def score(self, batch: Batch) -> Floats | None:
         """The mean losses of ``batch``, or None if a limit was reached on the way."""
-        if not isinstance(batch, Additions | Removals | Subsets):
-            raise InputError(
-                f"The strategy yielded a {type(batch).__name__}. "
-                "Yield Additions, Removals or Subsets."
-            )
-        if isinstance(batch, Subsets):
-            batch = Subsets([self._checked(subset) for subset in batch.subsets])
         if self.memory is None:
             return self._score_new(batch)
         return self._score_or_recall(batch, self.memory)
@@ -158,14 +168,6 @@ class _Run:
         archive = self.archive
         if archive.first_failure is not None and archive.n_failed >= archive.n_evaluations:
             raise archive.first_failure
-
-    def _checked(self, subset: Any) -> tuple[int, ...]:
-        units = tuple(sorted(set(map(int, subset))))
-        if units and not 0 <= units[0] <= units[-1] < self.space.n_units:
-            raise InputError(
-                f"The strategy asked for {units}. Units run from 0 to {self.space.n_units - 1}."
-            )
-        return units
 
     def _score_new(self, batch: Batch) -> Floats | None:
         parts, n_left = [], len(batch)

@@ -10,9 +10,9 @@ from fewest.core.errors import InputError, Notice
 from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
-from fewest.evaluation.evaluator import Evaluator
+from fewest.evaluation.evaluator import Evaluator, Outcome
 from fewest.evaluation.racing import FINALISTS, race
-from fewest.evaluation.refit_folds import Outcome, Refitter, Request
+from fewest.evaluation.refit_folds import Refitter, Request
 from fewest.evaluation.refit_models import takes_keyword
 from fewest.evaluation.workers import Workers
 
@@ -71,13 +71,7 @@ class RefitEvaluator(Evaluator):
     def _losses(self, subsets: Sequence[Subset], scores: range) -> Floats:
         outcomes = self._validate_on(subsets, scores)
         outcomes += self._share_out(subsets[len(outcomes) :], scores)
-        losses = np.full((len(subsets), len(scores)), np.inf)
-        for position, outcome in enumerate(outcomes):
-            if isinstance(outcome, Exception):
-                self._record(outcome)
-            else:
-                losses[position] = outcome
-        return losses
+        return self._tabulate(outcomes, len(scores))
 
     def _validate_on(self, subsets: Sequence[Subset], scores: range) -> list[Outcome]:
         """Score the first subsets with all of scikit-learn's checks, until one has passed them."""
@@ -96,10 +90,6 @@ class RefitEvaluator(Evaluator):
         requests = [Request(subsets[at : at + size], scores) for at in range(0, len(subsets), size)]
         answers = dict(self.workers.map(Refitter.answer, self._refitter, requests))
         return [outcome for index in range(len(requests)) for outcome in answers[index]]
-
-    def _record(self, failure: Exception) -> None:
-        # A traceback keeps the fold's data alive, so only the first failure has one.
-        self.failures.append(failure.with_traceback(None) if self.failures else failure)
 
 
 def _check_scorer(problem: Problem) -> None:

@@ -18,6 +18,7 @@ from fewest.core.arrays import Data, Estimator, Floats, Ints, take_columns, take
 from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.evaluation.evaluator import Outcome
 from fewest.evaluation.refit_models import (
     ConstantClassifier,
     Fitted,
@@ -26,9 +27,6 @@ from fewest.evaluation.refit_models import (
     predictions,
     weight_keyword,
 )
-
-Outcome = Floats | Exception
-"""A subset's losses, or the reason that it has none."""
 
 _INTERRUPTED = "Training interrupted by user"
 """scikit-learn's networks catch Ctrl-C, and only warn with these words."""

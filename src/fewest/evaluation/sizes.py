@@ -9,6 +9,9 @@ from fewest.evaluation.archive import Record
 PLATEAU_GAIN = 0.01
 """A run of sizes that adds less than this share to the gain so far is a plateau."""
 
+_ROUNDING = 1e-13
+"""Below this share of the smallest subset's loss, a gain is the rounding of a perfect fit."""
+
 
 def lowest_loss(records: Mapping[int, Record]) -> Record:
     """The best record; in a tie, the smallest."""
@@ -37,4 +40,5 @@ def has_plateaued(records: Mapping[int, Record], patience: int) -> bool:
 
 
 def _smallest_within(records: Mapping[int, Record], bar: float) -> Record:
+    bar += _ROUNDING * abs(records[min(records)].loss)
     return next(records[size] for size in sorted(records) if not is_better(bar, records[size].loss))

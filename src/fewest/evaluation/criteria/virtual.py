@@ -1,14 +1,12 @@
 """Leave-one-out losses from one fit a subset."""
 
-import numpy as np
-
 from fewest.core.arrays import Estimator, Floats, take_columns
 from fewest.core.batches import Batch
 from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
 from fewest.engines.virtual import virtual_leave_one_out
-from fewest.evaluation.evaluator import Evaluator
+from fewest.evaluation.evaluator import Evaluator, Outcome
 from fewest.evaluation.workers import Workers
 
 
@@ -28,24 +26,18 @@ class VirtualEvaluator(Evaluator):
     def evaluate(self, batch: Batch) -> Floats:
         subsets = [batch.subset(position) for position in range(len(batch))]
         outcomes = dict(self._workers.map(_loss, self._shared, subsets))
-        losses = np.full((len(subsets), 1), np.inf)
-        for position, outcome in sorted(outcomes.items()):
-            if isinstance(outcome, Exception):
-                self.failures.append(outcome.with_traceback(None) if self.failures else outcome)
-            else:
-                losses[position] = outcome
-        return losses
+        return self._tabulate([outcomes[position] for position in range(len(subsets))], 1)
 
 
-def _loss(shared: tuple[Estimator, Problem], subset: Subset) -> float | Exception:
+def _loss(shared: tuple[Estimator, Problem], subset: Subset) -> Outcome:
     estimator, problem = shared
     assert isinstance(problem.metric, Metric)
     if not subset:
-        return float(problem.constant_losses().mean())
+        return problem.constant_losses().mean(axis=1)
     X = take_columns(problem.X, problem.units.columns(subset))
     try:
         result = virtual_leave_one_out(estimator, X, problem.y, sample_weight=problem.weights)
         predictions = result.held_out(problem.metric.needs)
     except Exception as failure:
         return failure
-    return problem.metric.loss(problem.target, predictions, problem.weights)
+    return problem.metric.losses(problem.target, predictions[None], problem.weights)
