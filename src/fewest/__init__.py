@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from fewest.api.result import Result as Result
     from fewest.api.result import load as load
     from fewest.api.selection import select as select
+    from fewest.assessment import Assessment as Assessment
+    from fewest.assessment import Comparison as Comparison
     from fewest.assessment import assess as assess
     from fewest.assessment import compare as compare
+    from fewest.assessment.diagnosis import Diagnosis as Diagnosis
     from fewest.assessment.diagnosis import diagnose as diagnose
     from fewest.auto import AutoClassifier as AutoClassifier
     from fewest.auto import AutoRegressor as AutoRegressor
@@ -27,8 +30,11 @@ if TYPE_CHECKING:
     from fewest.selectors.wrapper import WrapperSelector as WrapperSelector
 
 _HOMES = {
+    "Assessment": "fewest.assessment",
     "AutoClassifier": "fewest.auto",
     "AutoRegressor": "fewest.auto",
+    "Comparison": "fewest.assessment",
+    "Diagnosis": "fewest.assessment.diagnosis",
     "Evaluation": "fewest.api.evaluation",
     "FewestWarning": "fewest.core.errors",
     "Forecast": "fewest.api.forecast",

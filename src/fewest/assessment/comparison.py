@@ -3,9 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,7 @@ from fewest.assessment.findings import heavy_rows
 from fewest.assessment.judging import FoldResult, predict_rows
 from fewest.assessment.plan import Plan
 from fewest.assessment.pooling import Pool
+from fewest.assessment.standings import Comparison
 from fewest.assessment.study import Study, running
 from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, unknown
@@ -28,60 +29,6 @@ from fewest.stats.estimate import Difference, Estimate, tail_risk
 from fewest.stats.multiple import CORRECTIONS, adjust_p_values
 from fewest.stats.paired import first_within, verdict
 from fewest.stats.untouched import holdout_difference, holdout_estimate
-
-if TYPE_CHECKING:
-    import polars as pl
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison:
-    """Several candidates, judged on the same rows.
-
-    Attributes
-    ----------
-    estimates : dict of str to Estimate
-        In the order given. The winner's figure is flattered by its having won.
-    differences : tuple of Difference
-        One for each pair. P-values and verdicts are corrected for the number of pairs;
-        intervals are not.
-    best : str
-        The candidate with the best estimate.
-    preferred : str
-        The first candidate, in the order given, within one standard error of the best.
-    correction : str
-    description : str
-        How the rows were split.
-    notices : tuple of Notice
-    """
-
-    estimates: dict[str, Estimate]
-    differences: tuple[Difference, ...]
-    best: str
-    preferred: str
-    correction: str
-    description: str
-    notices: tuple[Notice, ...] = ()
-
-    def to_frame(self) -> "pl.DataFrame":
-        """One row for each candidate."""
-        import polars as pl
-
-        return pl.DataFrame([{"name": name, **vars(each)} for name, each in self.estimates.items()])
-
-    def difference_frame(self) -> "pl.DataFrame":
-        """One row for each pair."""
-        import polars as pl
-
-        return pl.DataFrame([vars(each) for each in self.differences])
-
-    def __repr__(self) -> str:
-        width = max(map(len, self.estimates))
-        lines = [f"{name:<{width}}  {estimate}" for name, estimate in self.estimates.items()]
-        lines += [f"From {self.description}.", *map(str, self.differences)]
-        if len(self.differences) > 1:
-            lines.append(f"P-values are corrected by {self.correction!r}.")
-        lines.append(f"Best: {self.best}. First within its error bar: {self.preferred}.")
-        return "\n".join(lines + [f"Note: {notice.message}" for notice in self.notices])
 
 
 def compare(

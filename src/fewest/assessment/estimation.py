@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -116,7 +116,7 @@ def assess(
         study = replace(study, estimators=[BestOf(estimators, study.metric.name)])
     cv = list(cv) if isinstance(cv, Iterator) else cv
     options = {"effort": effort, "repeats": repeats, "test_size": test_size}
-    planner = partial(Study.plan, method=method, cv=cv, seed=seed, **options)
+    planner = methodcaller("plan", method, cv, seed, **options)
     plan = planner(study)
     if method == "train_validation_test" and not splits_inside(study.estimators[0]):
         raise InputError(

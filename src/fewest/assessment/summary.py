@@ -16,6 +16,7 @@ from fewest.assessment.pooling import Pool
 from fewest.core.arrays import Array
 from fewest.core.errors import Notice
 from fewest.core.metrics import Metric
+from fewest.core.notebook import Grid, as_html
 from fewest.core.rows import Rows
 from fewest.stats.agreement import stability
 from fewest.stats.estimate import Difference, Estimate
@@ -106,7 +107,16 @@ class Assessment:
         return pl.DataFrame(list(self.frequencies.items()), schema=schema, orient="row")
 
     def __repr__(self) -> str:
-        lines = {"Estimate": str(self.estimate), "From": self.description}
+        lines = {"Estimate": str(self.estimate), **self._details()}
+        table = [f"{name:<17}{text}" for name, text in lines.items()]
+        return "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
+
+    def _repr_html_(self) -> str:
+        details = Grid(list(self._details().items()))
+        return as_html(f"On new rows: {self.estimate}", details, notices=self.notices)
+
+    def _details(self) -> dict[str, str]:
+        lines = {"From": self.description}
         lines["No columns"] = f"{self.baseline.metric} {self.baseline.value:.4g}"
         if self.selection_score is not None:
             lines["Selection score"] = f"{self.selection_score:.4g} (optimistic)"
@@ -118,8 +128,7 @@ class Assessment:
         if self.permutation is not None:
             count = len(self.permutation.values)
             lines["Permutation test"] = f"p = {self.permutation.p_value:.2g} from {count} shuffles"
-        table = [f"{name:<17}{text}" for name, text in lines.items()]
-        return "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
+        return lines
 
 
 def summarise(

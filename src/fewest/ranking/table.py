@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice
+from fewest.core.notebook import Grid, as_html
 from fewest.ranking.rankers import rank_columns
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
@@ -49,7 +50,16 @@ class RankTable:
         return pl.DataFrame([vars(column) for column in self.columns])
 
     def _repr_html_(self) -> str:
-        return self.to_frame()._repr_html_()
+        headline = (
+            f"{len(self.chosen):,} of {len(self.columns):,} columns stand out from chance by "
+            f"{self.ranker}, at the level {self.level:g} ({self.correction})."
+        )
+        rows = [
+            (each.name, each.score, each.p_value, each.adjusted_p_value, "yes" * each.chosen)
+            for each in self.columns
+        ]
+        header = ("Column", "Score", "p", "Adjusted p", "Chosen")
+        return as_html(headline, Grid(rows, header), notices=self.notices)
 
 
 def rank_table(

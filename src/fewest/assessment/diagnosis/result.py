@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fewest.assessment.diagnosis.decomposition import Decomposition
 from fewest.assessment.diagnosis.verdicts import Verdict
 from fewest.core.errors import Notice
+from fewest.core.notebook import Grid, as_html
 
 if TYPE_CHECKING:
     import polars as pl
@@ -92,10 +93,22 @@ class Diagnosis:
         return pl.DataFrame(rows, schema=["figure", "measure", "value"], orient="row")
 
     def __repr__(self) -> str:
-        headline = (
+        parts = [self.verdict, self._figures(), self.decomposition, self.learning_curve]
+        parts += [self.complexity_curve, *(f"Note: {each.message}" for each in self.notices)]
+        return "\n\n".join(str(part) for part in parts if part is not None)
+
+    def _repr_html_(self) -> str:
+        curves = [_grid(each) for each in (self.learning_curve, self.complexity_curve) if each]
+        terms = None if self.decomposition is None else str(self.decomposition)
+        return as_html(str(self.verdict), self._figures(), terms, *curves, notices=self.notices)
+
+    def _figures(self) -> str:
+        return (
             f"{self.metric}: {self.training:.4g} in training, {self.held_out:.4g} held out, "
             f"{self.baseline:.4g} with no columns"
         )
-        parts = [self.verdict, headline, self.decomposition, self.learning_curve]
-        parts += [self.complexity_curve, *(f"Note: {each.message}" for each in self.notices)]
-        return "\n\n".join(str(part) for part in parts if part is not None)
+
+
+def _grid(curve: Curve) -> Grid:
+    rows = [(point.at, point.training, point.held_out) for point in curve.points]
+    return Grid(rows, (curve.axis, "training", "held out"))

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from fewest.assessment.comparison import Comparison
+from fewest.assessment import Comparison
 from fewest.report.facts import wrong_result
 from fewest.report.names import legible
 from fewest.report.pictures.canvas import (
