@@ -1,4 +1,6 @@
 from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from fewest.core.batches import Additions
 from fewest.core.folds import draw_folds
+from fewest.engines import logistic_kernels, vector_kernels
 from fewest.evaluation.incremental import make_evaluator
 from tests.engines.contract import SPLITTERS, check_walk, make_problem, refit_losses
 
@@ -99,3 +102,8 @@ def test_behind_steps():
 )
 def test_obstacles(options, reason):
     assert reason in make_evaluator(LogisticRegression(**options), make_problem(n_classes=3)).reason
+
+
+def test_an_edit_to_the_vector_kernels_renews_the_cached_solver():
+    source = Path(vector_kernels.__file__).read_text(encoding="utf-8")
+    assert sha256(source.encode()).hexdigest()[:12] == logistic_kernels.VECTOR_KERNELS_DIGEST

@@ -1,7 +1,8 @@
 """Compiles the loops that BLAS cannot express.
 
 Import a module of kernels only where it is first needed: numba takes a while to load. Keep a
-kernel and its helpers in one file, since the cache does not notice edits to other files.
+kernel and its helpers in one file, since the cache does not notice edits to other files; or
+else pin those by a digest, as ``logistic_kernels`` does.
 """
 
 from collections.abc import Callable

@@ -8,14 +8,13 @@ from math import isqrt
 import numpy as np
 
 from fewest.core.arrays import Array, Floats, Ints
-from fewest.core.metrics import Metric, Needs
 from fewest.core.units import Subset
-from fewest.engines.base import Engine
-from fewest.engines.doubts import has_unstable_order, vouched_losses
+from fewest.engines.base import PredictingEngine
+from fewest.engines.doubts import has_unstable_order
 from fewest.engines.fold_columns import FoldColumns
 
 
-class AdditiveEngine(Engine[Subset]):
+class AdditiveEngine(PredictingEngine[Subset]):
     """Answers every batch as extensions: shared columns, and a few more for each candidate.
 
     A removal is never a subtraction, which would leave rounding residue behind. The shared sum
@@ -31,11 +30,6 @@ class AdditiveEngine(Engine[Subset]):
     @abstractmethod
     def has_exact_probabilities(self, n_columns: int) -> bool:
         """Whether probabilities come out as a refit's do to the last bit, ties and all."""
-
-    @property
-    def needs(self) -> Needs:
-        assert isinstance(self.problem.metric, Metric)
-        return self.problem.metric.needs
 
     def build(self, subset: Subset) -> Subset:
         return subset
@@ -61,15 +55,6 @@ class AdditiveEngine(Engine[Subset]):
             parts.append(self._extend_unevenly(shared, extras))
         return np.concatenate(parts)
 
-    def losses(self, state: Subset) -> Floats:
-        return vouched_losses(self.problem, self.predict(state))
-
-    def addition_losses(self, state: Subset, units: Ints) -> Floats:
-        return vouched_losses(self.problem, self.predict_additions(state, units))
-
-    def removal_losses(self, state: Subset, units: Ints) -> Floats:
-        return vouched_losses(self.problem, self.predict_removals(state, units))
-
     def _extend_unevenly(self, shared: Ints, extras: Sequence[Ints]) -> Array:
         widths = np.array([len(extra) for extra in extras])
         parts = [
@@ -85,7 +70,7 @@ class AdditiveEngine(Engine[Subset]):
                 [self._extend(shared, half) for half in np.array_split(extras, 2)]
             )
         predictions = self.predict_extensions(shared, extras)
-        if self.needs != "score":
+        if self.metric.needs != "score":
             return predictions
         if self.problem.n_classes == 2:
             predictions = predictions[:, :, 1]

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
+from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.engines.doubts import vouched_losses
 from fewest.engines.steps import FoldViews
 
 State = TypeVar("State")
 
 
 class Engine(ABC, Generic[State]):
-    """Reproduces the held-out predictions that refitting an estimator would give.
+    """Reproduces the held-out losses that refitting an estimator would give.
 
     A state holds what the engine knows about one subset in every fold, and is never changed once
-    made. Predictions are for the rows ``problem.folds.held_out``, in the form that
-    ``problem.metric.needs``. A NaN loss means "I cannot vouch for this candidate", and the
-    evaluator refits it. The empty subset is a valid base, but is never itself predicted.
+    made. A NaN loss means "I cannot vouch for this candidate", and the evaluator refits it. The
+    empty subset is a valid base, but is never itself scored.
     """
 
     name: ClassVar[str]
@@ -30,6 +31,8 @@ class Engine(ABC, Generic[State]):
     """How many threads an engine that divides a batch in a way of its own may use."""
 
     def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
+        assert isinstance(problem.metric, Metric), "a scorer needs a fitted estimator"
+        self.metric = problem.metric
         self.estimator = estimator
         self.problem = problem
         self.views = views
@@ -55,6 +58,35 @@ class Engine(ABC, Generic[State]):
     def state_bytes(self, state: State) -> int:
         """The memory that keeping ``state`` costs."""
 
+    def batch_size(self) -> int:
+        """How many candidates to take at once, so that their predictions stay small."""
+        cells = len(self.problem.folds.held_out) * max(self.problem.n_classes, 1)
+        return max(1, 2**22 // cells)
+
+    @abstractmethod
+    def losses(self, state: State) -> Floats:
+        """The losses ``(1, n_scores)`` of the state's own subset."""
+
+    @abstractmethod
+    def addition_losses(self, state: State, units: Ints) -> Floats:
+        """The losses ``(units, n_scores)`` with each of ``units`` added in turn."""
+
+    @abstractmethod
+    def removal_losses(self, state: State, units: Ints) -> Floats:
+        """The losses ``(units, n_scores)`` with each of ``units`` removed in turn."""
+
+    def subset_losses(self, subsets: Sequence[Subset]) -> Floats | None:
+        """Losses of unrelated subsets, or None where there is no quicker way than a state each."""
+        return None
+
+
+class PredictingEngine(Engine[State]):
+    """An engine that only predicts, and leaves the losses to the metric.
+
+    Predictions are for the rows ``problem.folds.held_out``, in the form that ``metric.needs``.
+    A doubtful one is marked as `fewest.engines.doubts` describes.
+    """
+
     @abstractmethod
     def predict(self, state: State) -> Array:
         """Predictions of the state's own subset, as a batch of one."""
@@ -67,21 +99,11 @@ class Engine(ABC, Generic[State]):
     def predict_removals(self, state: State, units: Ints) -> Array:
         """Predictions with each of ``units`` removed in turn."""
 
-    def batch_size(self) -> int:
-        """How many candidates to take at once, so that their predictions stay small."""
-        cells = len(self.problem.folds.held_out) * max(self.problem.n_classes, 1)
-        return max(1, 2**22 // cells)
+    def losses(self, state: Subset) -> Floats:
+        return vouched_losses(self.problem, self.predict(state))
 
-    def losses(self, state: State) -> Floats:
-        return self.problem.fold_losses(self.predict(state))
+    def addition_losses(self, state: Subset, units: Ints) -> Floats:
+        return vouched_losses(self.problem, self.predict_additions(state, units))
 
-    def addition_losses(self, state: State, units: Ints) -> Floats:
-        """Losses ``(units, n_scores)``. Override where they come cheaper than predictions."""
-        return self.problem.fold_losses(self.predict_additions(state, units))
-
-    def removal_losses(self, state: State, units: Ints) -> Floats:
-        return self.problem.fold_losses(self.predict_removals(state, units))
-
-    def subset_losses(self, subsets: Sequence[Subset]) -> Floats | None:
-        """Losses of unrelated subsets, or None where there is no quicker way than a state each."""
-        return None
+    def removal_losses(self, state: Subset, units: Ints) -> Floats:
+        return vouched_losses(self.problem, self.predict_removals(state, units))

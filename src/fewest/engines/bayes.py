@@ -52,7 +52,7 @@ class _BayesEngine(AdditiveEngine):
             joint = np.empty((len(extras), self.problem.n_classes, values.shape[1]))
             self._fill_joint(values, columns, len(shared), fit, joint)
             noise = fit.noise[shared].sum() + fit.noise[extras].sum(axis=1)
-            if self.needs == "label":
+            if self.metric.needs == "label":
                 parts.append(self._labels(fold, shared, extras, joint, noise))
             else:
                 parts.append(self._probabilities(joint, noise))
@@ -100,7 +100,7 @@ class _BayesEngine(AdditiveEngine):
     def _probabilities(self, joint: Floats, noise: Floats) -> Array:
         with np.errstate(all="ignore"):
             best = joint.max(axis=1, keepdims=True)
-            if self.needs == "score":
+            if self.metric.needs == "score":
                 # This form rounds to one just where scikit-learn's does, which decides ties.
                 proba = np.exp(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
             else:

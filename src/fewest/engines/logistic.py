@@ -5,21 +5,19 @@ much as that refit stops short.
 """
 
 from dataclasses import dataclass
-from inspect import signature
 from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.class_weight import compute_class_weight
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
-from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
-from fewest.engines.base import Engine
-from fewest.engines.doubts import class_obstacle, has_close_scores, vouched_losses
+from fewest.engines.base import PredictingEngine
+from fewest.engines.class_weights import class_weights
+from fewest.engines.doubts import class_obstacle, has_close_scores
 from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
 from fewest.engines.steps import FoldViews
 
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 MOST_PARAMETERS = 600
 """Beyond this, keeping a Hessian costs more than refitting without one."""
-_BALANCE_IS_WEIGHTED = "sample_weight" in signature(compute_class_weight).parameters
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Fitted:
     coefficients: list[Floats] | None
 
 
-class LogisticEngine(Engine[Fitted]):
+class LogisticEngine(PredictingEngine[Fitted]):
     """Solves each candidate from its parent's solution, which takes a few cheap steps."""
 
     name = "logistic"
@@ -49,12 +46,11 @@ class LogisticEngine(Engine[Fitted]):
 
     def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
         super().__init__(estimator, problem, views)
-        assert isinstance(problem.metric, Metric)
-        self._needs = problem.metric.needs
         self._columns = FoldColumns(views)
         self._n_logits = problem.n_classes - 1
         self._n_intercepts = int(estimator.fit_intercept)
         # With more classes, all of them are penalised, and their coefficients sum to zero.
+        # Written against the first class, that penalty is the form of this matrix.
         self._coupling = np.eye(self._n_logits) - (self._n_logits > 1) / problem.n_classes
         n_kept = KEPT_BYTES // (8 * problem.n_classes * len(problem.target))
         self._kept_rows = [self._rows(fold) for fold in range(len(problem.folds))[:n_kept]]
@@ -103,15 +99,6 @@ class LogisticEngine(Engine[Fitted]):
     def predict_removals(self, state: Fitted, units: Ints) -> Array:
         return self.predict_additions(state, units)  # A move toggles columns, in either direction.
 
-    def losses(self, state: Fitted) -> Floats:
-        return vouched_losses(self.problem, self.predict(state))
-
-    def addition_losses(self, state: Fitted, units: Ints) -> Floats:
-        return vouched_losses(self.problem, self.predict_additions(state, units))
-
-    def removal_losses(self, state: Fitted, units: Ints) -> Floats:
-        return vouched_losses(self.problem, self.predict_removals(state, units))
-
     def _moved(self, state: Fitted, toggled: Ints) -> Fitted:
         """The state with these columns added, or with them removed."""
         if _are_new(toggled, state):
@@ -119,23 +106,25 @@ class LogisticEngine(Engine[Fitted]):
         else:
             columns = state.columns[~np.isin(state.columns, toggled)]
         size = (self._n_intercepts + len(columns)) * self._n_logits
-        logits, solutions = self._solve(state, toggled, np.array([0, len(toggled)]), False)
+        logits, solutions = self._solve(
+            state, toggled, np.array([0, len(toggled)]), wants_labels=False
+        )
         has_failed = np.isnan(logits).any()
         return Fitted(columns, None if has_failed else [found[:size] for found in solutions])
 
     def _predictions(self, state: Fitted, toggled: Ints, bounds: Ints) -> Array:
-        logits, _ = self._solve(state, toggled, bounds, self._needs == "label")
-        if self._needs == "score":
+        logits, _ = self._solve(state, toggled, bounds, wants_labels=self.metric.needs == "label")
+        if self.metric.needs == "score":
             logits[has_close_scores(self.problem, logits)] = np.nan
         if self._n_logits == 1:
-            return _binary_predictions(logits[:, 0], self._needs)
+            return _binary_predictions(logits[:, 0], self.metric.needs)
         logits = np.concatenate([np.zeros_like(logits[:, :1]), logits], axis=1)
-        if self._needs == "label":
+        if self.metric.needs == "label":
             return np.where(np.isnan(logits[:, 1]), -1, logits.argmax(axis=1))
         return softmax(logits, axis=1).transpose(0, 2, 1)
 
     def _solve(
-        self, state: Fitted, toggled: Ints, bounds: Ints, wants_labels: bool
+        self, state: Fitted, toggled: Ints, bounds: Ints, *, wants_labels: bool
     ) -> tuple[Floats, list[Floats]]:
         """Held-out logits of each candidate, and the last candidate's coefficients by fold."""
         from fewest.engines.logistic_kernels import fit_moves
@@ -183,9 +172,9 @@ class LogisticEngine(Engine[Fitted]):
         """The outcomes and weights of a fold's training rows."""
         problem, train = self.problem, self.problem.folds.train(fold)
         target = problem.target[train]
-        weights = _class_weights(self.estimator, problem, train)[target]
+        weights = np.ones(len(train)) if problem.weights is None else problem.weights[train]
         outcomes = (target == np.arange(1, problem.n_classes)[:, None]).astype(np.float64)
-        return outcomes, weights if problem.weights is None else weights * problem.weights[train]
+        return outcomes, weights * class_weights(self.estimator, problem.classes, target, weights)
 
 
 def _are_new(toggled: Ints, state: Fitted) -> bool:
@@ -208,21 +197,11 @@ def _has_l2_penalty(model: Estimator) -> bool:
     return is_l2 and isinstance(model.C, Real) and 0 < float(model.C) < np.inf
 
 
-def _class_weights(model: Estimator, problem: Problem, train: Ints) -> Floats:
-    if model.class_weight is None:
-        return np.ones(problem.n_classes)
-    if model.class_weight != "balanced":
-        return compute_class_weight(model.class_weight, classes=problem.classes, y=problem.y)
-    weights = problem.weights if _BALANCE_IS_WEIGHTED else None
-    totals = np.bincount(problem.target[train], None if weights is None else weights[train])
-    return totals.mean() / totals
-
-
 def _weight_obstacle(model: Estimator, problem: Problem) -> str | None:
     if model.class_weight is None or model.class_weight == "balanced":
         return None
     try:
-        are_positive = bool(_class_weights(model, problem, problem.folds.train(0)).min() > 0)
+        are_positive = bool(class_weights(model, problem.classes, problem.target).min() > 0)
     except (TypeError, ValueError):
         are_positive = False
     return None if are_positive else "class_weight does not give each class a positive weight"

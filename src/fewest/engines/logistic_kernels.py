@@ -6,28 +6,30 @@ one logit fewer than it has classes. Parameter ``a * n_logits + t`` is the coeff
 ``a``-th active column in logit ``t``.
 """
 
-from math import factorial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.compiled import kernel
+from fewest.engines.vector_kernels import (
+    combine,
+    dot,
+    exp,
+    helper,
+    multiply,
+    products,
+    softmax,
+    summing,
+)
 
 TOLERANCE = 1e-7
 """A fit has converged when its next step would move no logit by more than this."""
 SMALLEST_PIVOT = 1e-10
 MOST_STEPS = 300
-_SERIES = tuple(1 / factorial(power) for power in range(10, -1, -1))
 
-# Helpers are never called from Python, and compile much sooner without the means to be.
-_INNER: dict[str, Any] = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
-helper = kernel(fastmath={"contract"}, **_INNER)
-summing = kernel(fastmath={"contract", "reassoc"}, **_INNER)
+VECTOR_KERNELS_DIGEST = "10f1185a981c"
+"""numba's cache watches only this file, so a test has this line change with ``vector_kernels``."""
 
 
 class Training(NamedTuple):
@@ -160,7 +162,7 @@ def _move(data: Training, parent: Work, work: Work, n_base: int, columns: Ints) 
             for logit in range(n_logits):
                 place = n_active * n_logits + logit
                 work.coefficients[place] = 0.0
-                work.gradient[place] = _dot(data.design[column], parent.residuals[logit])
+                work.gradient[place] = dot(data.design[column], parent.residuals[logit])
             n_active += 1
     if n_active < n_base:
         _evaluate(data, work, n_active)
@@ -194,7 +196,7 @@ def _border(data: Training, proba: Floats, work: Work, start: int, stop: int) ->
                 for row in range(len(weighted)):
                     curvature = weights[row] * proba[t, row] * (own - proba[s, row])
                     weighted[row] = curvature * design[column, row]
-                _products(design, work.active, a + 1, weighted, border, s, n_logits)
+                products(design, work.active, a + 1, weighted, border, s, n_logits)
                 border[a * n_logits + s] += data.penalties[column] * data.coupling[t, s]
             if not _append(work.inverse, a * n_logits + t, border, work.vectors[1]):
                 return False
@@ -203,8 +205,9 @@ def _border(data: Training, proba: Floats, work: Work, start: int, stop: int) ->
 
 @summing
 def _append(inverse: Floats, size: int, border: Floats, solved: Floats) -> bool:
-    _multiply(inverse, border, solved, size)
-    pivot = border[size] - _dot(border[:size], solved)
+    """Invert a matrix that has gained the row ``border``. False if that makes it singular."""
+    multiply(inverse, border, solved, size)
+    pivot = border[size] - dot(border[:size], solved)
     for i in range(size):
         share = solved[i] / pivot
         for j in range(size):
@@ -218,19 +221,24 @@ def _append(inverse: Floats, size: int, border: Floats, solved: Floats) -> bool:
 def _minimise(
     data: Training, work: Work, n_active: int, reach: Floats, wants_labels: bool, logits: Floats
 ) -> bool:
-    """Iterate until the test logits, or at least the labels they give, are settled."""
+    """Iterate until the test logits, or at least the labels they give, are settled.
+
+    ``decrement`` is twice the fall in loss that a step promises. Labels are settled early, once
+    it shrinks fast and no row is within two steps of a tie. When it shrinks slowly, the Hessian
+    is computed afresh.
+    """
     n_logits = len(data.coupling)
     size, coefficients, step = n_active * n_logits, work.coefficients, work.vectors[2]
     previous, age = 0.0, 0
     for _ in range(MOST_STEPS):
-        _multiply(work.inverse, work.gradient, step, size)
-        decrement = _dot(work.gradient[:size], step)
+        multiply(work.inverse, work.gradient, step, size)
+        decrement = dot(work.gradient[:size], step)
         movement = _extent(step, work.active, reach, size, n_logits)
         for place in range(size):
             coefficients[place] -= step[place]
         has_converged = movement < TOLERANCE
         if has_converged or (wants_labels and movement < 0.1 and decrement < 0.05 * previous):
-            _combine(data.design_test, work.active, n_active, coefficients, logits)
+            combine(data.design_test, work.active, n_active, coefficients, logits)
             if not wants_labels or _are_decided(logits, max(2 * movement, TOLERANCE)):
                 return True
             if has_converged and _extent(coefficients, work.active, reach, size, n_logits) < 1e-14:
@@ -265,7 +273,7 @@ def _take_step(data: Training, work: Work, n_active: int, decrement: float) -> b
         change[place] = gradient[place]
     for _ in range(60):
         _evaluate(data, work, n_active)
-        overshoot = -_dot(gradient[:size], step)
+        overshoot = -dot(gradient[:size], step)
         if overshoot < 0.5 * decrement:
             break
         kept = max(0.1, decrement / (decrement + overshoot))
@@ -279,8 +287,8 @@ def _take_step(data: Training, work: Work, n_active: int, decrement: float) -> b
         change[place] -= gradient[place]
     bend = decrement + overshoot
     if bend > 1e-8 * decrement:
-        _multiply(inverse, change, solved, size)
-        gain = (1 + _dot(change[:size], solved) / bend) / bend
+        multiply(inverse, change, solved, size)
+        gain = (1 + dot(change[:size], solved) / bend) / bend
         for i in range(size):
             along, across = gain * step[i] - solved[i] / bend, step[i] / bend
             for j in range(size):
@@ -309,98 +317,17 @@ def _evaluate(data: Training, work: Work, n_active: int) -> None:
     """Bring the probabilities, residuals and gradient up to date with the coefficients."""
     proba, residuals, n_logits = work.proba, work.residuals, len(data.coupling)
     outcomes, weights = data.outcomes, data.weights
-    _combine(data.design, work.active, n_active, work.coefficients, proba)
+    combine(data.design, work.active, n_active, work.coefficients, proba)
     if n_logits == 1:
         for row in range(len(weights)):
-            proba[0, row] = 1 / (1 + _exp(-proba[0, row]))
+            proba[0, row] = 1 / (1 + exp(-proba[0, row]))
     else:
-        _softmax(proba, work.rows[0], work.rows[1])
+        softmax(proba, work.rows[0], work.rows[1])
     for t in range(n_logits):
         for row in range(len(weights)):
             residuals[t, row] = weights[row] * (proba[t, row] - outcomes[t, row])
-        _products(data.design, work.active, n_active, residuals[t], work.gradient, t, n_logits)
+        products(data.design, work.active, n_active, residuals[t], work.gradient, t, n_logits)
         for a in range(n_active):
             for s in range(n_logits):
                 pull = data.coupling[t, s] * work.coefficients[a * n_logits + s]
                 work.gradient[a * n_logits + t] += data.penalties[work.active[a]] * pull
-
-
-@helper
-def _softmax(logits: Floats, largest: Floats, total: Floats) -> None:
-    largest.fill(0.0)
-    for t in range(len(logits)):
-        for row in range(len(total)):
-            largest[row] = logits[t, row] if logits[t, row] > largest[row] else largest[row]
-    for row in range(len(total)):
-        total[row] = _exp(-largest[row])
-    for t in range(len(logits)):
-        for row in range(len(total)):
-            logits[t, row] = _exp(logits[t, row] - largest[row])
-            total[row] += logits[t, row]
-    for t in range(len(logits)):
-        for row in range(len(total)):
-            logits[t, row] /= total[row]
-
-
-@kernel(fastmath={"contract"}, forceinline=True)
-def _exp(x: float) -> float:
-    """The exponential to 13 digits, in a form that compiles to vector instructions."""
-    x = -700.0 if x < -700.0 else x
-    x = 700.0 if x > 700.0 else x
-    # Adding this constant rounds to a whole number, and leaves it in the lowest bits.
-    shifted = x * 1.4426950408889634 + 1.5 * 2.0**52
-    rest, series = x - (shifted - 1.5 * 2.0**52) * 0.6931471805599453, _SERIES[0]
-    for power in range(1, len(_SERIES)):
-        series = series * rest + _SERIES[power]
-    return series * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-
-
-@summing
-def _combine(design: Floats, active: Ints, n_active: int, factors: Floats, out: Floats) -> None:
-    """The logits of all rows, taking the active columns four at a time."""
-    n_logits, n_rows = out.shape
-    for t in range(n_logits):
-        for row in range(n_rows):
-            out[t, row] = 0.0
-        for a in range(0, n_active - 3, 4):
-            i, j, k, m = active[a], active[a + 1], active[a + 2], active[a + 3]
-            e, f = factors[a * n_logits + t], factors[(a + 1) * n_logits + t]
-            g, h = factors[(a + 2) * n_logits + t], factors[(a + 3) * n_logits + t]
-            for row in range(n_rows):
-                pair = e * design[i, row] + f * design[j, row]
-                out[t, row] += pair + g * design[k, row] + h * design[m, row]
-        for a in range(n_active // 4 * 4, n_active):
-            i, e = active[a], factors[a * n_logits + t]
-            for row in range(n_rows):
-                out[t, row] += e * design[i, row]
-
-
-@summing
-def _products(
-    design: Floats, active: Ints, n_active: int, vector: Floats, out: Floats, first: int, gap: int
-) -> None:
-    """Each active column's product with ``vector``, into every ``gap``-th place of ``out``."""
-    for a in range(0, n_active, 2):
-        b = min(a + 1, n_active - 1)
-        i, j, one, other = active[a], active[b], 0.0, 0.0
-        for row in range(len(vector)):
-            one += design[i, row] * vector[row]
-            other += design[j, row] * vector[row]
-        out[first + a * gap], out[first + b * gap] = one, other
-
-
-@summing
-def _multiply(matrix: Floats, vector: Floats, out: Floats, size: int) -> None:
-    for i in range(size):
-        total = 0.0
-        for j in range(size):
-            total += matrix[i, j] * vector[j]
-        out[i] = total
-
-
-@summing
-def _dot(one: Floats, other: Floats) -> float:
-    total = 0.0
-    for place in range(len(one)):
-        total += one[place] * other[place]
-    return total

@@ -98,14 +98,14 @@ class NeighboursEngine(AdditiveEngine):
 
     def predict_removals(self, state: Subset, units: Ints) -> Array:
         table = self.problem.units
-        is_ranked = self.needs == "score"
+        is_ranked = self.metric.needs == "score"
         if not table.are_single or (is_ranked and not self.has_exact_probabilities(len(state))):
             return super().predict_removals(state, units)
         predictions = self._predict(_Layout.removing(table.columns(state), table.members[units]))
         return predictions[:, :, 1] if is_ranked and self.problem.n_classes == 2 else predictions
 
     def _predict(self, layout: _Layout) -> Array:
-        has_proba = self.needs in ("proba", "score")
+        has_proba = self.metric.needs in ("proba", "score")
         n_outputs = self.problem.n_classes if has_proba else 1
         out = np.empty((self.problem.folds.bounds[-1], n_outputs, len(layout.places)))
         answer = partial(self._answer, layout, out)
@@ -117,7 +117,7 @@ class NeighboursEngine(AdditiveEngine):
         if has_proba:
             return out.transpose(2, 0, 1)
         values = out[:, 0].T
-        return np.fmax(values, -1).astype(np.intp) if self.needs == "label" else values
+        return np.fmax(values, -1).astype(np.intp) if self.metric.needs == "label" else values
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
@@ -158,7 +158,7 @@ class NeighboursEngine(AdditiveEngine):
         return Rule(
             k=int(self.estimator.n_neighbors),
             n_classes=self.problem.n_classes,
-            wants_label=self.needs == "label",
+            wants_label=self.metric.needs == "label",
             by_distance=self.estimator.weights == "distance",
             is_euclidean=bool(_power(self.estimator) == 2),
             row_mask=row_mask,
@@ -199,11 +199,11 @@ class NeighboursEngine(AdditiveEngine):
             coincide = distances == 0
             weights = coincide.astype(np.float64)
             np.divide(1, distances, out=weights, where=~coincide.any(axis=1, keepdims=True))
-        if self.needs == "value":
+        if self.metric.needs == "value":
             return np.average(heard, axis=1, weights=weights, keepdims=True)
         is_class = heard[:, None, :] == np.arange(self.problem.n_classes)[:, None]
         votes = (is_class * weights[:, None, :]).sum(axis=2)
-        if self.needs == "label":
+        if self.metric.needs == "label":
             return votes.argmax(axis=1, keepdims=True)
         return votes / votes.sum(axis=1, keepdims=True)
 

@@ -16,14 +16,20 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from fewest.core.arrays import Bools, Estimator, Floats, Ints, Matrix
-from fewest.core.folds import Folds
+from fewest.core.arrays import Bools, Estimator, Floats, Matrix
 from fewest.core.problem import Problem
+from fewest.engines.step_fits import (
+    AFFINE,
+    column_sums,
+    rescaled,
+    shift_and_scale,
+    standardisation_by_fold,
+    transformed,
+    with_values,
+)
 
 COLUMN_WISE = (SimpleImputer, StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Binarizer)
 """Steps that treat a column the same way whichever columns stand beside it."""
-
-EPSILON = np.finfo(np.float64).eps
 
 
 def steps_obstacle(steps: Sequence[Estimator], X: Matrix) -> str | None:
@@ -49,7 +55,7 @@ class FoldViews:
 
     def __init__(self, problem: Problem, X: Matrix, steps: Sequence[Estimator] = ()) -> None:
         self.problem = problem
-        incomplete = ~np.isfinite(_column_sums(X))
+        incomplete = ~np.isfinite(column_sums(X))
         self.doubtful = _beyond_repair(X, incomplete, steps, problem)
         self.X = _zeroed(X, self.doubtful) if self.doubtful.any() else X
         has_gaps = bool((incomplete & ~self.doubtful).any())
@@ -63,17 +69,15 @@ class FoldViews:
     @cached_property
     def is_affine(self) -> bool:
         """Whether each fold sees ``X`` with its columns only shifted and scaled."""
-        return all(
-            type(step) in _AFFINE and not getattr(step, "clip", False) for step in self.steps
-        )
+        return all(type(step) in AFFINE and not getattr(step, "clip", False) for step in self.steps)
 
     def matrix(self, fold: int) -> Matrix:
         """All rows as float64 (dense, or CSC), through steps fitted on the fold's training rows."""
         if self._standardisations is not None:
-            return _rescaled(self.X, *self.affine(fold))
+            return rescaled(self.X, *self.affine(fold))
         X, train = self.X, self.problem.folds.train(fold)
         for step in self.steps:
-            X = _transformed(step, X, train)
+            X = transformed(step, X, train)
         return X
 
     def affine(self, fold: int) -> tuple[Floats, Floats]:
@@ -83,10 +87,10 @@ class FoldViews:
         shift, scale = np.zeros(self.X.shape[1]), np.ones(self.X.shape[1])
         seen = self.X[self.problem.folds.train(fold)]
         for position, step in enumerate(self.steps, start=1):
-            step_shift, step_scale = _shift_and_scale(step, seen)
+            step_shift, step_scale = shift_and_scale(step, seen)
             shift, scale = shift + step_shift * scale, scale * step_scale
             if position < len(self.steps):
-                seen = _rescaled(seen, step_shift, step_scale)
+                seen = rescaled(seen, step_shift, step_scale)
         return shift, scale
 
     @cached_property
@@ -97,9 +101,7 @@ class FoldViews:
         if not (self.steps[0].with_mean and self.steps[0].with_std):
             return None
         folds = self.problem.folds
-        return (
-            _standardisation_by_fold(self.X, folds) if len(folds) * folds.n_rows < 2**24 else None
-        )
+        return standardisation_by_fold(self.X, folds) if len(folds) * folds.n_rows < 2**24 else None
 
 
 def _fills_nan_in_place(imputer: SimpleImputer) -> bool:
@@ -129,11 +131,6 @@ def _works(step: Estimator, on_sparse: bool) -> bool:
     return _VERDICTS[key]
 
 
-def _column_sums(X: Matrix) -> Floats:
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.ones(X.shape[0]) @ X
-
-
 def _beyond_repair(
     X: Matrix, incomplete: Bools, steps: Sequence[Estimator], problem: Problem
 ) -> Bools:
@@ -145,7 +142,7 @@ def _beyond_repair(
         return incomplete
     part = X[:, np.flatnonzero(incomplete)]
     gaps = _marks(part, np.isnan)
-    hopeless = _column_sums(_marks(part, np.isinf)) > 0
+    hopeless = column_sums(_marks(part, np.isinf)) > 0
     for train, _ in problem.folds:
         hopeless |= np.bincount(train, minlength=X.shape[0]) @ gaps == len(train)
     doubtful = incomplete.copy()
@@ -156,103 +153,11 @@ def _beyond_repair(
 def _marks(X: Matrix, test: Callable[[Floats], Bools]) -> Matrix:
     """One where ``test`` holds and zero elsewhere, in the form of ``X``."""
     if sparse.issparse(X):
-        return _with_values(X, test(X.data).astype(np.float64))
+        return with_values(X, test(X.data).astype(np.float64))
     return test(X).astype(np.float64)
-
-
-def _with_values(X: Matrix, values: Floats) -> Matrix:
-    return sparse.csc_array((values, X.indices, X.indptr), shape=X.shape)
 
 
 def _zeroed(X: Matrix, columns: Bools) -> Matrix:
     if sparse.issparse(X):
-        return _with_values(X, np.where(np.repeat(columns, np.diff(X.indptr)), 0.0, X.data))
+        return with_values(X, np.where(np.repeat(columns, np.diff(X.indptr)), 0.0, X.data))
     return np.where(columns, 0.0, X)
-
-
-def _rescaled(X: Matrix, shift: Floats, scale: Floats) -> Matrix:
-    if sparse.issparse(X):
-        return _with_values(X, X.data * np.repeat(1 / scale, np.diff(X.indptr)))
-    moved = X - shift
-    moved /= scale
-    return moved
-
-
-def _transformed(step: Estimator, X: Matrix, train: Ints) -> Matrix:
-    """``X`` through ``step`` fitted on ``train``: the commonest steps without their overhead."""
-    if not sparse.issparse(X):
-        if type(step) is StandardScaler:
-            return _rescaled(X, *_shift_and_scale(step, X[train]))
-        if type(step) is SimpleImputer and step.strategy in ("mean", "median"):
-            return _filled(X, train, np.nanmean if step.strategy == "mean" else np.nanmedian)
-    seen = _fitted(step, X[train]).transform(X)
-    return sparse.csc_array(seen) if sparse.issparse(seen) else np.asarray(seen)
-
-
-def _fitted(step: Estimator, X: Matrix) -> Estimator:
-    return clone(step).set_params(copy=True).set_output(transform="default").fit(X)
-
-
-def _filled(X: Floats, train: Ints, average: Callable[..., Floats]) -> Floats:
-    gaps = np.isnan(X)
-    columns = np.flatnonzero(gaps.any(axis=0))
-    fill = np.zeros(X.shape[1])
-    if columns.size:
-        fill[columns] = average(X[:, columns][train], axis=0)
-    return np.where(gaps, fill, X)
-
-
-def _shift_and_scale(step: Estimator, X: Matrix) -> tuple[Floats, Floats]:
-    if type(step) is StandardScaler and not sparse.issparse(X):
-        mean, deviation = _standardisation(X)
-        shift, scale = mean if step.with_mean else None, deviation if step.with_std else None
-    else:
-        shift, scale = _AFFINE[type(step)](_fitted(step, X))
-    n_columns = X.shape[1]
-    return (
-        np.zeros(n_columns) if shift is None else shift,
-        np.ones(n_columns) if scale is None else scale,
-    )
-
-
-def _standardisation(X: Floats) -> tuple[Floats, Floats]:
-    """Means and standard deviations. A column that varies only by rounding keeps its scale."""
-    count, mean = len(X), X.sum(axis=0) / len(X)
-    if np.isnan(mean).any():
-        count, mean = (~np.isnan(X)).sum(axis=0), np.nanmean(X, axis=0)
-        deviations = np.nan_to_num(X - mean)
-    else:
-        deviations = X - mean
-    squares = np.einsum("ij,ij->j", deviations, deviations)
-    variance = (squares - _column_sums(deviations) ** 2 / count) / count
-    is_constant = variance <= count * EPSILON * variance + (count * mean * EPSILON) ** 2
-    return mean, np.sqrt(np.where(is_constant, 1.0, variance))
-
-
-def _standardisation_by_fold(X: Floats, folds: Folds) -> tuple[Floats, Floats]:
-    """As ``_standardisation``, for the training rows of every fold at once."""
-    shares = np.array([np.bincount(train, minlength=len(X)) / len(train) for train, _ in folds])
-    centre = X[:: max(1, len(X) // 64)].mean(axis=0)
-    offsets, squares = np.zeros((2, len(folds), X.shape[1]))
-    step = max(64, 2**15 // X.shape[1])
-    for rows in (slice(start, start + step) for start in range(0, len(X), step)):
-        deviations = X[rows] - centre
-        offsets += shares[:, rows] @ deviations
-        squares += shares[:, rows] @ np.square(deviations, out=deviations)
-    means, variances = centre + offsets, squares - np.square(offsets)
-    # Where that subtraction lost digits, or the column may count as constant, take two passes.
-    is_rough = variances <= 1e-2 * squares + np.square(100 * len(X) * EPSILON * means)
-    scales = np.sqrt(np.where(is_rough, 1.0, variances))
-    for fold in np.flatnonzero(is_rough.any(axis=1)).tolist():
-        rough = is_rough[fold]
-        means[fold, rough], scales[fold, rough] = _standardisation(X[:, rough][folds.train(fold)])
-    return means, scales
-
-
-_AFFINE: dict[type, Callable[[Estimator], tuple[Floats | None, Floats | None]]] = {
-    StandardScaler: lambda fitted: (fitted.mean_ if fitted.with_mean else None, fitted.scale_),
-    MinMaxScaler: lambda fitted: (-fitted.min_ / fitted.scale_, 1 / fitted.scale_),
-    MaxAbsScaler: lambda fitted: (None, fitted.scale_),
-    RobustScaler: lambda fitted: (fitted.center_, fitted.scale_),
-}
-"""How to read the shift and the scale from each fitted scaler."""

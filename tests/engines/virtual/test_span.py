@@ -1,19 +1,35 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from fewest import virtual_leave_one_out
 from fewest.engines.virtual.sample import Sample
-from fewest.engines.virtual.span import error_counts, machines
+from fewest.engines.virtual.span import machines
 from tests.engines.virtual.reference import refitted, table
 
 
 def machines_of(model, X, y):
     return machines(Sample.checked([], model, X, y, None).fit(model, np.arange(len(y))))
+
+
+def error_counts(machine):
+    """The leave-one-out errors that each published rule counts, to measure the span rule by."""
+    duals, kernel = np.abs(machine.coefficients), machine.kernel
+    margins = np.sign(machine.coefficients) * machine.decisions[machine.rows]
+    slack, radius = np.maximum(0, 1 - margins), np.ptp(kernel)
+    counted = {
+        "support vectors": duals > 0,
+        "xi-alpha bound": 2 * duals * radius + slack >= 1,
+        "xi-alpha estimate": duals * radius + slack >= 1,
+        "Jaakkola-Haussler": duals * kernel.diagonal() >= margins,
+        "Opper-Winther": duals / linalg.pinvh(kernel, rtol=0).diagonal() >= margins,
+        "span": duals * machine.squared_spans() >= margins,
+    }
+    return {rule: int(rows.sum()) for rule, rows in counted.items()}
 
 
 def test_known_counts_on_iris():

@@ -87,3 +87,13 @@ def test_a_badly_scaled_column(scale):
     X[:, 2] *= scale
     result = virtual_leave_one_out(Ridge(), X, y)
     assert result.predictions == approx(refitted(Ridge(), X, y), abs=1e-8)
+
+
+def test_balanced_classes_are_weighted_as_the_ridge_classifier_weights_them():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(30, 3)), np.repeat([0, 1], [20, 10])
+    weights = random.uniform(1, 2, 30) * (1 + 3 * y)
+    models = [RidgeClassifier(class_weight=given) for given in ("balanced", {0: 0.75, 1: 1.5})]
+    assert models[0].fit(X, y, weights).coef_ == approx(models[1].fit(X, y, weights).coef_)
+    balanced, fixed = (virtual_leave_one_out(m, X, y, sample_weight=weights) for m in models)
+    assert balanced.outputs == approx(fixed.outputs)

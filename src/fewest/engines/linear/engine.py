@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fewest.core.arrays import Array, Bools, Estimator, Floats, Ints
-from fewest.core.metrics import Metric
 from fewest.core.problem import Problem
 from fewest.core.units import Subset
 from fewest.engines.base import Engine
@@ -33,8 +32,6 @@ class LinearEngine(Engine[Solution]):
     @quietly
     def __init__(self, estimator: Estimator, problem: Problem, views: FoldViews) -> None:
         super().__init__(estimator, problem, views)
-        assert isinstance(problem.metric, Metric)
-        self.metric = problem.metric
         self.equations = Equations(self._system(), problem, views)
 
     @abstractmethod
@@ -66,16 +63,6 @@ class LinearEngine(Engine[Solution]):
         rows = max(len(self.problem.folds.held_out), 16 * len(self.equations.tests))
         cells = rows * max(self.problem.n_classes - 1, 1)
         return max(2**17 // cells, min(32, 2**22 // cells), 1)
-
-    @quietly
-    def predict(self, state: Solution) -> Array:
-        return self._predictions(state, state.staying())[0]
-
-    def predict_additions(self, state: Solution, units: Ints) -> Array:
-        return np.concatenate([self.predict(self._with(state, unit)) for unit in units])
-
-    def predict_removals(self, state: Solution, units: Ints) -> Array:
-        return np.concatenate([self.predict(self._without(state, unit)) for unit in units])
 
     @quietly
     def losses(self, state: Solution) -> Floats:
@@ -134,7 +121,11 @@ class LinearEngine(Engine[Solution]):
         return losses
 
     def _decisions(self, state: Solution, moves: Moves, shared: Floats, own: Floats) -> Floats:
-        """``(output, row, candidate)``, from coefficients of the state's and the added columns."""
+        """Held-out decision values ``(output, row, candidate)``.
+
+        ``shared`` ``(fold, output, column, candidate)`` holds the coefficients of the state's
+        columns, and ``own`` ``(fold, output, candidate)`` those of the added ones.
+        """
         design, bounds = self.equations.gram.design, self.problem.folds.bounds.tolist()
         decisions = np.empty((shared.shape[1], bounds[-1], shared.shape[3]))
         step = max(256, _CACHED_CELLS // max(decisions[:, 0].size, 1))

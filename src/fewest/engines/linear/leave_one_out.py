@@ -67,6 +67,7 @@ class LeaveOneOutEngine(RidgeEngine):
         change = X @ moves.direction[fit]
         if moves.added is not None:
             change += design.held_out(fit, moves.added)
+        # Each move shifts the fit by step * change, and the leverage by gain * change ** 2.
         misses = change * moves.step[fit, :, None]
         misses += (white @ state.white_targets[fit]).T[..., None] - targets
         slack = np.square(change, out=change)

@@ -93,7 +93,10 @@ class Outlook:
         return larger
 
     def squared_errors(self) -> Floats:
-        """``(fold, column)``: the held-out sums with each column added in turn."""
+        """``(fold, column)``: the held-out sums with each column added in turn.
+
+        With the coefficient ``b``, the sum is ``yy - 2 b xy + b b xx``, worked out in place.
+        """
         squares, with_target = self.residuals
         coefficients = with_target[0] / squares[0]
         errors = coefficients * squares[1]

@@ -1,5 +1,10 @@
 """The solution of every fold's equations on some columns, and how one column changes it.
 
+With the Gram matrix ``G = L L'``, the *whitener* is ``inv(L)``: it turns the columns into
+orthonormal ones. Adding or removing a column changes ``inv(G)`` by a matrix of rank one, so a whole
+batch of candidates costs a few matrix products. *Inflation* is the sum of the columns' variance
+inflation factors, and says how many digits the equations lose.
+
 Arrays have folds on their first axis and candidates on their last.
 """
 
@@ -57,7 +62,7 @@ class Solution:
 
     @cached_property
     def white_targets(self) -> Floats:
-        """``(fold, column, target)``."""
+        """``(fold, column, target)``: the coefficients of the orthonormal columns."""
         n_targets = self.equations.n_targets
         if not n_targets:
             return self.whitener[:, :, : self.equations.n_fixed]
@@ -128,6 +133,7 @@ class Solution:
         return Moves(direction, np.zeros((n_folds, 1)), step)
 
     def removals(self, columns: Ints) -> Moves:
+        """Each steps along its own column of the inverse, until its coefficient is zero."""
         positions = (self.columns == columns[:, None]).argmax(axis=1)
         direction = self.whitener.mT @ self.whitener.take(positions, axis=2)
         gain = -1 / self.variances.take(positions, axis=1)
@@ -135,6 +141,7 @@ class Solution:
         return Moves(direction, gain, step, removed=positions)
 
     def additions(self, columns: Columns) -> Moves:
+        """Each regresses the residual on what the present columns leave of the new one."""
         gram, n_targets = self.equations.gram, self.equations.n_targets
         rows = gram.rows(self.with_targets)[0][..., columns]
         white = self.whitener @ rows[:, n_targets:]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.utils.class_weight import compute_class_weight
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
+from fewest.engines.class_weights import class_weights
 
 SMALLEST_SLACK = 1e-7
 """Where one minus a leverage is below this, dividing by it would magnify rounding too much."""
@@ -35,15 +35,8 @@ class Fit:
     @property
     def weights(self) -> Floats:
         """The sample weights times the model's class weights."""
-        class_weight = getattr(self.model, "class_weight", None)
-        if class_weight is None or self.classes is None:
-            return self.sample_weights
-        if class_weight == "balanced":
-            totals = np.bincount(self.target, self.sample_weights)
-            return self.sample_weights * (totals.mean() / totals)[self.target]
-        y = self.classes[self.target]
-        by_class = compute_class_weight(class_weight, classes=self.classes, y=y)
-        return self.sample_weights * by_class[self.target]
+        given = self.sample_weights
+        return given * class_weights(self.model, self.classes, self.target, given)
 
     @property
     def indicators(self) -> Floats:

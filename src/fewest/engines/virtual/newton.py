@@ -82,7 +82,11 @@ def _decay(model: Estimator, n_rows: int) -> float:
 
 
 def _step_away(fit: Fit, outputs: Floats, jacobian: Floats, penalties: Floats) -> HeldOut:
-    """Outputs ``(rows, outputs)`` after the Newton step that takes each row out of the loss."""
+    """Outputs ``(rows, outputs)`` after the Newton step that takes each row out of the loss.
+
+    With a row's slopes ``J`` and the Hessian ``H``, its ``reach`` is ``J inv(H) J'``. Woodbury's
+    identity then gives the step as ``reach inv(1 - curvature reach) gradient``.
+    """
     gradients, curvatures = _loss_derivatives(fit, outputs)
     flat = jacobian.reshape(-1, len(penalties))
     hessian = flat.T @ (curvatures @ jacobian).reshape(flat.shape) + np.diag(penalties)

@@ -29,6 +29,7 @@ class Machine:
         spans = np.full(len(self.rows), np.nan)
         if len(free) < 2:
             return spans
+        # A span is a Schur complement in the free vectors' kernel, bordered for the intercept.
         # Any constant serves as the border; one of the kernel's size keeps the system balanced.
         border = np.abs(self.kernel).max()
         system = np.pad(self.kernel[np.ix_(free, free)], (0, 1), constant_values=border)
@@ -57,22 +58,6 @@ def span_held_out(fit: Fit) -> HeldOut:
         votes[:, pair] += np.column_stack([decision <= 0, decision > 0])
         confidence[:, pair] += np.column_stack([-decision, decision])
     return HeldOut(votes + confidence / (3 * (np.abs(confidence) + 1)))
-
-
-def error_counts(machine: Machine) -> dict[str, int]:
-    """The leave-one-out errors that each published rule counts, to measure the span rule by."""
-    duals, kernel = np.abs(machine.coefficients), machine.kernel
-    margins = np.sign(machine.coefficients) * machine.decisions[machine.rows]
-    slack, radius = np.maximum(0, 1 - margins), np.ptp(kernel)
-    counted = {
-        "support vectors": duals > 0,
-        "xi-alpha bound": 2 * duals * radius + slack >= 1,
-        "xi-alpha estimate": duals * radius + slack >= 1,
-        "Jaakkola-Haussler": duals * kernel.diagonal() >= margins,
-        "Opper-Winther": duals / linalg.pinvh(kernel, rtol=0).diagonal() >= margins,
-        "span": duals * machine.squared_spans() >= margins,
-    }
-    return {rule: int(rows.sum()) for rule, rows in counted.items()}
 
 
 def machines(fit: Fit) -> dict[tuple[int, int], Machine]:

@@ -70,6 +70,7 @@ class LeastSquaresEvaluator(Evaluator):
         return self._widths[list(batch.base)].sum() + sign * moved
 
     def _formula_for(self, criterion: str) -> _Formula:
+        """``rss`` is the residual sum of squares, ``q`` counts coefficients and ``n`` rows."""
         n, total = self._residuals.n_rows, self._residuals.total
         if criterion in ("aic", "bic"):
             charge = 2 if criterion == "aic" else log(n)
