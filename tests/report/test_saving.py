@@ -53,7 +53,7 @@ def test_characters_that_no_font_has_cause_one_warning(tmp_path):
     ("kind", "name", "reason"),
     [
         ("plan", "plan.gif", r"\.png, \.svg or \.pdf"),
-        ("plan", "missing/plan.svg", "Cannot write"),
+        ("plan", "/dev/null/plan.svg", "Cannot write"),
         (None, "plan.svg", "no picture of a dict"),
     ],
 )

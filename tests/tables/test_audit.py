@@ -75,6 +75,22 @@ def test_rows_that_repeat_by_chance_are_no_finding():
     assert study_of(X[:, 2:6] > 0, labels=CLASS).notices == []
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_chance_repeats_among_related_columns_are_told_from_copies(seed):
+    generator = np.random.default_rng(seed)
+    severity = generator.random((2000, 1)) ** 3
+    symptoms = generator.random((2000, 25)) < severity
+    assert study_of(symptoms[:, 1:], labels=symptoms[:, 0]).notices == []
+    copied = symptoms[np.r_[:2000, :150]]
+    assert codes_of(study_of(copied[:, 1:], labels=copied[:, 0]).notices) == ["duplicate-rows"]
+
+
+def test_copies_are_found_beside_a_single_measurement():
+    rows = np.r_[:N_ROWS, :10]
+    table = np.column_stack([X[:, 2], X[:, 3] > 0])[rows]
+    assert codes_of(study_of(table, labels=CLASS[rows]).notices) == ["duplicate-rows"]
+
+
 def test_rare_classes():
     study = audit({}, labels=np.where(SHUFFLED < 3, "rare", np.where(CLASS, "a", "b")))
     assert codes_of(study.notices) == ["rare-classes"]

@@ -1,3 +1,5 @@
+import bz2
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -195,3 +197,36 @@ def test_infinities_become_missing_without_touching_the_original(form):
 def test_what_is_no_table_is_refused(data):
     with pytest.raises(InputError):
         read_table(data)
+
+
+def test_parquet_from_pandas_with_its_own_types_and_index(tmp_path):
+    months = pd.period_range("2020-01", periods=30, freq="M")
+    bands = pd.arrays.IntervalArray.from_tuples([(0, 1), (1, 2), (2, 3)] * 10)
+    frame = pd.DataFrame({"month": months, "band": bands, "y": [0, 1] * 15}, np.arange(30) ** 3)
+    frame.to_parquet(tmp_path / "table.parquet")
+    dataset = study_of(tmp_path / "table.parquet", target="y").dataset
+    assert (dataset.names, dataset.kinds) == (["month", "band"], {1: "category"})
+    assert np.all(np.diff(dataset.X[:, 0]) == 1)
+
+
+def test_bzip2_at_any_level(tmp_path):
+    packed = bz2.compress(b"a,b\n1,2\n", compresslevel=1)
+    assert read_table(save(tmp_path, packed)).names == ["a", "b"]
+
+
+@pytest.mark.parametrize("text", ['[{"a": 1, "b": 2}]', '{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n'])
+def test_json_is_not_mistaken_for_delimited_text(tmp_path, text):
+    with pytest.raises(InputError, match="is JSON"):
+        read_table(save(tmp_path, text))
+
+
+def test_a_mistyped_file_gets_a_suggestion(tmp_path):
+    save(tmp_path, "a,b\n1,2\n", "history.csv")
+    with pytest.raises(InputError, match=r"Did you mean '.*history.csv'"):
+        read_table(tmp_path / "histroy.csv")
+
+
+@pytest.mark.parametrize("given", [{"skip_rows": "2"}, {"types": "zip=category"}, {"delimiter": 9}])
+def test_an_option_of_the_wrong_type_is_named(given):
+    with pytest.raises(InputError, match=next(iter(given))):
+        ReadOptions(**given)

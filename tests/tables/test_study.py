@@ -143,3 +143,15 @@ def test_numbers_with_blank_cells_are_numbers():
 def test_a_region_called_na_is_a_level(tmp_path):
     study = study_of(save(tmp_path, "region,y\n" + "NA,1\nEU,0\nAsia,1\n" * 5), target="y")
     assert study.dataset.X[:3, 0].tolist() == [2, 1, 0]
+
+
+def test_a_gap_in_headed_labels_does_not_shift_them(tmp_path):
+    labels = save(tmp_path, "outcome\nill\nwell\n\nill\nwell\n")
+    study = study_of({"dose": [1, 2, 3, 4, 5]}, labels=labels)
+    assert study.dataset.classes[study.dataset.target].tolist() == ["ill", "well", "ill", "well"]
+    assert study.labelled.tolist() == [0, 1, 3, 4]
+
+
+def test_a_line_of_spaces_among_labels_is_no_label(tmp_path):
+    labels = save(tmp_path, "ill\nwell\n  \nill\nwell\n")
+    assert study_of({"dose": [1, 2, 3, 4]}, labels=labels).dataset.target.tolist() == [0, 1, 0, 1]

@@ -1,7 +1,7 @@
 import csv
+from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 
 from fewest.core.errors import InputError
@@ -21,12 +21,18 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fail(frame, stream):
-        stream.write(b"half")
+    def fail(path, data):
+        path.write_text("half")
         raise OSError("The disk is full")
 
     (tmp_path / "out.csv").write_text("old")
-    monkeypatch.setattr(pl.DataFrame, "write_csv", fail)
+    monkeypatch.setattr(Path, "write_bytes", fail)
     with pytest.raises(InputError, match="The disk is full"):
         write_csv({"prediction": [1]}, tmp_path / "out.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["scores.xlsx", "scores.parquet", "scores.csv.gz"])
+def test_a_name_that_promises_another_format_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match=r"\.csv"):
+        write_csv({"prediction": [1]}, tmp_path / name)

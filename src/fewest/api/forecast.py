@@ -9,8 +9,7 @@ from fewest.api.request import Request
 from fewest.assessment import Plan
 from fewest.auto.probe import probe
 from fewest.core.arrays import Matrix
-from fewest.core.errors import Notice
-from fewest.record.wording import counted
+from fewest.core.errors import Notice, counted
 
 _WORKER_START_SECONDS = 2.0
 _EXPLAINING = 1.0

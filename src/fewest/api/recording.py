@@ -15,9 +15,9 @@ from fewest.api.tasks import Final, Work
 from fewest.auto.insight import column_names
 from fewest.auto.orders import SEARCH_POOL
 from fewest.auto.predictor import Predictor
-from fewest.core.errors import Notice
+from fewest.core.errors import Notice, counted
 from fewest.record import DataSummary, Provenance, Record
-from fewest.record.wording import counted, figure
+from fewest.record.wording import figure
 
 _TRAINING_SCORE_ROWS = 20_000
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, replace
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewest.api.evaluation import Evaluation, warning_dict
@@ -14,6 +13,7 @@ from fewest.auto.models.custom import Custom, CustomModel
 from fewest.auto.pipelines import Pipeline
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.errors import FewestWarning, InputError, Notice
+from fewest.core.files import write_file
 from fewest.core.metrics import Needs, get_metric
 from fewest.record import Record, frames
 from fewest.record.wording import comparison, summary_lines
@@ -132,11 +132,7 @@ class Result:
         """Write one self-contained HTML page."""
         from fewest.report.page import render
 
-        page = render(self.record)
-        try:
-            Path(path).expanduser().write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+        write_file(path, render(self.record).encode())
 
     def feature_frame(self) -> "pl.DataFrame":
         """Each chosen column: how often outer folds chose it, the score without it, stand-ins."""

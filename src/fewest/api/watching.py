@@ -7,8 +7,8 @@ from fewest.api.forecast import duration, forecast
 from fewest.api.request import Request
 from fewest.api.tasks import Done
 from fewest.api.time_limit import TimeLimit
+from fewest.core.errors import counted
 from fewest.core.progress import Callback, Progress
-from fewest.record.wording import counted
 
 STAGE = "Choosing and assessing"
 _TASKS_FOR_A_PACE = 4

@@ -32,7 +32,7 @@ def predict(
     """
     from fewest.api.result import load
     from fewest.api.scores import score_sheet
-    from fewest.record.wording import counted
+    from fewest.core.errors import counted
     from fewest.tables import write_csv
 
     result = load(run, trust=listed(trust) or ())

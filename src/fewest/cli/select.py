@@ -147,7 +147,7 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
 
 def _show_forecast(forecast: "Forecast", json: bool) -> None:
     from fewest.api.forecast import duration
-    from fewest.record.wording import counted
+    from fewest.core.errors import counted
 
     if json:
         print_json(asdict(forecast))

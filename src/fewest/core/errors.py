@@ -34,6 +34,15 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return shown if len(quoted) <= most else f"{shown} and {len(quoted) - most:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def unknown(kind: str, name: object, choices: Collection[str], where: str = "") -> InputError:
     """The error for a name that is not among ``choices``, with the likeliest repair.
 

@@ -3,6 +3,7 @@
 from math import floor, isfinite, log10
 
 from fewest.assessment.diagnosis.verdicts import verdict
+from fewest.core.errors import counted
 from fewest.core.metrics import Metric
 from fewest.record.run import Record
 from fewest.stats.estimate import Difference, Estimate
@@ -29,10 +30,6 @@ def figure(value: float, metric: Metric) -> str:
 def interval(estimate: Estimate, metric: Metric) -> str:
     low, high = figure(estimate.low, metric), figure(estimate.high, metric)
     return f"{estimate.confidence:.0%} interval {low} to {high}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def comparison(record: Record) -> str | None:

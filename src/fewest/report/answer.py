@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fewest.core.errors import Notice
+from fewest.core.errors import Notice, counted
 from fewest.record import Record
-from fewest.record.wording import counted, figure
+from fewest.record.wording import figure
 from fewest.report.facts import chosen_size, is_one_pass, uses_suspect
 from fewest.report.names import legible
 

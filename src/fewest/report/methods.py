@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from fewest.core.errors import counted
 from fewest.record import Record
-from fewest.record.wording import comparison, counted, figure, interval
+from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import is_one_pass, option, uses_suspect
 from fewest.report.names import legible

@@ -4,6 +4,7 @@ from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from fewest.core.errors import counted
 from fewest.record import Record, wording
 from fewest.report import answer, facts, tables
 from fewest.report.methods import methods_paragraph
@@ -67,7 +68,7 @@ def _environment() -> Environment:
         tables=tables,
         wording=wording,
         class_shares=class_shares,
-        counted=wording.counted,
+        counted=counted,
         methods_paragraph=methods_paragraph,
     )
     environment.filters.update(

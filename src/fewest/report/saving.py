@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from fewest.assessment.comparison import Comparison
+from fewest.assessment import Comparison
 from fewest.assessment.diagnosis import Diagnosis
 from fewest.core.errors import FewestWarning, InputError
+from fewest.core.files import write_file
 from fewest.ranking.table import RankTable
 from fewest.report.facts import Run
 from fewest.report.pictures.canvas import height_for
@@ -56,16 +57,12 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_picture(fewest.plan(rows=500, columns=30, max_features=3), f"{folder}/plan.svg")
     """
-    file = Path(path).expanduser()
-    kind = file.suffix.lower().removeprefix(".")
+    kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _UNDATED:
         raise InputError(f"Cannot tell the format of {path}. End its name in .png, .svg or .pdf.")
     with house_style():
         picture = _encode(_draw(result), kind)
-    try:
-        file.write_bytes(picture)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+    write_file(path, picture)
 
 
 def _draw(result: object) -> Figure:

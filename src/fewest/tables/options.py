@@ -1,8 +1,9 @@
 """How to read a file, where the file itself does not say."""
 
 import codecs
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import Self
 
 from fewest.core.errors import InputError, unknown
@@ -21,6 +22,12 @@ _SPELLED_OUT = {
     "space": " ",
     "whitespace": " ",
     "pipe": "|",
+}
+_EXPECTED: dict[str, tuple[type, object]] = {
+    "skip_rows": (Integral, 2),
+    "delimiter": (str, ";"),
+    "encoding": (str, "utf-8"),
+    "types": (Mapping, {"zip": "category"}),
 }
 
 
@@ -74,6 +81,9 @@ class ReadOptions:
     types: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        for name, (kind, example) in _EXPECTED.items():
+            if (value := getattr(self, name)) is not None and not isinstance(value, kind):
+                raise InputError(f"{name} is {value!r}. Give it like {example!r}.")
         missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
         tidied = {
             "missing": tuple(str(spelling) for spelling in missing or ()),

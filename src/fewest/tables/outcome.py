@@ -12,11 +12,7 @@ from fewest.core.errors import InputError, Notice, listing
 from fewest.core.rows import Rows
 from fewest.tables.target import Label, Target, match_label
 from fewest.tables.values.columns import Column
-from fewest.tables.values.spellings import (
-    ALWAYS_MISSING,
-    as_text,
-    fold,
-)
+from fewest.tables.values.spellings import ALWAYS_MISSING, as_text, fold
 
 
 @dataclass(frozen=True)

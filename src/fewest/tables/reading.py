@@ -1,13 +1,14 @@
 """The one way in: any source becomes a ``Table``."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, counted
 from fewest.tables.options import Precedent, ReadOptions
 from fewest.tables.readers import binary
 from fewest.tables.readers.arff import is_arff, read_arff
@@ -18,7 +19,6 @@ from fewest.tables.readers.files import File, open_file, to_utf8
 from fewest.tables.readers.memory import read_memory, transposed
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
 from fewest.tables.table import Table
-from fewest.tables.wording import count
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "excel": read_excel,
@@ -35,6 +35,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "excel",
     b"PK\x03\x04": "excel",
 }
+_JSON = re.compile(rb'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 _TITLES = {
     "excel": "a workbook",
     "parquet": "Parquet",
@@ -133,6 +134,8 @@ def _read_text(file: File) -> Table:
 def _text_format(file: File) -> str:
     if file.options.delimiter:
         return "csv"
+    if _JSON.match(file.data):
+        raise InputError(f"{file.source} is JSON, which is not read. Save it as CSV or Parquet.")
     if (file.path and ".arff" in file.path.suffixes) or is_arff(head_of(file.data)):
         return "arff"
     return read_param(file).format or recognise_sparse(file) or "csv"
@@ -140,7 +143,7 @@ def _text_format(file: File) -> str:
 
 def _describe(table: Table, options: ReadOptions) -> str:
     found = table.found
-    size = f"{count(table.n_rows, 'row')} and {count(len(table.names), 'column')}"
+    size = f"{counted(table.n_rows, 'row')} and {counted(len(table.names), 'column')}"
     if found.format is None:
         return f"The data has {size}."
     details = {

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Array, Ints
-from fewest.core.errors import InputError, Notice, listing
+from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.core.rows import Rows
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.dialect import ONE_COLUMN
@@ -19,6 +19,7 @@ from fewest.tables.table import Table
 from fewest.tables.values.columns import Column
 from fewest.tables.values.matrix import forced_types
 from fewest.tables.values.numbers import looks_numeric
+from fewest.tables.values.spellings import as_text
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,11 @@ def _only_column(source: Table, path: Any, n_rows: int, notices: list[Notice]) -
             "the column of labels with --target."
         )
     cells, name = source.cells.column(0), "label"
-    if len(cells) > n_rows and cells.count() in (n_rows, n_rows + 1):
-        cells = cells.drop_nulls()
+    filled = cells.filter(as_text(cells).str.strip_chars() != "")
+    # Where the lines already match the rows, an empty one is a missing label.
+    lines_match = len(cells) == n_rows + _is_headed(cells)
+    if len(cells) > n_rows and len(filled) in (n_rows, n_rows + 1) and not lines_match:
+        cells = filled
     if len(cells) == n_rows + 1 and _is_headed(cells):
         cells, name = cells.slice(1), cells[0].strip()
     return Column(source, name, cells, notices)
@@ -110,7 +114,8 @@ def _check_length(length: int, what: str, table: Table) -> None:
     if length != table.n_rows:
         is_transposed = length in (len(table.names), len(table.names) - 1) and length > 2
         raise InputError(
-            f"{what} has {length:,} values, but {table.source} has {table.n_rows:,} rows. "
+            f"{what} has {counted(length, 'value')}, but {table.source} has "
+            f"{counted(table.n_rows, 'row')}. "
             + (
                 "If its rows are features, use --features-in-rows."
                 if is_transposed

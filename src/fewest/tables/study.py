@@ -7,17 +7,17 @@ import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
 from fewest.core.dataset import Dataset
-from fewest.core.errors import InputError, Notice, listing
+from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.core.space import ColumnFinder, Columns
+from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
-from fewest.tables.audit.repeats import find_duplicate_rows, find_redundant_columns
+from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
 from fewest.tables.target import Target, labelled_rows, learn_target, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
-from fewest.tables.wording import count
 
 
 @dataclass(frozen=True)
@@ -166,4 +166,4 @@ def _describe_columns(schema: Schema) -> str:
     parts = ", ".join(f"{number:,} {kind}" for kind, number in tally.items() if number)
     orders = {learned.date_order for learned in schema.types.values()} - {None}
     dates = f" Dates were read as {' and '.join(sorted(map(str, orders)))}." if orders else ""
-    return f"{count(len(schema.names), 'candidate column')}: {parts}.{dates}"
+    return f"{counted(len(schema.names), 'candidate column')}: {parts}.{dates}"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
@@ -18,7 +18,7 @@ from fewest.tables.values.spellings import (
     fold,
     tidy,
 )
-from fewest.tables.wording import count, retype
+from fewest.tables.wording import retype
 
 Label = bool | int | float | str
 
@@ -216,7 +216,7 @@ def labelled_rows(values: Floats, column: Column) -> Ints:
         words = spelled.filter(spelled != "").unique(maintain_order=True)
         remedy = f" If {listing(words, 3)} is a class, use {retype(column.name, 'category')}."
         message = (
-            f"Left out {count(len(values) - rows.size, 'row')} without a value of "
+            f"Left out {counted(len(values) - rows.size, 'row')} without a value of "
             f"{column.name!r}.{remedy if len(words) else ' Fill it in to use them.'}"
         )
         column.notices.append(Notice("missing-target", message, (column.name,)))

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,10 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError
+from fewest.core.files import write_file
 from fewest.tables.readers.memory import to_series
 
+_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip")
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 
@@ -36,13 +37,10 @@ def write_csv(columns: Mapping[str, Any], path: str | os.PathLike[str] | None = 
         frame = frame.cast(pl.String).fill_null("")
     if path is None or os.fspath(path) == "-":
         sys.stdout.write(frame.write_csv())
-        return
-    try:
-        _write_whole(frame, Path(path).expanduser())
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."
-        ) from None
+    elif (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        raise InputError(f"{os.fspath(path)!r} would hold CSV, not {suffix}. End its name in .csv.")
+    else:
+        write_file(path, frame.write_csv().encode())
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -50,19 +48,3 @@ def _defused(column: pl.Series) -> pl.Series:
         return column
     runs = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
     return ("'" + column).zip_with(runs.fill_null(False), column)
-
-
-def _write_whole(frame: pl.DataFrame, path: Path) -> None:
-    if path.exists() and not path.is_file():
-        # A pipe or a device must be written to, not replaced.
-        path.write_text(frame.write_csv(), encoding="utf-8")
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        with draft.open("wb") as stream:
-            frame.write_csv(stream)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

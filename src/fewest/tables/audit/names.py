@@ -52,6 +52,8 @@ def suggests_subject(name: str) -> bool:
 
 
 def suggests_key(name: str) -> bool:
+    if name.startswith("__index_level_"):  # How pandas stores an index in Parquet.
+        return True
     words = words_of(name)
     if not words or re.search(r"[A-Za-z_]\d+$", name):
         return False

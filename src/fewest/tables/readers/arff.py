@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import File
 from fewest.tables.readers.sparse_text import assemble
-from fewest.tables.table import FrameCells, MatrixCells, Table, unique_names
+from fewest.tables.table import Table, unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)")

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Bools
-from fewest.core.errors import InputError, Notice
+from fewest.core.errors import InputError, Notice, counted
 from fewest.tables.limits import check_cells, check_width
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers import dialect
@@ -30,7 +30,6 @@ from fewest.tables.readers.grid import (
 from fewest.tables.readers.layout import Row, find_layout
 from fewest.tables.table import Table
 from fewest.tables.values.numbers import first_ambiguous, seem_plain
-from fewest.tables.wording import count
 
 
 @dataclass(frozen=True)
@@ -202,8 +201,9 @@ def _rewritten(body: _Body, file: File) -> _Body:
             if any(cell.strip() for cell in row[body.width :]):
                 raise file.error(
                     line,
-                    f"there are {len(row):,} cells, but the table has {count(body.width, 'column')}"
-                    ". Put quotes around cells that hold the delimiter, or set --delimiter.",
+                    f"there are {len(row):,} cells, but the table has "
+                    f"{counted(body.width, 'column')}. "
+                    "Put quotes around cells that hold the delimiter, or set --delimiter.",
                 )
             writer.writerow([*row, *[""] * body.width][: body.width])
             line = body.skip + reader.line_num + 1
@@ -229,8 +229,9 @@ def _check_short_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[Noti
     if not short:
         return []
     message = (
-        f"{file.source} has {count(len(short), 'row')} with fewer than {body.width:,} cells, from "
-        f"line {short[0]:,} on. The last cells were read as missing. Check that nothing is cut off."
+        f"{file.source} has {counted(len(short), 'row')} with fewer than {body.width:,} cells, "
+        f"from line {short[0]:,} on. The last cells were read as missing. "
+        "Check that nothing is cut off."
     )
     return [Notice("short-rows", message)]
 

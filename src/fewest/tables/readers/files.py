@@ -10,6 +10,8 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +23,7 @@ from fewest.tables.options import Precedent, ReadOptions
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -56,9 +58,15 @@ def _read(path: Path, source: str) -> bytes:
         check_bytes(path.stat().st_size, source)
         return path.read_bytes()
     except FileNotFoundError:
-        raise InputError(f"There is no file {source!r}. Check the path.") from None
+        raise InputError(f"There is no file {source!r}. {_likely_meant(path)}") from None
     except OSError as error:
         raise InputError(f"Cannot read {source!r}: {error.strerror}. Name a data file.") from None
+
+
+def _likely_meant(path: Path) -> str:
+    neighbours = [each.name for each in islice(path.parent.glob("*"), 1000)]
+    close = get_close_matches(path.name, neighbours, n=1, cutoff=0.8)
+    return f"Did you mean {str(path.with_name(close[0]))!r}?" if close else "Check the path."
 
 
 def _unpack(data: bytes, source: str) -> bytes:

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Bools, default_names
-from fewest.core.errors import InputError, Notice
+from fewest.core.errors import InputError, Notice, counted
+from fewest.tables.cells import FrameCells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import File
 from fewest.tables.readers.layout import Row, find_layout
-from fewest.tables.table import FrameCells, Table, unique_names
+from fewest.tables.table import Table, unique_names
 from fewest.tables.values.numbers import decimal_evidence, looks_numeric, plain_numbers, seem_plain
 from fewest.tables.values.spellings import fold, tidy
-from fewest.tables.wording import count
 
 SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
@@ -63,7 +63,7 @@ def file_decimal(rows: Sequence[Row], file: File) -> str | None:
 
 
 def describe_start(n_lines: int) -> list[str]:
-    return [f"Skipped {count(n_lines, 'line')} above the table."] if n_lines else []
+    return [f"Skipped {counted(n_lines, 'line')} above the table."] if n_lines else []
 
 
 def _transposed(text: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
@@ -92,7 +92,7 @@ def table_from_grid(grid: Grid, file: File) -> Table:
     frame = grid.frame if rows.all() else grid.frame.filter(rows)
     columns = _data_columns(frame, grid.header, file)
     if len(columns) < frame.width:
-        reading.append(f"Skipped {count(frame.width - len(columns), 'empty column')}.")
+        reading.append(f"Skipped {counted(frame.width - len(columns), 'empty column')}.")
         frame = frame[:, columns]
     if grid.header is None:
         names = default_names(len(columns))
@@ -129,17 +129,17 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
     frame, empty = grid.frame, _empty_rows(grid.frame)
     cases = _empty_cases(empty, frame.width, file)
     n_skipped, rows = int((empty & ~cases).sum()), ~empty | cases
-    reading = [f"Skipped {count(n_skipped, 'empty row')}."] if n_skipped else []
+    reading = [f"Skipped {counted(n_skipped, 'empty row')}."] if n_skipped else []
     if cases.any():
-        reading.append(f"Kept {count(int(cases.sum()), 'row')} with every value missing.")
+        reading.append(f"Kept {counted(int(cases.sum()), 'row')} with every value missing.")
     if (repeats := _repeated_headers(grid)).any():
-        reading.append(f"Skipped {count(int(repeats.sum()), 'repeat')} of the header.")
+        reading.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
         rows &= ~repeats
     levels = file.precedent.levels if file.precedent else frozenset()
     footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
     rows[footer] = False
     message = (
-        f"Left out {count(len(footer), 'row')} of totals or notes at the end of {file.source}. "
+        f"Left out {counted(len(footer), 'row')} of totals or notes at the end of {file.source}. "
         "If that is data, move it up."
     )
     return rows, reading, [Notice("footer-rows", message)] if footer else []

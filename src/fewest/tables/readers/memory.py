@@ -11,8 +11,12 @@ from scipy import sparse
 
 from fewest.core.arrays import default_names, is_frame
 from fewest.core.errors import InputError
+from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells, check_width
-from fewest.tables.table import FrameCells, MatrixCells, Table, unique_names
+from fewest.tables.table import Table, unique_names
+
+_EXTENSION = getattr(pl, "BaseExtension", ())
+"""Types such as pandas' periods. Older versions of polars unwrap them unasked."""
 
 
 def read_memory(data: Any, source: str = "the data") -> Table:
@@ -46,6 +50,8 @@ def to_series(values: Any, name: str) -> pl.Series:
         if array.ndim != 1:
             raise InputError(f"{name} has shape {array.shape}. Give one value for each row.")
         values = _from_vector(array, name)
+    if isinstance(values.dtype, _EXTENSION):
+        values = values.ext.storage()
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
         return pl.Series(
             [None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String

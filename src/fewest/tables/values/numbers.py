@@ -67,7 +67,7 @@ def first_ambiguous(text: pl.Series, marks: str) -> str | None:
 
 
 def looks_numeric(cell: str) -> bool:
-    bare = cell.strip("$€£¥%() \N{NO-BREAK SPACE}\N{MINUS SIGN}")
+    bare = " ".join(cell.split()).strip("$€£¥%() \N{MINUS SIGN}")
     return any(pattern.match(bare) for pattern in _COMPILED.values())
 
 

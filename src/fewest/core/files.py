@@ -1,0 +1,32 @@
+"""Writing a file that a user asked for."""
+
+import os
+import uuid
+from pathlib import Path
+
+from fewest.core.errors import InputError
+
+
+def write_file(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write ``data`` whole or not at all, and make the folders above it."""
+    try:
+        _write_whole(Path(path).expanduser(), data)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."
+        ) from None
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    if path.exists() and not path.is_file():
+        # A pipe or a device must be written to, not replaced.
+        path.write_bytes(data)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
