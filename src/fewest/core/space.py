@@ -179,7 +179,7 @@ def _resolve_bundles(
     if isinstance(bundles, Mapping):
         found = {str(name): finder.find(columns) for name, columns in bundles.items()}
     else:
-        listed = [bundles] if np.isscalar(bundles) else list(bundles or ())
+        listed: list[Any] = [bundles] if np.isscalar(bundles) else list(bundles or ())
         members = [finder.find(columns) for columns in listed]
         if listed and all(map(np.isscalar, listed)) and all(len(each) == 1 for each in members):
             raise InputError(

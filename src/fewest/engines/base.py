@@ -99,11 +99,11 @@ class PredictingEngine(Engine[State]):
     def predict_removals(self, state: State, units: Ints) -> Array:
         """Predictions with each of ``units`` removed in turn."""
 
-    def losses(self, state: Subset) -> Floats:
+    def losses(self, state: State) -> Floats:
         return vouched_losses(self.problem, self.predict(state))
 
-    def addition_losses(self, state: Subset, units: Ints) -> Floats:
+    def addition_losses(self, state: State, units: Ints) -> Floats:
         return vouched_losses(self.problem, self.predict_additions(state, units))
 
-    def removal_losses(self, state: Subset, units: Ints) -> Floats:
+    def removal_losses(self, state: State, units: Ints) -> Floats:
         return vouched_losses(self.problem, self.predict_removals(state, units))
