@@ -18,7 +18,7 @@ STRATEGIES = [
     search.Backward(fraction=0.5),
     search.PlusMinus(plus=1, minus=3),
     search.PlusMinus(plus=3, minus=2),
-    search.Generalized(group=3),
+    search.Generalized(group_size=3),
 ]
 every_strategy = pytest.mark.parametrize("strategy", STRATEGIES, ids=repr)
 LOSSES = random_losses(7, seed=0)

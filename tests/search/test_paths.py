@@ -54,8 +54,8 @@ def test_beam_path():
 
 
 def test_generalized_paths():
-    assert records(search.Generalized(group=2)) == ["", "bc", "abcd"]
-    assert records(search.GeneralizedBackward(group=2)) == ["", "b", "bc", "abcd"]
+    assert records(search.Generalized(group_size=2)) == ["", "bc", "abcd"]
+    assert records(search.GeneralizedBackward(group_size=2)) == ["", "b", "bc", "abcd"]
 
 
 @pytest.mark.parametrize("name", ["exhaustive", "floating_backward", "annealing", "genetic"])
@@ -74,9 +74,9 @@ def test_finds_the_best_that_forward_search_misses(name):
         (search.Forward(sample=5), Space(1000, 4), 20),
         (search.Backward(), Space(10, 10), 55),
         (search.Backward(fraction=0.5), Space(16, 16), 1 + 17 + 9 + 5 + 2),
-        (search.Generalized(group=2), Space(10, 10), 95),
-        (search.Generalized(group=3), Space(5, 5), 11),
-        (search.GeneralizedBackward(group=2), Space(5, 5), 14),
+        (search.Generalized(group_size=2), Space(10, 10), 95),
+        (search.Generalized(group_size=3), Space(5, 5), 11),
+        (search.GeneralizedBackward(group_size=2), Space(5, 5), 14),
     ],
 )
 def test_counts(strategy, space, count):
@@ -139,7 +139,7 @@ def test_thrift_prefers_gain_for_cost():
         lambda: search.Genetic(population=1),
         lambda: search.get_strategy("foward"),
         lambda: search.get_strategy(search.Forward),
-        lambda: search.Generalized(group=4).check(Space(1000, 10)),
+        lambda: search.Generalized(group_size=4).check(Space(1000, 10)),
     ],
 )
 def test_bad_settings_are_refused(make):

@@ -19,17 +19,17 @@ from fewest.search.strategy import Steps
 
 @dataclass(frozen=True, kw_only=True)
 class _Grouped(Greedy):
-    group: int = 2
+    group_size: int = 2
 
     def __post_init__(self) -> None:
-        check_count("group", self.group)
+        check_count("group_size", self.group_size)
 
     def check(self, space: Space) -> None:
         first_step = next(self._step_lengths(space), 0)
         if first_step > MOST_SUBSETS:
             raise InputError(
-                f"One step in groups of {self.group} would score {first_step:,} subsets. "
-                "Use a smaller group, screen the columns, or use search='floating'."
+                f"One step in groups of {self.group_size} would score {first_step:,} subsets. "
+                "Use a smaller group_size, screen the columns, or use search='floating'."
             )
 
     def revisits(self, space: Space) -> bool:
@@ -40,8 +40,8 @@ class _Grouped(Greedy):
 
     def _step_lengths(self, space: Space) -> Iterator[int]:
         n_free, n_moves = space.n_units - len(space.kept), self._n_moves(space)
-        for done in range(0, n_moves, self.group):
-            yield comb(n_free - done, min(self.group, n_moves - done))
+        for done in range(0, n_moves, self.group_size):
+            yield comb(n_free - done, min(self.group_size, n_moves - done))
 
     def _n_moves(self, space: Space) -> int:
         return largest_size(space) - len(space.kept)
@@ -52,13 +52,13 @@ class Generalized(_Grouped):
 
     Parameters
     ----------
-    group : int, default 2
+    group_size : int, default 2
         How many columns join at once. The last group is smaller if it must be.
 
     Examples
     --------
     >>> from fewest.search import Generalized, Space
-    >>> Generalized(group=2).n_evaluations(Space(n_units=10, max_size=10))
+    >>> Generalized(group_size=2).n_evaluations(Space(n_units=10, max_size=10))
     95
     """
 
@@ -68,7 +68,7 @@ class Generalized(_Grouped):
         space = mover.space
         point: Point | None = yield from mover.start()
         while point and len(point.subset) < space.max_size:
-            largest = min(len(point.subset) + self.group, space.max_size)
+            largest = min(len(point.subset) + self.group_size, space.max_size)
             # Under a budget smaller groups compete too, or a dear column could find no partner.
             smallest = largest if space.budget is None else len(point.subset) + 1
             batches = supersets(space, point.subset, smallest, largest)
@@ -80,20 +80,20 @@ class GeneralizedBackward(_Grouped):
 
     Parameters
     ----------
-    group : int, default 2
+    group_size : int, default 2
         How many columns leave at once. The last group is smaller if it must be.
 
     Examples
     --------
     >>> from fewest.search import GeneralizedBackward, Space
-    >>> GeneralizedBackward(group=2).n_evaluations(Space(n_units=5, max_size=5))
+    >>> GeneralizedBackward(group_size=2).n_evaluations(Space(n_units=5, max_size=5))
     14
     """
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
         point: Point | None = yield from mover.start_full()
         while point and (spare := len(point.subset) - smallest_size(mover.space)) > 0:
-            batches = _reductions(mover.space, point.subset, min(self.group, spare))
+            batches = _reductions(mover.space, point.subset, min(self.group_size, spare))
             point = yield from _best_of(mover, point, batches)
 
     def walk_length(self, space: Space) -> int:
