@@ -4,7 +4,8 @@ import signal
 import pytest
 
 from fewest.core.errors import InputError
-from fewest.evaluation.journal import Journal, fingerprint
+from fewest.evaluation.fingerprint import fingerprint
+from fewest.evaluation.journal import Journal
 
 IDENTITY = {"the data": fingerprint([1, 2]), "--seed": "0"}
 ENTRIES = {"a": {"loss": math.inf}, "b\n": [0.1, "é\n"], "c": None}

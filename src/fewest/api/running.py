@@ -12,7 +12,8 @@ from fewest.api.tasks import FINAL, Done, Final, Work, perform
 from fewest.api.time_limit import TimeLimit
 from fewest.api.watching import STAGE, Watcher
 from fewest.auto.predictor import Predictor, fit_choice
-from fewest.evaluation.journal import Journal, fingerprint
+from fewest.evaluation.fingerprint import fingerprint
+from fewest.evaluation.journal import Journal
 from fewest.evaluation.tasks import run_tasks
 from fewest.evaluation.workers import Workers
 from fewest.storage import RunFolder

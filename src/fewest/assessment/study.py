@@ -22,7 +22,8 @@ from fewest.core.metrics import Metric, Task, get_metric
 from fewest.core.progress import Callback
 from fewest.core.rows import Rows
 from fewest.core.targets import HasTarget, checked_target
-from fewest.evaluation.journal import Journal, fingerprint
+from fewest.evaluation.fingerprint import fingerprint
+from fewest.evaluation.journal import Journal
 from fewest.evaluation.tasks import run_tasks
 from fewest.evaluation.workers import Workers
 

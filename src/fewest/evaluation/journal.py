@@ -17,9 +17,7 @@ from typing import Any, Self
 
 from fewest.core.errors import InputError
 from fewest.core.locks import open_locked
-from fewest.evaluation.fingerprint import fingerprint, is_fingerprint
-
-__all__ = ["Journal", "fingerprint"]
+from fewest.evaluation.fingerprint import is_fingerprint
 
 _HEADING = "fewest journal 1"
 _SYNC_SECONDS = 5.0

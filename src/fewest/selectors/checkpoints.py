@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from fewest.evaluation.journal import Journal, fingerprint
+from fewest.evaluation.fingerprint import fingerprint
+from fewest.evaluation.journal import Journal
 from fewest.selectors.wrapper_setup import Setup
 
 _FREE_TO_CHANGE = {
