@@ -237,6 +237,7 @@ def test_given_splits_are_checked_against_the_groups():
         ({"cv": [(np.arange(40), np.arange(30, 60))]}, "same row"),
         ({"permutations": -1}, "permutations"),
         ({"seed": -1}, "seed"),
+        ({"test_size": "half"}, "test_size"),
     ],
 )
 def test_refusals(change, words):

@@ -1,3 +1,4 @@
+import numpy as np
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewest import AutoClassifier, AutoRegressor
@@ -16,3 +17,9 @@ def expected_failures(estimator):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_a_bundle_is_chosen_whole():
+    X = np.random.default_rng(0).normal(size=(60, 4))
+    model = AutoRegressor(models="ridge", effort="quick", bundle={"pair": [0, 2]})
+    assert model.fit(X, X[:, 0]).features_ == ["x0", "x2"]

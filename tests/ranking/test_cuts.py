@@ -10,7 +10,7 @@ from fewest import InputError
 from fewest.core.dataset import Dataset
 from fewest.core.plain import to_plain
 from fewest.core.rows import Rows
-from fewest.ranking import Sample, false_selection_bound, rank_columns, rank_table
+from fewest.ranking import Sample, false_selection_bound, probe_risk, rank_columns, rank_table
 from fewest.ranking.probes import probe_p_values, shuffled_rows
 from fewest.ranking.significance import Significance
 
@@ -120,3 +120,16 @@ def test_the_bound_of_stability_selection():
     assert false_selection_bound(1000, 20, 0.9) == pytest.approx(0.5)
     with pytest.raises(InputError, match=r"above 0\.5"):
         false_selection_bound(1000, 20, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: rank_table(dataset(), correction="non"), "Did you mean 'none'"),
+        (lambda: probe_risk([2.0], 10), "squared cosines"),
+        (lambda: false_selection_bound(0, 1, 0.9), "n_columns is 0"),
+    ],
+)
+def test_impossible_figures_are_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

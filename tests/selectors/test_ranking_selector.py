@@ -341,3 +341,11 @@ def test_infinity_is_refused_by_name_unless_dropped(form):
     with pytest.raises(InputError, match="infinity in 'x1'"):
         RankingSelector("f", 2).fit(form(X), y)
     assert chosen(RankingSelector("f", 2, drop=1), form(X), y) == [3, 4]
+
+
+def test_a_constant_target_and_a_class_for_a_ranker_are_refused():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    with pytest.raises(InputError, match="y is constant"):
+        RankingSelector().fit(X, np.full(30, 0.5))
+    with pytest.raises(InputError, match=r"Ridge\(\)"):
+        RankingSelector(Ridge).fit(X, X[:, 0])

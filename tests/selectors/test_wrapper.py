@@ -236,6 +236,7 @@ def test_screening_never_sees_a_hold_out():
         ({"engine": "fast"}, "no engine 'fast'"),
         ({"time_limit": 0}, "above zero"),
         ({"max_evaluations": 0}, "whole number"),
+        ({"callback": 3}, "callback is 3"),
         ({"random_state": -1}, "random_state is -1"),
         ({"random_state": "seven"}, "random_state is 'seven'"),
         ({"bundle": ["x0", "x1"]}, "joins no columns"),

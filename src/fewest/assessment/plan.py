@@ -1,6 +1,7 @@
 """Which rows judge which fits: the outer splits of an assessment, drawn once."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -136,6 +137,8 @@ def _check_request(
     if effort not in _SCHEDULES:
         raise unknown("effort", effort, _SCHEDULES)
     check_count("repeats", repeats, optional=True)
+    if test_size is not None and not (isinstance(test_size, Real) and 0 < test_size < 1):
+        raise InputError(f"test_size is {test_size!r}. Use a share between 0 and 1.")
     folded = ("auto", "nested", "kfold", "repeated")
     for name, value, users in (
         ("cv", n_folds, (*folded, "bbc")),

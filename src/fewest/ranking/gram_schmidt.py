@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from fewest.core.arrays import Floats, Ints, dense
+from fewest.core.errors import InputError
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations, ratio, scaled
 from fewest.ranking.order import Ranking, Request, best_of
@@ -110,6 +111,8 @@ def probe_risk(cosines: ArrayLike, n_rows: float, *, candidates: ArrayLike = 1) 
     [6.1e-05, 0.007688, 0.207238]
     """
     cosines = np.asarray(cosines, dtype=np.float64)
+    if cosines.ndim != 1 or not ((cosines >= 0) & (cosines <= 1)).all():
+        raise InputError("Give a flat list of squared cosines, each between 0 and 1.")
     freedom = n_rows - 2 - np.arange(len(cosines))
     tails = np.where(freedom > 0, special.betaincc(0.5, np.abs(freedom) / 2, cosines), 1.0)
     with np.errstate(divide="ignore"):

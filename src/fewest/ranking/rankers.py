@@ -87,6 +87,8 @@ def resolve_ranker(ranker: Ranker) -> _Method:
         return _METHODS[ranker]
     if isinstance(ranker, ReliefF):
         return ranker.rank
+    if isinstance(ranker, type):
+        raise InputError(f"The ranker is a class. Give an instance, such as {ranker.__name__}().")
     if hasattr(ranker, "fit"):
         return partial(custom.by_estimator, ranker)
     if callable(ranker):

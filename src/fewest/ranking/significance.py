@@ -8,12 +8,12 @@ import numpy as np
 
 from fewest.core.arrays import Bools, Floats
 from fewest.core.checks import check_count
-from fewest.core.errors import InputError, Notice
+from fewest.core.errors import InputError, Notice, unknown
 from fewest.ranking.order import Ranking
 from fewest.ranking.probes import probe_p_values
 from fewest.ranking.rankers import Ranker, scores_one_by_one
 from fewest.ranking.sample import Sample
-from fewest.stats import adjust_p_values
+from fewest.stats.multiple import CORRECTIONS, adjust_p_values
 
 _SPARE = 3
 """Where probes come cheap, this many times as many are drawn as are needed."""
@@ -44,7 +44,8 @@ class Significance:
             raise InputError(f"level is {self.level!r}. Use a number between 0 and 1.")
         if self.n_probes is not True:
             check_count("n_probes", self.n_probes, optional=True)
-        self.adjust(np.ones(1))
+        if self.correction not in (*CORRECTIONS, "none"):
+            raise unknown("correction", self.correction, (*CORRECTIONS, "none"))
 
     def adjust(self, p_values: Floats) -> Floats:
         return p_values if self.correction == "none" else adjust_p_values(p_values, self.correction)

@@ -34,6 +34,7 @@ def false_selection_bound(n_columns: int, n_picks: float, threshold: float) -> f
     >>> false_selection_bound(1000, 20, 0.9)
     0.5
     """
+    check_count("n_columns", n_columns)
     _check_threshold(threshold)
     return n_picks**2 / ((2 * threshold - 1) * n_columns)
 

@@ -16,7 +16,7 @@ from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, 
 from fewest.core.errors import FewestWarning, InputError, Notice, listing
 from fewest.core.folds import Folds
 from fewest.core.metrics import Metric, Task
-from fewest.core.problem import Problem
+from fewest.core.problem import Problem, Scorer
 from fewest.core.rows import Rows
 from fewest.core.space import Menu, build_menu
 from fewest.core.targets import target_for_fit
@@ -177,12 +177,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             inputs.refuse_gaps(type(self.estimator).__name__, menu.units.members)
         return replace(menu, space=sized(menu.space, self.n_features))
 
-    def _problem(self, inputs: Inputs, menu: Menu, folds: Folds) -> Problem:
-        """The question to answer, from ``estimator`` and ``scoring``."""
-        metric = resolve_scoring(self.scoring, self.estimator, inputs)
+    def _metric(self, scoring: Any, model: Estimator, inputs: Inputs) -> Metric | Scorer:
+        metric = resolve_scoring(scoring, model, inputs)
         if getattr(metric, "name", None) == "r2" and (inputs.target == inputs.target[0]).all():
             raise InputError("y is constant, so no column can explain it. Check the target.")
-        self._tell(*folds.notices, *positive_class_notices(self.scoring, inputs.classes))
+        self._tell(*positive_class_notices(scoring, inputs.classes))
+        return metric
+
+    def _problem(self, inputs: Inputs, menu: Menu, folds: Folds) -> Problem:
+        """The question to answer, from ``estimator`` and ``scoring``."""
+        self._tell(*folds.notices)
+        metric = self._metric(self.scoring, self.estimator, inputs)
         is_plain = isinstance(metric, Metric) and _ignores_frames(self.estimator)
         X = inputs.coded[0] if is_plain and not self._keeps_frames else inputs.X
         weights = inputs.rows.weights

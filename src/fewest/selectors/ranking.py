@@ -25,7 +25,7 @@ from fewest.selectors.ranking_curve import SizeCurve
 from fewest.selectors.ranking_cuts import Orders
 from fewest.selectors.ranking_models import default_model
 from fewest.selectors.samples import to_sample
-from fewest.selectors.scoring import as_score, positive_class_notices, resolve_scoring
+from fewest.selectors.scoring import as_score
 from fewest.selectors.sizes import size_rule
 from fewest.selectors.splits import draw_splits
 
@@ -267,8 +267,8 @@ class RankingSelector(BaseSelector):
         model, scoring = default_model(self.ranker, sample, seed), self.scoring
         if scoring is None and hasattr(model, "predict_proba"):
             scoring = "brier"
-        metric = resolve_scoring(scoring, model, inputs)
-        self._tell(*folds.notices, *positive_class_notices(scoring, inputs.classes))
+        self._tell(*folds.notices)
+        metric = self._metric(scoring, model, inputs)
         target, classes, weights = inputs.target, inputs.classes, inputs.rows.weights
         problem = Problem(sample.X, target, classes, weights, folds, metric, menu.units)
         return SizeCurve(problem, model, sample)

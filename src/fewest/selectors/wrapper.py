@@ -246,6 +246,8 @@ class WrapperSelector(BaseSelector):
             check_count(name, getattr(self, name), optional=True)
         if self.engine not in ("auto", "refit"):
             raise unknown("engine", self.engine, ["auto", "refit"])
+        if self.callback is not None and not callable(self.callback):
+            raise InputError(f"callback is {self.callback!r}. Give a function of one argument.")
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(f"time_limit is {limit!r}. Use a number of seconds above zero.")

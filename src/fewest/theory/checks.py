@@ -17,6 +17,7 @@ def check_share(name: str, value: Any, *, closed: bool = False) -> None:
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:
+    """Require a whole number. In a formula it may be written as a float, such as ``1e6``."""
     check_at_least(name, value, least)
     if value != int(value):
         raise InputError(f"{name} is {value!r}. Use a whole number of {least} or more.")
