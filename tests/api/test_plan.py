@@ -1,4 +1,5 @@
 from math import exp, log
+from xml.etree import ElementTree
 
 import pytest
 from pytest import approx
@@ -61,3 +62,11 @@ def test_too_few_rows_afford_nothing():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         plan(**options)
+
+
+def test_a_plan_shows_the_same_figures_as_text_and_in_a_notebook():
+    answer = plan(rows=2000, columns=100, max_features=5, search="forward")
+    tables = ElementTree.fromstring(f"<div>{answer._repr_html_()}</div>").findall("table")
+    cells = [cell.text for cell in tables[1].iter("td")]
+    assert cells[:3] == ["forward", "490", "18.2"]
+    assert cells in [line.split() for line in repr(answer).splitlines()]

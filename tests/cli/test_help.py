@@ -47,6 +47,11 @@ def test_select_has_a_flag_for_each_keyword_and_names_each_choice(fewest):
     assert flags | {*MODELS, *STRATEGIES} <= words
 
 
+def test_help_is_also_a_word(fewest):
+    assert fewest("help").out == fewest("--help").out
+    assert fewest("help rank").out == fewest("rank --help").out
+
+
 def test_the_version(fewest):
     assert fewest("--version").out == f"fewest {__version__}\n"
 

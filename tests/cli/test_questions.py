@@ -23,12 +23,25 @@ def test_rank(fewest):
 def test_assess_names_the_columns_that_a_built_in_model_chose(fewest):
     document = fewest(f"assess {TABLE} --model ridge {QUICK} --json").json
     assert {"calls", "plan"} <= set(document["frequencies"])
-    assert document["estimate"]["high"] < document["baseline"]["value"]
+    assert document["estimate"]["high"] < document["baseline"]
+    assert 0 < document["selection_score"] < document["baseline"]
 
 
 def test_assess_takes_an_estimator_by_name(fewest):
     ran = fewest(f"assess train.csv --target calls --model 'Ridge(alpha=2)' {QUICK}")
     assert ran.code == 0 and "rmse" in ran.out
+
+
+def test_the_positive_class_is_that_of_select(fewest):
+    table = pl.read_csv("train.csv")
+    table.with_columns(pl.col("left").replace("yes", "Yes")).write_csv("capital.csv")
+
+    def f1(arguments):
+        ran = fewest(f"assess {arguments} --model GaussianNB --metric f1 {QUICK} --json --quiet")
+        assert ran.err == ""
+        return ran.json["estimate"]["value"]
+
+    assert f1("capital.csv --target left") == f1(TABLE) != f1(f"{TABLE} --positive no")
 
 
 def test_compare(fewest):
@@ -41,7 +54,7 @@ def test_compare(fewest):
 def test_diagnose(fewest):
     line = f"diagnose {TABLE} --model DecisionTreeClassifier --resamples 3 --jobs 1"
     document = fewest(f"{line} --json --plot tree.svg").json
-    assert "overfit" in str(document["verdict"]) and is_picture("tree.svg")
+    assert document["fit"] == "overfitting" and is_picture("tree.svg")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +62,9 @@ def test_diagnose(fewest):
     [
         (f"rank {TABLE} --ranker relif", "Did you mean 'relieff'?"),
         (f"rank {TABLE} --plot ranks.doc", ".png"),
+        ("diagnose absent.csv --plot tree.doc", ".png"),
+        ("rank train.csv left", "use --target"),
+        ("rank train.csv --labels later.csv --out later.csv", "would replace an input"),
         (f"rank {TABLE} --top -1", "--top"),
         (f"assess {TABLE} --model SVR", "not for classification"),
         (f"assess {TABLE} --model os.system", "not a scikit-learn estimator"),

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from fewest import load
+from fewest.cli.options import pairs
 from tests.api.samples import customers, quickly, two_of_five
 
 
@@ -45,6 +46,7 @@ def test_formulas_stay_text_and_warnings_stay_out_of_the_table(fewest, run):
         ("predict {run} later.csv --id custmer_id", "Did you mean 'customer_id'?"),
         ("predict {run} later.csv --out later.csv", "would replace an input"),
         ("report {run} --out {run}/run.json", "would replace an input"),
+        ("predict later.csv {run}", "later.csv is a file"),
         ("report {run} --out .", "Cannot write"),
         ("evaluate {run} unlabelled.csv", "'left'"),
         ("evaluate {run} later.csv --metric rmse", "is for regression"),
@@ -67,12 +69,17 @@ def test_evaluate(fewest, run):
 
 def test_evaluate_with_labels_of_another_spelling(fewest, run):
     later = customers(50, seed=1)
-    Path("labels.txt").write_text("\n".join(later["left"].replace({"yes": "gone", "no": "here"})))
-    maps = "--label-map gone=yes --label-map here=no"
+    Path("labels.txt").write_text("\n".join(later["left"].replace({"yes": ">=1", "no": "here"})))
+    maps = "--label-map >=1=yes --label-map here=no"
     document = fewest(f"evaluate {run} later.csv --labels labels.txt {maps} --json").json
     assert document["value"] == load(run).evaluate(later).value
 
 
 def test_the_report_is_drawn_again_the_same(fewest, run):
-    assert fewest(f"report {run} --out again.html").out == "again.html\n"
-    assert Path("again.html").read_bytes() == (run / "report.html").read_bytes()
+    assert fewest(f"report {run} --out new/again.html").out == "new/again.html\n"
+    assert Path("new/again.html").read_bytes() == (run / "report.html").read_bytes()
+
+
+def test_a_label_may_hold_a_comparison():
+    found = pairs(["0=<=50K", "<=50K.=<=50K", "a=b=c", "more>=1"], "--label-map", "Yes=1")
+    assert found == {"0": "<=50K", "<=50K.": "<=50K", "a=b": "c", "more>": "1"}

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 from fewest.core.arrays import Floats
 from fewest.core.errors import FewestWarning, InputError
 from fewest.evaluation.journal import Journal
-from fewest.storage import RunFolder, is_finished, layout, load_run, loading
+from fewest.storage import RunFolder, layout, load_run, loading
 
 
 @dataclass
@@ -68,7 +68,7 @@ def test_what_is_in_the_way_is_refused_before_work_starts(tmp_path):
         with pytest.raises(InputError, match=message), RunFolder(path, **options):
             pytest.fail("the work started")
     assert names_in(tmp_path) == ["notes.txt", "run"]
-    assert is_finished(tmp_path / "run")
+    assert names_in(tmp_path / "run").count("run.json") == 1
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fewest.core.errors import Notice
+from fewest.api.documents import evaluation_document
+from fewest.core.errors import Notice, counted
 from fewest.core.metrics import METRICS
 from fewest.record.wording import figure, interval
 from fewest.stats.estimate import Estimate
@@ -25,31 +26,26 @@ class Evaluation(Estimate):
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest evaluate --json`` prints."""
-        names = ("metric", "value", "low", "high", "method", "confidence", "rows", "miss")
-        return {name: getattr(self, name) for name in names} | {
-            "expected": None if self.expected is None else vars(self.expected),
-            "warnings": [warning_dict(each) for each in self.warnings],
-        }
-
-    def lines(self) -> dict[str, str]:
-        metric = METRICS[self.metric]
-        found = f"{metric.title} {figure(self.value, metric)} ({interval(self, metric)})"
-        lines = {"Measured": f"{found} on {self.rows:,} rows"}
-        if (expected := self.expected) is not None:
-            gap = self.value - expected.value
-            side = "worse" if (gap < 0 if metric.gain else gap > 0) else "better"
-            place = "inside" if expected.low <= self.value <= expected.high else "outside"
-            lines["Expected"] = f"{figure(expected.value, metric)} ({interval(expected, metric)})"
-            amount = figure(abs(gap), metric).replace("%", " points")
-            lines["Miss"] = f"{amount} {side} than expected, {place} the expected interval"
-        return lines
+        return evaluation_document(self)
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]
-        return "\n".join(lines + [f"{name:<10}{text}" for name, text in self.lines().items()])
+        answer = [f"{name:<10}{text}" for name, text in evaluation_lines(self).items()]
+        return "\n".join(lines + answer)
 
     __str__ = __repr__
 
 
-def warning_dict(notice: Notice) -> dict[str, Any]:
-    return {"code": notice.code, "message": notice.message, "columns": list(notice.columns)}
+def evaluation_lines(found: Evaluation) -> dict[str, str]:
+    """The answer as headings and their text."""
+    metric = METRICS[found.metric]
+    measured = f"{metric.title} {figure(found.value, metric)} ({interval(found, metric)})"
+    lines = {"Measured": f"{measured} on {counted(found.rows, 'row')}"}
+    if (expected := found.expected) is not None:
+        gap = found.value - expected.value
+        side = "worse" if (gap < 0 if metric.gain else gap > 0) else "better"
+        place = "inside" if expected.low <= found.value <= expected.high else "outside"
+        lines["Expected"] = f"{figure(expected.value, metric)} ({interval(expected, metric)})"
+        amount = figure(abs(gap), metric).replace("%", " points")
+        lines["Miss"] = f"{amount} {side} than expected, {place} the expected interval"
+    return lines

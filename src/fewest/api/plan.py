@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from scipy.optimize import brentq
 
+from fewest.api import plan_display
 from fewest.core.errors import InputError
 from fewest.search import STRATEGIES, Space, get_strategy
 from fewest.search.counting import log_legal_subsets
@@ -59,7 +60,7 @@ class RowsForTest:
 class Allowance:
     """What a number of validation rows can afford within the margin."""
 
-    n_rows: int
+    rows: int
     one_model: Bound
     complexity: float | None
     """The log of the most candidates. None where even one model misses the margin."""
@@ -83,8 +84,10 @@ class SearchCost:
     """Why the search would not be started."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
+    """What `plan` returns. It prints as tables, in a terminal or a notebook."""
+
     goal: Goal
     test_rows: RowsForTest
     allowance: Allowance | None
@@ -107,6 +110,12 @@ class Plan:
         schema = {"search": pl.String, "fits": pl.Float64, "complexity": pl.Float64}
         schema |= {"rows_needed": pl.Int64, "error_at_most": pl.Float64}
         return pl.DataFrame(rows, schema=schema, orient="row")
+
+    def __repr__(self) -> str:
+        return plan_display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return plan_display.as_html(self)
 
 
 def plan(

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from fewest.api.evaluation import Evaluation, warning_dict
+from fewest.api.documents import selection_document
+from fewest.api.evaluation import Evaluation
 from fewest.api.options import read_options
 from fewest.auto.insight import ModelSummary
 from fewest.auto.models.custom import Custom, CustomModel
@@ -16,16 +17,15 @@ from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
 from fewest.core.metrics import Needs, get_metric
 from fewest.record import Record, frames
-from fewest.record.wording import comparison, summary_lines
+from fewest.record.wording import summary_lines
 from fewest.stats import holdout_estimate
 from fewest.stats.estimate import Estimate
 from fewest.storage import RunFolder, load_run
 from fewest.storage.estimators import dump_estimator
+from fewest.storage.layout import REPORT
 
 if TYPE_CHECKING:
     import polars as pl
-
-REPORT = "report.html"
 
 
 class Result:
@@ -156,35 +156,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest select --json`` prints."""
-        record, evidence = self.record, self.record.evidence
-        differences = {
-            name: asdict(found) if (found := getattr(evidence, name, None)) else None
-            for name in ("against_baseline", "against_all_columns")
-        }
-        return {
-            "features": self.features,
-            "model": record.model.name,
-            "model_details": asdict(record.model),
-            "task": record.metric.task,
-            "classes": None if self.classes is None else self.classes.tolist(),
-            "metric": self.metric,
-            "estimate": None if self.estimate is None else asdict(self.estimate),
-            "assessment": evidence.description if evidence else None,
-            "selection_score": self.selection_score,
-            "baseline": self.baseline,
-            **differences,
-            "verdict": comparison(record),
-            "stability": evidence.stability if evidence else None,
-            "cost": record.insight.cost,
-            "leanest": list(record.insight.leanest),
-            "curve": [asdict(point) for point in record.insight.curve],
-            "rows": record.data.n_rows,
-            "columns": record.data.n_columns,
-            "reading": list(record.data.reading),
-            "seed": record.provenance.seed,
-            "cut_short": self.cut_short,
-            "warnings": [warning_dict(each) for each in record.notices],
-        }
+        return selection_document(self.record)
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.record.notices]

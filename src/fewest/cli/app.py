@@ -25,6 +25,8 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 def dispatch(arguments: list[str]) -> None:
     """Run a command line. A named command is built alone, which halves the time to its help."""
     name, *rest = arguments or ["--help"]
+    if name == "help":
+        name, *rest = [*rest[:1], "--help"]
     if name in _COMMANDS:
         _alone(name)(rest, prog_name=f"fewest {name}", standalone_mode=False)
     elif code := _together()([name, *rest], prog_name="fewest", standalone_mode=False):

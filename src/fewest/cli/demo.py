@@ -1,10 +1,9 @@
 """``fewest demo``: the main job on data that needs no download."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from fewest.cli import options as shared
-from fewest.cli.options import OUTPUT, option
 from fewest.cli.output import console, tell
 from fewest.cli.select import show_result
 
@@ -15,14 +14,10 @@ _NOISE_COLUMNS = 70
 
 
 def demo(
-    out: Annotated[
-        str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")
-    ] = None,
+    out: shared.RunOut = None,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
-    effort: Annotated[
-        str, option(shared.RUNNING, "quick, normal or thorough.", metavar="LEVEL")
-    ] = "normal",
+    effort: shared.Effort = "normal",
     jobs: shared.Jobs = -1,
 ) -> None:
     """Try fewest on real measurements, hidden among columns of noise."""

@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
@@ -48,7 +48,13 @@ def _usage_error(error: typer.TyperException) -> str:
     if close := getattr(error, "possibilities", None):
         return f"{error.message}. Did you mean {close[0]}?"
     message = " ".join(error.format_message().split())
+    if "unexpected extra argument" in message and _lacks_target(context):
+        return f"{message.rstrip('.')}. To name the column to predict, use --target."
     return message if message.endswith("?") else f"{message.rstrip('.')}. See {command} --help."
+
+
+def _lacks_target(context: Any) -> bool:
+    return context is not None and context.params.get("target", "") is None
 
 
 def _stop(message: str, code: int) -> NoReturn:

@@ -6,9 +6,13 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from fewest.cli.exits import one_line_errors
+from fewest.cli.options import CONSTRAINTS, FILES, OUTPUT, ROWS, RUNNING
 
 Row = tuple[str, str, str]
 """A section's title, a name, and what it does."""
+
+_LAST = {title: place for place, title in enumerate((CONSTRAINTS, ROWS, OUTPUT, RUNNING, FILES))}
+"""The sections that follow a command's own, in order."""
 
 
 class Command(TyperCommand):
@@ -51,6 +55,6 @@ def _write_sections(rows: Iterable[Row], formatter: Any) -> None:
     sections: dict[str, list[tuple[str, str]]] = {}
     for title, name, text in rows:
         sections.setdefault(title, []).append((name, text))
-    for title, entries in sections.items():
+    for title in sorted(sections, key=lambda title: _LAST.get(title, -1)):
         with formatter.section(title):
-            formatter.write_dl(entries, col_max=22)
+            formatter.write_dl(sections[title], col_max=22)

@@ -1,15 +1,20 @@
 """The commands that judge named models on a table: ``assess``, ``compare`` and ``diagnose``."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
+from fewest.api import documents
 from fewest.cli import options as shared
-from fewest.cli.options import option, reads_a_table
-from fewest.cli.output import print_json, show_warnings, warnings_as_json
-from fewest.cli.studying import Plot, data_arguments, draw, read_study, show_text
-from fewest.core.errors import InputError, Notice
+from fewest.cli.options import option
+from fewest.cli.output import print_json, show_text, show_warnings
+from fewest.cli.studying import Plot, Source, draw, studies_a_table
+from fewest.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fewest.assessment.summary import Assessment
+    from fewest.tables import Study
 
 _JUDGING = "How to judge"
 _KINDS = (
@@ -25,33 +30,24 @@ Method = Annotated[
         metavar="NAME",
     ),
 ]
-Effort = Annotated[str, option(_JUDGING, "quick, normal or thorough.", metavar="LEVEL")]
 Confidence = Annotated[float, option(_JUDGING, "The intervals' confidence.", metavar="X")]
 
 
-@reads_a_table
+@studies_a_table()
 def assess(
-    data: shared.Data,
+    source: Source,
     model: Annotated[str, option(_JUDGING, f"One of: {_KINDS}", metavar="NAME")] = "auto",
-    target: shared.Target = None,
-    labels: shared.Labels = None,
-    task: shared.Task = None,
     metric: shared.Metric = None,
     method: Method = "auto",
-    effort: Effort = "normal",
+    effort: shared.Effort = "normal",
     confidence: Confidence = 0.95,
     permutations: Annotated[
         int, option(_JUDGING, "Shuffles of the target for a permutation test.", metavar="N")
     ] = 0,
-    drop: shared.Drop = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    weight: shared.Weight = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     json: shared.Json = False,
-    *,
-    reading: dict[str, Any],
+    quiet: shared.Quiet = False,
 ) -> None:
     """Estimate how well one model will do on new rows.
 
@@ -59,52 +55,40 @@ def assess(
     Example:
       fewest assess genes.csv --target cancer --model 'SVC(C=10)' --permutations 99
     """
-    study = read_study(locals())
-    from fewest import assessment
+    from fewest import assess
     from fewest.api.display import progress_display
     from fewest.api.procedures import procedure
 
-    with _fitting(), progress_display(verbose=True) as callback:
-        found = assessment.assess(
+    study = source.study()
+    with _fitting(), progress_display(verbose=not quiet) as callback:
+        found = assess(
             procedure(model, study.dataset, metric, effort, seed),
-            **data_arguments(study.dataset),
-            metric=metric,
+            **_arguments(study, metric, seed, jobs),
             method=method,
             effort=effort,
             confidence=confidence,
             permutations=permutations,
-            seed=seed,
-            n_jobs=jobs,
             callback=callback,
         )
-    named = {study.dataset.names[int(name[1:])]: share for name, share in found.frequencies.items()}
-    _tell(replace(found, frequencies=named, held_out=None), study.notices, json)
+    _tell(_in_users_terms(found, study), study, documents.assessment_document if json else None)
 
 
-@reads_a_table
+@studies_a_table()
 def compare(
-    data: shared.Data,
+    source: Source,
     models: Annotated[str, option(_JUDGING, f"Simplest first. Each is {_KINDS}", metavar="A,B")],
-    target: shared.Target = None,
-    labels: shared.Labels = None,
-    task: shared.Task = None,
     metric: shared.Metric = None,
     method: Method = "auto",
     correction: Annotated[
         str, option(_JUDGING, "holm, bonferroni, bh or by.", metavar="NAME")
     ] = "holm",
-    effort: Effort = "normal",
+    effort: shared.Effort = "normal",
     confidence: Confidence = 0.95,
-    drop: shared.Drop = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    weight: shared.Weight = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     plot: Plot = None,
     json: shared.Json = False,
-    *,
-    reading: dict[str, Any],
+    quiet: shared.Quiet = False,
 ) -> None:
     """Test whether some models are really better than others.
 
@@ -113,58 +97,43 @@ def compare(
       fewest compare churn.csv --target Churn --models logistic,boosting
       fewest compare churn.csv --target Churn --models 'GaussianNB,SVC(C=10)' --method holdout
     """
-    study = read_study(locals())
-    from fewest import assessment
+    from fewest import compare
     from fewest.api.display import progress_display
     from fewest.api.estimators import split_names
     from fewest.api.procedures import procedure
 
-    rivals = {
-        name: procedure(name, study.dataset, metric, effort, seed) for name in split_names(models)
-    }
-    with _fitting(), progress_display(verbose=True) as callback:
-        found = assessment.compare(
-            rivals,
-            **data_arguments(study.dataset),
-            metric=metric,
+    study, names = source.study(), split_names(models)
+    with _fitting(), progress_display(verbose=not quiet) as callback:
+        found = compare(
+            {name: procedure(name, study.dataset, metric, effort, seed) for name in names},
+            **_arguments(study, metric, seed, jobs),
             method=method,
             correction=correction,
             effort=effort,
             confidence=confidence,
-            seed=seed,
-            n_jobs=jobs,
             callback=callback,
         )
     draw(found, plot)
-    _tell(found, study.notices, json)
+    _tell(found, study, documents.comparison_document if json else None)
 
 
-@reads_a_table
+@studies_a_table()
 def diagnose(
-    data: shared.Data,
+    source: Source,
     model: Annotated[
         str,
         option(
             _JUDGING, "A built-in model's name, or a class such as 'SVC(C=10)'.", metavar="NAME"
         ),
     ] = "ridge",
-    target: shared.Target = None,
-    labels: shared.Labels = None,
-    task: shared.Task = None,
     metric: shared.Metric = None,
     resamples: Annotated[
         int, option(_JUDGING, "Refits a fold for bias and variance.", metavar="N")
     ] = 20,
-    drop: shared.Drop = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    weight: shared.Weight = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     plot: Plot = None,
     json: shared.Json = False,
-    *,
-    reading: dict[str, Any],
 ) -> None:
     """Say whether a model underfits or overfits, and if more rows help.
 
@@ -172,21 +141,48 @@ def diagnose(
     Example:
       fewest diagnose houses.csv --target price --model tree --plot diagnosis.png
     """
-    study = read_study(locals())
+    from fewest import diagnose
     from fewest.api.procedures import fixed_model
-    from fewest.assessment import diagnosis
 
+    study = source.study()
     with _fitting():
-        found = diagnosis.diagnose(
+        found = diagnose(
             fixed_model(model, study.dataset, seed),
-            **data_arguments(study.dataset),
-            metric=metric,
+            **_arguments(study, metric, seed, jobs),
             n_resamples=resamples,
-            seed=seed,
-            n_jobs=jobs,
         )
     draw(found, plot)
-    _tell(found, study.notices, json)
+    _tell(found, study, documents.diagnosis_document if json else None)
+
+
+def _arguments(study: "Study", metric: str | None, seed: int, jobs: int) -> dict[str, Any]:
+    """What all three functions take."""
+    data, classes = study.dataset, study.dataset.classes
+    # They sort the labels and take the last for positive. Codes keep any other order.
+    is_sorted = classes is not None and classes.tolist() == sorted(classes.tolist())
+    return {
+        "X": data.X,
+        "y": classes[data.target] if classes is not None and is_sorted else data.target,
+        "groups": data.rows.groups,
+        "time": data.rows.time,
+        "sample_weight": data.rows.weights,
+        "metric": metric,
+        "seed": seed,
+        "n_jobs": jobs,
+    }
+
+
+def _in_users_terms(found: "Assessment", study: "Study") -> "Assessment":
+    """With the table's names for x0, x1, ..., and the search's score on the metric's scale."""
+    from fewest.core.metrics import METRICS
+
+    names, score = study.dataset.names, found.selection_score
+    sign = 1 if METRICS[found.estimate.metric].gain else -1
+    return replace(
+        found,
+        frequencies={names[int(name[1:])]: share for name, share in found.frequencies.items()},
+        selection_score=None if score is None else sign * score,
+    )
 
 
 @contextmanager
@@ -200,15 +196,10 @@ def _fitting() -> Iterator[None]:
         raise InputError(f"A model could not be fitted: {' '.join(str(error).split())}") from error
 
 
-def _tell(found: Any, audit: list[Notice], json: bool) -> None:
-    notices = [*audit, *found.notices]
-    if json:
-        document = {
-            name: value
-            for name, value in asdict(found).items()
-            if name != "held_out" or value is not None
-        }
-        print_json(warnings_as_json(document, notices))
-    else:
+def _tell(found: Any, study: "Study", as_json: Callable[[Any], documents.Document] | None) -> None:
+    notices = (*study.notices, *found.notices)
+    if as_json is None:
         show_warnings(notices)
         show_text(replace(found, notices=()))
+    else:
+        print_json(as_json(replace(found, notices=notices)))

@@ -1,14 +1,13 @@
 """Options that several commands share."""
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
-from functools import wraps
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from fewest.cli.flag_groups import flag_group
 from fewest.core.errors import InputError
 
 
@@ -17,6 +16,7 @@ def option(panel: str, text: str, *flags: str, metavar: str | None = None) -> An
 
 
 TARGET, ROWS, RUNNING, OUTPUT = "What to predict", "About the rows", "Running", "Output"
+CONSTRAINTS, FILES = "Constraints", "Reading the file (worked out if not given)"
 
 Data = Annotated[str, typer.Argument(help="A table, or - for standard input.", metavar="DATA")]
 Run = Annotated[str, typer.Argument(help="The folder of a saved run.", metavar="RUN")]
@@ -28,6 +28,7 @@ Task = Annotated[
     str | None,
     option(TARGET, "classification or regression. Default: told from the target.", metavar="TASK"),
 ]
+Positive = Annotated[str | None, option(TARGET, "The positive class.", metavar="LABEL")]
 Metric = Annotated[
     str | None,
     option(
@@ -37,7 +38,7 @@ Metric = Annotated[
         metavar="NAME",
     ),
 ]
-Drop = Annotated[list[str] | None, option("Constraints", "Columns never to use.", metavar="COLS")]
+Drop = Annotated[list[str] | None, option(CONSTRAINTS, "Columns never to use.", metavar="COLS")]
 Group = Annotated[
     str | None,
     option(ROWS, "Rows that share this value, such as a patient, stay together.", metavar="COL"),
@@ -49,75 +50,61 @@ Weight = Annotated[str | None, option(ROWS, "How much each row counts.", metavar
 Seed = Annotated[int, option(RUNNING, "One seed gives one answer.", metavar="N")]
 Jobs = Annotated[int, option(RUNNING, "Processes to use; -1 is all cores.", metavar="N")]
 Json = Annotated[bool, option(OUTPUT, "Print one JSON document and nothing else.", "--json")]
+Quiet = Annotated[bool, option(OUTPUT, "Show no progress.", "--quiet")]
+Effort = Annotated[str, option(RUNNING, "quick, normal or thorough.", metavar="LEVEL")]
+RunOut = Annotated[str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")]
 Overwrite = Annotated[bool, option(OUTPUT, "Replace the run in --out.", "--overwrite")]
 Trust = Annotated[
     list[str] | None,
     option(RUNNING, "Types that a saved estimator of your own may import.", metavar="TYPES"),
 ]
 
-_FILES = "Reading the file (worked out if not given)"
-_READING: dict[str, Any] = {
+READING_FLAGS: dict[str, Any] = {
     "format": Annotated[
         str | None,
         option(
-            _FILES,
+            FILES,
             "csv, excel, parquet, arff, libsvm, pairs, indices, npy, npz or mat.",
             metavar="NAME",
         ),
     ],
     "sheet": Annotated[
-        str | None, option(_FILES, "A sheet, or an array in a file.", metavar="NAME")
+        str | None, option(FILES, "A sheet, or an array in a file.", metavar="NAME")
     ],
     "header": Annotated[
         bool | None,
-        option(_FILES, "Whether the first row names the columns.", "--header/--no-header"),
+        option(FILES, "Whether the first row names the columns.", "--header/--no-header"),
     ],
-    "skip_rows": Annotated[int | None, option(_FILES, "Lines above the table.", metavar="N")],
-    "delimiter": Annotated[
-        str | None, option(_FILES, "A character, tab or space.", metavar="CHAR")
-    ],
-    "decimal": Annotated[str | None, option(_FILES, "The decimal mark: . or ,", metavar="CHAR")],
-    "encoding": Annotated[str | None, option(_FILES, "Such as shift_jis.", metavar="NAME")],
-    "date_order": Annotated[str | None, option(_FILES, "dmy, mdy or ymd.", metavar="ORDER")],
+    "skip_rows": Annotated[int | None, option(FILES, "Lines above the table.", metavar="N")],
+    "delimiter": Annotated[str | None, option(FILES, "A character, tab or space.", metavar="CHAR")],
+    "decimal": Annotated[str | None, option(FILES, "The decimal mark: . or ,", metavar="CHAR")],
+    "encoding": Annotated[str | None, option(FILES, "Such as shift_jis.", metavar="NAME")],
+    "date_order": Annotated[str | None, option(FILES, "dmy, mdy or ymd.", metavar="ORDER")],
     "features_in_rows": Annotated[
         bool | None,
         option(
-            _FILES,
+            FILES,
             "Each row is a feature, as in gene expression.",
             "--features-in-rows/--samples-in-rows",
         ),
     ],
     "missing": Annotated[
-        list[str] | None, option(_FILES, "A spelling of a missing value.", metavar="TEXT")
+        list[str] | None, option(FILES, "A spelling of a missing value.", metavar="TEXT")
     ],
     "types": Annotated[
         list[str] | None,
-        option(_FILES, "Read a column as number, category or date.", metavar="COL=TYPE"),
+        option(FILES, "Read a column as number, category or date.", metavar="COL=TYPE"),
     ],
 }
 
 
-def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags for reading files. It gets those that were used as ``reading``."""
+def reading_options(**flags: Any) -> dict[str, Any]:
+    """Those of the flags for reading that were used, as keywords."""
+    flags["types"] = pairs(listed(flags["types"]), "--types", "zip=category") or None
+    return {name: each for name, each in flags.items() if each not in (None, [])}
 
-    @wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        flags = {name: arguments.pop(name) for name in _READING}
-        flags["types"] = pairs(listed(flags["types"]), "--types", "zip=category") or None
-        command(
-            **arguments,
-            reading={name: each for name, each in flags.items() if each not in (None, [])},
-        )
 
-    signature, keyword = inspect.signature(command), inspect.Parameter.KEYWORD_ONLY
-    own = [each for each in signature.parameters.values() if each.name != "reading"]
-    added = [
-        inspect.Parameter(name, keyword, default=None, annotation=kind)
-        for name, kind in _READING.items()
-    ]
-    with_flags.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
-    return with_flags
+reads_a_table = flag_group("reading", READING_FLAGS, reading_options)
 
 
 def listed(values: Sequence[str] | None) -> list[str] | None:
@@ -127,14 +114,19 @@ def listed(values: Sequence[str] | None) -> list[str] | None:
 
 
 def pairs(items: Sequence[str] | None, flag: str, example: str) -> dict[str, str]:
+    """Items such as ``NAME=VALUE``. Either side may hold ``<=`` or ``>=``, as labels often do."""
+    found = {}
     for item in items or ():
-        if "=" not in item:
+        match = re.fullmatch(r"(.*(?<![<>]))=(.*)", item) or re.fullmatch(r"(.*)=(.*)", item)
+        if match is None:
             raise InputError(f"{flag} got {item!r}. Write it like {example}.")
-    return {name: value for name, _, value in (item.rpartition("=") for item in items or ())}
+        found[match[1]] = match[2]
+    return found
 
 
-def refuse_to_replace(out: str | None, *inputs: str | Path) -> None:
+def refuse_to_replace(out: str | None, *inputs: str | Path | None) -> None:
     if out is None or not (target := Path(out).expanduser()).is_file():
         return
-    if any(Path(each).exists() and target.samefile(each) for each in inputs):
+    paths = (Path(each).expanduser() for each in inputs if each is not None)
+    if any(path.exists() and target.samefile(path) for path in paths):
         raise InputError(f"--out {out} would replace an input. Choose another name.")

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import Notice, listing
@@ -35,15 +34,13 @@ def printable(text: object) -> str:
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
 
 
-def print_json(plain: Any) -> None:
-    json.dump(plain, sys.stdout, indent=2, allow_nan=False)
-    sys.stdout.write("\n")
+def print_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def warnings_as_json(document: Mapping[str, Any], notices: Iterable[Notice]) -> dict[str, Any]:
-    """``document`` with its notices under the key that every command uses for them."""
-    rest = {name: value for name, value in document.items() if name != "notices"}
-    return rest | {"warnings": [asdict(notice) for notice in notices]}
+def show_text(result: object) -> None:
+    for line in str(result).splitlines():
+        console().print(printable(line))
 
 
 def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:

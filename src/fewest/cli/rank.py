@@ -1,12 +1,12 @@
 """``fewest rank``: each column's relevance, with p-values and false discovery rates."""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 from fewest.cli import options as shared
-from fewest.cli.options import OUTPUT, option, reads_a_table
-from fewest.cli.output import console, print_json, printable, show_warnings, warnings_as_json
-from fewest.cli.studying import Plot, draw, read_study
+from fewest.cli.options import OUTPUT, option
+from fewest.cli.output import console, print_json, printable, show_warnings
+from fewest.cli.studying import Plot, Source, draw, studies_a_table
 from fewest.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,12 +15,9 @@ if TYPE_CHECKING:
 _RANKING = "How to rank"
 
 
-@reads_a_table
+@studies_a_table(without="time")
 def rank(
-    data: shared.Data,
-    target: shared.Target = None,
-    labels: shared.Labels = None,
-    task: shared.Task = None,
+    source: Source,
     ranker: Annotated[
         str,
         option(
@@ -37,16 +34,11 @@ def rank(
     probes: Annotated[
         int | None, option(_RANKING, "Take p-values from so many shuffled columns.", metavar="N")
     ] = None,
-    drop: shared.Drop = None,
-    group: shared.Group = None,
-    weight: shared.Weight = None,
     seed: shared.Seed = 0,
     top: Annotated[int, option(OUTPUT, "How many lines to show.", metavar="N")] = 30,
     out: Annotated[str | None, option(OUTPUT, "Write every line as CSV.", metavar="FILE")] = None,
     plot: Plot = None,
     json: shared.Json = False,
-    *,
-    reading: dict[str, Any],
 ) -> None:
     """Rank the columns, and say which stand out from chance.
 
@@ -57,22 +49,23 @@ def rank(
     """
     if top < 0:
         raise InputError(f"--top is {top}. Use zero or more.")
-    study = read_study(locals())
+    shared.refuse_to_replace(out, source.data, source.roles["labels"])
+    from fewest.api.documents import ranking_document
     from fewest.ranking.table import rank_table
     from fewest.tables import write_csv
 
-    shared.refuse_to_replace(out, data)
+    study = source.study()
     table = rank_table(
         study.dataset, ranker, n_probes=probes, correction=correction, level=level, seed=seed
     )
-    notices = [*study.notices, *table.notices]
+    table = replace(table, notices=(*study.notices, *table.notices))
     if out is not None:
         write_csv(table.to_frame().to_dict(), out)
     draw(table, plot)
     if json:
-        print_json(warnings_as_json(asdict(table), notices) | {"features": table.chosen})
+        print_json(ranking_document(table))
     else:
-        show_warnings(notices)
+        show_warnings(table.notices)
         _show(table, top)
 
 

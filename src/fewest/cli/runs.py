@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
 from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
+from fewest.core.errors import counted
 
 
 @reads_a_table
@@ -32,7 +33,6 @@ def predict(
     """
     from fewest.api.result import load
     from fewest.api.scores import score_sheet
-    from fewest.core.errors import counted
     from fewest.tables import write_csv
 
     result = load(run, trust=listed(trust) or ())
@@ -65,6 +65,7 @@ def evaluate(
       fewest evaluate run/ test.csv
       fewest evaluate run/ valid.data --labels valid.labels --json
     """
+    from fewest.api.evaluation import evaluation_lines
     from fewest.api.result import load
 
     result = load(run, trust=listed(trust) or ())
@@ -74,7 +75,7 @@ def evaluate(
         print_json(found.to_dict())
     else:
         show_warnings(found.warnings)
-        show_lines(found.lines(), strong=("Measured",))
+        show_lines(evaluation_lines(found), strong=("Measured",))
 
 
 def report(
@@ -90,7 +91,8 @@ def report(
     Example:
       fewest report run/ --out for_review.html
     """
-    from fewest.api.result import REPORT, load
+    from fewest.api.result import load
+    from fewest.storage.layout import REPORT
 
     result = load(run, trust=listed(trust) or ())
     shared.refuse_to_replace(out, *_own_files(run))

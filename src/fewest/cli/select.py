@@ -3,19 +3,19 @@
 import shlex
 import sys
 import time as clock
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
-from fewest.cli.options import OUTPUT, RUNNING, TARGET, listed, option, reads_a_table
+from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
 from fewest.cli.output import print_json, show_lines, show_warnings
+from fewest.core.errors import counted
 
 if TYPE_CHECKING:
     from fewest.api.forecast import Forecast
     from fewest.api.result import Result
 
-_CHOICE, _LIMITS = "How to choose", "Constraints"
+_CHOICE = "How to choose"
 
 
 @reads_a_table
@@ -24,14 +24,12 @@ def select(
     target: shared.Target = None,
     labels: shared.Labels = None,
     task: shared.Task = None,
-    positive: Annotated[str | None, option(TARGET, "The positive class.", metavar="LABEL")] = None,
+    positive: shared.Positive = None,
     metric: shared.Metric = None,
-    out: Annotated[
-        str | None, option(OUTPUT, "Save the run and its report here.", metavar="DIR")
-    ] = None,
+    out: shared.RunOut = None,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
-    quiet: Annotated[bool, option(OUTPUT, "Show no progress.", "--quiet")] = False,
+    quiet: shared.Quiet = False,
     models: Annotated[
         str | None,
         option(
@@ -61,24 +59,22 @@ def select(
     assess: Annotated[
         str, option(_CHOICE, "auto, nested, bbc, holdout or none.", metavar="HOW")
     ] = "auto",
-    effort: Annotated[
-        str, option(_CHOICE, "quick, normal or thorough.", metavar="LEVEL")
-    ] = "normal",
+    effort: shared.Effort = "normal",
     max_features: Annotated[
-        int | None, option(_LIMITS, "The most columns to choose.", metavar="K")
+        int | None, option(CONSTRAINTS, "The most columns to choose.", metavar="K")
     ] = None,
     keep: Annotated[
-        list[str] | None, option(_LIMITS, "Columns always to use.", metavar="COLS")
+        list[str] | None, option(CONSTRAINTS, "Columns always to use.", metavar="COLS")
     ] = None,
     drop: shared.Drop = None,
     bundle: Annotated[
-        list[str] | None, option(_LIMITS, "Columns that come together.", metavar="NAME=GLOB")
+        list[str] | None, option(CONSTRAINTS, "Columns that come together.", metavar="NAME=GLOB")
     ] = None,
     costs: Annotated[
-        str | None, option(_LIMITS, "A table of names and costs.", metavar="FILE")
+        str | None, option(CONSTRAINTS, "A table of names and costs.", metavar="FILE")
     ] = None,
     budget: Annotated[
-        float | None, option(_LIMITS, "The most that they may cost.", metavar="X")
+        float | None, option(CONSTRAINTS, "The most that they may cost.", metavar="X")
     ] = None,
     group: shared.Group = None,
     time: shared.Time = None,
@@ -132,8 +128,8 @@ def _run(data: str, flags: dict[str, Any], json: bool) -> None:
 
 
 def show_result(result: "Result", out: str | None, json: bool) -> None:
-    from fewest.api.result import REPORT
     from fewest.record.wording import summary_lines
+    from fewest.storage.layout import REPORT
 
     if json:
         print_json(result.to_dict())
@@ -146,11 +142,11 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
 
 
 def _show_forecast(forecast: "Forecast", json: bool) -> None:
+    from fewest.api.documents import forecast_document
     from fewest.api.forecast import duration
-    from fewest.core.errors import counted
 
     if json:
-        print_json(asdict(forecast))
+        print_json(forecast_document(forecast))
         return
     show_warnings(forecast.warnings)
     show_lines(

@@ -1,40 +1,73 @@
 """What the commands that question a table share: reading it, and drawing the answer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fewest.cli.options import OUTPUT, listed, option
-from fewest.cli.output import console, printable
+import typer
+
+from fewest.cli import options as shared
+from fewest.cli.flag_groups import Command, flag_group
+from fewest.cli.options import OUTPUT, READING_FLAGS, listed, reading_options
 
 if TYPE_CHECKING:
-    from fewest.core.dataset import Dataset
     from fewest.tables import Study
 
-Plot = Annotated[str | None, option(OUTPUT, "Also draw a .png, .svg or .pdf.", metavar="FILE")]
+_ROLE_FLAGS = {
+    "target": shared.Target,
+    "labels": shared.Labels,
+    "task": shared.Task,
+    "positive": shared.Positive,
+    "drop": shared.Drop,
+    "group": shared.Group,
+    "time": shared.Time,
+    "weight": shared.Weight,
+}
 
 
-def read_study(arguments: Mapping[str, Any]) -> "Study":
-    """The study that a command's arguments describe."""
-    from fewest.api.options import read_options
-    from fewest.tables import build_study, read_table
+@dataclass(frozen=True)
+class Source:
+    """A table that is yet to be read, and the part that its columns play."""
 
-    table = read_table(arguments["data"], read_options(arguments["reading"]))
-    roles = {
-        name: arguments.get(name)
-        for name in ("target", "labels", "task", "group", "time", "weight")
-    }
-    return build_study(table, drop=listed(arguments["drop"]), **roles)
+    data: str
+    roles: dict[str, Any]
+    reading: dict[str, Any]
+
+    def study(self) -> "Study":
+        from fewest.tables import ReadOptions, build_study, read_table
+
+        return build_study(read_table(self.data, ReadOptions(**self.reading)), **self.roles)
 
 
-def data_arguments(data: "Dataset") -> dict[str, Any]:
-    """A data set as the arguments of ``assess``, ``compare`` and ``diagnose``."""
-    return {
-        "X": data.X,
-        "y": data.target if data.classes is None else data.classes[data.target],
-        "groups": data.rows.groups,
-        "time": data.rows.time,
-        "sample_weight": data.rows.weights,
-    }
+def studies_a_table(*, without: str = "") -> Callable[[Command], Command]:
+    """Give a command DATA and the flags that describe it. It gets them as ``source``."""
+    roles = {name: kind for name, kind in _ROLE_FLAGS.items() if name != without}
+    return flag_group("source", {"data": shared.Data, **roles, **READING_FLAGS}, _source)
+
+
+def _source(data: str, drop: list[str] | None, **flags: Any) -> Source:
+    reading = {name: flags.pop(name) for name in READING_FLAGS}
+    return Source(data, flags | {"drop": listed(drop)}, reading_options(**reading))
+
+
+def _checked_picture(path: str | None) -> str | None:
+    """A name that cannot be drawn to is refused before the work, and not after it."""
+    if path is not None:
+        from fewest.report.saving import picture_format
+
+        picture_format(path)
+    return path
+
+
+Plot = Annotated[
+    str | None,
+    typer.Option(
+        help="Also draw a .png, .svg or .pdf.",
+        rich_help_panel=OUTPUT,
+        metavar="FILE",
+        callback=_checked_picture,
+    ),
+]
 
 
 def draw(result: object, path: str | None) -> None:
@@ -42,8 +75,3 @@ def draw(result: object, path: str | None) -> None:
         from fewest.report import save_picture
 
         save_picture(result, path)
-
-
-def show_text(result: object) -> None:
-    for line in str(result).splitlines():
-        console().print(printable(line))

@@ -57,12 +57,17 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_picture(fewest.plan(rows=500, columns=30, max_features=3), f"{folder}/plan.svg")
     """
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in _UNDATED:
-        raise InputError(f"Cannot tell the format of {path}. End its name in .png, .svg or .pdf.")
+    kind = picture_format(path)
     with house_style():
         picture = _encode(_draw(result), kind)
     write_file(path, picture)
+
+
+def picture_format(path: str | PathLike[str]) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in _UNDATED:
+        raise InputError(f"Cannot tell the format of {path}. End its name in .png, .svg or .pdf.")
+    return kind
 
 
 def _draw(result: object) -> Figure:

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from importlib.metadata import version
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +25,6 @@ READY = ".fewest-ready"
 def locate(folder: Path, name: str) -> Path:
     ready = folder / READY / name
     return ready if ready.exists() else folder / name
-
-
-def is_finished(path: str | PathLike[str]) -> bool:
-    """Whether ``path`` holds a saved run, and no interrupted one that would replace it."""
-    folder = Path(path)
-    return locate(folder, DOCUMENT).is_file() and not (folder / JOURNAL).exists()
 
 
 def is_file_name(name: str) -> bool:

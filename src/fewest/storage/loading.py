@@ -67,9 +67,9 @@ def _find_folder(path: Path) -> Path:
         raise InputError(
             f"The run in {folder} is not finished. Wait for it, or continue it with --resume."
         )
-    found = (
-        f"{folder} has no {layout.DOCUMENT}" if folder.is_dir() else f"There is no folder {path}"
-    )
+    found = f"{path} is a file" if path.is_file() else f"There is no folder {path}"
+    if folder.is_dir():
+        found = f"{folder} has no {layout.DOCUMENT}"
     raise InputError(f"{found}. Give the folder of a run saved with --out or save().")
 
 

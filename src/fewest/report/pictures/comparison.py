@@ -22,7 +22,7 @@ def plot_comparison(result: Comparison, ax: Axes | None = None) -> Axes:
     kinds = [(HONEST, "Best") if name == result.best else (NEUTRAL, "Others") for name in estimates]
     draw_spans(ax, list(estimates.values()), kinds)
     label_rows(ax, list(estimates))
-    label = f"{{title}}, with its {best.confidence:.0%} interval ({{better}})"
+    label = f"{{title}}, with its {100 * best.confidence:g}% interval ({{better}})"
     metric_axis(ax.xaxis, best.metric, label)
     return ax
 
@@ -41,7 +41,7 @@ def plot_differences(result: Comparison, ax: Axes | None = None) -> Axes:
         f"{legible(each.first, 20)} \N{MINUS SIGN} {legible(each.second, 20)}" for each in pairs
     ]
     label_rows(ax, names, 43)
-    label = f"Difference in {{title}}, with its {pairs[0].confidence:.0%} interval"
+    label = f"Difference in {{title}}, with its {100 * pairs[0].confidence:g}% interval"
     metric_axis(ax.xaxis, pairs[0].metric, label)
     return ax
 

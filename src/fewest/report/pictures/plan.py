@@ -49,7 +49,7 @@ def plot_plan(result: Plan, ax: Axes | None = None) -> Axes:
     names, rows, kinds = zip(*needs, strict=True)
     ax = canvas(ax, rows=len(needs))
     if result.allowance is not None:
-        count = result.allowance.n_rows
+        count = result.allowance.rows
         ax.axvline(count, color=OPTIMISTIC, linestyle="--", label=f"Your {count:,} rows")
     draw_bars(ax, rows, kinds)
     write_values(ax, rows, "{:,}".format)

@@ -1,0 +1,126 @@
+"""What ``--json`` prints. Across all documents, a key has one meaning and one type."""
+
+from dataclasses import asdict, is_dataclass
+from math import isfinite
+from typing import TYPE_CHECKING, Any
+
+from fewest.core.errors import Notice
+
+if TYPE_CHECKING:
+    from fewest.api.evaluation import Evaluation
+    from fewest.api.forecast import Forecast
+    from fewest.api.plan import Plan
+    from fewest.assessment.comparison import Comparison
+    from fewest.assessment.diagnosis import Diagnosis
+    from fewest.assessment.summary import Assessment
+    from fewest.ranking.table import RankTable
+    from fewest.record import Record
+
+Document = dict[str, Any]
+
+
+def selection_document(record: "Record") -> Document:
+    from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
+
+    evidence, classes = record.evidence, record.schema.classes
+    return _document(
+        features=record.features,
+        model=record.model.name,
+        model_details=record.model,
+        task=record.metric.task,
+        classes=None if classes is None else classes.tolist(),
+        metric=record.metric_name,
+        estimate=evidence and evidence.estimate,
+        assessment=evidence and evidence.description,
+        selection_score=record.selection_score,
+        baseline=evidence and evidence.baseline,
+        against_baseline=evidence and evidence.against_baseline,
+        against_all_columns=evidence and evidence.against_all_columns,
+        conclusion=comparison(record),
+        stability=evidence and evidence.stability,
+        **_take(record.insight, "cost", "leanest", "curve"),
+        rows=record.data.n_rows,
+        columns=record.data.n_columns,
+        reading=record.data.reading,
+        seed=record.provenance.seed,
+        cut_short=record.cut_short,
+        warnings=record.notices,
+    )
+
+
+def forecast_document(forecast: "Forecast") -> Document:
+    return _document(**vars(forecast))
+
+
+def evaluation_document(found: "Evaluation") -> Document:
+    return _document(
+        **_take(found, "metric", "value", "low", "high", "method", "confidence"),
+        **_take(found, "rows", "miss", "expected", "warnings"),
+    )
+
+
+def ranking_document(table: "RankTable") -> Document:
+    return _document(
+        features=table.chosen,
+        **_take(table, "ranker", "correction", "level"),
+        probes=table.n_probes,
+        ranking=table.columns,
+        warnings=table.notices,
+    )
+
+
+def assessment_document(found: "Assessment") -> Document:
+    return _document(
+        metric=found.estimate.metric,
+        estimate=found.estimate,
+        assessment=found.description,
+        baseline=found.baseline.value,
+        **_take(found, "against_baseline", "selection_score", "stability", "frequencies"),
+        **_take(found, "fold_values", "permutation"),
+        warnings=found.notices,
+    )
+
+
+def comparison_document(found: "Comparison") -> Document:
+    return _document(
+        metric=found.estimates[found.best].metric,
+        estimates=[{"name": name, **asdict(each)} for name, each in found.estimates.items()],
+        assessment=found.description,
+        **_take(found, "differences", "best", "preferred", "correction"),
+        warnings=found.notices,
+    )
+
+
+def diagnosis_document(found: "Diagnosis") -> Document:
+    return _document(
+        **_take(found.verdict, "fit", "more_rows_help"),
+        conclusion=found.verdict.message,
+        **_take(found, "metric", "training", "held_out", "baseline"),
+        **_take(found, "decomposition", "learning_curve", "complexity_curve"),
+        warnings=found.notices,
+    )
+
+
+def plan_document(plan: "Plan") -> Document:
+    return _document(**vars(plan))
+
+
+def _take(source: object, *names: str) -> Document:
+    return {name: getattr(source, name) for name in names}
+
+
+def _document(**values: Any) -> Document:
+    return _plain(values)
+
+
+def _plain(value: Any) -> Any:
+    """Nothing but what JSON can say. A figure that is not finite does not exist."""
+    if isinstance(value, Notice):
+        return {"code": value.code, "message": value.message, "column_names": list(value.columns)}
+    if is_dataclass(value):
+        return _plain(vars(value))
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
