@@ -65,6 +65,8 @@ def test_diagnose(fewest):
         ("diagnose absent.csv --plot tree.doc", ".png"),
         ("rank train.csv left", "use --target"),
         ("rank train.csv --labels later.csv --out later.csv", "would replace an input"),
+        (f"rank {TABLE} --seed -1 --probes 10", "seed is -1"),
+        (f"rank {TABLE} --out - --json", "--out"),
         (f"rank {TABLE} --top -1", "--top"),
         (f"assess {TABLE} --model SVR", "not for classification"),
         (f"assess {TABLE} --model os.system", "not a scikit-learn estimator"),

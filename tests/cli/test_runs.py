@@ -47,6 +47,7 @@ def test_formulas_stay_text_and_warnings_stay_out_of_the_table(fewest, run):
         ("predict {run} later.csv --out later.csv", "would replace an input"),
         ("report {run} --out {run}/run.json", "would replace an input"),
         ("predict later.csv {run}", "later.csv is a file"),
+        ("report {run} --out report.pdf", ".html"),
         ("report {run} --out .", "Cannot write"),
         ("evaluate {run} unlabelled.csv", "'left'"),
         ("evaluate {run} later.csv --metric rmse", "is for regression"),

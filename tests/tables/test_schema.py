@@ -152,3 +152,17 @@ def test_groups_and_weights_reach_the_outcome():
     assert found.target.tolist() == FRAME["income"].to_list()
     assert (found.rows.groups, found.rows.weights.tolist()) == (None, FRAME["age"].to_list())
     assert codes_of(found.notices) == ["role-column-absent"]
+
+
+def test_later_labels_are_found_in_the_column_that_training_named(tmp_path):
+    labels = save(tmp_path, "id,outcome\n1,ill\n2,well\n3,well\n4,ill\n")
+    schema = study_of({"dose": [1, 2, 3, 4]}, labels=labels, target="outcome").schema
+    later = schema.read({"dose": [5, 6, 7, 8]})
+    assert schema.encode_outcome(later, labels).target.tolist() == [0, 1, 1, 0]
+
+
+def test_a_map_of_labels_is_refused_for_a_numeric_target():
+    columns = {"dose": [1, 2, 3, 4], "level": [0.5, 0.7, 1.1, 1.2]}
+    schema = study_of(columns, target="level").schema
+    with pytest.raises(InputError, match="--label-map"):
+        schema.encode_outcome(schema.read(columns), label_map={0.5: 1})

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewest.api.documents import selection_document
@@ -132,6 +133,8 @@ class Result:
         """Write one self-contained HTML page."""
         from fewest.report.page import render
 
+        if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
+            raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
         write_file(path, render(self.record).encode())
 
     def feature_frame(self) -> "pl.DataFrame":

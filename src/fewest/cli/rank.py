@@ -49,11 +49,15 @@ def rank(
     """
     if top < 0:
         raise InputError(f"--top is {top}. Use zero or more.")
+    if out == "-":
+        raise InputError("--out names a file here. For every line on standard output, use --json.")
     shared.refuse_to_replace(out, source.data, source.roles["labels"])
     from fewest.api.documents import ranking_document
+    from fewest.core.checks import check_count
     from fewest.ranking.table import rank_table
     from fewest.tables import write_csv
 
+    check_count("seed", seed, least=0)
     study = source.study()
     table = rank_table(
         study.dataset, ranker, n_probes=probes, correction=correction, level=level, seed=seed

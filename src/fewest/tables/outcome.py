@@ -31,6 +31,8 @@ class Outcome:
 def read_target(column: Column, target: Target, label_map: Mapping[Any, Any] | None) -> Floats:
     """A later table's codes or values, with NaN where a row has none."""
     if target.classes is None:
+        if label_map:
+            raise InputError("--label-map renames classes, but the target is a number. Drop it.")
         values = column.read(target.type)
         return np.where(np.isinf(values), np.nan, values)
     text = column.text if column.cells.dtype == pl.String else as_text(column.cells)

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from fewest.tables.table import Table
 from fewest.tables.values.columns import Column
 from fewest.tables.values.matrix import forced_types
 from fewest.tables.values.numbers import looks_numeric
-from fewest.tables.values.spellings import as_text
+from fewest.tables.values.spellings import as_text, fold
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,16 @@ def read_labels(labels: Any, table: Table, notices: list[Notice], target: Any = 
         column = _only_column(source, labels, table.n_rows, notices)
     _check_length(len(column.cells), os.fspath(labels), table)
     return column
+
+
+def read_later_labels(labels: Any, table: Table, notices: list[Notice], name: str) -> Column:
+    """``read_labels``, which in a file of several columns takes the one that training named."""
+    if is_path(labels) and Path(labels).expanduser().is_file():  # A pipe is read only once.
+        source = read_table(labels, ReadOptions(header=False, encoding=table.options.encoding))
+        first_row = (source.text(position)[0] for position in range(min(len(source.names), 100)))
+        if len(source.names) > 1 and fold(name) in map(fold, first_row):
+            return read_labels(labels, table, notices, name)
+    return read_labels(labels, table, notices)
 
 
 def _only_column(source: Table, path: Any, n_rows: int, notices: list[Notice]) -> Column:

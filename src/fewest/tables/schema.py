@@ -13,7 +13,7 @@ from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.tables.options import SPARSE_FORMATS, Precedent, ReadOptions
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
-from fewest.tables.roles import Place, read_labels, read_rows
+from fewest.tables.roles import Place, read_later_labels, read_rows
 from fewest.tables.table import Table
 from fewest.tables.target import Target, labelled_rows
 from fewest.tables.values.columns import Column, ColumnType
@@ -125,7 +125,7 @@ class Schema:
         if self.target is None:
             raise InputError("This schema was made without a target, so it cannot read one.")
         notices: list[Notice] = []
-        column = self._target_column(table, labels, notices)
+        column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
         labelled = labelled_rows(values, column)
         group, weight = (self._role(role, table, notices) for role in ("group", "weight"))
@@ -136,18 +136,14 @@ class Schema:
         rows = read_rows(labelled, group, None, weight)
         return Outcome(target, labelled, rows, self.classes, notices)
 
-    def _target_column(self, table: Table, labels: Any, notices: list[Notice]) -> Column:
+    def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
         if labels is not None:
-            return read_labels(labels, table, notices)
+            return read_later_labels(labels, table, notices, name)
         if table.labels is not None:
             return Column(table, "label", table.labels, notices)
         if (column := self._role("target", table, notices)) is not None:
             return column
-        if (
-            self.target
-            and table.named
-            and (position := table.position(self.target.name)) is not None
-        ):
+        if table.named and (position := table.position(name)) is not None:
             return Column.at(table, position, notices)
         wanted = f"column {self.roles['target'].name!r}" if "target" in self.roles else "labels"
         raise InputError(
