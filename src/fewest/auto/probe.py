@@ -1,6 +1,5 @@
 """How long one choice will take, from a short trial of it. The answer never depends on this."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +7,8 @@ import numpy as np
 from fewest.auto.choice import Chooser
 from fewest.auto.recipe import Recipe
 from fewest.auto.stages import all_settings, first_entries
-from fewest.auto.tournament import ROWS_BEFORE_DROPPING, Entry
-from fewest.core.arrays import default_names
+from fewest.auto.tournament import ROWS_BEFORE_DROPPING, Entry, Tournament
 from fewest.core.dataset import Dataset
-from fewest.core.metrics import METRICS
-from fewest.core.space import build_menu
 
 # Measured over many tables: a fold costs far less once entries may be dropped, and the later
 # stages add to the first.
@@ -33,18 +29,11 @@ class Probe:
 
 def probe(data: Dataset, recipe: Recipe) -> Probe:
     """Time the orders and a third of the first entries on one fold, and scale up."""
-    _load_compiled_code()
     chooser = Chooser(data, recipe)
     tournament = chooser.tournament
     settings = {each: all_settings(tournament, each) for each in range(len(chooser.pipelines))}
     entries = list(dict.fromkeys(first_entries(tournament, settings)))[: recipe.max_evaluations]
-    bench, started = tournament.benches[0], time.perf_counter()
-    subsets = [bench.subset(chooser.pipelines[each.pipeline], each.size) for each in entries]
-    ordering, started = time.perf_counter() - started, time.perf_counter()
-    tried = _spread(entries)
-    for at in tried:
-        tournament.attempt(entries[at], 0)
-    fitting = (time.perf_counter() - started) * len(subsets) / max(len(tried), 1)
+    ordering, fitting = _time_one_fold(tournament, entries)
     seen = np.cumsum([0, *(len(test) for _, test in tournament.splits[:-1])])
     passes = float(np.where(seen < ROWS_BEFORE_DROPPING, 1, _LATER_FOLD_SHARE).sum())
     n_candidates = sum(len(each.settings) for each in entries)
@@ -57,6 +46,21 @@ def probe(data: Dataset, recipe: Recipe) -> Probe:
     )
 
 
+def _time_one_fold(tournament: Tournament, entries: list[Entry]) -> tuple[float, float]:
+    """The seconds that one fold needs to order the columns, and to fit every entry."""
+    from fewest.core.compiled import stopwatch
+
+    tried = _spread(entries)
+    with stopwatch() as now:
+        started = now()
+        for each in entries:
+            tournament.benches[0].subset(tournament.pipelines[each.pipeline], each.size)
+        ordered = now()
+        for at in tried:
+            tournament.attempt(entries[at], 0)
+        return ordered - started, (now() - ordered) * len(entries) / max(len(tried), 1)
+
+
 def _spread(entries: list[Entry]) -> list[int]:
     """Every third entry, starting at another size in each pipeline."""
     pipelines = np.array([each.pipeline for each in entries])
@@ -64,13 +68,3 @@ def _spread(entries: list[Entry]) -> list[int]:
         [np.argmax(pipelines == each) for each in pipelines]
     )
     return np.flatnonzero((places + pipelines) % _EVERY == 0).tolist()
-
-
-def _load_compiled_code() -> None:
-    """So that loading it is not mistaken for work, nor repeated by every worker."""
-    X = np.random.default_rng(0).normal(size=(100, 4))
-    data = Dataset(X, default_names(4), X[:, 0])
-    recipe = Recipe(
-        METRICS["rmse"], build_menu(data.names), models="neighbours,tree", effort="quick"
-    )
-    Chooser(data, recipe).run()

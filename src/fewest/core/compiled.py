@@ -5,10 +5,13 @@ kernel and its helpers in one file, since the cache does not notice edits to oth
 else pin those by a digest, as ``logistic_kernels`` does.
 """
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
+from numba.core import event
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -19,3 +22,11 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return numba.njit(nogil=True, cache=True, **options)(function)
     except RuntimeError:
         return numba.njit(nogil=True, **options)(function)
+
+
+@contextmanager
+def stopwatch() -> Iterator[Callable[[], float]]:
+    """Yield a clock in seconds that stands still while kernels are compiled or loaded."""
+    timer = event.TimingListener()
+    with event.install_listener("numba:compiler_lock", timer):
+        yield lambda: time.perf_counter() - (timer.duration if timer.done else 0.0)
