@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from fewest.assessment import compare as compare
     from fewest.assessment.diagnosis import Diagnosis as Diagnosis
     from fewest.assessment.diagnosis import diagnose as diagnose
-    from fewest.auto import AutoClassifier as AutoClassifier
-    from fewest.auto import AutoRegressor as AutoRegressor
+    from fewest.auto.estimators import AutoClassifier as AutoClassifier
+    from fewest.auto.estimators import AutoRegressor as AutoRegressor
     from fewest.core.errors import FewestWarning as FewestWarning
     from fewest.core.errors import InputError as InputError
     from fewest.core.errors import Notice as Notice
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Assessment": "fewest.assessment",
-    "AutoClassifier": "fewest.auto",
-    "AutoRegressor": "fewest.auto",
+    "AutoClassifier": "fewest.auto.estimators",
+    "AutoRegressor": "fewest.auto.estimators",
     "Comparison": "fewest.assessment",
     "Diagnosis": "fewest.assessment.diagnosis",
     "Evaluation": "fewest.api.evaluation",

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.kernel_ridge import KernelRidge as ReferenceKernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
@@ -11,11 +12,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestNeighbors
 from sklearn.tree import DecisionTreeRegressor
 
-from fewest.auto.models import distance
 from fewest.auto.models.base import Training
-from fewest.auto.models.distance import KernelRidge, Neighbours
+from fewest.auto.models.kernel import KernelRidge, sensitivities
 from fewest.auto.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
 from fewest.auto.models.logistic import Logistic
+from fewest.auto.models.neighbours import Neighbours
 from fewest.auto.models.trees import Boosting, Forest, Tree
 
 
@@ -75,15 +76,58 @@ def test_polynomial_recovers_a_quadratic():
     np.testing.assert_allclose(outputs, new[:, 0] * new[:, 1] - new[:, 2] ** 2, atol=1e-5)
 
 
-@pytest.mark.parametrize("exact_rows", [1000, 10])
-def test_kernel_ridge_exactly_and_with_every_row_a_landmark(monkeypatch, exact_rows):
-    monkeypatch.setattr(distance, "_EXACT_ROWS", exact_rows)
+def reference_kernel(shape, gamma):
+    return RBF((2 * gamma) ** -0.5) if shape == "gaussian" else Matern(gamma**-0.5, nu=1.5)
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "matern"])
+@pytest.mark.parametrize("gamma", [0.1, 4.0, 300.0])
+def test_kernel_ridge(shape, gamma):
     data, new = training()
-    model = KernelRidge().fit(data, [{"gamma": 4.0, "penalty": 0.5}])
-    level = np.average(data.target, weights=data.weights)
-    reference = ReferenceKernelRidge(0.5, kernel="rbf", gamma=model.gammas[0])
-    expected = reference.fit(data.X, data.target - level, data.weights).predict(new) + level
+    model = KernelRidge(shape).fit(data, [{"gamma": gamma, "penalty": 0.5}])
+    level, kernel = (
+        np.average(data.target, weights=data.weights),
+        reference_kernel(shape, model.gammas[0]),
+    )
+    reference = ReferenceKernelRidge(0.5, kernel="precomputed")
+    reference.fit(kernel(data.X), data.target - level, data.weights)
+    expected = reference.predict(kernel(new, data.X)) + level
+    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "matern"])
+def test_kernel_ridge_on_landmarks_is_ridge_on_their_features(shape):
+    data, new = training()
+    model = KernelRidge(shape, landmarks=20).fit(data, [{"gamma": 4.0, "penalty": 0.5}])
+    level, kernel = (
+        np.average(data.target, weights=data.weights),
+        reference_kernel(shape, model.gammas[0]),
+    )
+    whitening = np.linalg.inv(np.linalg.cholesky(kernel(model.rows))).T
+    reference = ReferenceRidge(0.5, fit_intercept=False)
+    reference.fit(kernel(data.X, model.rows) @ whitening, data.target - level, data.weights)
+    expected = reference.predict(kernel(new, model.rows) @ whitening) + level
+    assert len(model.rows) == 20
     np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_sensitivities_are_squared_slopes_by_finite_differences(n_classes):
+    data, _ = training(n_classes)
+    model = KernelRidge("matern").fit(data, [{"gamma": 1.0, "penalty": 0.1}])
+    steps = 1e-4 * np.diag(data.X.std(axis=0))
+    slopes = [(model.outputs(data.X + h) - model.outputs(data.X - h))[0] / 2e-4 for h in steps]
+    expected = np.square(slopes).mean(axis=1).sum(axis=1)
+    np.testing.assert_allclose(sensitivities(data, 1000), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", [Boosting(3, 100), Forest(20), KernelRidge("matern", 20)])
+def test_a_refined_model_is_nearly_the_one_that_was_compared(family):
+    data, new = training(rows=400)
+    refined = family.refined(3)
+    rough, fine = (each.fit(data, each.settings[1:2]).outputs(new) for each in (family, refined))
+    assert len(refined.settings) == len(family.settings)
+    assert 0 < np.abs(rough - fine).mean() < 0.3 * rough.std()
 
 
 def test_neighbours():

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 
 from fewest.api.estimators import estimator_named, names_an_estimator
-from fewest.auto import AutoClassifier, AutoRegressor
+from fewest.auto.estimators import AutoClassifier, AutoRegressor
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.preparation import learn_preparation
 from fewest.auto.recipe import Recipe

@@ -9,7 +9,7 @@ from fewest.api.options import Options, read_options
 from fewest.assessment import Plan, plan_assessment
 from fewest.assessment.plan import check_supported
 from fewest.auto.choice import Choice
-from fewest.auto.insight import ModelSummary, summarise_model
+from fewest.auto.insight import ModelSummary, final_model
 from fewest.auto.orders import SEARCH_POOL
 from fewest.auto.pipelines import Pipeline, candidate_pipelines
 from fewest.auto.recipe import Recipe
@@ -35,8 +35,7 @@ class Request:
         return self.options.assess
 
     def model(self, choice: Choice) -> ModelSummary:
-        pipeline = None if choice.pipeline is None else self.pipelines[choice.pipeline]
-        return summarise_model(pipeline, choice.setting)
+        return final_model(choice, self.pipelines)
 
 
 def make_request(data: Any, options: Options) -> Request:

@@ -1,5 +1,6 @@
 """The whole choice of preparation, columns, model and setting, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +32,14 @@ class Choice:
     """The inner folds' figure, on the metric's own scale. It is optimistic."""
     emphasis: Floats | None = None
     """For a weighted preparation, the factor of each chosen column."""
+    care: int = 1
+    """How many times the trees or landmarks of the comparison the final model gets."""
+
+    def final_pipeline(self, pipelines: Sequence[Pipeline]) -> Pipeline | None:
+        if self.pipeline is None:
+            return None
+        compared = pipelines[self.pipeline]
+        return replace(compared, family=compared.family.refined(self.care))
 
 
 class Chooser:
@@ -77,7 +86,8 @@ class Chooser:
         pipeline, units, emphasis = standing.entry.pipeline, self.units(standing.entry), None
         if self.pipelines[pipeline].style == "weighted":
             emphasis = self.bench.designs.emphasis[self.recipe.menu.units.columns(units)]
-        return Choice(pipeline, standing.setting, units, decision, score, emphasis)
+        care = 1 if self.out_of_time else self.recipe.work.care
+        return Choice(pipeline, standing.setting, units, decision, score, emphasis, care)
 
     def units(self, entry: Entry) -> Ints:
         """The entry's subset when the order is made from all rows."""
@@ -89,10 +99,10 @@ class Chooser:
 
     def in_order(self, choice: Choice) -> Choice:
         """The same choice, with all columns listed most relevant first as fewer would be."""
-        pipeline, size = self.pipeline(choice), len(choice.units)
-        if pipeline is None or size < max(self.recipe.menu.space.n_units, 2):
+        size = len(choice.units)
+        if choice.pipeline is None or size < max(self.recipe.menu.space.n_units, 2):
             return choice
-        first = self.bench.subset(pipeline, size - 1)
+        first = self.bench.subset(self.pipelines[choice.pipeline], size - 1)
         return replace(choice, units=np.append(first, np.setdiff1d(choice.units, first)))
 
     def all_columns(self) -> Choice | None:
@@ -124,9 +134,6 @@ class Chooser:
             return None
         within = (each for each in self.along_sizes() if judge.metric_loss(each.outputs) <= bar)
         return next(within, self.leader)
-
-    def pipeline(self, choice: Choice) -> Pipeline | None:
-        return None if choice.pipeline is None else self.pipelines[choice.pipeline]
 
 
 def comparison_sample(data: Dataset, recipe: Recipe) -> Dataset:

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.models.base import Training
+from fewest.auto.models.kernel import sensitivities
 from fewest.auto.models.trees import Boosting
 from fewest.auto.preparation import Preparation, Style, learn_preparation
 from fewest.auto.recipe import Recipe
-from fewest.core.arrays import Floats, Ints, Matrix
+from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.dataset import Dataset
 from fewest.core.metrics import balanced_weights
 from fewest.core.units import Units
@@ -70,13 +71,27 @@ class Designs:
 
     @cached_property
     def importances(self) -> Floats:
-        """How much each unit helped a short run of boosting; on a wide table, the likelier ones."""
+        """How much each unit helped a short run of boosting."""
         design, n_rows = self["raw"], len(self.weights)
-        likely = np.sort(np.argsort(-self.filter_scores("raw"), kind="stable")[: self.pool_size])
-        columns, gains = design.pieces.columns(likely), np.zeros(design.train.shape[1])
+        columns, gains = design.pieces.columns(self._likely), np.zeros(design.train.shape[1])
         boosting = Boosting(3 if n_rows < 500 else 4 if n_rows < 3000 else 5, 40, rate=0.15)
         gains[columns] = boosting.importances(self.training(design.train[:, columns]))
         return design.by_unit(np.add, gains)
+
+    @cached_property
+    def sensitivities(self) -> Floats:
+        """How much a kernel model depends on each unit, when boosting has told it where to look."""
+        design = self["root"]
+        columns, slopes = design.pieces.columns(self._likely), np.zeros(design.train.shape[1])
+        factors = _mild_factors(self.importances)[self._likely]
+        X = dense(design.train[:, columns]) * np.repeat(factors, design.pieces.widths[self._likely])
+        slopes[columns] = sensitivities(self.training(X), 2 * self.recipe.work.landmarks)
+        return design.by_unit(np.add, slopes)
+
+    @cached_property
+    def _likely(self) -> Ints:
+        """The units that a costly order looks at: on a wide table, the filter's best."""
+        return np.sort(np.argsort(-self.filter_scores("raw"), kind="stable")[: self.pool_size])
 
     @property
     def pool_size(self) -> int:
@@ -85,11 +100,9 @@ class Designs:
 
     @property
     def emphasis(self) -> Floats:
-        """For each column of the table, a mild power of its importance, so that distances follow
-        the columns that matter without ignoring the rest."""
+        """The weighted preparation's factor for each column of the table."""
         units, factors = self.recipe.menu.units, np.ones(self.data.X.shape[1])
-        shares = self.importances / max(self.importances.mean(), 1e-300)
-        factors[units.members] = np.repeat((shares + 0.02) ** 0.2, units.widths)
+        factors[units.members] = np.repeat(_mild_factors(self.sensitivities), units.widths)
         return factors
 
     def filter_scores(self, style: Style) -> Floats:
@@ -116,6 +129,11 @@ class Designs:
         pieces = Units(np.argsort(owners, kind="stable"), starts)
         train, test = (_by_column(preparation.encode(part)) for part in (X, test))
         return Design(preparation, train, test, pieces)
+
+
+def _mild_factors(scores: Floats) -> Floats:
+    """Factors that make distances follow the units that matter, without ignoring the rest."""
+    return (scores / max(scores.mean(), 1e-300) + 0.01) ** 0.23
 
 
 def _by_column(X: Matrix) -> Matrix:

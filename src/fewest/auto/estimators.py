@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.auto.choice import Chooser
-from fewest.auto.insight import column_names, summarise_model
+from fewest.auto.insight import column_names, final_model
 from fewest.auto.predictor import fit_choice
 from fewest.auto.recipe import Recipe
 from fewest.core.arrays import (
@@ -89,7 +89,7 @@ class _Auto(BaseEstimator):
         choice = chooser.in_order(chooser.run())
         self._predictor = fit_choice(choice, chooser.pipelines, data, recipe)
         self.features_ = list(column_names(recipe.menu, choice.units))
-        self.model_ = summarise_model(chooser.pipeline(choice), choice.setting)
+        self.model_ = final_model(choice, chooser.pipelines)
         self.selection_score_ = choice.selection_score * (1 if recipe.metric.gain else -1)
         self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
         return self

@@ -1,5 +1,6 @@
 """What the comparison showed besides its winner. Every value is a search score, so optimistic."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,9 +80,12 @@ class Insight:
     """What the chosen columns cost, where costs were given."""
 
 
-def summarise_model(pipeline: Pipeline | None, setting: int) -> ModelSummary:
-    if pipeline is None:
-        return NO_MODEL
+def final_model(choice: Choice, pipelines: Sequence[Pipeline]) -> ModelSummary:
+    pipeline = choice.final_pipeline(pipelines)
+    return NO_MODEL if pipeline is None else _summarise(pipeline, choice.setting)
+
+
+def _summarise(pipeline: Pipeline, setting: int) -> ModelSummary:
     family, chosen = pipeline.family, pipeline.settings[setting]
     values = {
         name: f"{each:g}" if isinstance(each, float) else str(each) for name, each in chosen.items()
@@ -142,7 +146,7 @@ def _rivals(chooser: Chooser) -> tuple[Rival, ...]:
             best |= {each.entry.pipeline: each for each in tournament.complete([standing.entry])}
     return tuple(
         Rival(
-            summarise_model(chooser.pipelines[pipeline], each.setting),
+            _summarise(chooser.pipelines[pipeline], each.setting),
             each.entry.size,
             _score(chooser, each.outputs),
             each is winner,

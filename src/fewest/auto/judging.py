@@ -4,6 +4,7 @@ Counting errors is too coarse to tell hundreds of candidates apart: a few lucky 
 So classifiers are compared by a smooth loss of their calibrated probabilities.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,9 +19,14 @@ from fewest.core.metrics import METRICS, balanced_weights
 _BATCH_CELLS = 2**17
 _CALIBRATION_ROWS = 1500
 _NEGLIGIBLE = 0.005
-_MOST_UNMEASURABLE = 0.03
-_MOST_OF_THE_GAIN = 0.05
-_STANDARD_ERRORS = 1.645
+_MOST_UNMEASURABLE = 0.08
+_MOST_UNMEASURABLE_AMONG_MANY = 0.05
+"""Among very many columns, a lean subset's good score is more often luck."""
+_MANY_COLUMNS = 200
+_WORTH_OF_HALVING = 0.08
+"""The share of the loss that halving the number of columns is worth."""
+_STANDARD_ERRORS = 2.5
+"""Wide, because each candidate is measured against the luckiest of a hundred."""
 
 
 class Judge:
@@ -64,20 +70,20 @@ class Judge:
             parts = np.array([np.bincount(self.owners[:seen], each) for each in parts])
         return np.sqrt(np.square(parts).sum(axis=1))
 
-    def negligible(self, loss: float, share: float = _NEGLIGIBLE) -> float:
-        """A rise in the loss that is too small to be worth any column.
-
-        It is a small share of the loss, but never much of what the columns have gained.
-        """
-        constant = float(self.mean(self.constant_losses))
-        share /= 2 if self.recipe.metric.name == "mae" else 1
-        rise = min(share * loss, _MOST_OF_THE_GAIN * max(constant - loss, 0))
-        return rise + (1e-3 if self.n_classes else 1e-9) * constant
+    def negligible(self, loss: float) -> float:
+        """A rise in the loss that is too small to be worth any column."""
+        return _NEGLIGIBLE * self._stake(loss)
 
     def tolerance(self, differences: Floats, loss: float) -> Floats:
         """For each row of paired ``differences``, the rise that is negligible or not measurable."""
         noise = _STANDARD_ERRORS * self.standard_error(differences)
-        return np.clip(noise, self.negligible(loss), self.negligible(loss, _MOST_UNMEASURABLE))
+        has_many = self.recipe.menu.space.n_units > _MANY_COLUMNS
+        most = _MOST_UNMEASURABLE_AMONG_MANY if has_many else _MOST_UNMEASURABLE
+        return np.clip(noise, self.negligible(loss), most * self._stake(loss))
+
+    def charge(self, size: int, loss: float) -> float:
+        """What so many columns add to a candidate's loss, when the best is ``loss``."""
+        return _WORTH_OF_HALVING * self._stake(loss) * math.log2(size + 1)
 
     def beats_no_columns(self, row_losses: Floats, slack: float) -> bool:
         gains = (self.constant_losses - row_losses)[None]
@@ -101,6 +107,16 @@ class Judge:
         draws = np.random.default_rng(0).exponential(size=(50, self.owners.max() + 1))
         reweighted = (self.given_weights * each[self.owners] for each in draws)
         return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
+
+    def _stake(self, loss: float) -> float:
+        """What rises are shares of: the loss, or less where the columns have gained little.
+
+        It stays above zero, so that a perfect fit takes no idle columns.
+        """
+        constant = float(self.mean(self.constant_losses))
+        stake = min(loss, 1.5 * max(constant - loss, 0))
+        stake /= 2 if self.recipe.metric.name == "mae" else 1
+        return stake + (0.03 if self.n_classes else 2e-7) * constant
 
     def _losses(self, outputs: Floats) -> Floats:
         seen, name = outputs.shape[1], self.recipe.metric.name

@@ -26,6 +26,7 @@ ORDER_TITLES = {
     "filter": "a univariate filter",
     "forward": "forward search around least squares",
     "trees": "boosted trees' importances",
+    "slopes": "the slopes of a kernel model",
     "neighbours": "ReliefF and forward search around nearest neighbours",
     "search": "the requested search",
 }
@@ -111,10 +112,14 @@ class Orders:
         return replace(path, found=found) if is_budgeted else path
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
-        used = np.flatnonzero(designs.importances > 0)
-        return self._then(
-            self._best_first(designs.importances[used], used), self._ranked(designs, "raw")
-        )
+        return self._by_scores(designs, designs.importances)
+
+    def _slopes(self, designs: Designs, pipeline: Pipeline) -> Path:
+        return self._by_scores(designs, designs.sensitivities)
+
+    def _by_scores(self, designs: Designs, scores: Floats) -> Path:
+        used = np.flatnonzero(scores > 0)
+        return self._then(self._best_first(scores[used], used), self._ranked(designs, "raw"))
 
     def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
         """ReliefF sees columns that only work together; the search then thins out their twins."""
@@ -128,7 +133,8 @@ class Orders:
             relevant = _first_seen(self._relief(designs, design, rows, best), relevant)
         start = self.space.follow(relevant)[: len(self.space.kept) + 2]
         space = replace(self.space, kept=tuple(sorted(start.tolist())))
-        pool = Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(10)
+        steps = 6 if self.recipe.effort == "quick" else 10
+        pool = Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(steps)
         if pool.X.shape[1] > 1.5 * len(pool.units):
             return self._then(relevant, ranked)
         # A trace of noise settles the ties in distance that whole numbers make.

@@ -10,9 +10,10 @@ from sklearn.base import is_classifier
 
 from fewest.auto.models.base import Family, Setting
 from fewest.auto.models.custom import Custom
-from fewest.auto.models.distance import KernelRidge, Neighbours
+from fewest.auto.models.kernel import KernelRidge
 from fewest.auto.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
 from fewest.auto.models.logistic import Logistic
+from fewest.auto.models.neighbours import Neighbours
 from fewest.auto.models.trees import Boosting, Forest, Tree
 from fewest.auto.preparation import Style, skewed_columns, stays_sparse
 from fewest.auto.recipe import Recipe
@@ -42,6 +43,8 @@ _OTHER_NAMES = {
 
 _ROWS_FOR_CURVES = 100
 """With fewer rows, flexible models win the comparison mostly by luck."""
+_ROWS_FOR_ERRATIC = 1000
+"""The same for a single tree and for neighbours, whose losses vary the most from fold to fold."""
 
 
 @dataclass(frozen=True)
@@ -171,17 +174,20 @@ def _flexible(shape: _Shape, recipe: Recipe) -> Iterator[_Offer]:
     full, thorough = recipe.effort != "quick", recipe.effort == "thorough"
     curves = shape.rows >= (1.5 if shape.wide else 1) * _ROWS_FOR_CURVES
     tabular = curves and not shape.sparse
-    kernel, rounds = KernelRidge(), recipe.work.rounds
+    steady = tabular and shape.rows >= _ROWS_FOR_ERRATIC
+    near = steady if full else tabular  # At quick effort, nothing else has the neighbours' order.
+    rounds, landmarks = recipe.work.rounds, recipe.work.landmarks
+    kernel = KernelRidge("gaussian", landmarks)
     yield Pipeline(shape.plain, "trees", Polynomial(2)), tabular and full
     yield Pipeline(shape.plain, "trees", Polynomial(3)), tabular and thorough
-    yield Pipeline(shape.smooth, "neighbours", Neighbours()), tabular and shape.rows <= 30_000
+    yield Pipeline(shape.smooth, "neighbours", Neighbours()), near and shape.rows <= 30_000
     if shape.counts:
         yield Pipeline("counts", "filter", kernel), full
     yield Pipeline(shape.smooth, "filter", kernel), full and not curves and not shape.counts
     if not shape.sparse:
-        yield Pipeline("weighted", "trees", kernel), tabular
+        yield Pipeline("weighted", "slopes", KernelRidge("matern", landmarks)), tabular
     yield Pipeline(shape.smooth, "neighbours", kernel), tabular and full
-    yield Pipeline("raw", "trees", Tree()), tabular and full
+    yield Pipeline("raw", "trees", Tree()), steady and full
     yield Pipeline("raw", "trees", Forest(rounds // 4)), tabular and full
     yield Pipeline("raw", "trees", Boosting(2, rounds)), tabular and full
     deep = Boosting(4, rounds // 2) if shape.rows < 400 else Boosting(6, rounds * 3 // 2, share=0.2)

@@ -43,10 +43,9 @@ def fit_choice(
     choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, recipe: Recipe
 ) -> Predictor:
     columns = recipe.menu.units.columns(choice.units)
-    if choice.pipeline is None:
+    if (pipeline := choice.final_pipeline(pipelines)) is None:
         preparation = learn_preparation(data, columns, "raw")
         return Predictor(columns, preparation, _constant_model(data), choice.decision)
-    pipeline = pipelines[choice.pipeline]
     preparation = learn_preparation(data, columns, pipeline.style)
     if choice.emphasis is not None:
         preparation = preparation.weighted(choice.emphasis)

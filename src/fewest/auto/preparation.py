@@ -15,7 +15,7 @@ STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
     "scaled": "columns scaled by their largest values",
     "root": "standardised columns, with skewed ones square-rooted",
-    "weighted": "standardised columns, square-rooted where skewed and weighted by importance",
+    "weighted": "standardised columns, square-rooted where skewed and weighted by relevance",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
 }

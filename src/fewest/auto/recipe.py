@@ -23,12 +23,16 @@ class Effort:
     """How many pipelines go on from a few sizes to all of them."""
     rounds: int
     """The length of boosting; a forest has a quarter as many trees."""
+    landmarks: int
+    """Kernel ridge is exact on up to twice as many rows."""
+    care: int
+    """The winner is fitted only once, so it can afford so many times the trees or landmarks."""
 
 
 EFFORTS = {
-    "quick": Effort(3, 6_000, 1_500, 0, 1, 100),
-    "normal": Effort(5, 20_000, 6_000, 0, 3, 200),
-    "thorough": Effort(5, 100_000, 40_000, 1_000, 6, 600),
+    "quick": Effort(3, 6_000, 1_500, 0, 1, 100, 175, 1),
+    "normal": Effort(5, 20_000, 6_000, 0, 3, 200, 350, 3),
+    "thorough": Effort(5, 100_000, 40_000, 1_000, 6, 600, 500, 4),
 }
 TUNINGS = ("joint", "before", "after")
 SIZE_RULES = ("auto", "best", "lean")

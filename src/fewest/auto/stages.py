@@ -32,7 +32,7 @@ _SIZES = (
     10_000,
     30_000,
 )
-_ORDER_REACH = {"trees": 200, "neighbours": 50, "forward": 50}
+_ORDER_REACH = {"trees": 200, "slopes": 200, "neighbours": 50, "forward": 50}
 """Beyond these sizes an order has nothing to add to the filter's."""
 
 
@@ -101,8 +101,8 @@ def contenders(tournament: Tournament) -> list[Standing]:
 def pick(tournament: Tournament) -> Standing | None:
     """The winner, or None where no columns do as well as any.
 
-    Of the entries that are not measurably worse than the best, the one with the fewest columns
-    wins; among equals in size, the simplest that is level with the best of them.
+    Of the entries that are not measurably worse than the best, the lowest loss wins once columns
+    are charged for; among equals in size, the simplest that is level with it.
     """
     standings, judge = contenders(tournament), tournament.judge
     if not standings:
@@ -116,10 +116,12 @@ def pick(tournament: Tournament) -> Standing | None:
     close = [
         each for each, bar in zip(standings, bars, strict=True) if not is_better(bar, each.loss)
     ]
-    fewest = min(each.entry.size for each in close)
-    leanest = [each for each in close if each.entry.size == fewest]
-    bar = min(each.loss for each in leanest) + slack
-    level = (each for each in leanest if each.loss <= bar)
+    cheapest = min(close, key=lambda each: each.loss + judge.charge(each.entry.size, best.loss))
+    level = (
+        each
+        for each in close
+        if each.entry.size == cheapest.entry.size and each.loss <= cheapest.loss + slack
+    )
     return min(level, key=lambda each: (each.entry.pipeline, each.loss))
 
 
@@ -147,7 +149,10 @@ def _promising(tournament: Tournament, pipeline: int, settings: tuple[int, ...])
 
 
 def _neighbouring_sizes(tournament: Tournament, entry: Entry) -> list[Entry]:
-    """The next sizes down the grid, and while each column matters, those between."""
-    smaller = [size for size in sizes(tournament, entry.pipeline) if size < entry.size][-2:]
-    between = [(smaller[-1] + entry.size) // 2] if smaller and entry.size <= 50 else []
+    """The next sizes down the grid, and while each column matters, those between on each side."""
+    grid = sizes(tournament, entry.pipeline)
+    smaller = [size for size in grid if size < entry.size][-2:]
+    larger = [size for size in grid if entry.size < size <= 12][:1]
+    sides = [*smaller[-1:], *larger] if entry.size <= 50 else []
+    between = [(size + entry.size) // 2 for size in sides]
     return [Entry(entry.pipeline, size, entry.settings) for size in (*smaller, *between)]

@@ -167,8 +167,9 @@ class Tournament:
         leader = min(rivals or standings, key=lambda each: self.judge.mean(each.row_losses[:seen]))
         differences = np.array([each.row_losses for each in standings]) - leader.row_losses[:seen]
         gaps = self.judge.mean(differences)
-        lean = np.array([each.entry.size < leader.entry.size for each in standings])
-        grace = lean * self.judge.tolerance(differences, leader.loss)
+        charges = np.array([self.judge.charge(each.entry.size, leader.loss) for each in standings])
+        savings = self.judge.charge(leader.entry.size, leader.loss) - charges
+        grace = np.clip(savings, 0, self.judge.tolerance(differences, leader.loss))
         hopeful = gaps - grace <= _STANDARD_ERRORS_TO_DROP * self.judge.standard_error(differences)
         hopeful &= np.array([self.is_legal(each.entry) or each is leader for each in standings])
         ranked = [at for at in np.argsort(gaps - grace, kind="stable") if hopeful[at]]

@@ -10,8 +10,8 @@ from fewest.report.facts import is_one_pass, option, uses_suspect
 from fewest.report.names import legible
 
 _SIZE_RULES = {
-    "auto": "Of the candidates not measurably worse than the best, one with the fewest columns was "
-    "chosen.",
+    "auto": "Of the candidates not measurably worse than the best, the one with the "
+    "lowest loss after a charge for its number of columns was chosen.",
     "best": "The candidate with the lowest loss was chosen, near ties going to the simpler model.",
     "lean": "The leading pipeline was then cut to its smallest subset within one standard error of "
     "its score.",

@@ -59,6 +59,10 @@ class Family(ABC):
         """The largest subset that is worth its time."""
         return 200
 
+    def refined(self, care: int) -> "Family":
+        """The same family with ``care`` times the usual trees or landmarks, and like settings."""
+        return self
+
 
 def as_evidence(scores: Floats) -> Floats:
     """Per-class scores ``(..., classes)`` in the shape of outputs."""

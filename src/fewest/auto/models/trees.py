@@ -146,6 +146,9 @@ class Forest(Family):
             values /= self.n_trees
         return grove.model(level, stages, training.n_classes > 0)
 
+    def refined(self, care: int) -> "Forest":
+        return Forest(self.n_trees * care)
+
     def counterpart(self, n_classes: int, seed: int) -> Estimator:
         kind = ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor
         return kind(n_estimators=30, random_state=seed)
@@ -161,12 +164,17 @@ class Boosting(Family):
     ) -> None:
         self.depth, self.rounds, self.rate, self.share = depth, rounds, rate, share
         self.title = f"gradient boosting of depth {depth}"
-        self.settings = [{"rounds": round(rounds * share)} for share in (0.07, 0.15, 0.3, 0.55, 1)]
+        self.settings = [
+            {"rounds": round(rounds * part), "rate": rate} for part in (0.07, 0.15, 0.3, 0.55, 1)
+        ]
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
         grove, level = self._boost(training, max(stages)[0])
         return grove.model(level, stages, votes=False)
+
+    def refined(self, care: int) -> "Boosting":
+        return Boosting(self.depth, self.rounds * care, round(self.rate / care, 3), self.share)
 
     def importances(self, training: Training) -> Floats:
         """How much each design column lowered the training loss."""
