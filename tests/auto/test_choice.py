@@ -13,8 +13,8 @@ from fewest.auto.recipe import Recipe
 from fewest.auto.workbench import Workbench
 from fewest.core.arrays import default_names
 from fewest.core.dataset import Dataset
+from fewest.core.menu import build_menu
 from fewest.core.metrics import METRICS
-from fewest.core.space import build_menu
 
 
 def normal(rows, columns, seed=0):

@@ -9,8 +9,8 @@ from fewest.auto.stages import pick
 from fewest.auto.tournament import Entry, Standing, Tournament
 from fewest.core.arrays import default_names
 from fewest.core.dataset import Dataset
+from fewest.core.menu import build_menu
 from fewest.core.metrics import METRICS
-from fewest.core.space import build_menu
 
 ROWS = 400
 

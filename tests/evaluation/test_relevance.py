@@ -6,10 +6,10 @@ from sklearn.tree import DecisionTreeClassifier
 from fewest.core.arrays import default_names
 from fewest.core.batches import Subsets
 from fewest.core.folds import Folds, draw_folds
+from fewest.core.menu import build_menu
 from fewest.core.metrics import METRICS
 from fewest.core.plain import from_plain, to_plain
 from fewest.core.problem import Problem
-from fewest.core.space import build_menu
 from fewest.evaluation.evaluator import Evaluator
 from fewest.evaluation.refit import RefitEvaluator
 from fewest.evaluation.relevance import Relevance, explain

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from fewest.api.options import Options
+from fewest.core.columns import ColumnFinder, Columns
 from fewest.core.errors import InputError
-from fewest.core.space import ColumnFinder, Columns, Menu, build_menu
+from fewest.core.menu import Menu, build_menu
 from fewest.tables import Study, Table, read_costs
 
 

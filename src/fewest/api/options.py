@@ -6,9 +6,9 @@ from numbers import Integral
 from os import PathLike
 from typing import Any
 
+from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
 from fewest.core.progress import Callback
-from fewest.core.space import Columns
 from fewest.tables import ReadOptions
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")

@@ -14,8 +14,8 @@ from fewest.auto.preparation import learn_preparation
 from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Estimator, Matrix
 from fewest.core.dataset import Dataset, Kind
+from fewest.core.menu import build_menu
 from fewest.core.metrics import get_metric
-from fewest.core.space import build_menu
 
 
 class Prepare(TransformerMixin, BaseEstimator):

@@ -17,9 +17,9 @@ from fewest.api.running import Runner, open_journal
 from fewest.api.tasks import perform
 from fewest.api.time_limit import TimeLimit, seconds
 from fewest.api.watching import Watcher
+from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
 from fewest.core.progress import Callback
-from fewest.core.space import Columns
 from fewest.evaluation.workers import Workers
 from fewest.storage import RunFolder
 

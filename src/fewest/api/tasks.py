@@ -14,8 +14,8 @@ from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Ints
 from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError
+from fewest.core.menu import Menu
 from fewest.core.metrics import Needs
-from fewest.core.space import Menu
 from fewest.core.units import Units
 
 FINAL = -1

@@ -25,11 +25,12 @@ from fewest.core.arrays import (
     refuse_lazy_frame,
 )
 from fewest.core.checks import seed_from
+from fewest.core.columns import Columns
 from fewest.core.dataset import Dataset
 from fewest.core.errors import plain_interruptions
+from fewest.core.menu import build_menu
 from fewest.core.metrics import Needs, Task, get_metric
 from fewest.core.rows import Rows
-from fewest.core.space import Columns, build_menu
 from fewest.core.targets import target_for_fit
 from fewest.tables import encode_features
 

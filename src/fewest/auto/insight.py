@@ -13,7 +13,7 @@ from fewest.auto.preparation import STYLE_TITLES
 from fewest.auto.stages import shortfalls
 from fewest.auto.tournament import Standing
 from fewest.core.arrays import Floats, Ints, dense
-from fewest.core.space import Menu
+from fewest.core.menu import Menu
 
 _EXPLAINED = {"quick": 8, "normal": 20, "thorough": 50}
 _STAND_IN_CORRELATION = 0.9

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewest.core.errors import InputError, unknown
+from fewest.core.menu import Menu
 from fewest.core.metrics import Metric
-from fewest.core.space import Menu
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.batches import Additions, Batch, Removals, Subsets
 from fewest.core.errors import InputError
-from fewest.core.space import Menu
+from fewest.core.menu import Menu
 from fewest.core.units import Subset
 from fewest.evaluation.evaluator import Evaluator
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.space import Menu
+from fewest.core.menu import Menu
 from fewest.ranking.order import DEFAULT_STEPS, Ranking
 from fewest.ranking.rankers import Ranker, rank_columns
 from fewest.ranking.sample import Sample

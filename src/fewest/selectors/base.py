@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
 from fewest.core.errors import FewestWarning, InputError, Notice, listing
 from fewest.core.folds import Folds
+from fewest.core.menu import Menu, build_menu
 from fewest.core.metrics import Metric, Task
 from fewest.core.problem import Problem, Scorer
 from fewest.core.rows import Rows
-from fewest.core.space import Menu, build_menu
 from fewest.core.targets import target_for_fit
 from fewest.core.units import Subset
 from fewest.selectors.findings import Findings, twin_notices

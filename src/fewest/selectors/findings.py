@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from fewest.core.errors import InputError, Notice, listing
-from fewest.core.space import Menu
+from fewest.core.menu import Menu
 from fewest.evaluation.archive import Archive, Record
 from fewest.evaluation.sizes import lowest_loss, standard_error
 from fewest.selectors.sizes import SizeRule

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewest.core.arrays import Ints
 from fewest.core.errors import InputError
-from fewest.core.space import Menu
+from fewest.core.menu import Menu
 from fewest.core.units import Units
 from fewest.ranking import rank_columns
 from fewest.search.counting import free_units, largest_size, unit_costs

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.checks import seed_from
 from fewest.core.errors import InputError, plain_interruptions, unknown
+from fewest.core.menu import Menu
 from fewest.core.problem import Problem
-from fewest.core.space import Menu
 from fewest.core.units import Subset
 from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample

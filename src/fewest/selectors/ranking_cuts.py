@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from fewest.core.arrays import Bools, Floats, Ints
-from fewest.core.space import Menu, Space, money_left
+from fewest.core.menu import Menu
+from fewest.core.space import Space, money_left
 from fewest.core.units import Subset
 from fewest.ranking.menus import UnitRanker
 from fewest.ranking.order import Ranking

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from fewest.core.folds import Folds
+from fewest.core.menu import Menu
 from fewest.core.problem import Problem
-from fewest.core.space import Menu
 from fewest.selectors.inputs import Inputs
 
 

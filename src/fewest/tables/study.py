@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
+from fewest.core.columns import ColumnFinder, Columns
 from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError, Notice, counted, listing
-from fewest.core.space import ColumnFinder, Columns
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks

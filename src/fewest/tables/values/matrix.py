@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix
+from fewest.core.columns import ColumnFinder
 from fewest.core.errors import Notice, listing
-from fewest.core.space import ColumnFinder
 from fewest.tables.table import Table
 from fewest.tables.values.columns import Column, ColumnType, missing_codes
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fewest import InputError
-from fewest.core.space import build_menu
+from fewest.core.menu import build_menu
 
 NAMES = ["age", "gyro_x", "heat", "gyro_y", "id"]
 COSTS = {"age": 1, "gyro": 5, "heat": 2}
