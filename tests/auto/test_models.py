@@ -76,6 +76,13 @@ def test_polynomial_recovers_a_quadratic():
     np.testing.assert_allclose(outputs, new[:, 0] * new[:, 1] - new[:, 2] ** 2, atol=1e-5)
 
 
+def test_a_polynomial_of_many_columns_keeps_their_powers():
+    data, new = training(columns=30)
+    exact = Training(data.X, data.X[:, 0] - data.X[:, 2] ** 2, 0, data.weights)
+    outputs = Polynomial().fit(exact, [{"penalty": 1e-10}]).outputs(new)[0, :, 0]
+    np.testing.assert_allclose(outputs, new[:, 0] - new[:, 2] ** 2, atol=1e-5)
+
+
 def reference_kernel(shape, gamma):
     return RBF((2 * gamma) ** -0.5) if shape == "gaussian" else Matern(gamma**-0.5, nu=1.5)
 

@@ -33,12 +33,12 @@ class LinearModel(msgspec.Struct, frozen=True, tag="linear"):
 
 
 def expand(X: Matrix, degree: int, interactions: bool = True) -> Matrix:
-    """The columns, then their products up to ``degree``; without interactions, their squares."""
+    """The columns, then their products up to ``degree``; without interactions, their powers."""
     if degree == 1:
         return X
     X = dense(X)
     if not interactions:
-        return np.hstack([X, X * X])
+        return np.hstack([X**power for power in range(1, degree + 1)])
     terms = [X]
     for order in range(2, degree + 1):
         factors = np.array(list(combinations_with_replacement(range(X.shape[1]), order)))
@@ -117,10 +117,10 @@ class Polynomial(Ridge):
         return 12 if self.degree == 2 else 6
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
-        # Categories with many levels can make a few columns into too many terms.
-        fits = training.X.shape[1] ** self.degree <= _MOST_TERMS * self.degree
-        degree = self.degree if fits else 1
-        return LinearModel(*_fit_ridge(expand(training.X, degree), training, settings), degree)
+        # Categories with many levels can make a few columns into too many products.
+        interactions = training.X.shape[1] ** self.degree <= _MOST_TERMS * self.degree
+        terms = expand(training.X, self.degree, interactions)
+        return LinearModel(*_fit_ridge(terms, training, settings), self.degree, interactions)
 
     def counterpart(self, n_classes: int, seed: int) -> Estimator:
         return make_pipeline(PolynomialFeatures(self.degree), super().counterpart(n_classes, seed))
