@@ -67,6 +67,7 @@ def _wide():
 X, VALUES = _table()
 KINDS = {
     "numbers": lambda: _select(X, VALUES),
+    "boosted": lambda: _select(X, VALUES, models="boosting", effort="normal", assess="none"),
     "classes": lambda: _select(X, VALUES > 0),
     "auc": lambda: _select(X, VALUES > 0, metric="auc", assess="holdout", max_features=3),
     "timed": lambda: _select(X, VALUES, time=np.arange(120), metric="r2", size_rule="lean"),

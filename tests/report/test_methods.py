@@ -9,7 +9,8 @@ from tests.report.runs import run
     ("kind", "said", "unsaid"),
     [
         ("numbers", ["squared loss", "made again", "It used 2 columns"], ["group", "time order"]),
-        ("classes", ["2 classes", "class-balanced Brier"], ["weighted", "limited"]),
+        ("classes", ["2 classes", "class-balanced Brier"], ["weighted", "limited", "steps"]),
+        ("boosted", ["rate 0.033", "smaller steps"], []),
         ("auc", ["hold-out", "limited to 3", "AUC"], ["class-balanced", "stability"]),
         ("timed", ["time order", "within one standard error"], ["measurably"]),
         ("bbc", ["bootstrap", "best balanced error"], ["made again", "dropped", "Brier"]),

@@ -54,6 +54,12 @@ def chosen_size(record: Record) -> int:
     return min([len(record.features), *offered])
 
 
+def was_refined(record: Record) -> bool:
+    """Whether the final model's setting differs from the one with which it won."""
+    winners = (each.model for each in record.insight.rivals if each.chosen)
+    return any(each.setting != record.model.setting for each in winners)
+
+
 def ranked_models(record: Record) -> list[Rival]:
     """The pipelines and the guess without columns, best search score first."""
     guess = Rival(NO_MODEL, 0, record.insight.curve[0].score, chosen=not record.features)

@@ -6,7 +6,7 @@ from fewest.core.errors import counted
 from fewest.record import Record
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
-from fewest.report.facts import is_one_pass, option, uses_suspect
+from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
 from fewest.report.names import legible
 
 _SIZE_RULES = {
@@ -98,6 +98,8 @@ def _outcome(record: Record) -> Iterator[str]:
     method = "that search" if option(record, "search") else model.selection
     columns = f"{counted(count, 'column')}, chosen by {method}"
     yield f"The final model was {legible(str(model), 300)} on {model.preparation}."
+    if was_refined(record):
+        yield "It was fitted with more and smaller steps than in the comparison."
     yield f"It used {'every column' if count == record.data.n_columns else columns}."
     if uses_suspect(record):
         yield "At least one of its columns was flagged as a possible leak of the target."
