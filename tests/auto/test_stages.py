@@ -15,12 +15,12 @@ from fewest.core.metrics import METRICS
 ROWS = 400
 
 
-def chosen_size(losses, *, wobble, n_columns=40, size_rule="auto"):
+def chosen_size(losses, *, wobble, n_columns=40, size_rule="auto", share=1.0):
     """``losses`` maps sizes to mean losses. Their differences vary by ``wobble`` between rows."""
     signs = np.resize([1.0, -1.0], ROWS)
     data = Dataset(np.zeros((ROWS, n_columns)), default_names(n_columns), 2 * signs)
     recipe = Recipe(METRICS["rmse"], build_menu(data.names), size_rule=size_rule)
-    tournament = Tournament(data, recipe, candidate_pipelines(data, recipe))
+    tournament = Tournament(data, recipe, candidate_pipelines(data, recipe), share=share)
     for size, loss in losses.items():
         rows = loss + wobble * signs * (loss > min(losses.values()))
         entry = Entry(0, size, (0,))
@@ -46,6 +46,10 @@ def test_fewer_columns_win_only_where_the_rise_is_small_and_unmeasurable(losses,
 
 def test_among_very_many_columns_less_is_given_up():
     assert chosen_size({8: 1.06, 32: 1.0}, wobble=1.0, n_columns=500) == 32
+
+
+def test_a_rise_that_the_whole_table_could_measure_is_not_excused_by_a_sample():
+    assert chosen_size({8: 1.06, 32: 1.0}, wobble=1.0, share=0.1) == 32
 
 
 def test_the_best_rule_gives_up_nothing():

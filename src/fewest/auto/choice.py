@@ -48,7 +48,8 @@ class Chooser:
     def __init__(self, data: Dataset, recipe: Recipe, deadline: float | None = None) -> None:
         self.recipe, self.sample = recipe, comparison_sample(data, recipe)
         self.pipelines = candidate_pipelines(data, recipe)
-        self.tournament = Tournament(self.sample, recipe, self.pipelines, deadline)
+        share = len(self.sample.target) / len(data.target)
+        self.tournament = Tournament(self.sample, recipe, self.pipelines, deadline, share)
         everything = np.arange(len(self.sample.target))
         self.bench = Workbench(self.sample, recipe, everything, everything[:1], deadline)
         self.winner: Standing | None = None

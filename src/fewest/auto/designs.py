@@ -17,6 +17,9 @@ from fewest.core.metrics import balanced_weights
 from fewest.core.units import Units
 from fewest.ranking import Sample, rank_columns
 
+_COLUMNS_FOR_ONE_AT_A_TIME = 500_000
+"""A design holds several numbers for each column, which on such a table outweigh its rows."""
+
 
 def fitting_weights(data: Dataset, recipe: Recipe) -> Floats:
     """The user's weights, with a mean of one; under a balanced metric, classes weigh alike."""
@@ -66,6 +69,8 @@ class Designs:
 
     def __getitem__(self, style: Style) -> Design:
         if style not in self._designs:
+            if self._whole.X.shape[1] > _COLUMNS_FOR_ONE_AT_A_TIME:
+                self._designs.clear()
             self._designs[style] = self._prepare(style)
         return self._designs[style]
 

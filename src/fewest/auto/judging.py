@@ -30,9 +30,13 @@ _STANDARD_ERRORS = 2.5
 
 
 class Judge:
-    """Scores outputs for the rows ``held_out``, or for as many of the first as have been run."""
+    """Scores outputs for the rows ``held_out``, or for as many of the first as have been run.
 
-    def __init__(self, data: Dataset, recipe: Recipe, held_out: Ints) -> None:
+    ``data`` may be a sample, and then ``share`` says of how much of the table.
+    """
+
+    def __init__(self, data: Dataset, recipe: Recipe, held_out: Ints, share: float = 1.0) -> None:
+        self.share = share
         self.recipe, self.n_classes, self.target = recipe, data.n_classes, data.target[held_out]
         given = data.rows.weights
         self.given_weights = np.ones(len(held_out)) if given is None else given[held_out] + 1e-12
@@ -75,8 +79,9 @@ class Judge:
         return _NEGLIGIBLE * self._stake(loss)
 
     def tolerance(self, differences: Floats, loss: float) -> Floats:
-        """For each row of paired ``differences``, the rise that is negligible or not measurable."""
-        noise = _STANDARD_ERRORS * self.standard_error(differences)
+        """For each row of paired ``differences``, the rise that is negligible, or that not even
+        the whole table could measure."""
+        noise = _STANDARD_ERRORS * self.standard_error(differences) * math.sqrt(self.share)
         has_many = self.recipe.menu.space.n_units > _MANY_COLUMNS
         most = _MOST_UNMEASURABLE_AMONG_MANY if has_many else _MOST_UNMEASURABLE
         return np.clip(noise, self.negligible(loss), most * self._stake(loss))

@@ -12,7 +12,7 @@ from fewest.core.dataset import Dataset
 
 # Measured over many tables: a fold costs far less once entries may be dropped, and the later
 # stages add to the first.
-_LATER_FOLD_SHARE = 0.28
+_LATER_FOLD_SHARE = 0.18
 _STAGES_GROWTH = 1.5
 _EVERY = 3
 

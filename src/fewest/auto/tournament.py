@@ -50,11 +50,12 @@ class Tournament:
         recipe: Recipe,
         pipelines: Sequence[Pipeline],
         deadline: float | None = None,
+        share: float = 1.0,
     ) -> None:
         self.data, self.recipe, self.pipelines, self.deadline = data, recipe, pipelines, deadline
         self.splits = _inner_splits(data, recipe)
         self.benches = [Workbench(data, recipe, *split, deadline) for split in self.splits]
-        self.judge = Judge(data, recipe, np.concatenate([test for _, test in self.splits]))
+        self.judge = Judge(data, recipe, np.concatenate([test for _, test in self.splits]), share)
         self.n_rows = len(self.splits[0][0])
         self.finished: dict[Entry, Standing] = {}
         self.dropped: dict[Entry, Standing] = {}

@@ -57,7 +57,7 @@ class Space:
                     left -= self.costs[unit]
                     affordable.append(unit)
             rest = np.array(affordable, dtype=np.intp)
-        return np.concatenate([kept, rest])[: self.max_size]
+        return (np.concatenate([kept, rest]) if self.kept else rest)[: self.max_size]
 
 
 def money_left(space: Space, subset: Subset) -> float:
