@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
+import fewest
 from fewest.core.batches import Additions
 from fewest.core.errors import InputError
 from fewest.core.folds import draw_folds
@@ -49,6 +50,13 @@ def test_refitting_on_a_cluster_gives_the_serial_result(address):
         assert workers.width == 2
         losses = RefitEvaluator(model, problem, workers=workers).evaluate(batch)
     assert np.array_equal(losses, RefitEvaluator(model, problem).evaluate(batch))
+
+
+@pytest.mark.parametrize("function", [fewest.assess, fewest.diagnose])
+def test_judging_on_a_cluster_gives_the_local_result(address, function):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    task = DecisionTreeRegressor(max_depth=2, random_state=0), X, X[:, 0] + X[:, 1]
+    assert function(*task, scheduler=address).to_frame().equals(function(*task).to_frame())
 
 
 def test_each_worker_keeps_one_copy_and_a_users_client_stays_open(address, tmp_path):
