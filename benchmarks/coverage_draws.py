@@ -3,13 +3,15 @@
 import pickle
 import zlib
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import coverage_procedure
 import numpy as np
 from coverage_scenarios import RIVALS, SCENARIOS
 
 import fewest
-from fewest.assessment import FoldResult, Plan, plan_assessment
+from fewest.assessment import FoldResult, Plan, plan_assessment, summarise
+from fewest.assessment.pooling import Pool
 from fewest.core.metrics import METRICS
 from fewest.core.rows import Rows
 
@@ -26,8 +28,8 @@ class Draw:
 
 
 @dataclass
-class SelectDraw:
-    """What ``select`` reported, and how its model really does.
+class OnePassDraw:
+    """What ``select`` reported without outer folds, and how its model really does.
 
     The width for independent rows comes from its predictions for as many fresh rows as it tested.
     """
@@ -56,7 +58,9 @@ def load_or_run(name, number, options):
 
 def run_filter(scenario, sample, fresh, seed, options):
     target, rows, n_classes = sample.target, sample.rows, scenario.n_classes
-    plan = _plan(scenario, sample, seed, options)
+    plan = plan_assessment(
+        options.method, target, n_classes, rows, seed=seed, effort=options.effort
+    )
     random, half = np.random.default_rng(seed), sample.X.shape[1] // 2
     views = [slice(None)] if scenario.rival is None else [slice(half), slice(half, None)]
     draw = Draw(plan, target, rows, *({name: [] for name in scenario.metrics} for _ in range(2)))
@@ -75,24 +79,28 @@ def run_filter(scenario, sample, fresh, seed, options):
 
 
 def run_select(scenario, sample, fresh, seed, options):
-    """``select`` as a user calls it, judged by the scenario's first metric."""
+    """``select`` as a user calls it, judged by the scenario's first metric.
+
+    A result holds no fold predictions, so they are overheard on their way to the estimate. With
+    them on disk, a change to the interval can be judged without running the searches again.
+    """
     metric, rows = METRICS[scenario.metrics[0]], sample.rows
     given = {"group": rows.groups, "time": rows.time, "weight": rows.weights}
-    result = fewest.select(
-        sample.X,
-        sample.target,
-        seed=seed,
-        effort=options.effort,
-        assess=options.method,
-        **{name: value for name, value in given.items() if value is not None},
-    )
+    with patch("fewest.api.evidence.summarise", wraps=summarise) as summing_up:
+        result = fewest.select(
+            sample.X,
+            sample.target,
+            seed=seed,
+            effort=options.effort,
+            assess=options.method,
+            **{name: value for name, value in given.items() if value is not None},
+        )
     predicted = np.asarray(result.predict(fresh.X))
     truth = metric.value(metric.loss(fresh.target, predicted))
-    count = len(np.unique(_plan(scenario, sample, seed, options).folds.held_out))
-    some = np.random.default_rng(seed).choice(len(predicted), count, replace=False)
-    return SelectDraw(result.estimate, fresh.target[some], predicted[some], truth)
-
-
-def _plan(scenario, sample, seed, options):
-    data = sample.target, scenario.n_classes, sample.rows
-    return plan_assessment(options.method, *data, seed=seed, effort=options.effort)
+    if options.method == "bbc":
+        some = np.random.default_rng(seed).choice(len(predicted), len(sample.X), replace=False)
+        return OnePassDraw(result.estimate, fresh.target[some], predicted[some], truth)
+    plan, folds, target, _, rows, _ = summing_up.call_args.args
+    pool = Pool.of(plan, folds, target, rows, metric)
+    assert pool.estimate(plan.method, 0.95) == result.estimate
+    return Draw(plan, target, rows, {metric.name: [folds]}, {metric.name: [truth]})

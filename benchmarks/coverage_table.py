@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from coverage_draws import SelectDraw, load_or_run
+from coverage_draws import OnePassDraw, load_or_run
 from coverage_scenarios import RIVALS, SCENARIOS, Table
 from joblib import Parallel, delayed
 
@@ -37,7 +37,7 @@ def independent(metric, loss, target, predictions, design):
 
 def judged(draw, metric):
     """Our estimate, the one for independent rows, the truth, and whether a notice was given."""
-    if isinstance(draw, SelectDraw):
+    if isinstance(draw, OnePassDraw):
         weights = np.ones(len(draw.target))
         loss = metric.loss(draw.target, draw.predictions, weights)
         plain = independent(metric, loss, draw.target, draw.predictions, Design(weights))
@@ -68,7 +68,7 @@ def coverage_row(draws, metric):
         f"{value.mean():.3f}",
         f"{covered:.1%}",
         f"{np.mean(truth < low if metric.gain else truth > high):.1%}",
-        "" if isinstance(draws[0], SelectDraw) else f"{usual:.1%}",
+        "" if isinstance(draws[0], OnePassDraw) else f"{usual:.1%}",
         f"{ratio:.2f}",
         f"{np.mean(warned):.0%}" if any(warned) else "",
         " and ".join(misses),
