@@ -11,6 +11,7 @@ from fewest.auto.pipelines import Pipeline, candidate_pipelines
 from fewest.auto.recipe import Recipe
 from fewest.auto.stages import contenders, pick, run_stages, shortfalls, sizes
 from fewest.auto.tournament import Entry, Standing, Tournament
+from fewest.auto.voting import confirmed
 from fewest.auto.workbench import Workbench
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.dataset import Dataset
@@ -84,7 +85,7 @@ class Chooser:
         score = self.recipe.metric.value(judge.metric_loss(outputs))
         if standing is None:
             return Choice(None, 0, np.empty(0, dtype=np.intp), decision, score)
-        pipeline, units, emphasis = standing.entry.pipeline, self.units(standing.entry), None
+        pipeline, units, emphasis = standing.entry.pipeline, self.final_units(standing), None
         if self.pipelines[pipeline].style == "weighted":
             emphasis = self.bench.designs.emphasis[self.recipe.menu.units.columns(units)]
         care = 1 if self.out_of_time else self.recipe.work.care
@@ -97,6 +98,11 @@ class Chooser:
         if self.bench.orders.cut_short:  # The first fold's search had more time.
             return self.tournament.benches[0].subset(pipeline, entry.size)
         return units
+
+    def final_units(self, standing: Standing) -> Ints:
+        """The subset to fit if the standing is chosen, once the inner folds have had their say."""
+        own = self.units(standing.entry)
+        return own if self.out_of_time else confirmed(self.tournament, standing, own)
 
     def in_order(self, choice: Choice) -> Choice:
         """The same choice, with all columns listed most relevant first as fewer would be."""

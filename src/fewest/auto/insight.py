@@ -106,18 +106,16 @@ def column_names(menu: Menu, units: Ints) -> tuple[str, ...]:
 
 def gather_insight(chooser: Chooser, choice: Choice) -> Insight:
     tournament, leanest = chooser.tournament, chooser.leanest()
-    n_candidates, space = tournament.n_evaluations, chooser.recipe.menu.space
+    n_candidates, menu = tournament.n_evaluations, chooser.recipe.menu
     return Insight(
         curve=_curve(chooser),
-        leanest=()
-        if leanest is None
-        else column_names(chooser.recipe.menu, chooser.units(leanest.entry)),
+        leanest=() if leanest is None else column_names(menu, chooser.final_units(leanest)),
         rivals=_rivals(chooser),
         contributions=_contributions(chooser, choice),
         n_candidates=n_candidates,
         n_folds=len(tournament.splits),
         n_rows=len(chooser.sample.target),
-        cost=None if space.costs is None else space.cost(choice.units.tolist()),
+        cost=None if menu.space.costs is None else menu.space.cost(choice.units.tolist()),
     )
 
 
@@ -173,21 +171,13 @@ def _contributions(chooser: Chooser, choice: Choice) -> tuple[Contribution, ...]
 def _scores_without(chooser: Chooser, choice: Choice, explained: Ints) -> list[float | None]:
     """The winner's score, moved by as much as the final columns' score moves without each."""
     tournament = chooser.tournament
-    if choice.pipeline is None or chooser.winner is None or chooser.out_of_time:
+    if chooser.winner is None or chooser.out_of_time:
         return [None] * len(explained)
     if len(choice.units) == 1:
         return [_score(chooser, tournament.judge.constant_outputs)]
     subsets = [choice.units, *(choice.units[choice.units != unit] for unit in explained)]
-    by_fold = []
-    for fold, bench in enumerate(tournament.benches):
-        by_fold.append(
-            [
-                tournament.outputs(choice.pipeline, each, [choice.setting], fold)[0]
-                for each in subsets
-            ]
-        )
-        bench.rest()
-    whole, *rest = (_score(chooser, np.concatenate(each)) for each in zip(*by_fold, strict=True))
+    outputs = tournament.try_subsets(chooser.winner, subsets)
+    whole, *rest = (_score(chooser, each) for each in outputs)
     return [_score(chooser, chooser.winner.outputs) + score - whole for score in rest]
 
 

@@ -17,6 +17,7 @@ from fewest.core.folds import Split, draw_folds
 ROWS_BEFORE_DROPPING = 100
 _STANDARD_ERRORS_TO_DROP = 1.3
 _FEWEST_SURVIVORS = 4
+FIT_FAILURES = (ValueError, ArithmeticError, np.linalg.LinAlgError)
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ class Tournament:
         chosen = [self.pipelines[pipeline].settings[index] for index in settings]
         return self.benches[fold].held_out_outputs(self.pipelines[pipeline], units, chosen)
 
+    def try_subsets(self, standing: Standing, subsets: Sequence[Ints]) -> Floats:
+        """Held-out outputs of the standing's model for each subset, the same in every fold."""
+        pipeline, setting, by_fold = standing.entry.pipeline, [standing.setting], []
+        for fold, bench in enumerate(self.benches):
+            by_fold.append([self.outputs(pipeline, each, setting, fold)[0] for each in subsets])
+            bench.rest()
+        return np.concatenate(by_fold, axis=1)
+
     def _admit(self, entries: list[Entry]) -> list[Entry]:
         limit = self.recipe.max_evaluations
         room = len(entries) if limit is None else max(limit - len(self._outputs), 0)
@@ -143,7 +152,7 @@ class Tournament:
             outputs = self.outputs(entry.pipeline, units, entry.settings, fold)
             if not np.isfinite(outputs).all():
                 raise ValueError("A model gave predictions that are not finite.")
-        except (ValueError, ArithmeticError, np.linalg.LinAlgError) as error:
+        except FIT_FAILURES as error:
             self.failures.append(error)
             return False
         done.append(outputs)
