@@ -25,6 +25,8 @@ _OF_AUC_DIFFERENCES = 2.1
 """Equally good procedures give unequal models on any one sample, and AUC shows it most."""
 
 _MOST_LEAN = 1.5
+_SKEWNESS_OF_FEW_ROWS = 0.3
+"""An estimate that is skewed this much owes its variance to a few rows."""
 
 
 def of_interval(
@@ -34,7 +36,8 @@ def of_interval(
     base = design.inflation * _of_metric(metric, loss)
     clustered = design.groups is not None or design.periods is not None
     lean = _of_tail(metric, loss, design, influences)
-    return base * _TOWARDS_BETTER / lean**2, base * lean * (_OF_CLUSTERS if clustered else 1)
+    better = _TOWARDS_BETTER / lean ** _times_given_up(design, influences)
+    return base * better, base * lean * (_OF_CLUSTERS if clustered else 1)
 
 
 def of_difference(metric: Metric, loss: float, design: Design) -> float:
@@ -50,6 +53,17 @@ def _of_tail(metric: Metric, loss: float, design: Design, influences: Floats) ->
     # The variance of the squared errors over their squared mean: 2, if the errors are normal.
     spread = float(relative @ relative) * design.copies * design.n_rows
     return min(max(spread - 1, 1.0), _MOST_LEAN)
+
+
+def _times_given_up(design: Design, influences: Floats) -> float:
+    """The better end gives up the lean once, or up to twice where a few rows make the variance.
+
+    Such rows have already stretched that end. Where many rows share the large errors, it needs its
+    width, since a flexible model varies from one sample to the next.
+    """
+    spread = float(influences @ influences) ** 0.5
+    skewness = float(((influences / (spread or 1)) ** 3).sum()) * design.copies**0.5
+    return min(max(2 * skewness / _SKEWNESS_OF_FEW_ROWS, 1.0), 2.0)
 
 
 def _of_metric(metric: Metric, loss: float) -> float:
