@@ -4,6 +4,7 @@
     python benchmarks/accuracy.py --data DIR --parts tables --seeds 0
 
 challenges  fitted on each challenge set's training part, and scored on its valid part
+quick       the same at quick effort
 pooled      the nested estimate on all 600 Dexter rows
 tables      a third of each table held out, beside four scikit-learn recipes
 rules       the same tables under each size rule
@@ -58,10 +59,10 @@ def challenge_files(folder, name, part):
     return [folder / name / f"{name}_{part}.{ending}" for ending in ("data", "labels")]
 
 
-def run_challenge(folder, name, seed, jobs):
+def run_challenge(folder, name, **options):
     data, labels = challenge_files(folder, name, "train")
     started = time.perf_counter()
-    result = fewest.select(data, labels=labels, seed=seed, jobs=jobs)
+    result = fewest.select(data, labels=labels, **options)
     seconds = time.perf_counter() - started
     valid = result.evaluate(*challenge_files(folder, name, "valid")).value
     peaks = [
@@ -71,15 +72,14 @@ def run_challenge(folder, name, seed, jobs):
     return valid, result.estimate, result.features, seconds, sum(peaks) / 1e6
 
 
-def challenge_rows(options):
+def challenge_rows(options, effort):
     for name in options.only or CHALLENGES:
         runs = []
         for seed in options.seeds:
             # A fresh process pays for its own imports, and has a peak memory of its own.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                runs.append(
-                    fresh.submit(run_challenge, options.data, name, seed, options.jobs).result()
-                )
+                given = {"seed": seed, "jobs": options.jobs, "effort": effort}
+                runs.append(fresh.submit(run_challenge, options.data, name, **given).result())
         valid, estimates, features, seconds, memory = zip(*runs, strict=True)
         value, low, high = np.mean(
             [(each.value, each.low, each.high) for each in estimates], axis=0
@@ -99,9 +99,13 @@ def challenge_rows(options):
         ]
 
 
-def challenges(options):
+def challenges(options, effort="normal"):
     header = ["Set", "Valid error (seeds)", "Estimate", "Miss", "Columns", "Time", "Peak memory"]
-    print_table(header, challenge_rows(options))
+    print_table(header, challenge_rows(options, effort))
+
+
+def quick(options):
+    challenges(options, "quick")
 
 
 def pooled(options):
@@ -212,7 +216,7 @@ def times(options):
     print_table(["Shape", "Normal effort", "Quick effort"], rows)
 
 
-PARTS = {part.__name__: part for part in (challenges, pooled, tables, rules, times)}
+PARTS = {part.__name__: part for part in (challenges, quick, pooled, tables, rules, times)}
 
 
 def main():

@@ -44,6 +44,8 @@ class Simulated:
     weighted: bool = False
     tails: int | None = None
     """Degrees of freedom of Student's t noise."""
+    interacting: bool = False
+    """Whether each useful column counts only when multiplied by a partner."""
     rival: float | None = None
     """If given, the second half of the columns carries a signal of this size for a rival."""
 
@@ -66,9 +68,10 @@ class Simulated:
         )
         X = self._normal(n_rows, self.n_columns, rows, random)
         width = self.n_classes if self.n_classes > 2 else 1
-        latent = X @ self._slopes(width) + self._normal(n_rows, width, rows, random)
+        signal = (X * X[:, ::-1] if self.interacting else X) @ self._slopes(width)
+        latent = signal + self._normal(n_rows, width, rows, random)
         if self.tails:
-            latent = X @ self._slopes(width) + random.standard_t(self.tails, (n_rows, 1))
+            latent = signal + random.standard_t(self.tails, (n_rows, 1))
         return Sample(X, self._target(latent), rows)
 
     def _slopes(self, width):
@@ -157,6 +160,9 @@ SCENARIOS = {
     "regression": Simulated(100, 100, 5, 1.0, (), NUMBERS),
     "regression-noise": Simulated(60, 200, 0, 0, (), NUMBERS),
     "heavy-tails": Simulated(100, 30, 5, 2.0, (), NUMBERS, tails=3),
+    "heavy-tails-1000": Simulated(1_000, 30, 5, 2.0, (), NUMBERS, tails=3),
+    "interacting": Simulated(300, 30, 1, 1.5, interacting=True),
+    "interacting-regression": Simulated(300, 20, 2, 1.5, (), NUMBERS, interacting=True),
     "groups": Simulated(150, 50, 4, 1.5, group_size=3, likeness=0.5),
     "groups-alike": Simulated(160, 50, 4, 1.5, group_size=8, likeness=0.9),
     "groups-regression": Simulated(150, 50, 4, 1.0, (), NUMBERS, group_size=3, likeness=0.5),

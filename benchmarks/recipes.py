@@ -81,6 +81,7 @@ def lasso(X, y, classes, tuning):
         model = LassoCV(cv=tuning["cv"]).fit(X, y)
         return model, model.coef_ != 0
     sparse = LogisticRegression(l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3)
+    sparse.set_params(random_state=tuning["cv"].random_state)
     grid = {"estimator__C": [0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
     search = GridSearchCV(OneVsRestClassifier(sparse), grid, **tuning).fit(X, y)
     slopes = np.vstack([each.coef_ for each in search.best_estimator_.estimators_])
