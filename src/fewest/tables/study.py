@@ -12,6 +12,7 @@ from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
+from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
 from fewest.tables.schema import Schema
@@ -90,6 +91,7 @@ def build_study(
     schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
     outcome = values[labelled] if learned.classes is None else values[labelled].astype(np.intp)
     dataset = Dataset(matrix, schema.names, outcome, schema.classes, rows, schema.kinds)
+    check_magnitudes(dataset, learned.name, labelled)
 
     notices += findings
     if learned.classes:
