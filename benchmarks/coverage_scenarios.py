@@ -162,6 +162,7 @@ SCENARIOS = {
     "heavy-tails": Simulated(100, 30, 5, 2.0, (), NUMBERS, tails=3),
     "heavy-tails-1000": Simulated(1_000, 30, 5, 2.0, (), NUMBERS, tails=3),
     "interacting": Simulated(300, 30, 1, 1.5, interacting=True),
+    "interacting-faint": Simulated(300, 30, 1, 0.6, interacting=True),
     "interacting-regression": Simulated(300, 20, 2, 1.5, (), NUMBERS, interacting=True),
     "groups": Simulated(150, 50, 4, 1.5, group_size=3, likeness=0.5),
     "groups-alike": Simulated(160, 50, 4, 1.5, group_size=8, likeness=0.9),
