@@ -73,6 +73,19 @@ def test_a_row_that_alone_sets_a_coefficient_is_refitted():
     assert result.predictions == approx(refitted(LinearRegression(), X, y), abs=1e-8)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    "model", [LinearRegression(), LinearRegression(fit_intercept=False), Ridge(3)], ids=repr
+)
+def test_a_leverage_near_one_keeps_its_digits(model, weighted):
+    X, y, weights = table()
+    X[5, 2] = 5_000
+    weights = weights if weighted else None
+    result = virtual_leave_one_out(model, X, y, sample_weight=weights)
+    assert result.n_refitted == 0 and result.leverages[5] > 1 - 1e-5
+    assert result.predictions[5] == approx(refitted(model, X, y, weights)[5], rel=1e-11)
+
+
 def test_a_precomputed_kernel():
     X, y, weights = table()
     given = KernelRidge(kernel="precomputed")

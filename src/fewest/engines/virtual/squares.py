@@ -4,8 +4,11 @@ import numpy as np
 from scipy import linalg
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from fewest.core.arrays import Floats
+from fewest.core.arrays import Floats, Ints
 from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, HeldOut, narrow
+
+_NEAR_ONE = 0.99
+"""Taking a larger leverage from one would cancel two digits or more."""
 
 
 def ridge_held_out(fit: Fit) -> HeldOut:
@@ -28,7 +31,10 @@ def ridge_held_out(fit: Fit) -> HeldOut:
         residuals, slack = basis / (squares + penalty) @ along, basis**2 @ (1 / (squares + penalty))
     else:
         residuals = centred - basis * (squares / (squares + penalty)) @ along
-        slack = np.where(1 - leverages > SMALLEST_SLACK, 1 - leverages, np.nan)
+        slack, near = 1 - leverages, np.flatnonzero(leverages > _NEAR_ONE)
+        shrunk = basis[near] ** 2 @ (penalty / (squares + penalty))
+        slack[near] = _outside_span(fit, basis, near) + shrunk
+        slack[slack <= SMALLEST_SLACK] = np.nan
     return HeldOut(targets - residuals / roots / slack[:, None], leverages.clip(0, 1))
 
 
@@ -49,6 +55,16 @@ def _centred(fit: Fit, columns: Floats) -> Floats:
     once = columns - np.average(columns, axis=0, weights=fit.weights)
     # A second pass removes what rounding left of a large mean, which would pass for a direction.
     return once - np.average(once, axis=0, weights=fit.weights)
+
+
+def _outside_span(fit: Fit, basis: Floats, rows: Ints) -> Floats:
+    """One minus each row's unpenalised leverage, as a sum of squares, in which nothing cancels."""
+    outside = basis @ basis[rows].T
+    if fit.model.fit_intercept:
+        constant = np.sqrt(fit.weights / fit.weights.sum())
+        outside += np.outer(constant, constant[rows])
+    outside[rows, np.arange(len(rows))] -= 1
+    return np.square(outside).sum(axis=0)
 
 
 def _spectrum(fit: Fit, design: Floats) -> tuple[Floats, Floats, float]:
