@@ -13,7 +13,7 @@ RUNS = sorted(path.parent for path in SAVED_RUNS.glob("*/*/run.json"))
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
 def test_an_earlier_run_predicts_as_it_did(run):
-    result = fewest.load(run)
+    result = fewest.load(run, trust=True)
     found = answers(result, run.parent / "rows.csv")
     expected = pl.read_csv(run / "expected.csv", schema=found.schema)
     assert found.select(pl.col(pl.String)).equals(expected.select(pl.col(pl.String)))
@@ -25,3 +25,24 @@ def test_an_earlier_run_predicts_as_it_did(run):
 def test_the_present_version_has_a_run_of_every_model():
     present = {run.name for run in RUNS if run.parent.name == f"version-{layout.VERSION}"}
     assert set(MODELS) <= present, "run: python -m tests.storage.make_saved_runs"
+
+
+def test_a_selector_inside_an_earlier_run_opens_whole_with_the_trust_of_its_day():
+    names = (
+        "core.menu.Menu core.metrics.Metric core.metrics._Mean core.metrics._brier "
+        "core.space.Space core.units.Units evaluation.archive.Record selectors.findings.Findings "
+        "selectors.ranking.RankingSelector selectors.scoring.as_score"
+    )
+    trust = ["functools.partial", *(f"fewest.{name}" for name in names.split())]
+    result = fewest.load(SAVED_RUNS / "version-1/LogisticRegression-ranking", trust=trust)
+    selector = result.record.predictor.model.estimators[0][0]
+    chosen = selector.subsets_.filter("chosen")
+    assert chosen["selection_score"].item() == selector.selection_score_ < 0
+    assert chosen["features"].item().to_list() == selector.get_feature_names_out().tolist()
+
+
+def test_the_scores_of_an_earlier_selector_keep_their_direction():
+    result = fewest.load(SAVED_RUNS / "version-1/LogisticRegression-wrapper-auc", trust=True)
+    selector = result.record.predictor.model.estimators[0][0]
+    chosen = selector.subsets_.filter("chosen")
+    assert chosen["selection_score"].item() == selector.selection_score_ > 0.5

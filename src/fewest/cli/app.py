@@ -29,7 +29,7 @@ def dispatch(arguments: list[str]) -> None:
         name, *rest = [*rest[:1], "--help"]
     if name in _COMMANDS:
         _alone(name)(rest, prog_name=f"fewest {name}", standalone_mode=False)
-    elif code := _together()([name, *rest], prog_name="fewest", standalone_mode=False):
+    elif code := command_line()([name, *rest], prog_name="fewest", standalone_mode=False):
         raise SystemExit(code)
 
 
@@ -39,7 +39,7 @@ def _alone(name: str) -> Callable[..., object]:
     return typer.main.get_command(app)
 
 
-def _together() -> Callable[..., int | None]:
+def command_line() -> Callable[..., int | None]:
     app = typer.Typer(rich_markup_mode=None)
     app.callback(cls=Commands, context_settings=_CONTEXT)(_root)
     for title, commands in _GROUPS.items():
