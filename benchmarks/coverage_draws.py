@@ -10,17 +10,21 @@ import numpy as np
 from coverage_scenarios import RIVALS, SCENARIOS
 
 import fewest
-from fewest.assessment import FoldResult, Plan, plan_assessment, summarise
-from fewest.assessment.pooling import Pool
-from fewest.core.metrics import METRICS
+from fewest.assessment.pooling import Pooled
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.schemes import Scheme, draw_scheme
+from fewest.assessment.summary import summarise
 from fewest.core.rows import Rows
+from fewest.data import Dataset
+from fewest.metrics import METRICS
+from fewest.targets import Classes, Numbers
 
 
 @dataclass
 class Draw:
     """``folds`` and ``truths`` hold, by metric, one entry for each procedure that was run."""
 
-    plan: Plan
+    plan: Scheme
     target: np.ndarray
     rows: Rows
     folds: dict
@@ -58,8 +62,9 @@ def load_or_run(name, number, options):
 
 def run_filter(scenario, sample, fresh, seed, options):
     target, rows, n_classes = sample.target, sample.rows, scenario.n_classes
-    plan = plan_assessment(
-        options.method, target, n_classes, rows, seed=seed, effort=options.effort
+    response = Classes(target, np.arange(n_classes)) if n_classes else Numbers(target)
+    plan = draw_scheme(
+        options.method, Dataset(sample.X, (), response, rows), seed=seed, effort=options.effort
     )
     random, half = np.random.default_rng(seed), sample.X.shape[1] // 2
     views = [slice(None)] if scenario.rival is None else [slice(half), slice(half, None)]
@@ -100,7 +105,8 @@ def run_select(scenario, sample, fresh, seed, options):
     if options.method == "bbc":
         some = np.random.default_rng(seed).choice(len(predicted), len(sample.X), replace=False)
         return OnePassDraw(result.estimate, fresh.target[some], predicted[some], truth)
-    plan, folds, target, _, rows, _ = summing_up.call_args.args
-    pool = Pool.of(plan, folds, target, rows, metric)
+    experiment, folds = summing_up.call_args.args
+    plan, target, rows = experiment.scheme, experiment.data.target, experiment.data.rows
+    pool = Pooled.of(plan, folds, target, rows, metric)
     assert pool.estimate(plan.method, 0.95) == result.estimate
     return Draw(plan, target, rows, {metric.name: [folds]}, {metric.name: [truth]})

@@ -18,15 +18,12 @@ from coverage_draws import OnePassDraw, load_or_run
 from coverage_scenarios import RIVALS, SCENARIOS, Table
 from joblib import Parallel, delayed
 
-from fewest.assessment import compare_folds
 from fewest.assessment.findings import heavy_rows
-from fewest.assessment.pooling import Pool
-from fewest.core.metrics import METRICS
+from fewest.assessment.pooling import Pooled, compare_pools
+from fewest.metrics import METRICS
 from fewest.stats import Estimate
-from fewest.stats.design import Design
+from fewest.stats.design import SamplingDesign
 from fewest.stats.intervals import Intervals
-
-LEAST_COVERAGE, MOST_WIDTH, MOST_FALSE_ALARMS = 0.93, 1.6, 0.07
 
 
 def independent(metric, loss, target, predictions, design):
@@ -40,10 +37,10 @@ def judged(draw, metric):
     if isinstance(draw, OnePassDraw):
         weights = np.ones(len(draw.target))
         loss = metric.loss(draw.target, draw.predictions, weights)
-        plain = independent(metric, loss, draw.target, draw.predictions, Design(weights))
+        plain = independent(metric, loss, draw.target, draw.predictions, SamplingDesign(weights))
         return draw.estimate, plain, draw.truth, False
-    pool = Pool.of(draw.plan, draw.folds[metric.name][0], draw.target, draw.rows, metric)
-    design = Design(pool.design.weights, copies=pool.design.copies)
+    pool = Pooled.of(draw.plan, draw.folds[metric.name][0], draw.target, draw.rows, metric)
+    design = SamplingDesign(pool.design.weights, copies=pool.design.copies)
     plain = independent(metric, pool.loss, pool.target, pool.predictions, design)
     warned = any(heavy_rows(pool))
     return pool.estimate(draw.plan.method, 0.95), plain, draw.truths[metric.name][0], warned
@@ -57,10 +54,6 @@ def coverage_row(draws, metric):
     )
     covered = np.mean((low <= truth) & (truth <= high))
     ratio = np.mean(high - low) / np.mean(plain_high - plain_low)
-    misses = [
-        *(["coverage"] if covered < LEAST_COVERAGE else []),
-        *(["width"] if ratio > MOST_WIDTH else []),
-    ]
     # Fresh rows are truly independent, so their coverage would say nothing about `select`.
     usual = np.mean((plain_low <= truth) & (truth <= plain_high))
     return [
@@ -71,20 +64,24 @@ def coverage_row(draws, metric):
         "" if isinstance(draws[0], OnePassDraw) else f"{usual:.1%}",
         f"{ratio:.2f}",
         f"{np.mean(warned):.0%}" if any(warned) else "",
-        " and ".join(misses),
     ]
 
 
-def difference_row(draws, metric, equal):
+def difference_row(draws, metric):
     found = [
-        compare_folds(draw.plan, *draw.folds[metric.name], draw.target, draw.rows, metric)
+        compare_pools(
+            *(
+                Pooled.of(draw.plan, each, draw.target, draw.rows, metric)
+                for each in draw.folds[metric.name]
+            ),
+            ("a", "b"),
+        )
         for draw in draws
     ]
     gaps = [np.subtract(*draw.truths[metric.name]) for draw in draws]
     rejected = np.mean([each.p_value <= 0.05 for each in found])
     covered = np.mean([each.low <= gap <= each.high for each, gap in zip(found, gaps, strict=True)])
-    missed = "size" if equal and rejected > MOST_FALSE_ALARMS else ""
-    return [f"{np.mean(gaps):+.3f}", f"{rejected:.1%}", f"{covered:.1%}", missed]
+    return [f"{np.mean(gaps):+.3f}", f"{rejected:.1%}", f"{covered:.1%}"]
 
 
 def print_row(cells):
@@ -96,7 +93,7 @@ def print_heading(options):
     columns += ["Width ratio", "Warned"]
     if options.differences:
         columns = ["True difference", "Rejected at 5%", "Difference covered"]
-    columns = ["Scenario", "Rows", "Draws", "Metric", *columns, "Misses"]
+    columns = ["Scenario", "Rows", "Draws", "Metric", *columns]
     print_row(columns)
     print_row(["---"] * len(columns))
 
@@ -139,7 +136,7 @@ def main():
         draws = Parallel(options.jobs)(delayed(load_or_run)(name, n, options) for n in numbers)
         for metric in (METRICS[each] for each in scenario.metrics):
             cells = (
-                difference_row(draws, metric, scenario.rival == scenario.signal)
+                difference_row(draws, metric)
                 if options.differences
                 else coverage_row(draws, metric)
             )

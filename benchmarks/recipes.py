@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
-from fewest.core.metrics import get_metric
+from fewest.metrics import get_metric
 
 MOST_ROWS_FOR_SVM = 3500
 

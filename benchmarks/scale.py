@@ -25,8 +25,8 @@ from scipy import sparse
 from sklearn.datasets import make_classification
 
 import fewest
-from fewest.evaluation.journal import Journal
-from fewest.evaluation.workers import Workers
+from fewest.execution.journal import Journal
+from fewest.execution.workers import Workers
 
 
 def in_fresh_process(function, *arguments):

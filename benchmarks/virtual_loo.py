@@ -19,7 +19,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from fewest import virtual_leave_one_out
-from fewest.core.metrics import METRICS
+from fewest.metrics import METRICS
 
 
 def load_tables():

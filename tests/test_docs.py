@@ -114,14 +114,14 @@ def test_the_warnings_page_lists_each_code_once():
 
 def test_the_reference_lists_each_command_and_flag(run):
     overview = run("fewest --help")
-    commands = re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)
+    commands = re.findall(r"^│ ([a-z]+)  ", overview, re.MULTILINE)
     listed = first_cells(section(REFERENCE, "Commands"))
     assert {each.split()[1] for each in listed} == set(commands)
 
     helps = overview + "".join(run(f"fewest {command} --help") for command in commands)
-    entries = re.findall(r"^  (?:-h, )?(--[a-z-]+(?:, --[a-z-]+)?)", helps, re.MULTILINE)
+    entries = re.findall(r"^│ (?:[* ]  +)?(--[a-z-]+(?: +--[a-z-]+)?)", helps, re.MULTILINE)
     flags = {each.split()[0] for each in first_cells(prose(REFERENCE)) if each.startswith("--")}
-    assert flags == {flag for entry in entries for flag in entry.split(", ")}
+    assert flags == {flag for entry in entries for flag in entry.split()}
 
 
 @pytest.mark.parametrize("name", ["fewest", *(f"fewest.{each}" for each in PACKAGES)])

@@ -28,7 +28,7 @@ class MinutePerFit(LinearRegression):
 
 @pytest.fixture(autouse=True)
 def _stopped_clock(monkeypatch):
-    for name in ("time.time", "time.monotonic", "fewest.evaluation.driver.monotonic"):
+    for name in ("time.time", "time.monotonic", "fewest.wrapper.driver.monotonic"):
         monkeypatch.setattr(name, CLOCK)
 
 

@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 import fewest
 from fewest import InputError
 from fewest.api.options import Options
-from fewest.auto.pipelines import MODELS
-from fewest.core.metrics import METRICS
+from fewest.metrics import METRICS
+from fewest.models.registry import MODELS
 from fewest.search import Beam
 from fewest.search.names import STRATEGIES
 from tests.api.samples import codes, customers, quickly, three_classes, two_classes, two_of_five

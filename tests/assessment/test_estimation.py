@@ -20,11 +20,11 @@ from sklearn.svm import SVC
 from fewest import InputError, WrapperSelector, assess
 from fewest.assessment import Assessment
 from fewest.assessment.permutation import shuffled
-from fewest.assessment.plan import METHODS
 from fewest.assessment.resubstitution import no_information
-from fewest.core.metrics import METRICS
+from fewest.assessment.schemes import METHODS
 from fewest.core.plain import from_plain, to_plain
 from fewest.core.rows import Rows
+from fewest.metrics import METRICS
 from tests.assessment.samples import Centroids, Line, selecting, table
 
 QUICK = {"cv": 3, "repeats": 1}

@@ -5,17 +5,16 @@ import pytest
 from scipy import stats
 
 from fewest.assessment.inflation import OF_FOLDS, of_interval
-from fewest.core.metrics import METRICS
-from fewest.stats.design import Design
-from fewest.stats.influence import influences
+from fewest.metrics import METRICS
+from fewest.stats.design import SamplingDesign
 
 
 def factors(errors, *, repeats=1, name="rmse"):
     """Towards the better and the worse end."""
     errors, metric = np.tile(errors, repeats), METRICS[name]
-    design = Design(np.ones(len(errors)), copies=repeats, inflation=OF_FOLDS)
+    design = SamplingDesign(np.ones(len(errors)), copies=repeats, inflation=OF_FOLDS)
     sample = np.zeros(len(errors)), errors, design.weights
-    return of_interval(metric, metric.loss(*sample), design, influences(metric, *sample))
+    return of_interval(metric, metric.loss(*sample), design, metric.influences(*sample))
 
 
 def typical(distribution, n_rows):

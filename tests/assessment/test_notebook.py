@@ -6,9 +6,9 @@ import polars as pl
 from sklearn.neighbors import KNeighborsClassifier
 
 from fewest import assess, compare, diagnose
-from fewest.core.dataset import Dataset
 from fewest.ranking import rank_table
 from tests.assessment.samples import Centroids, selecting, table
+from tests.builders import dataset_of
 
 X, Y = table()
 NAME = "<script>$x$ & [red]"
@@ -55,5 +55,5 @@ def test_a_diagnosis_shows_its_verdict_and_its_curves():
 def test_a_long_ranking_shows_its_leaders_and_its_notices():
     wide, y = table(n_columns=100)
     names = [NAME, *map(str, range(99))]
-    found = rank_table(Dataset(wide, names, y.astype(float)), n_probes=10)
+    found = rank_table(dataset_of(wide, names, y.astype(float)), n_probes=10)
     assert {NAME, "and 70 more", found.notices[0].message} <= set(shown(found))

@@ -8,13 +8,14 @@ from sklearn.svm import SVC
 
 from fewest import AutoClassifier, AutoRegressor, InputError
 from fewest.auto.choice import comparison_sample
-from fewest.auto.pipelines import MODELS, candidate_pipelines
-from fewest.auto.recipe import Recipe
-from fewest.auto.workbench import Workbench
+from fewest.auto.config import Config
+from fewest.auto.inner_fold import InnerFold
+from fewest.auto.pipelines import candidate_pipelines
 from fewest.core.arrays import default_names
-from fewest.core.dataset import Dataset
-from fewest.core.menu import build_menu
-from fewest.core.metrics import METRICS
+from fewest.core.constraints import build_constraints
+from fewest.metrics import METRICS
+from fewest.models.registry import MODELS
+from tests.builders import dataset_of
 
 
 def normal(rows, columns, seed=0):
@@ -123,23 +124,25 @@ def test_held_out_rows_shape_no_order_and_no_model():
     other_X, other_y = X.copy(), y.copy()
     other_X[121:, [0, 1, 2]], other_y[120:] = 1e3, -50
     sets = [
-        Dataset(a, default_names(8), b, kinds={4: "category"})
+        dataset_of(a, default_names(8), b, kinds={4: "category"})
         for a, b in ((X, y), (other_X, other_y))
     ]
-    recipe = Recipe(METRICS["rmse"], build_menu(default_names(8)))
-    benches = [Workbench(data, recipe, train, test) for data in sets]
-    for pipeline in candidate_pipelines(sets[0], recipe):
+    config = Config(METRICS["rmse"], build_constraints(default_names(8)))
+    folds = [InnerFold(data, config, train, test) for data in sets]
+    for pipeline in candidate_pipelines(sets[0], config):
         first, second = (
-            bench.held_out_outputs(pipeline, bench.subset(pipeline, 5), pipeline.settings)[:, 0]
-            for bench in benches
+            inner.held_out_outputs(pipeline, inner.subset(pipeline, 5), pipeline.settings)[:, 0]
+            for inner in folds
         )
         np.testing.assert_allclose(first, second)
 
 
 def test_a_sample_of_many_rows_keeps_a_rare_class_and_its_frequency():
     y = (np.arange(100_000) < 200).astype(int)
-    data = Dataset(np.zeros((100_000, 1)), ["x0"], y, np.array([0, 1]))
-    sample = comparison_sample(data, Recipe(METRICS["ber"], build_menu(["x0"]), effort="quick"))
+    data = dataset_of(np.zeros((100_000, 1)), ["x0"], y, np.array([0, 1]))
+    sample = comparison_sample(
+        data, Config(METRICS["ber"], build_constraints(["x0"]), effort="quick")
+    )
     assert len(sample.target) < 7000
     assert sample.target.sum() == 200
     assert np.average(sample.target, weights=sample.rows.weights) == pytest.approx(0.002, rel=0.05)

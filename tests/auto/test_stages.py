@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from fewest.auto.config import Config
 from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.recipe import Recipe
+from fewest.auto.race import Candidate, CandidateScore, Race
 from fewest.auto.stages import pick
-from fewest.auto.tournament import Entry, Standing, Tournament
 from fewest.core.arrays import default_names
-from fewest.core.dataset import Dataset
-from fewest.core.menu import build_menu
-from fewest.core.metrics import METRICS
+from fewest.core.constraints import build_constraints
+from fewest.metrics import METRICS
+from tests.builders import dataset_of
 
 ROWS = 400
 
@@ -18,14 +18,14 @@ ROWS = 400
 def chosen_size(losses, *, wobble, n_columns=40, size_rule="auto", share=1.0):
     """``losses`` maps sizes to mean losses. Their differences vary by ``wobble`` between rows."""
     signs = np.resize([1.0, -1.0], ROWS)
-    data = Dataset(np.zeros((ROWS, n_columns)), default_names(n_columns), 2 * signs)
-    recipe = Recipe(METRICS["rmse"], build_menu(data.names), size_rule=size_rule)
-    tournament = Tournament(data, recipe, candidate_pipelines(data, recipe), share=share)
+    data = dataset_of(np.zeros((ROWS, n_columns)), default_names(n_columns), 2 * signs)
+    config = Config(METRICS["rmse"], build_constraints(data.names), size_rule=size_rule)
+    race = Race(data, config, candidate_pipelines(data, config), share=share)
     for size, loss in losses.items():
         rows = loss + wobble * signs * (loss > min(losses.values()))
-        entry = Entry(0, size, (0,))
-        tournament.finished[entry] = Standing(entry, 0, np.zeros((ROWS, 1)), rows, loss)
-    return pick(tournament).entry.size
+        candidate = Candidate(0, size, (0,))
+        race.finished[candidate] = CandidateScore(candidate, 0, np.zeros((ROWS, 1)), rows, loss)
+    return pick(race).candidate.size
 
 
 @pytest.mark.parametrize(

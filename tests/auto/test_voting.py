@@ -8,29 +8,29 @@ from sklearn.linear_model import LinearRegression
 
 from fewest import AutoRegressor
 from fewest.auto.choice import Chooser
-from fewest.auto.recipe import Recipe
+from fewest.auto.config import Config
+from fewest.auto.race import Candidate
 from fewest.auto.stages import all_settings
-from fewest.auto.tournament import Entry
 from fewest.auto.voting import confirmed, vote
 from fewest.core.arrays import default_names
-from fewest.core.dataset import Dataset
-from fewest.core.menu import build_menu
-from fewest.core.metrics import METRICS
+from fewest.core.constraints import build_constraints
+from fewest.metrics import METRICS
+from tests.builders import dataset_of
 
 
 def first_two(*, costs=None, **options):
-    """A tournament, and the standing of two columns by its first order: the filter, or a search.
+    """A race, and the scored of two columns by its first order: the filter, or a search.
 
     Columns 0 and 1 look best alone, but are twins. The target also needs column 2.
     """
     random = np.random.default_rng(0)
     X = random.normal(size=(200, 5))
     X[:, 1] = X[:, 0] + 0.1 * X[:, 1]
-    data = Dataset(X, default_names(5), 2 * X[:, 0] + X[:, 2] + 0.1 * random.normal(size=200))
-    menu = build_menu(data.names)
-    menu = replace(menu, space=replace(menu.space, costs=costs))
-    tournament = Chooser(data, Recipe(METRICS["rmse"], menu, **options)).tournament
-    return tournament, *tournament.complete([Entry(0, 2, all_settings(tournament, 0))])
+    data = dataset_of(X, default_names(5), 2 * X[:, 0] + X[:, 2] + 0.1 * random.normal(size=200))
+    constraints = build_constraints(data.names)
+    constraints = replace(constraints, space=replace(constraints.space, costs=costs))
+    race = Chooser(data, Config(METRICS["rmse"], constraints, **options)).race
+    return race, *race.complete([Candidate(0, 2, all_settings(race, 0))])
 
 
 def test_a_subset_that_no_fold_chose_gives_way_to_a_better_one():
@@ -75,7 +75,9 @@ def test_no_unit_left_out_has_more_votes_than_one_elected(seed):
 
 def test_the_final_model_recovers_from_an_unlucky_order_on_all_rows(monkeypatch):
     X = np.random.default_rng(0).normal(size=(90, 8))
-    monkeypatch.setattr(Chooser, "units", lambda _, entry: np.array([3, 0, 1, 2, 4])[: entry.size])
+    monkeypatch.setattr(
+        Chooser, "units", lambda _, candidate: np.array([3, 0, 1, 2, 4])[: candidate.size]
+    )
     model = AutoRegressor(max_features=2).fit(X, 2 * X[:, 3] - X[:, 7])
     assert list(model.features_) == ["x3", "x7"]
     assert model.score(X, 2 * X[:, 3] - X[:, 7]) > 0.99

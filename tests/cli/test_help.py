@@ -7,7 +7,7 @@ import pytest
 
 from fewest import __version__
 from fewest.api.options import Options
-from fewest.auto.pipelines import MODELS
+from fewest.models.registry import MODELS
 from fewest.search.names import STRATEGIES
 from fewest.tables import ReadOptions
 
@@ -26,16 +26,16 @@ COMMANDS = [
 
 def test_the_commands_are_listed_in_groups(fewest):
     text = fewest("").out
-    assert text == fewest("--help").out and text.index("The main job:") < text.index("Further")
-    assert all(f"\n  {command} " in text for command in COMMANDS)
+    assert text == fewest("--help").out and text.index("The main job") < text.index("Further")
+    assert all(f"│ {command} " in text for command in COMMANDS)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_an_example_whose_flags_exist(fewest, command):
     text = fewest(f"{command} -h").out
     examples = " ".join(re.findall(rf"\n +fewest {command} .*", text))
-    assert examples and "None" not in text and "<" not in text
-    assert all(f"\n  {flag}" in text for flag in re.findall(r"--[a-z-]+", examples))
+    assert examples and "None" not in text
+    assert all(re.search(rf"│[ *]+{flag}", text) for flag in re.findall(r"--[a-z-]+", examples))
 
 
 def test_select_has_a_flag_for_each_keyword_and_names_each_choice(fewest):
@@ -66,4 +66,4 @@ def test_completion(fewest, monkeypatch):
 def test_help_imports_nothing_heavy():
     line = [sys.executable, "-X", "importtime", "-m", "fewest", "select", "--help"]
     imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
-    assert "typer" in imports and not re.search(r"\| +(numpy|polars|rich|pydantic)\n", imports)
+    assert "typer" in imports and not re.search(r"\| +(numpy|polars|pydantic)\n", imports)

@@ -102,7 +102,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(fewest, line, words):
 
 
 def test_our_own_fault_is_one_line_too(fewest, monkeypatch):
-    monkeypatch.setattr("fewest.api.selection.make_request", lambda *_: 1 / 0)
+    monkeypatch.setattr("fewest.api.selection.set_up", lambda *_: 1 / 0)
     ran = fewest(SELECT)
     assert ran.code == 1 and ran.err.count("\n") == 1 and "FEWEST_DEBUG" in ran.err
 
@@ -111,7 +111,7 @@ def test_an_interruption_in_compiled_code_is_no_fault(fewest, monkeypatch):
     def interrupted(*_):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
-    monkeypatch.setattr("fewest.api.selection.make_request", interrupted)
+    monkeypatch.setattr("fewest.api.selection.set_up", interrupted)
     ran = fewest(SELECT)
     assert (ran.code, ran.err) == (130, "Interrupted. With --out, a run can be resumed.\n")
 

@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pytest import approx
 
 from fewest.core.folds import Folds
+from tests.builders import changed
 from tests.engines.contract import make_problem
 
 
@@ -20,11 +19,11 @@ def test_folds_are_pooled_when_one_has_no_weight_on_a_class(metric):
     test, weights = problem.folds.tests[0], problem.weights.copy()
     weights[test[problem.target[test] == 1]] = 0
     assert not problem.is_pooled
-    assert replace(problem, weights=weights).constant_losses().tolist() == [[approx(0.5, abs=0.2)]]
+    assert changed(problem, weights=weights).constant_losses().tolist() == [[approx(0.5, abs=0.2)]]
 
 
 def test_a_row_that_is_tested_twice_stays_out_of_the_training_mean():
     problem = make_problem(n_rows=6)
-    problem = replace(problem, folds=Folds.from_splits(6, [([0, 1, 2, 3], [4, 4, 5])]))
+    problem = changed(problem, folds=Folds.from_splits(6, [([0, 1, 2, 3], [4, 4, 5])]))
     errors = problem.target[[4, 4, 5]] - problem.target[:4].mean()
     assert problem.constant_losses().item() == approx(np.mean(errors**2))

@@ -15,10 +15,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fewest.core.batches import Additions, Removals, Subsets
 from fewest.core.folds import Folds, draw_folds
-from fewest.core.metrics import METRICS
-from fewest.core.problem import Problem
 from fewest.core.units import Units
-from fewest.evaluation.incremental import make_evaluator
+from fewest.metrics import METRICS
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import problem_of
 
 TABLES = ("plain", "constant", "duplicate", "collinear", "scaled", "shifted", "wide")
 """Awkward tables of real numbers. There are also "counts", "binary", "missing" and "empty"."""
@@ -97,7 +97,7 @@ def make_problem(
     units = Units.single(X.shape[1])
     if bundled:
         units = Units.bundled([[0, 5], [1], [2, 3, 7], [4], *([c] for c in range(8, X.shape[1]))])
-    return Problem(
+    return problem_of(
         X,
         target,
         classes,
@@ -128,7 +128,7 @@ def _fold_predictions(estimator, problem, X, train, test):
     if problem.weights is not None and has_fit_parameter(last, "sample_weight"):
         prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         options[f"{prefix}sample_weight"] = problem.weights[train]
-    model = clone(estimator).fit(X[train], problem.y[train], **options)
+    model = clone(estimator).fit(X[train], problem.data.response.y[train], **options)
     needs = problem.metric.needs
     if needs == "value":
         return model.predict(X[test])

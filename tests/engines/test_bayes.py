@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -9,7 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from fewest.core.folds import draw_folds
-from fewest.evaluation.incremental import make_evaluator
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import changed
 from tests.engines.contract import SPLITTERS, TABLES, check_walk, make_problem
 
 MODELS = [GaussianNB(), BernoulliNB(binarize=1.0), MultinomialNB(alpha=0.3)]
@@ -45,7 +44,7 @@ def test_tied_probabilities(model, n_classes):
 def test_balanced_sparse_counts_tie_often_but_seldom_need_a_refit(model):
     problem, target = make_problem("binary", n_classes=2, n_rows=60), np.arange(60) % 2
     folds = draw_folds(60, 3, classes=target)
-    problem = replace(problem, X=sparse.csc_array(problem.X), target=target, folds=folds)
+    problem = changed(problem, X=sparse.csc_array(problem.X), target=target, folds=folds)
     check_walk(model, problem, steps=3, most_refitted=0.35)
 
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from fewest.core.batches import Additions
 from fewest.core.folds import draw_folds
 from fewest.engines import logistic_kernels, vector_kernels
-from fewest.evaluation.incremental import make_evaluator
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import changed
 from tests.engines.contract import SPLITTERS, check_walk, make_problem, refit_losses
 
 
@@ -43,7 +43,7 @@ def test_shifted_columns_fit_as_centred_ones_do():
 
 def test_badly_scaled_columns():
     problem = make_problem(n_classes=2, metric="log_loss")
-    walk(tight(), replace(problem, X=problem.X * [1e4, 1e-6, 1, 1e3, 1e-3, 1, 1e5, 10]))
+    walk(tight(), changed(problem, X=problem.X * [1e4, 1e-6, 1, 1e3, 1e-3, 1, 1e5, 10]))
 
 
 @pytest.mark.parametrize(("position", "splitter"), list(enumerate(SPLITTERS)))
@@ -79,7 +79,7 @@ def test_an_empty_column_and_balanced_classes_give_the_first_class():
         make_problem("constant", n_classes=2, metric="f1", n_rows=60),
         np.arange(60) % 2,
     )
-    problem = replace(problem, target=target, folds=draw_folds(60, 3, classes=target))
+    problem = changed(problem, target=target, folds=draw_folds(60, 3, classes=target))
     evaluator = make_evaluator(tight(), problem)
     losses = evaluator.evaluate(Additions((), np.array([5])))
     np.testing.assert_allclose(losses[0], refit_losses(LogisticRegression(), problem, (5,)))

@@ -1,5 +1,4 @@
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from fewest.core.batches import Additions, Removals, Subsets
 from fewest.engines import fold_columns
-from fewest.evaluation.incremental import make_evaluator
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import changed
 from tests.engines.contract import SPLITTERS, TABLES, check_walk, make_problem, refit_losses
 
 
@@ -76,7 +76,7 @@ def test_removals_from_a_wide_table(bundled, weights):
 def test_harmless_ties_need_no_refit():
     problem = make_problem(n_classes=2)
     twice = np.arange(61) // 2
-    problem = replace(problem, X=problem.X[twice], target=problem.target[twice])
+    problem = changed(problem, X=problem.X[twice], target=problem.target[twice])
     walk(make_pipeline(StandardScaler(), KNeighborsClassifier()), problem, most_refitted=0)
 
 

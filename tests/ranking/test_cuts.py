@@ -7,25 +7,25 @@ import pytest
 from scipy import sparse
 
 from fewest import InputError
-from fewest.core.dataset import Dataset
 from fewest.core.plain import to_plain
 from fewest.core.rows import Rows
 from fewest.ranking import Sample, false_selection_bound, probe_risk, rank_columns, rank_table
 from fewest.ranking.probes import probe_p_values, shuffled_rows
 from fewest.ranking.significance import Significance
+from tests.builders import dataset_of, sample_of
 
 
 def dataset(seed=0, rows=100, columns=20, useful=3, **options):
     random = np.random.default_rng(seed)
     X, y = random.normal(size=(rows, columns)), np.arange(rows) % 2
     X[:, :useful] += 1.2 * y[:, None]
-    return Dataset(X, [f"x{c}" for c in range(columns)], y, np.array(["a", "b"]), **options)
+    return dataset_of(X, [f"x{c}" for c in range(columns)], y, np.array(["a", "b"]), **options)
 
 
 def test_fifty_columns_behind_five_of_a_thousand_probes():
     # The probes come first in the table that a ranker sees.
     scores = np.concatenate([np.full(5, 3.0), np.ones(995), np.full(50, 2.0), np.zeros(950)])
-    sample = Sample(np.zeros((4, 1000)), np.arange(4.0))
+    sample = sample_of(np.zeros((4, 1000)), np.arange(4.0))
     p_values = probe_p_values(lambda X, y: scores, sample, 1)
     assert p_values[0] == 6 / 1001
     rate = Significance("bh").adjust(p_values)[49]
@@ -60,15 +60,15 @@ def test_rankers_without_a_formula_get_p_values_from_probes(ranker):
 
 @pytest.mark.parametrize("ranker", ["f", "relieff", "gram_schmidt", "rfe"])
 def test_a_tie_with_probes_is_no_discovery(ranker):
-    data = Dataset(sparse.csr_array((30, 3)), list("abc"), np.arange(30.0))
+    data = dataset_of(sparse.csr_array((30, 3)), list("abc"), np.arange(30.0))
     assert [column.p_value for column in rank_table(data, ranker, n_probes=9).columns] == [1, 1, 1]
 
 
 def test_copies_of_a_row_are_not_taken_for_evidence():
     data = dataset(rows=40, columns=200, useful=0)
     X, y = data.X.repeat(6, axis=0), data.target.repeat(6)
-    assert len(rank_table(Dataset(X, data.names, y, data.classes)).chosen) > 30
-    table = rank_table(Dataset(X, data.names, y, data.classes, Rows(np.arange(240) // 6)))
+    assert len(rank_table(dataset_of(X, data.names, y, data.classes)).chosen) > 30
+    table = rank_table(dataset_of(X, data.names, y, data.classes, Rows(np.arange(240) // 6)))
     assert table.chosen == []
     assert [notice.code for notice in table.notices] == ["probes-for-groups"]
 
@@ -76,7 +76,9 @@ def test_copies_of_a_row_are_not_taken_for_evidence():
 def test_a_group_takes_its_probes_from_one_group():
     random = np.random.default_rng(0)
     groups = 3 * random.integers(0, 9, 50)
-    donors = groups[shuffled_rows(Sample(np.zeros((50, 1)), np.zeros(50), groups=groups), random)]
+    donors = groups[
+        shuffled_rows(sample_of(np.zeros((50, 1)), np.zeros(50), groups=groups), random)
+    ]
     assert len(set(zip(groups, donors, strict=True))) == len(set(donors)) == 9
     assert (donors != groups).any()
 

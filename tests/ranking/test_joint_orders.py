@@ -9,7 +9,8 @@ from sklearn.metrics import mutual_info_score
 from sklearn.preprocessing import scale
 
 from fewest import InputError
-from fewest.ranking import ReliefF, Sample, probe_risk, rank_columns, relief
+from fewest.ranking import ReliefF, probe_risk, rank_columns, relief
+from tests.builders import sample_of
 
 close = np.testing.assert_allclose
 
@@ -34,7 +35,7 @@ def test_gram_schmidt_is_forward_least_squares(seed, given):
         left = {c: unexplained(X, y, [*chosen, c]) for c in range(20) if c not in chosen}
         cosines.append(1 - min(left.values()) / unexplained(X, y, chosen))
         chosen.append(min(left, key=left.get))
-    ranking = rank_columns("gram_schmidt", Sample(X, y), given=given)
+    ranking = rank_columns("gram_schmidt", sample_of(X, y), given=given)
     assert ranking.order.tolist() == chosen
     close(ranking.scores[chosen[len(given) :]], cosines, atol=1e-9)
 
@@ -47,7 +48,7 @@ def test_the_analytic_probe_has_its_worked_values():
 
 def test_the_first_risk_is_pearsons_p_value():
     X, y = correlated(0)
-    ranking = rank_columns("gram_schmidt", Sample(X, y))
+    ranking = rank_columns("gram_schmidt", sample_of(X, y))
     first = ranking.order[0]
     close(ranking.p_values[first], stats.pearsonr(X[:, first], y).pvalue)
     assert (np.diff(ranking.p_values[ranking.order]) >= 0).all()
@@ -55,7 +56,7 @@ def test_the_first_risk_is_pearsons_p_value():
 
 @pytest.mark.parametrize("name", ["gram_schmidt", "mrmr", "cmim", "l1"])
 def test_a_limit_keeps_the_start_of_the_order(name):
-    sample = Sample(*correlated(1, columns=15))
+    sample = sample_of(*correlated(1, columns=15))
     short, whole = rank_columns(name, sample, limit=3), rank_columns(name, sample)
     assert short.top(3).tolist() == whole.top(3).tolist()
     assert sorted(short.order) == list(range(15))
@@ -77,7 +78,7 @@ def test_information_criteria_follow_their_definitions(name):
             return min([alone, *(conditional_information(x, y, X[:, c]) for c in chosen)])
         return alone - sum(mutual_info_score(x, X[:, c]) for c in chosen) / max(len(chosen), 1)
 
-    ranking, chosen = rank_columns(name, Sample(X, y, 2)), []
+    ranking, chosen = rank_columns(name, sample_of(X, y, 2)), []
     for column in ranking.order:
         scores = {c: criterion(X[:, c], chosen) for c in range(5) if c not in chosen}
         assert column == max(scores, key=scores.get)
@@ -88,7 +89,7 @@ def test_information_criteria_follow_their_definitions(name):
 def test_elimination_is_scikit_learns_around_ridge():
     X, y = correlated(3)
     expected = RFE(Ridge(alpha=0.01 * len(y)), n_features_to_select=1).fit(scale(X), y).ranking_
-    assert rank_columns("rfe", Sample(X, y)).order.tolist() == np.argsort(expected).tolist()
+    assert rank_columns("rfe", sample_of(X, y)).order.tolist() == np.argsort(expected).tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -96,7 +97,7 @@ def test_the_l1_order_is_that_of_the_exact_path(seed):
     X, y = correlated(seed, rows=200, columns=5)
     path = lars_path(scale(X), y - y.mean(), method="lasso")[2]
     expected = np.argsort((path != 0).argmax(axis=1))
-    assert rank_columns("l1", Sample(X, y)).order.tolist() == expected.tolist()
+    assert rank_columns("l1", sample_of(X, y)).order.tolist() == expected.tolist()
 
 
 def nearest(Z, row, among, count):
@@ -115,7 +116,9 @@ def test_relieff_follows_its_definition(monkeypatch):
             gaps = abs(Z[nearest(Z, row, np.flatnonzero(y == code), 4)] - Z[row]).mean(axis=0)
             expected += -gaps if code == own else gaps * priors[code] / (1 - priors[own])
     close(
-        rank_columns(ReliefF(n_neighbors=4), Sample(X, y, 3)).scores, expected / len(y), atol=1e-6
+        rank_columns(ReliefF(n_neighbors=4), sample_of(X, y, 3)).scores,
+        expected / len(y),
+        atol=1e-6,
     )
 
 
@@ -126,22 +129,22 @@ def test_relieff_for_numbers_follows_its_definition():
     gaps = np.array([abs(Z[a] - Z[b]) for a, b in pairs])
     apart = np.array([abs(y[a] - y[b]) for a, b in pairs]) / np.ptp(y)
     expected = np.average(gaps, 0, apart) - np.average(gaps, 0, 1 - apart)
-    close(rank_columns(ReliefF(n_neighbors=3), Sample(X, y)).scores, expected, atol=1e-6)
+    close(rank_columns(ReliefF(n_neighbors=3), sample_of(X, y)).scores, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_relieff_sees_xor_from_a_part_of_the_rows(n_classes):
     X = np.random.default_rng(0).normal(size=(1500, 15))
     product = X[:, 3] * X[:, 9]
-    sample = Sample(X, (product > 0).astype(int) if n_classes else product, n_classes)
+    sample = sample_of(X, (product > 0).astype(int) if n_classes else product, n_classes)
     assert set(rank_columns(ReliefF(max_queries=200, max_rows=600), sample).top(2)) == {3, 9}
 
 
 def test_relieff_takes_no_neighbour_from_the_same_group():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(60, 20)).repeat(5, axis=0), random.integers(0, 2, 60).repeat(5)
-    assert rank_columns("relieff", Sample(X, y, 2)).scores.mean() > 0.1
-    grouped = Sample(X, y, 2, groups=np.arange(300) // 5)
+    assert rank_columns("relieff", sample_of(X, y, 2)).scores.mean() > 0.1
+    grouped = sample_of(X, y, 2, groups=np.arange(300) // 5)
     assert abs(rank_columns("relieff", grouped).scores.mean()) < 0.04
 
 

@@ -11,10 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewest import InputError
-from fewest.ranking import Sample, embedded, rank_columns
+from fewest.ranking import embedded, rank_columns
 from fewest.ranking import sample as sample_module
 from fewest.ranking.order import Ranking
 from fewest.ranking.rankers import RANKERS
+from tests.builders import sample_of
 
 every_ranker = pytest.mark.parametrize("name", RANKERS)
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,13 +39,13 @@ def table(n_classes=0, rows=200):
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_the_useful_columns_lead_whatever_the_scale_or_storage(name, n_classes):
     X, y = table(n_classes)
-    plain = rank_columns(name, Sample(X, y, n_classes))
+    plain = rank_columns(name, sample_of(X, y, n_classes))
     assert plain.top(2).tolist() == [3, 4]
     assert sorted(plain.order) == list(range(7))
     assert name == "relieff" or plain.order[-1] == 0
     rescaled = X * [1, 1e9, 1, 1e-6, 1e9, 1e-6, 1]
     for form in (np.asarray, sparse.csr_matrix, sparse.csc_array):
-        other = rank_columns(name, Sample(form(rescaled), y, n_classes))
+        other = rank_columns(name, sample_of(form(rescaled), y, n_classes))
         assert other.top(2).tolist() == [3, 4]
         if name != "trees":
             np.testing.assert_allclose(other.scores, plain.scores, rtol=1e-3, atol=2e-3)
@@ -53,7 +54,7 @@ def test_the_useful_columns_lead_whatever_the_scale_or_storage(name, n_classes):
 @every_ranker
 def test_a_large_offset_costs_nothing(name):
     X, y = table()
-    assert rank_columns(name, Sample(X + 1e9, y + 1e9)).top(2).tolist() == [3, 4]
+    assert rank_columns(name, sample_of(X + 1e9, y + 1e9)).top(2).tolist() == [3, 4]
 
 
 @every_ranker
@@ -64,7 +65,7 @@ def test_gaps_and_categories_are_ranked_and_left_untouched(name, form):
     y = y + 8 * (X[:, 5] == 2)
     X[::17, 3] = X[::19, 5] = X[::5, 0] = X[:, 6] = np.nan
     given = form(X)
-    ranking = rank_columns(name, Sample(given, y, categorical=np.arange(7) == 5))
+    ranking = rank_columns(name, sample_of(given, y, categorical=np.arange(7) == 5))
     assert set(ranking.top(3)) == {3, 4, 5}
     assert np.isfinite(ranking.scores).all()
     np.testing.assert_array_equal(given.toarray() if sparse.issparse(given) else given, X)
@@ -74,21 +75,21 @@ def test_gaps_and_categories_are_ranked_and_left_untouched(name, form):
 def test_weights_decide_which_rows_speak(name):
     X, y = table(rows=300)
     y[100:] = 5 * X[100:, 1]
-    assert rank_columns(name, Sample(X, y)).order[0] == 1
+    assert rank_columns(name, sample_of(X, y)).order[0] == 1
     weights = np.where(np.arange(300) < 100, 1.0, 1e-3)
-    assert rank_columns(name, Sample(X, y, weights=weights)).order[0] == 3
+    assert rank_columns(name, sample_of(X, y, weights=weights)).order[0] == 3
 
 
 @every_ranker
 def test_degenerate_samples_get_an_order(name):
     X, y = table(3, rows=12)
     samples = [
-        Sample(X, np.zeros(12)),
-        Sample(X, np.where(y == 1, 2, y), 4),
-        Sample(X[:2], np.array([0, 1]), 2),
-        Sample(X[:3], np.arange(3), 3),
-        Sample(np.zeros((12, 7)), y, 3),
-        Sample(sparse.csr_array((12, 7)), y, 3),
+        sample_of(X, np.zeros(12)),
+        sample_of(X, np.where(y == 1, 2, y), 4),
+        sample_of(X[:2], np.array([0, 1]), 2),
+        sample_of(X[:3], np.arange(3), 3),
+        sample_of(np.zeros((12, 7)), y, 3),
+        sample_of(sparse.csr_array((12, 7)), y, 3),
     ]
     for sample in samples:
         ranking = rank_columns(name, sample)
@@ -101,7 +102,7 @@ def test_degenerate_samples_get_an_order(name):
 def test_of_two_copies_the_first_leads(name):
     X, y = table()
     X[:, 6] = X[:, 3]
-    order = rank_columns(name, Sample(X, y)).order.tolist()
+    order = rank_columns(name, sample_of(X, y)).order.tolist()
     assert order.index(3) < order.index(6)
 
 
@@ -112,15 +113,15 @@ def test_a_million_sparse_columns_are_never_made_dense(name):
     rows = np.append(random.integers(0, 20_000, 20_000), np.flatnonzero(y))
     columns = np.append(random.integers(0, 10**6, 20_000), np.full(10_000, 777_777))
     X = sparse.csr_array((np.ones(30_000), (rows, columns)), shape=(20_000, 10**6))
-    assert rank_columns(name, Sample(X, y, 2), limit=2).top(1) == [777_777]
+    assert rank_columns(name, sample_of(X, y, 2), limit=2).top(1) == [777_777]
 
 
 @pytest.mark.parametrize("name", ["f", "signal_to_noise", "auc", "mutual_information"])
 def test_blocks_of_columns_change_nothing(name, monkeypatch):
     X, y = table(3)
-    whole = rank_columns(name, Sample(X, y, 3)).scores
+    whole = rank_columns(name, sample_of(X, y, 3)).scores
     monkeypatch.setattr(sample_module, "BLOCK_CELLS", 3 * len(y))
-    np.testing.assert_allclose(rank_columns(name, Sample(X, y, 3)).scores, whole)
+    np.testing.assert_allclose(rank_columns(name, sample_of(X, y, 3)).scores, whole)
 
 
 def test_top_is_a_prefix_of_the_order():
@@ -148,7 +149,7 @@ def test_top_is_a_prefix_of_the_order():
 )
 def test_rankers_from_users(ranker):
     X, y = table()
-    sample = Sample(X[:, 1:] * [1, 1, 1e3, 1, 1e-3, 1], y)
+    sample = sample_of(X[:, 1:] * [1, 1, 1e3, 1, 1e-3, 1], y)
     ranking = rank_columns(ranker, sample)
     assert ranking.top(2).tolist() == [2, 3]
     assert (ranking.p_values is not None) == (ranker is f_regression)
@@ -157,7 +158,7 @@ def test_rankers_from_users(ranker):
 
 def test_an_estimator_meets_the_real_labels():
     X, y = table(2)
-    sample = Sample(X, y, 2, classes=np.array(["no", "yes"]))
+    sample = sample_of(X, y, 2, classes=np.array(["no", "yes"]))
     assert rank_columns(LogisticRegression(class_weight={"yes": 2, "no": 1}), sample).order[0] == 3
 
 
@@ -174,4 +175,4 @@ def test_an_estimator_meets_the_real_labels():
 def test_unusable_rankers_are_refused(ranker, weighted, message):
     X, y = table()
     with pytest.raises(InputError, match=message):
-        rank_columns(ranker, Sample(X, y, weights=np.ones(len(y)) if weighted else None))
+        rank_columns(ranker, sample_of(X, y, weights=np.ones(len(y)) if weighted else None))

@@ -7,8 +7,8 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
 import fewest
-from fewest.core.dataset import Dataset
 from fewest.ranking import rank_table
+from tests.builders import dataset_of
 from tests.report.runs import ODD_NAMES, VALUES, X
 
 NAMES = [*ODD_NAMES, "bell\a", "plain"]
@@ -17,7 +17,7 @@ KINDS = {
     "compare": lambda: fewest.compare(
         {"$\\bad{$": Ridge(), "stiff": Ridge(5), "mean": DummyRegressor()}, X, VALUES, cv=3
     ),
-    "rank": lambda: rank_table(Dataset(np.array(X), NAMES, VALUES)),
+    "rank": lambda: rank_table(dataset_of(np.array(X), NAMES, VALUES)),
     "plan": lambda: fewest.plan(rows=2000, columns=40, max_features=4),
 }
 

@@ -31,7 +31,7 @@ def test_the_paragraph_tells_what_ran_and_nothing_else(kind, said, unsaid):
 def test_its_figures_are_those_of_the_record():
     record = run("numbers").record
     text = methods_paragraph(record)
-    assert f"We scored {record.insight.n_candidates} combinations" in text
-    assert f"on {record.insight.n_folds} inner splits" in text
+    assert f"We scored {record.search.n_candidates} combinations" in text
+    assert f"on {record.search.n_folds} inner splits" in text
     assert record.evidence.description in text
     assert interval(record.evidence.estimate, record.metric) in text

@@ -127,9 +127,9 @@ def test_a_loss_within_the_noise_has_no_long_bar():
     assert max(row.loss for row in column_rows(record)) == 1
     slight = [
         replace(each, score_without=record.selection_score + 1e-9)
-        for each in record.insight.contributions
+        for each in record.search.contributions
     ]
-    record = replace(record, insight=replace(record.insight, contributions=slight))
+    record = replace(record, search=replace(record.search, contributions=slight))
     assert max(row.loss for row in column_rows(record)) < 0.01
 
 
@@ -149,7 +149,7 @@ def test_too_many_classes_for_a_matrix_still_show_their_mistakes():
 
 def test_pipelines_that_come_to_the_same_model_are_listed_once():
     record = run("everything").record
-    assert [each.size for each in record.insight.rivals] == [2, 2]
+    assert [each.size for each in record.search.rivals] == [2, 2]
     assert [(each.size, each.chosen) for each in ranked_models(record)] == [(2, True), (0, False)]
 
 

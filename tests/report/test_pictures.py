@@ -77,9 +77,9 @@ def test_the_estimate_is_placed_where_a_bundle_counts_as_one():
 
 def test_the_frontier_holds_exactly_the_subsets_that_nothing_cheaper_matches():
     record = run("odd").record
-    scores = np.random.default_rng(3).uniform(size=len(record.insight.curve))
-    curve = [replace(p, score=score) for p, score in zip(record.insight.curve, scores, strict=True)]
-    ax = draw(report.plot_frontier, replace(record, insight=replace(record.insight, curve=curve)))
+    scores = np.random.default_rng(3).uniform(size=len(record.search.curve))
+    curve = [replace(p, score=score) for p, score in zip(record.search.curve, scores, strict=True)]
+    ax = draw(report.plot_frontier, replace(record, search=replace(record.search, curve=curve)))
     best = [p for p in curve if not any(q.cost <= p.cost and q.score < p.score for q in curve)]
     assert 0 < len(best) < len(curve)
     assert line(ax, "Frontier").get_xydata().tolist() == [[p.cost, p.score] for p in best]

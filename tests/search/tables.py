@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from fewest.evaluation.driver import run_search
-from fewest.evaluation.evaluator import Evaluator
 from fewest.search import Space, get_strategy
+from fewest.wrapper.driver import run_search
+from fewest.wrapper.evaluator import Evaluator
 
 LETTERS = {
     "": 0.5, "a": 0.30, "b": 0.35, "c": 0.36, "d": 0.45,

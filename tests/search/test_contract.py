@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fewest import search
-from fewest.evaluation.driver import run_search
 from fewest.search import Space
+from fewest.wrapper.driver import run_search
 from tests.search.tables import Lookup, all_subsets, random_losses, random_space, run
 
 STRATEGIES = [

@@ -6,7 +6,7 @@ import pytest
 from fewest import InputError, search
 from fewest.search import Annealing, Backward, Genetic, Space
 from fewest.search.genetic import crossover
-from fewest.search.moves import Mover, Point
+from fewest.search.moves import Mover, Visit
 from tests.search.tables import Lookup, letter_loss, run, word
 
 
@@ -123,7 +123,7 @@ def test_random_searches_find_a_planted_subset_at_any_scale(name, scale):
 
 def test_thrift_prefers_gain_for_cost():
     space = Space(2, 2, costs=np.array([10.0, 1.0]), budget=10)
-    start = Point((), 1.0)
+    start = Visit((), 1.0)
     priorities = Mover(space, thrifty=True).priorities(start, np.arange(2), np.array([0.5, 0.8]))
     assert priorities == pytest.approx([-0.05, -0.2])
 

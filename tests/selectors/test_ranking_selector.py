@@ -245,7 +245,7 @@ def test_weights_count_under_every_cut(cut):
 
 def test_a_model_that_cannot_be_weighted_is_pointed_out():
     X, y = table()
-    with pytest.warns(FewestWarning, match="takes no sample weights"):
+    with pytest.warns(FewestWarning, match="weights cannot be passed"):
         RankingSelector(estimator=KNeighborsRegressor()).fit(X, y, sample_weight=np.ones(120))
 
 

@@ -288,7 +288,7 @@ def test_a_checkpoint_names_what_changed(tmp_path):
     select(X, Y, checkpoint=tmp_path / "journal", max_evaluations=3)
     with pytest.raises(InputError, match="X changed"):
         select(X + 1, Y, checkpoint=tmp_path / "journal")
-    with pytest.raises(InputError, match="search was 'forward', now 'beam'"):
+    with pytest.raises(InputError, match="search was forward, now beam"):
         select(X, Y, checkpoint=tmp_path / "journal", search="beam")
     assert not select(X, Y, checkpoint=tmp_path / "journal").cut_short_
 

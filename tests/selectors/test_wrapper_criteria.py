@@ -10,9 +10,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from fewest import InputError, virtual_leave_one_out
 from fewest.core.units import Units
-from fewest.evaluation.criteria.correlation import CorrelationEvaluator
-from fewest.evaluation.criteria.residuals import Residuals
 from fewest.search import Additions, Removals, Subsets
+from fewest.wrapper.criteria.correlation import CorrelationEvaluator
+from fewest.wrapper.criteria.residuals import Residuals
 from tests.selectors.wrapper_tables import chosen, codes, select, two_useful
 
 X, Y = two_useful()

@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewest import FewestWarning, InputError, WrapperSelector
-from fewest.selectors.twins import first_copies
+from fewest.data.hashing import first_copies
 from tests.selectors.wrapper_tables import Idle, chosen, codes, select, two_useful
 
 X, Y = two_useful()

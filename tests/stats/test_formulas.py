@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.stats import binom, chi2, norm
 
 from fewest import InputError, stats, theory
-from fewest.core.metrics import METRICS
-from fewest.stats.design import Design
+from fewest.metrics import METRICS
+from fewest.stats.design import SamplingDesign
 from fewest.stats.intervals import Intervals
 
 P_VALUES = [0.001, 0.008, 0.039, 0.041, 0.042, 0.06, 0.074, 0.205, 0.212, 0.216]
@@ -18,7 +18,7 @@ def six(value):
 
 
 def half_sample(name, target, predictions):
-    metric, design = METRICS[name], Design(np.ones(len(target)), inflation=2)
+    metric, design = METRICS[name], SamplingDesign(np.ones(len(target)), inflation=2)
     return Intervals(design).around(metric.loss(target, predictions), metric, target, predictions)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 import fewest
-from fewest.auto.pipelines import MODELS
+from fewest.models.registry import MODELS
 from fewest.storage import layout
 from tests.api.samples import customers
 

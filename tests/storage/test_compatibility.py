@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import fewest
-from fewest.auto.pipelines import MODELS
+from fewest.models.registry import MODELS
 from fewest.storage import layout
 from tests.storage.make_saved_runs import SAVED_RUNS, answers
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fewest.core.arrays import Floats
 from fewest.core.errors import FewestWarning, InputError
-from fewest.evaluation.journal import Journal
+from fewest.execution.journal import Journal
 from fewest.storage import RunFolder, layout, load_run, loading
 
 
@@ -46,7 +46,10 @@ def test_a_record_comes_back_exactly_from_strict_json(tmp_path):
         folder.save(record, extra_files={"report.html": b"<p>"})
     assert names_in(tmp_path) == ["arrays.npz", "report.html", "run.json"]
     text = (tmp_path / "run.json").read_text(encoding="utf-8")
-    assert json.loads(text, parse_constant=pytest.fail)["version"] == 1 and "naïve" in text
+    assert (
+        json.loads(text, parse_constant=pytest.fail)["version"] == layout.VERSION
+        and "naïve" in text
+    )
     (tmp_path / "report.html").unlink()
     edit_document(tmp_path)
     loaded, estimator = load_run(tmp_path, Record)
@@ -155,7 +158,7 @@ def test_a_full_disk_keeps_the_old_run(tmp_path, monkeypatch):
         (lambda path: edit_document(path, record={}), "damaged: run.json has changed"),
         (lambda path: edit_document(path, files=None), "damaged: run.json has changed"),
         (lambda path: edit_document(path, version="1"), "no format version"),
-        (lambda path: edit_document(path, version=2, files=None), "newer fewest"),
+        (lambda path: edit_document(path, version=99, files=None), "newer fewest"),
     ],
 )
 def test_damage_is_named(tmp_path, damage, message):
@@ -194,8 +197,8 @@ def test_pickled_arrays_are_refused(tmp_path):
 
 def test_an_older_format_is_migrated(tmp_path, monkeypatch):
     save(tmp_path)
-    monkeypatch.setattr(layout, "VERSION", 2)
-    monkeypatch.setitem(loading.MIGRATIONS, 1, lambda plain: plain | {"name": "migrated"})
+    monkeypatch.setattr(layout, "VERSION", 3)
+    monkeypatch.setitem(loading.MIGRATIONS, 2, lambda plain: plain | {"name": "migrated"})
     assert load_run(tmp_path, Record)[0].name == "migrated"
 
 

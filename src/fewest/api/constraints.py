@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from fewest.api.options import Options
-from fewest.core.columns import ColumnFinder, Columns
+from fewest.core.columns import Columns, listed
+from fewest.core.constraints import Constraints, build_constraints
 from fewest.core.errors import InputError
-from fewest.core.menu import Menu, build_menu
 from fewest.tables import Study, Table, read_costs
 
 
-def constrained_menu(options: Options, table: Table, study: Study) -> Menu:
+def table_constraints(options: Options, table: Table, study: Study) -> Constraints:
     candidates, named = _Candidates(table, study), named_bundles(options.bundle)
     bundles = {name: candidates.find(columns) for name, columns in named.items()}
     bundles = {name: members for name, members in bundles.items() if members}
     costs = _named_costs(options.costs, table, study)
-    return build_menu(
+    return build_constraints(
         study.dataset.names,
         keep=candidates.find(unbundled(options.keep, named)) or None,
         bundles=bundles or None,
@@ -40,7 +40,7 @@ def named_bundles(given: Any) -> dict[str, Columns]:
     if isinstance(given, Mapping):
         return {str(name): columns for name, columns in given.items()}
     bundles: dict[str, list[str]] = {}
-    for text in _items(given):
+    for text in listed(given):
         name, _, columns = str(text).partition("=")
         if not (name and columns):
             raise InputError("A bundle is written NAME=COLUMNS, such as gyro=gyro_* or size=w,h.")
@@ -50,31 +50,26 @@ def named_bundles(given: Any) -> dict[str, Columns]:
 
 def unbundled(wanted: Columns | None, bundles: Mapping[str, Columns]) -> list[str | int]:
     """``wanted``, with each bundle's name replaced by its columns."""
-    return [column for item in _items(wanted) for column in _items(bundles.get(item, item))]
-
-
-def _items(value: Any) -> list[Any]:
-    return [] if value is None else [value] if np.isscalar(value) else list(value)
+    return [column for item in listed(wanted) for column in listed(bundles.get(item, item))]
 
 
 class _Candidates:
     def __init__(self, table: Table, study: Study) -> None:
-        self._finder, self._positions = ColumnFinder(table.names), study.schema.positions
+        self._finder, self._positions = table.finder, study.schema.positions
 
-    def find(self, wanted: Columns) -> list[int]:
-        """Where these columns of the table lie among the candidates, if they are any."""
+    def find(self, wanted: Columns) -> list[str]:
+        """The names of those of these columns that are candidates."""
         found = self._finder.find(wanted)
-        places = np.searchsorted(self._positions, found).clip(max=len(self._positions) - 1)
-        return places[self._positions[places] == found].tolist()
+        return [self._finder.names[at] for at in found[np.isin(found, self._positions)]]
 
     def priced(
         self, costs: Mapping[Any, Any], bundles: Mapping[str, Any], named: Mapping[str, Any]
     ) -> dict[Any, Any]:
         """Costs by candidate or by bundle. What was set aside may have a cost, which is ignored."""
         of_columns = {
-            place: costs[name]
+            column: costs[name]
             for name in self._finder.broadest_first(name for name in costs if name not in named)
-            for place in self.find(name)
+            for column in self.find(name)
         }
         return of_columns | {name: cost for name, cost in costs.items() if name in bundles}
 
@@ -88,8 +83,8 @@ def _named_costs(given: Any, table: Table, study: Study) -> Mapping[Any, Any] | 
     if hasattr(given, "items"):
         return dict(given.items())
     roles = {place.position for place in study.schema.roles.values()}
-    columns, costs = [at for at in range(len(table.names)) if at not in roles], _items(given)
+    columns, costs = [at for at in range(len(table.names)) if at not in roles], listed(given)
     for positions in (columns, study.schema.positions.tolist()):
         if len(costs) == len(positions):
-            return dict(zip(positions, costs, strict=True))
+            return {table.names[at]: cost for at, cost in zip(positions, costs, strict=True)}
     raise InputError(f"There are {len(costs)} costs for {len(columns)} columns. Give one each.")

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from rich import progress as rich
 from rich.console import Console
 
-from fewest.api.forecast import duration
-from fewest.core.progress import Callback, Progress
+from fewest.core.progress import Callback, Progress, duration
 
 _SECONDS_BETWEEN_LINES = 10
 

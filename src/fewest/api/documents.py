@@ -7,9 +7,6 @@ from typing import TYPE_CHECKING, Any
 from fewest.core.errors import Notice
 
 if TYPE_CHECKING:
-    from fewest.api.evaluation import Evaluation
-    from fewest.api.forecast import Forecast
-    from fewest.api.plan import Plan
     from fewest.assessment.comparison import Comparison
     from fewest.assessment.diagnosis import Diagnosis
     from fewest.assessment.summary import Assessment
@@ -23,7 +20,7 @@ def selection_document(record: "Record") -> Document:
     from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
 
     evidence, classes = record.evidence, record.schema.classes
-    return _document(
+    return document(
         features=record.features,
         model=record.model.name,
         model_details=record.model,
@@ -38,7 +35,7 @@ def selection_document(record: "Record") -> Document:
         against_all_columns=evidence and evidence.against_all_columns,
         conclusion=comparison(record),
         stability=evidence and evidence.stability,
-        **_take(record.insight, "cost", "leanest", "curve"),
+        **take(record.search, "cost", "leanest", "curve"),
         rows=record.data.n_rows,
         columns=record.data.n_columns,
         reading=record.data.reading,
@@ -48,21 +45,10 @@ def selection_document(record: "Record") -> Document:
     )
 
 
-def forecast_document(forecast: "Forecast") -> Document:
-    return _document(**vars(forecast))
-
-
-def evaluation_document(found: "Evaluation") -> Document:
-    return _document(
-        **_take(found, "metric", "value", "low", "high", "method", "confidence"),
-        **_take(found, "rows", "miss", "expected", "warnings"),
-    )
-
-
 def ranking_document(table: "RankTable") -> Document:
-    return _document(
+    return document(
         features=table.chosen,
-        **_take(table, "ranker", "correction", "level"),
+        **take(table, "ranker", "correction", "level"),
         probes=table.n_probes,
         ranking=table.columns,
         warnings=table.notices,
@@ -70,46 +56,42 @@ def ranking_document(table: "RankTable") -> Document:
 
 
 def assessment_document(found: "Assessment") -> Document:
-    return _document(
+    return document(
         metric=found.estimate.metric,
         estimate=found.estimate,
         assessment=found.description,
         baseline=found.baseline.value,
-        **_take(found, "against_baseline", "selection_score", "stability", "frequencies"),
-        **_take(found, "fold_values", "permutation"),
+        **take(found, "against_baseline", "selection_score", "stability", "frequencies"),
+        **take(found, "fold_values", "permutation"),
         warnings=found.notices,
     )
 
 
 def comparison_document(found: "Comparison") -> Document:
-    return _document(
+    return document(
         metric=found.estimates[found.best].metric,
         estimates=[{"name": name, **asdict(each)} for name, each in found.estimates.items()],
         assessment=found.description,
-        **_take(found, "differences", "best", "preferred", "correction"),
+        **take(found, "differences", "best", "preferred", "correction"),
         warnings=found.notices,
     )
 
 
 def diagnosis_document(found: "Diagnosis") -> Document:
-    return _document(
-        **_take(found.verdict, "fit", "more_rows_help"),
+    return document(
+        **take(found.verdict, "fit", "more_rows_help"),
         conclusion=found.verdict.message,
-        **_take(found, "metric", "training", "held_out", "baseline"),
-        **_take(found, "decomposition", "learning_curve", "complexity_curve"),
+        **take(found, "metric", "training", "held_out", "baseline"),
+        **take(found, "decomposition", "learning_curve", "complexity_curve"),
         warnings=found.notices,
     )
 
 
-def plan_document(plan: "Plan") -> Document:
-    return _document(**vars(plan))
-
-
-def _take(source: object, *names: str) -> Document:
+def take(source: object, *names: str) -> Document:
     return {name: getattr(source, name) for name in names}
 
 
-def _document(**values: Any) -> Document:
+def document(**values: Any) -> Document:
     return _plain(values)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
-from fewest.auto.pipelines import MODELS
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, unknown
+from fewest.models.registry import MODELS
 
 
 def named_models(models: Any) -> Any:

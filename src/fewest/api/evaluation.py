@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fewest.api.documents import evaluation_document
+from fewest.api.documents import document, take
 from fewest.core.errors import Notice, counted
-from fewest.core.metrics import METRICS
+from fewest.metrics import METRICS
 from fewest.record.wording import figure, interval
 from fewest.stats.estimate import Estimate
 
@@ -26,7 +26,10 @@ class Evaluation(Estimate):
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest evaluate --json`` prints."""
-        return evaluation_document(self)
+        return document(
+            **take(self, "metric", "value", "low", "high", "method", "confidence"),
+            **take(self, "rows", "miss", "expected", "warnings"),
+        )
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fewest.api.request import Request
-from fewest.api.running import Findings
-from fewest.api.tasks import Done
-from fewest.assessment import Plan, compare_folds, summarise
-from fewest.auto.one_pass import Corrected
+from fewest.api.setup import Run
+from fewest.assessment.loop import Experiment
+from fewest.assessment.pooling import compare_pools
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.summary import summarise
+from fewest.auto.bbc import Corrected
+from fewest.auto.procedure import ALL_COLUMNS, Conclusion
 from fewest.core.errors import InputError, Notice
-from fewest.core.folds import Folds
-from fewest.core.metrics import Metric
+from fewest.metrics import Metric
 from fewest.record import Evidence
-from fewest.record.held_out import summarise_held_out
 from fewest.stats.estimate import Difference
 
 _MOST_FREQUENCIES = 100
@@ -20,19 +20,19 @@ _MOST_FREQUENCIES = 100
 Gathered = tuple[Evidence | None, list[Notice]]
 
 
-def gather_evidence(request: Request, findings: Findings, features: Sequence[str]) -> Gathered:
-    final, plan = findings.final, request.plan
-    if request.assess == "none":
+def gather_evidence(
+    run: Run, conclusion: Conclusion, folds: Sequence[FoldResult | None], features: Sequence[str]
+) -> Gathered:
+    if run.options.assess == "none":
         return None, []
-    if final.out_of_time:
+    if conclusion.out_of_time:
         return _withheld("the search was cut short, and no fold ran that same search")
-    if plan is None:
-        assert final.corrected is not None
-        return _from_one_pass(final.corrected, request.recipe.metric)
-    finished = {at: done for at, done in enumerate(findings.folds) if done and done.chosen}
-    if len(finished) < len(plan):
-        return _from_some_folds(request, plan, finished, features)
-    return _from_folds(request, plan, list(finished.values()), features)
+    if conclusion.corrected is not None:
+        return _from_one_pass(conclusion.corrected, run.config.metric)
+    finished = {at: fold for at, fold in enumerate(folds) if fold}
+    if len(finished) < len(run.experiment.scheme):
+        return _from_some_folds(run, finished, features)
+    return _from_folds(run, list(finished.values()), features)
 
 
 def _withheld(reason: str) -> Gathered:
@@ -54,35 +54,26 @@ def _from_one_pass(corrected: Corrected, metric: Metric) -> Gathered:
 
 
 def _from_some_folds(
-    request: Request, plan: Plan, finished: dict[int, Done], features: Sequence[str]
+    run: Run, finished: dict[int, FoldResult], features: Sequence[str]
 ) -> Gathered:
     if not finished:
         return _withheld("no outer fold finished")
-    part = replace(
-        plan,
-        folds=Folds.from_splits(plan.folds.n_rows, map(plan.split, finished)),
-        repeats=tuple(plan.repeats[at] for at in finished),
-        description=f"{len(finished)} of the {len(plan)} folds of {plan.description}",
-    )
+    scheme = run.experiment.scheme
+    part = replace(run, experiment=replace(run.experiment, scheme=scheme.part(list(finished))))
     try:
-        evidence, notices = _from_folds(request, part, list(finished.values()), features)
+        evidence, notices = _from_folds(part, list(finished.values()), features)
     except InputError:
         return _withheld("too few outer folds finished")
     message = (
-        f"The time limit ended the assessment after {len(finished)} of {len(plan)} outer folds. "
+        f"The time limit ended the assessment after {len(finished)} of {len(scheme)} outer folds. "
         "The estimate describes the same procedure, on the rows that those folds held out."
     )
     return evidence, [Notice("assessment-cut-short", message), *notices]
 
 
-def _from_folds(
-    request: Request, plan: Plan, folds: list[Done], features: Sequence[str]
-) -> Gathered:
-    data, chosen = request.study.dataset, [each.chosen for each in folds if each.chosen]
-    rows = (data.target, data.n_classes, data.rows)
-    found = summarise(
-        plan, chosen, *rows, request.recipe.metric, names=data.names, places=request.study.labelled
-    )
+def _from_folds(run: Run, folds: list[FoldResult], features: Sequence[str]) -> Gathered:
+    data, experiment = run.data, run.experiment
+    found = summarise(experiment, folds, places=run.study.labelled)
     assert found.held_out is not None
     has_all = len(features) == len(data.names)
     evidence = Evidence(
@@ -90,10 +81,10 @@ def _from_folds(
         baseline=found.baseline.value,
         description=found.description,
         against_baseline=found.against_baseline,
-        against_all_columns=None if has_all else _against_all_columns(request, plan, folds),
-        frequencies=_worth_keeping(found.frequencies, features) if len(plan) > 1 else {},
+        against_all_columns=None if has_all else _against(ALL_COLUMNS, experiment, folds),
+        frequencies=_worth_keeping(found.frequencies, features) if len(folds) > 1 else {},
         stability=found.stability,
-        held_out=summarise_held_out(found.held_out, data.n_classes, data.rows.weights),
+        held_out=data.response.summarise(found.held_out, data.rows.weights),
     )
     return evidence, list(found.notices)
 
@@ -103,11 +94,8 @@ def _worth_keeping(frequencies: dict[str, float], features: Sequence[str]) -> di
     return commonest | {name: frequencies.get(name, 0.0) for name in features}
 
 
-def _against_all_columns(request: Request, plan: Plan, folds: list[Done]) -> Difference | None:
-    chosen = [each.chosen for each in folds if each.chosen]
-    everything = [each.all_columns for each in folds if each.all_columns]
-    if len(everything) < len(chosen):
+def _against(companion: str, experiment: Experiment, folds: list[FoldResult]) -> Difference | None:
+    if not all(companion in fold.companions for fold in folds):
         return None
-    data, metric = request.study.dataset, request.recipe.metric
-    names = ("the chosen columns", "all columns")
-    return compare_folds(plan, chosen, everything, data.target, data.rows, metric, names=names)
+    other = experiment.pooled([FoldResult(fold.companions[companion]) for fold in folds])
+    return compare_pools(experiment.pooled(folds), other, ("the chosen columns", companion))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import psutil
 from scipy import sparse
 
-from fewest.api.request import Request
-from fewest.assessment import Plan
-from fewest.auto.probe import probe
+from fewest.api.setup import Run
+from fewest.auto.timing import probe
 from fewest.core.arrays import Matrix
 from fewest.core.errors import Notice, counted
+from fewest.core.progress import duration
 
 _WORKER_START_SECONDS = 2.0
 _EXPLAINING = 1.0
@@ -48,23 +48,12 @@ class Forecast:
         )
 
 
-def duration(seconds: float) -> str:
-    """A length of time in a unit that suits it.
-
-    >>> duration(0.2), duration(95), duration(20_000)
-    ('1 s', '95 s', '5.6 h')
-    """
-    if seconds < 120:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def forecast(request: Request, plan: Plan | None, jobs: int) -> Forecast:
-    data = request.study.dataset
-    trial, n_folds = probe(data, request.recipe), 0 if plan is None else len(plan)
-    jobs, share = min(jobs, 1 + n_folds), trial.rows_compared / len(data.target)
+def forecast(run: Run, jobs: int) -> Forecast:
+    data, scheme = run.data, run.experiment.scheme
+    trial, n_folds = probe(data, run.config), len(scheme)
+    jobs, share = min(jobs, 1 + n_folds), trial.rows_compared / data.n_rows
     bulk = _SECONDS_PER_CELL * data.X.size * (share < 1)
-    fold_share = 1.0 if plan is None or share < 1 else len(plan.split(0)[0]) / len(data.target)
+    fold_share = 1.0 if not n_folds or share < 1 else len(scheme.split(0)[0]) / data.n_rows
     final, fold = trial.seconds * (1 + _EXPLAINING), trial.seconds * fold_share + bulk
     seconds = (
         max(final, (final + n_folds * fold) / jobs) + bulk + _WORKER_START_SECONDS * (jobs > 1)
@@ -78,11 +67,11 @@ def forecast(request: Request, plan: Plan | None, jobs: int) -> Forecast:
         candidates=trial.n_candidates,
         choices=1 + n_folds,
         fits=trial.n_fits * (1 + n_folds),
-        assessment=request.assess if plan is None else plan.description,
+        assessment=scheme.description if n_folds else run.options.assess,
         jobs=jobs,
         seconds=seconds,
         memory_bytes=int(size + jobs * per_job),
-        warnings=tuple(request.study.notices),
+        warnings=tuple(run.study.notices),
     )
 
 

@@ -1,21 +1,21 @@
 """Models named on the command line, made able to take a typed table as it is."""
 
-from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 
 from fewest.api.estimators import estimator_named, names_an_estimator
-from fewest.auto.estimators import AutoClassifier, AutoRegressor
+from fewest.auto.config import Config
 from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.preparation import learn_preparation
-from fewest.auto.recipe import Recipe
+from fewest.auto.procedure import AutoProcedure
 from fewest.core.arrays import Estimator, Matrix
-from fewest.core.dataset import Dataset, Kind
-from fewest.core.menu import build_menu
-from fewest.core.metrics import get_metric
+from fewest.core.constraints import build_constraints
+from fewest.data import Dataset, Kind
+from fewest.metrics import get_metric
+from fewest.models.preparation import learn_preparation
+from fewest.targets import Numbers
 
 
 class Prepare(TransformerMixin, BaseEstimator):
@@ -25,7 +25,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         self.kinds = kinds
 
     def fit(self, X: Matrix, y: object = None) -> Self:
-        data = Dataset(X, (), np.zeros(X.shape[0]), kinds=self.kinds)
+        data = Dataset(X, (), Numbers(np.zeros(X.shape[0])), kinds=self.kinds)
         self.preparation_ = learn_preparation(data, np.arange(X.shape[1]), "standard")
         return self
 
@@ -33,50 +33,28 @@ class Prepare(TransformerMixin, BaseEstimator):
         return self.preparation_.apply(X)
 
 
-class _Typed:
-    """An automatic choice that is told which columns of its matrix are categories or dates."""
-
-    def __init__(
-        self,
-        kinds: dict[int, Kind],
-        models: Any,
-        metric: str | None,
-        effort: str,
-        random_state: int,
-    ) -> None:
-        super().__init__(models=models, metric=metric, effort=effort, random_state=random_state)  # type: ignore[call-arg]
-        self.kinds = kinds
-
-    def _dataset(self, *arguments: Any) -> Dataset:
-        return replace(super()._dataset(*arguments), kinds=self.kinds)  # type: ignore[misc]
-
-
-class _TypedClassifier(_Typed, AutoClassifier):
-    pass
-
-
-class _TypedRegressor(_Typed, AutoRegressor):
-    pass
-
-
 def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: int) -> Estimator:
     """A built-in model, or ``auto``, chooses its columns and setting; an estimator does not."""
     if names_an_estimator(name):
         return fixed_model(name, data, seed)
     models = None if name == "auto" else name
-    candidate_pipelines(data, _recipe(data, models))
-    kind = _TypedClassifier if data.n_classes else _TypedRegressor
-    return kind(data.kinds, models, metric, effort, seed)
+    config = Config(
+        get_metric(metric, data.task),
+        build_constraints(data.names),
+        models,
+        effort=effort,
+        seed=seed,
+    )
+    candidate_pipelines(data, config)
+    return AutoProcedure(config)
 
 
 def fixed_model(name: str, data: Dataset, seed: int) -> Pipeline:
     """One model on every column. A built-in name stands for its scikit-learn counterpart."""
     model = estimator_named(name) if names_an_estimator(name) else name
-    family = candidate_pipelines(data, _recipe(data, [model]))[0].family
+    family = candidate_pipelines(
+        data, Config(get_metric(None, data.task), build_constraints(data.names), [model])
+    )[0].family
     return Pipeline(
         [("prepare", Prepare(data.kinds)), ("model", family.counterpart(data.n_classes, seed))]
     )
-
-
-def _recipe(data: Dataset, models: Any) -> Recipe:
-    return Recipe(get_metric(None, data.task), build_menu(data.names), models)

@@ -1,6 +1,6 @@
 """Gathers all that a run found into its record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -9,12 +9,12 @@ from platform import python_version
 import numpy as np
 
 from fewest.api.evidence import gather_evidence
-from fewest.api.request import Request
-from fewest.api.running import Findings
-from fewest.api.tasks import Final, Work
-from fewest.auto.insight import column_names
-from fewest.auto.orders import SEARCH_POOL
+from fewest.api.setup import Run
+from fewest.assessment.procedure import FoldResult
+from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
+from fewest.auto.procedure import Conclusion
+from fewest.auto.summary import column_names, final_model
 from fewest.core.errors import Notice, counted
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.wording import figure
@@ -22,34 +22,42 @@ from fewest.record.wording import figure
 _TRAINING_SCORE_ROWS = 20_000
 
 
-def make_record(request: Request, findings: Findings, command: str) -> Record:
-    work, final, recipe = findings.work, findings.final, request.recipe
-    features = column_names(recipe.menu, final.choice.units)
-    evidence, from_assessment = gather_evidence(request, findings, features)
-    from_audit = [_with_score_without(each, final, work) for each in request.study.notices]
-    all_folds_ran = all(each and each.chosen for each in findings.folds)
-    spelled = request.options.spelled()
+def make_record(
+    run: Run,
+    final: Conclusion,
+    predictor: Predictor,
+    folds: Sequence[FoldResult | None],
+    command: str,
+) -> Record:
+    config = run.config
+    features = column_names(config.constraints, final.choice.units)
+    evidence, from_assessment = gather_evidence(run, final, folds, features)
+    from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
+    spelled = run.options.spelled()
     return Record(
         features=features,
-        model=request.model(final.choice),
-        metric_name=recipe.metric.name,
+        model=final_model(final.choice, run.pipelines),
+        metric_name=config.metric.name,
         evidence=evidence,
         selection_score=final.choice.selection_score,
-        training_score=_training_score(findings.predictor, work),
-        notices=(*from_audit, *_search_notices(final, work), *from_assessment),
-        cut_short=final.out_of_time or final.out_of_evaluations or not all_folds_ran,
-        data=_describe_data(request),
-        insight=final.insight,
-        provenance=Provenance(command, spelled, recipe.seed, recipe.size_rule, _versions()),
-        schema=request.study.schema.select(findings.predictor.columns),
-        predictor=findings.predictor,
+        training_score=_training_score(predictor, run),
+        notices=(*from_audit, *_search_notices(final, run), *from_assessment),
+        cut_short=final.out_of_time or final.out_of_evaluations or not all(folds),
+        data=_describe_data(run),
+        search=final.search,
+        provenance=Provenance(command, spelled, config.seed, config.size_rule, _versions()),
+        schema=run.study.schema.select(predictor.columns),
+        predictor=predictor,
     )
 
 
-def _with_score_without(notice: Notice, final: Final, work: Work) -> Notice:
+def _with_score_without(notice: Notice, final: Conclusion, run: Run) -> Notice:
     if notice.code != "leak-suspect" or final.score_without_suspects is None:
         return notice
-    metric, which = work.recipe.metric, "it" if len(work.suspects) == 1 else "the suspects"
+    leaks = [
+        name for each in run.study.notices if each.code == notice.code for name in each.columns
+    ]
+    metric, which = run.config.metric, "it" if len(leaks) == 1 else "the suspects"
     without, whole = (
         figure(each, metric)
         for each in (final.score_without_suspects, final.choice.selection_score)
@@ -60,7 +68,7 @@ def _with_score_without(notice: Notice, final: Final, work: Work) -> Notice:
     )
 
 
-def _search_notices(final: Final, work: Work) -> Iterator[Notice]:
+def _search_notices(final: Conclusion, run: Run) -> Iterator[Notice]:
     if final.out_of_time or final.out_of_evaluations:
         limit = "time limit" if final.out_of_time else "limit on evaluations"
         message = f"The {limit} ended the search; this is the best that it had found."
@@ -69,33 +77,37 @@ def _search_notices(final: Final, work: Work) -> Iterator[Notice]:
         failed = counted(len(final.failures), "candidate")
         message = f"{failed} could not be fitted. The first failure was: {final.failures[0]}"
         yield Notice("candidates-failed", message)
-    if work.recipe.search is not None and work.recipe.menu.space.n_units > SEARCH_POOL:
-        message = f"The search saw only the {SEARCH_POOL:,} columns that a filter ranked highest."
+    if run.config.search is not None and run.config.constraints.space.n_units > SEARCH_SHORTLIST:
+        message = (
+            f"The search saw only the {SEARCH_SHORTLIST:,} columns that a filter ranked highest."
+        )
         yield Notice("search-screened", message)
+    for family in dict.fromkeys(pipeline.family for pipeline in run.pipelines):
+        yield from family.notices
 
 
-def _training_score(predictor: Predictor, work: Work) -> float:
-    data, metric = work.data, work.recipe.metric
-    if len(data.target) > _TRAINING_SCORE_ROWS:
-        shuffled = np.random.default_rng(0).permutation(len(data.target))
+def _training_score(predictor: Predictor, run: Run) -> float:
+    data, metric = run.data, run.config.metric
+    if data.n_rows > _TRAINING_SCORE_ROWS:
+        shuffled = np.random.default_rng(0).permutation(data.n_rows)
         data = data.take(shuffled[:_TRAINING_SCORE_ROWS])
     predictions = predictor.predictions(data.X[:, predictor.columns], metric.needs)
     return metric.value(metric.loss(data.target, predictions, data.rows.weights))
 
 
-def _describe_data(request: Request) -> DataSummary:
-    data, target = request.study.dataset, request.study.schema.target
+def _describe_data(run: Run) -> DataSummary:
+    data, target = run.data, run.study.schema.target
     assert target is not None
     return DataSummary(
-        source=request.source,
+        source=run.source,
         target=target.name,
-        n_rows=len(data.target),
+        n_rows=data.n_rows,
         n_columns=len(data.names),
         class_counts=tuple(np.bincount(data.target).tolist()) if data.n_classes else (),
         n_groups=None if data.rows.groups is None else len(np.unique(data.rows.groups)),
         is_timed=data.rows.time is not None,
         is_weighted=data.rows.weights is not None,
-        reading=tuple(request.study.reading),
+        reading=tuple(run.study.reading),
     )
 
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
 from fewest.api.options import read_options
-from fewest.auto.insight import ModelSummary
-from fewest.auto.models.custom import Custom, CustomModel
-from fewest.auto.pipelines import Pipeline
+from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
-from fewest.core.metrics import Needs, get_metric
+from fewest.metrics import Needs, get_metric
+from fewest.models.base import Pipeline
+from fewest.models.custom import Custom, CustomModel
 from fewest.record import Record, frames
 from fewest.record.wording import summary_lines
 from fewest.stats import holdout_estimate

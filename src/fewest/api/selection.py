@@ -2,6 +2,7 @@
 
 import time as clock
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal, overload
 
@@ -11,16 +12,20 @@ from fewest.api.display import progress_display
 from fewest.api.forecast import Forecast, forecast
 from fewest.api.options import Options
 from fewest.api.recording import make_record
-from fewest.api.request import make_request
 from fewest.api.result import Result, check_savable, save_into
-from fewest.api.running import Runner, open_journal
-from fewest.api.tasks import perform
+from fewest.api.setup import Run, set_up
 from fewest.api.time_limit import TimeLimit, seconds
 from fewest.api.watching import Watcher
+from fewest.assessment.loop import Runner
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.schemes import NO_FOLDS
+from fewest.auto.predictor import Predictor, fit_choice
+from fewest.auto.procedure import AutoProcedure, Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
 from fewest.core.progress import Callback
-from fewest.evaluation.workers import Workers
+from fewest.execution.journal import Journal
+from fewest.execution.workers import Workers
 from fewest.storage import RunFolder
 
 
@@ -165,15 +170,15 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
         threadpool_limits(1),  # A sum that is split over threads rounds differently.
     ):
         if options.assess not in ("none", "bbc"):
-            workers.warm_up(perform)
-        request = make_request(data, options)
+            workers.warm_up(AutoProcedure.fit)
+        run = set_up(data, options)
         if folder is not None:
-            check_savable(request.pipelines)
-        with open_journal(folder, request) as journal:
-            watcher = Watcher(request, callback)
+            check_savable(run.pipelines)
+        with _open_journal(folder, run) as journal:
+            watcher = Watcher(run, callback)
             watcher.announce(workers.width, limit)
-            findings = Runner(request, workers, journal, watcher).run(limit)
-        record = make_record(request, findings, command)
+            found = _perform(run, Runner(workers, journal, watcher.report), watcher, limit)
+        record = make_record(run, *found, command)
         if folder is not None:
             save_into(folder, record)
     return Result(record)
@@ -181,8 +186,31 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
 
 def forecast_selection(data: Any, options: Options) -> Forecast:
     with Workers(options.jobs, options.scheduler) as workers, threadpool_limits(1):
-        request = make_request(data, options)
-        return forecast(request, request.plan, workers.width)
+        return forecast(set_up(data, options), workers.width)
+
+
+def _perform(
+    run: Run, runner: Runner, watcher: Watcher, limit: TimeLimit | None
+) -> tuple[Conclusion, Predictor, list[FoldResult | None]]:
+    """Under a time limit the model comes first, and is made here: there must be an answer."""
+    experiment = run.experiment
+    folds: list[FoldResult | None] = []
+    if limit is None:
+        final, folds = runner.conclusion_and_folds(experiment, watcher.hear)
+    else:
+        alone = replace(experiment, scheme=NO_FOLDS, ends_at=limit.choosing_ends)
+        final, _ = replace(runner, workers=Workers()).conclusion_and_folds(alone, watcher.hear)
+    predictor = fit_choice(final.choice, run.pipelines, run.data, run.config)
+    if limit is not None and not final.out_of_time:
+        timed = replace(experiment, ends_at=limit.assessing_ends)
+        _, folds = runner.conclusion_and_folds(timed, watcher.hear, known=final)
+    return final, predictor, folds
+
+
+def _open_journal(folder: RunFolder | None, run: Run) -> AbstractContextManager[Journal | None]:
+    if folder is None:
+        return nullcontext()
+    return Journal(folder.journal_path, run.identity(), resume=folder.resume)
 
 
 def _claim_folder(options: Options) -> AbstractContextManager[RunFolder | None]:

@@ -1,26 +1,27 @@
 """A choice among fixed configurations, seen as one procedure or taken apart again."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import clone
 from sklearn.model_selection import (
     GridSearchCV,
     ParameterGrid,
     ParameterSampler,
     RandomizedSearchCV,
 )
-from sklearn.utils import get_tags
 
-from fewest.assessment.judging import fit_clone, judge_fold
-from fewest.assessment.plan import plan_from_folds
-from fewest.assessment.pooling import Pool
-from fewest.core.arrays import Array, Data, Estimator
+from fewest.assessment.loop import Experiment
+from fewest.assessment.procedure import Fitted, FoldResult, Procedure
+from fewest.assessment.schemes import scheme_from_folds
+from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError
-from fewest.core.folds import resolve_folds
-from fewest.core.metrics import METRICS
-from fewest.core.rows import Rows
+from fewest.core.folds import draw_folds, draw_hold_out
+from fewest.data import Dataset
+from fewest.metrics import Metric
+from fewest.models.routing import USUAL_FOLDS, VALIDATION_SHARE
 
 
 def configurations(estimator: Estimator | Sequence[Estimator], seed: int) -> list[Estimator]:
@@ -43,38 +44,36 @@ def configurations(estimator: Estimator | Sequence[Estimator], seed: int) -> lis
     return [clone(estimator.estimator).set_params(**clone(each, safe=False)) for each in settings]
 
 
-class BestOf(BaseEstimator):
-    """The procedure "cross-validate each candidate, and refit the best"."""
+@dataclass(frozen=True)
+class BestOf(Procedure):
+    """Cross-validates each candidate, and refits the best."""
 
-    def __init__(self, candidates: Sequence[Estimator], metric: str, cv: Any = 5) -> None:
-        self.candidates = candidates
-        self.metric = metric
-        self.cv = cv
+    candidates: Sequence[Procedure]
+    metric: Metric
+    validate_once: bool = False
 
-    def fit(
-        self, X: Data, y: Array, groups: Any = None, time: Any = None, sample_weight: Any = None
-    ) -> Self:
-        target, classes, metric = y, None, METRICS[self.metric]
-        if is_classifier(self):
-            classes, target = np.unique(y, return_inverse=True)
-        rows = Rows(groups, time, sample_weight)
-        folds = resolve_folds(self.cv, X, y, None if classes is None else target, rows, seed=0)
-        plan, losses = plan_from_folds(folds, rows), []
-        for candidate in self.candidates:
-            results = [judge_fold(candidate, X, target, classes, rows, s, metric) for s in folds]
-            # Only the loss is wanted, so a validation part of one group is no obstacle.
-            losses.append(Pool.of(plan, results, target, Rows(weights=sample_weight), metric).loss)
-        winner = self.candidates[int(np.argmin(losses))]
-        self.selection_score_ = float(metric.score(np.min(losses)))
-        self.best_estimator_, self.passing_notices_ = fit_clone(
-            winner, X, target, classes, rows, np.arange(len(y))
-        )
-        return self
+    def planned_for(self, whole: Dataset) -> Self:
+        return replace(self, candidates=[each.planned_for(whole) for each in self.candidates])
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("predict", "predict_proba", "decision_function", "classes_"):
-            return getattr(self.best_estimator_, name)
-        raise AttributeError(name)
+    def validating_once(self) -> Self:
+        return replace(self, validate_once=True)
 
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.candidates[0])
+    def fit(self, train: Dataset, deadline: float | None = None) -> Fitted | None:
+        n_rows, strata, rows = train.n_rows, train.response.strata, train.rows
+        if self.validate_once:
+            folds = draw_hold_out(n_rows, VALIDATION_SHARE, classes=strata, rows=rows)
+        else:
+            folds = draw_folds(n_rows, USUAL_FOLDS, classes=strata, rows=rows)
+        scheme = scheme_from_folds(folds, rows)
+        losses = Experiment(self.candidates, train, self.metric, scheme).losses()
+        fitted = self.candidates[int(np.argmin(losses))].fit(train, deadline)
+        return fitted and _Winner(fitted, float(self.metric.score(np.min(losses))))
+
+
+@dataclass(frozen=True)
+class _Winner(Fitted):
+    fitted: Fitted
+    score: float
+
+    def predict(self, X: Data) -> FoldResult:
+        return replace(self.fitted.predict(X), selection_score=self.score)

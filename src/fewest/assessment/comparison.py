@@ -14,21 +14,23 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.assessment.differences import compare_pools
+from fewest.assessment.estimators import as_procedure, checked_data
 from fewest.assessment.findings import heavy_rows
-from fewest.assessment.judging import FoldResult, predict_rows
-from fewest.assessment.plan import Plan
-from fewest.assessment.pooling import Pool
+from fewest.assessment.loop import Experiment, running
+from fewest.assessment.pooling import compare_pools
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.schemes import draw_scheme
 from fewest.assessment.standings import Comparison
-from fewest.assessment.study import Study, running
 from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, unknown
-from fewest.core.metrics import METRICS
 from fewest.core.progress import Callback
+from fewest.data import Dataset
+from fewest.metrics import METRICS, Metric, get_metric
+from fewest.models.adapter import predictions
 from fewest.stats.estimate import Difference, Estimate, tail_risk
+from fewest.stats.holdout import holdout_difference, holdout_estimate
 from fewest.stats.multiple import CORRECTIONS, adjust_p_values
 from fewest.stats.paired import first_within, verdict
-from fewest.stats.untouched import holdout_difference, holdout_estimate
 
 
 def compare(
@@ -91,63 +93,74 @@ def compare(
     if correction not in CORRECTIONS:
         raise unknown("correction", correction, CORRECTIONS)
     named = _named(estimators)
-    pairs, given = _pairs(list(named), reference), {"groups": groups, "time": time}
-    study = Study.checked(list(named.values()), X, y, metric, weights=sample_weight, **given)
+    pairs, models = _pairs(list(named), reference), list(named.values())
+    data, noticed = checked_data(models, X, y, groups=groups, time=time, weights=sample_weight)
+    scale = get_metric(metric, data.task)
     if fitted:
         if method != "auto" or any(each is not None for each in (cv, repeats, test_size)):
             raise InputError("Fitted models are judged on all rows. Leave out how to split them.")
-        return _conclude(*_as_fitted(study, list(named), pairs, confidence), correction)
+        found = _conclude(*_as_fitted(named, data, scale, pairs, confidence), correction)
+        return replace(found, notices=noticed)
     if method in ("bbc", ".632", ".632+", "train_validation_test"):
         raise InputError(f"The method {method!r} has no paired test. Use 'auto' or 'bootstrap'.")
-    plan = study.plan(method, cv, seed, effort=effort, repeats=repeats, test_size=test_size)
-    with running(study, plan, seed, n_jobs, scheduler, checkpoint, callback) as runner:
-        results = dict(zip(named, runner.folds(study, plan), strict=True))
-    return _conclude(*_as_resampled(study, plan, results, pairs, confidence), correction)
+    scheme = draw_scheme(
+        method, data, seed=seed, effort=effort, cv=cv, repeats=repeats, test_size=test_size
+    )
+    experiment = Experiment.planned(
+        [as_procedure(each, scale) for each in models], data, scale, scheme
+    )
+    with running(experiment, models, seed, n_jobs, scheduler, checkpoint, callback) as runner:
+        results = dict(zip(named, runner.folds(experiment), strict=True))
+    found = _conclude(*_as_resampled(experiment, results, pairs, confidence), correction)
+    return replace(found, notices=noticed + found.notices)
 
 
 Pair = tuple[str, str]
-Evidence = tuple[dict[str, Estimate], list[Difference], str, tuple[Notice, ...]]
+_Figures = tuple[dict[str, Estimate], list[Difference], str, tuple[Notice, ...]]
 
 
 def _as_resampled(
-    study: Study,
-    plan: Plan,
+    experiment: Experiment,
     results: dict[str, list[FoldResult]],
     pairs: list[Pair],
     confidence: float,
-) -> Evidence:
-    data = study.target, study.rows, study.metric
-    pools = {name: Pool.of(plan, folds, *data) for name, folds in results.items()}
-    estimates = {name: pool.estimate(plan.method, confidence) for name, pool in pools.items()}
+) -> _Figures:
+    scheme = experiment.scheme
+    pools = {name: experiment.pooled(folds) for name, folds in results.items()}
+    estimates = {name: pool.estimate(scheme.method, confidence) for name, pool in pools.items()}
     differences = [compare_pools(pools[a], pools[b], (a, b), confidence) for a, b in pairs]
-    notices = [*plan.notices]
+    notices = [*scheme.notices]
     for name, folds in results.items():
         own = [*(notice for fold in folds for notice in fold.notices), *heavy_rows(pools[name])]
         notices += [replace(notice, message=f"{name}: {notice.message}") for notice in own]
-    return estimates, differences, plan.description, tuple(dict.fromkeys(notices))
+    return estimates, differences, scheme.description, tuple(dict.fromkeys(notices))
 
 
-def _as_fitted(study: Study, names: list[str], pairs: list[Pair], confidence: float) -> Evidence:
-    target, classes, metric = study.target, study.classes, study.metric
-    for name, model in zip(names, study.estimators, strict=True):
+def _as_fitted(
+    models: dict[str, Estimator],
+    data: Dataset,
+    metric: Metric,
+    pairs: list[Pair],
+    confidence: float,
+) -> _Figures:
+    target, classes, rows = data.target, data.classes, data.rows
+    for name, model in models.items():
         try:
             check_is_fitted(model)
         except NotFittedError:
             raise InputError(f"{name!r} is not fitted. Fit it, or leave out fitted=True.") from None
     if classes is not None:
-        known = np.unique(np.concatenate([model.classes_ for model in study.estimators]))
+        known = np.unique(np.concatenate([model.classes_ for model in models.values()]))
         if not np.isin(classes, known).any():
             raise InputError("y shares no label with the models. Give labels as they were fitted.")
         classes = np.union1d(known, classes)
-        target = np.searchsorted(classes, study.classes)[target]  # type: ignore[arg-type]
+        target = np.searchsorted(classes, data.response.y)
     said = {
-        name: predict_rows(model, study.X, classes, metric).predictions
-        for name, model in zip(names, study.estimators, strict=True)
+        name: predictions(model, data.X, metric.needs, classes) for name, model in models.items()
     }
-    rows = study.rows
     options: dict[str, Any] = {"groups": rows.groups, "time": rows.time}
     options |= {"sample_weight": rows.weights, "confidence": confidence}
-    estimates = {name: holdout_estimate(target, said[name], metric, **options) for name in names}
+    estimates = {name: holdout_estimate(target, said[name], metric, **options) for name in models}
     differences = [
         holdout_difference(target, said[a], said[b], metric, names=(a, b), **options)
         for a, b in pairs

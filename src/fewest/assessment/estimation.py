@@ -3,23 +3,24 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from operator import methodcaller
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fewest.assessment.bias_correction import summarise_best
+from fewest.assessment.bbc import summarise_best
 from fewest.assessment.candidates import BestOf, configurations
-from fewest.assessment.passing import splits_inside
-from fewest.assessment.permutation import least_loss, permutation_test
-from fewest.assessment.pooling import Pool
+from fewest.assessment.estimators import as_procedure, checked_data
+from fewest.assessment.loop import Experiment, running
+from fewest.assessment.permutation import permutation_test
 from fewest.assessment.resubstitution import mixed_estimate
-from fewest.assessment.study import Study, running
+from fewest.assessment.schemes import draw_scheme
 from fewest.assessment.summary import Assessment, summarise
 from fewest.core.arrays import Data, Estimator
 from fewest.core.checks import check_count
-from fewest.core.errors import InputError, Notice
+from fewest.core.errors import Notice
 from fewest.core.progress import Callback
+from fewest.metrics import get_metric
 from fewest.stats.estimate import tail_risk
 
 _HOPEFUL = Notice(
@@ -111,32 +112,29 @@ def assess(
     check_count("permutations", permutations, least=0)
     listed = isinstance(estimator, list | tuple)
     estimators = configurations(estimator, seed) if listed or method == "bbc" else [estimator]
-    study = Study.checked(estimators, X, y, metric, groups=groups, time=time, weights=sample_weight)
+    data, noticed = checked_data(estimators, X, y, groups=groups, time=time, weights=sample_weight)
+    scale = get_metric(metric, data.task)
+    procedures = [as_procedure(each, scale) for each in estimators]
     if listed and method != "bbc":
-        study = replace(study, estimators=[BestOf(estimators, study.metric.name)])
+        procedures = [BestOf(procedures, scale)]
     cv = list(cv) if isinstance(cv, Iterator) else cv
-    options = {"effort": effort, "repeats": repeats, "test_size": test_size}
-    planner = methodcaller("plan", method, cv, seed, **options)
-    plan = planner(study)
-    if method == "train_validation_test" and not splits_inside(study.estimators[0]):
-        raise InputError(
-            "This estimator makes no choice, so validation rows would go unused. "
-            "Give a search or a list of estimators, or use method='holdout'."
-        )
-    data = study.target, study.n_classes, study.rows, study.metric
-    with running(study, plan, seed, n_jobs, scheduler, checkpoint, callback) as runner:
-        results = runner.folds(study, plan)
+    planner = partial(
+        draw_scheme, method, seed=seed, effort=effort, cv=cv, repeats=repeats, test_size=test_size
+    )
+    experiment = Experiment.planned(procedures, data, scale, planner(data))
+    with running(experiment, estimators, seed, n_jobs, scheduler, checkpoint, callback) as runner:
+        results = runner.folds(experiment)
         if method == "bbc":
-            found = summarise_best(plan, results, *data, seed, study.names, confidence)
+            found = summarise_best(experiment, results, seed, confidence)
         else:
-            found = summarise(plan, results[0], *data, names=study.names, confidence=confidence)
+            found = summarise(experiment, results[0], confidence=confidence)
         if method in (".632", ".632+"):
-            pool = Pool.of(plan, results[0], study.target, study.rows, study.metric)
-            estimate = mixed_estimate(study, pool, method, confidence, runner)
+            pool = experiment.pooled(results[0])
+            estimate = mixed_estimate(experiment, pool, method, confidence, runner)
             notices = found.notices + (_HOPEFUL,) * (method == ".632")
-            found = replace(found, estimate=estimate, n_fits=len(plan) + 1, notices=notices)
+            found = replace(found, estimate=estimate, n_fits=found.n_fits + 1, notices=notices)
         if permutations:
-            observed = least_loss(study, plan, results)
-            test = permutation_test(study, planner, observed, permutations, seed, runner)
+            observed = min(experiment.pooled(each).loss for each in results)
+            test = permutation_test(experiment, planner, observed, permutations, seed, runner)
             found = replace(found, permutation=test)
-    return found
+    return replace(found, notices=noticed + found.notices)

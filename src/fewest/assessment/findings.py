@@ -4,24 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewest.assessment.pooling import Pool
+from fewest.assessment.pooling import Pooled
 from fewest.core.arrays import Ints
 from fewest.core.errors import Notice
-from fewest.core.metrics import METRICS
 from fewest.core.rows import Rows
+from fewest.metrics import METRICS
 from fewest.stats.estimate import Difference
 
 _FEW = 10
 _FEW_PERIODS = 5
-_STURDIER = {
-    "mse": "use the metric 'mae'",
-    "mae": "predict the logarithm of the target",
-    "log_loss": "use the metric 'brier'",
-}
 
 
 def findings(
-    pool: Pool, n_classes: int, rows: Rows, against: Difference, places: Ints | None = None
+    pool: Pooled, n_classes: int, rows: Rows, against: Difference, places: Ints | None = None
 ) -> Iterator[Notice]:
     yield from against_guess(against)
     yield from heavy_rows(pool, places)
@@ -44,10 +39,10 @@ def against_guess(against: Difference) -> Iterator[Notice]:
         )
 
 
-def heavy_rows(pool: Pool, places: Ints | None = None) -> Iterator[Notice]:
+def heavy_rows(pool: Pooled, places: Ints | None = None) -> Iterator[Notice]:
     """Speak when the worst 1% of rows carry far more of the loss than normal errors would."""
-    metric = METRICS["mse"] if pool.metric.name in ("rmse", "r2") else pool.metric
-    if metric.row_losses is None or metric.name not in _STURDIER:
+    metric = METRICS.get(pool.metric.surrogate or "", pool.metric)
+    if metric.row_losses is None or metric.sturdier is None:
         return
     losses = metric.row_losses(pool.target, pool.predictions[None])[0] * pool.design.weights
     times = np.bincount(pool.rows)
@@ -62,11 +57,11 @@ def heavy_rows(pool: Pool, places: Ints | None = None) -> Iterator[Notice]:
             "few-rows-carry-loss",
             f"{len(worst):,} of {len(tested):,} rows carry {share:.0%} of the loss (worst: row "
             f"{named}), so new rows may do worse than the interval says. "
-            f"Check them, or {_STURDIER[metric.name]}.",
+            f"Check them, or {metric.sturdier}.",
         )
 
 
-def _scarce_classes(pool: Pool, n_classes: int) -> Iterator[Notice]:
+def _scarce_classes(pool: Pooled, n_classes: int) -> Iterator[Notice]:
     if not n_classes:
         return
     first = np.unique(pool.rows, return_index=True)[1]
@@ -84,7 +79,7 @@ def _scarce_classes(pool: Pool, n_classes: int) -> Iterator[Notice]:
         )
 
 
-def _scarce_clusters(pool: Pool, rows: Rows) -> Iterator[Notice]:
+def _scarce_clusters(pool: Pooled, rows: Rows) -> Iterator[Notice]:
     if rows.groups is not None and (count := len(np.unique(rows.groups[pool.rows]))) < _FEW:
         yield Notice("few-groups", f"Only {count} groups were held out, so the interval is rough.")
     if rows.time is not None and (count := len(np.unique(rows.time[pool.rows]))) < _FEW_PERIODS:

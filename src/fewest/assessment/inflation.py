@@ -6,8 +6,8 @@ allows for that in general, so these factors on the variance were set by simulat
 """
 
 from fewest.core.arrays import Floats
-from fewest.core.metrics import Metric
-from fewest.stats.design import Design
+from fewest.metrics import Metric
+from fewest.stats.design import SamplingDesign
 
 OF_FOLDS = 2.0
 """Cross-validated rows are worth half their number."""
@@ -30,7 +30,7 @@ _SKEWNESS_OF_FEW_ROWS = 0.3
 
 
 def of_interval(
-    metric: Metric, loss: float, design: Design, influences: Floats
+    metric: Metric, loss: float, design: SamplingDesign, influences: Floats
 ) -> tuple[float, float]:
     """The factors for the lower and the upper end of the interval around ``loss``."""
     base = design.inflation * _of_metric(metric, loss)
@@ -40,22 +40,22 @@ def of_interval(
     return base * better, base * lean * (_OF_CLUSTERS if clustered else 1)
 
 
-def of_difference(metric: Metric, loss: float, design: Design) -> float:
-    extra = _OF_AUC_DIFFERENCES if metric.name == "auc" else _OF_DIFFERENCES
+def of_difference(metric: Metric, loss: float, design: SamplingDesign) -> float:
+    extra = _OF_AUC_DIFFERENCES if metric.compares_pairs else _OF_DIFFERENCES
     return design.inflation * _of_metric(metric, loss) * extra
 
 
-def _of_tail(metric: Metric, loss: float, design: Design, influences: Floats) -> float:
+def _of_tail(metric: Metric, loss: float, design: SamplingDesign, influences: Floats) -> float:
     """Errors with heavier tails than normal suggest worse ones unseen, so the interval leans up."""
-    if metric.name not in ("mse", "rmse") or loss == 0:
+    if not metric.is_squared_error or metric.is_relative or loss == 0:
         return 1.0
-    relative = influences / loss * (2 if metric.name == "rmse" else 1)
+    relative = influences / loss * metric.power
     # The variance of the squared errors over their squared mean: 2, if the errors are normal.
     spread = float(relative @ relative) * design.copies * design.n_rows
     return min(max(spread - 1, 1.0), _MOST_LEAN)
 
 
-def _times_given_up(design: Design, influences: Floats) -> float:
+def _times_given_up(design: SamplingDesign, influences: Floats) -> float:
     """The better end gives up the lean once, or up to twice where a few rows make the variance.
 
     Such rows have already stretched that end. Where many rows share the large errors, it needs its
@@ -67,7 +67,5 @@ def _times_given_up(design: Design, influences: Floats) -> float:
 
 
 def _of_metric(metric: Metric, loss: float) -> float:
-    """The rows move R2, and an AUC near chance, so little that the luck of the fits looms large."""
-    if metric.name == "auc":
-        return 0.85 + 0.6 * min(loss, 0.5)
-    return 1.3 if metric.name == "r2" else 1.0
+    level, slope = metric.inflation
+    return level + slope * min(loss, 0.5)

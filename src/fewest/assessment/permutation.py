@@ -5,31 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewest.assessment.judging import FoldResult
-from fewest.assessment.plan import Plan
-from fewest.assessment.pooling import Pool
-from fewest.assessment.study import Runner, Study
+from fewest.assessment.loop import Experiment, Runner
+from fewest.assessment.schemes import Scheme
 from fewest.assessment.summary import Permutation
 from fewest.core.arrays import Array
 from fewest.core.rows import Rows
+from fewest.data import Dataset
 
-Planner = Callable[[Study], Plan]
+Planner = Callable[[Dataset], Scheme]
 
 
 def permutation_test(
-    study: Study, planner: Planner, observed: float, count: int, seed: int, runner: Runner
+    experiment: Experiment, planner: Planner, observed: float, count: int, seed: int, runner: Runner
 ) -> Permutation:
     """Repeat the whole assessment, splits included, on ``count`` shuffles of the target."""
-    shared = study, planner, seed
+    shared = experiment, planner, seed
     losses = np.array(runner.run(_shuffled_loss, shared, range(count), float, "Shuffling"))
     as_good = np.sum(losses <= observed * (1 + 1e-12))
-    values = tuple(float(study.metric.value(loss)) for loss in losses)
+    values = tuple(float(experiment.metric.value(loss)) for loss in losses)
     return Permutation(float((as_good + 1) / (count + 1)), values)
-
-
-def least_loss(study: Study, plan: Plan, results: list[list[FoldResult]]) -> float:
-    """The statistic of the test. With several configurations, it is that of the best."""
-    return min(Pool.of(plan, each, study.target, study.rows, study.metric).loss for each in results)
 
 
 def shuffled(target: Array, rows: Rows, random: np.random.Generator) -> Array:
@@ -55,12 +49,10 @@ def _shuffled_by_group(target: Array, groups: Array, random: np.random.Generator
     return mixed
 
 
-def _shuffled_loss(shared: tuple[Study, Planner, int], number: int) -> float:
-    study, planner, seed = shared
-    random = np.random.default_rng([seed, number + 1])
-    study = replace(study, target=shuffled(study.target, study.rows, random))
-    plan = planner(study)
-    once = plan.method == "train_validation_test"
-    indices = range(len(study.estimators))
-    results = [[study.judge(index, split, once) for split in plan.folds] for index in indices]
-    return least_loss(study, plan, results)
+def _shuffled_loss(shared: tuple[Experiment, Planner, int], number: int) -> float:
+    """The statistic of the test. With several configurations, it is that of the best."""
+    experiment, planner, seed = shared
+    data, random = experiment.data, np.random.default_rng([seed, number + 1])
+    response = replace(data.response, values=shuffled(data.target, data.rows, random))
+    data = replace(data, response=response)
+    return min(replace(experiment, data=data, scheme=planner(data)).losses())

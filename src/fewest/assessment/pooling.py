@@ -9,21 +9,21 @@ import numpy as np
 from scipy.stats import rankdata
 
 from fewest.assessment import inflation
-from fewest.assessment.judging import FoldResult
-from fewest.assessment.plan import Plan
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
-from fewest.core.metrics import Metric
 from fewest.core.rows import Rows
-from fewest.stats.design import Design
-from fewest.stats.estimate import Estimate, Span
-from fewest.stats.influence import influences
+from fewest.metrics import Metric
+from fewest.stats.design import SamplingDesign
+from fewest.stats.estimate import Difference, Estimate, Span
+from fewest.stats.holdout import defined_loss
 from fewest.stats.intervals import Intervals
-from fewest.stats.untouched import defined_loss
+from fewest.stats.paired import difference_of, paired_error, two_sided
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pooled:
     """Every held-out prediction that has weight, end to end, with its row and fold."""
 
     metric: Metric
@@ -31,23 +31,30 @@ class Pool:
     folds: Ints
     target: Array
     raw: Array
-    design: Design
+    design: SamplingDesign
 
     @classmethod
     def of(
-        cls, plan: Plan, results: Sequence[FoldResult], target: Array, rows: Rows, metric: Metric
+        cls,
+        scheme: Scheme,
+        results: Sequence[FoldResult],
+        target: Array,
+        rows: Rows,
+        metric: Metric,
     ) -> Self:
-        sizes = np.diff(plan.folds.bounds)
+        sizes = np.diff(scheme.folds.bounds)
         if [len(result.predictions) for result in results] != sizes.tolist():
-            raise InputError("The results do not match the plan. Give one for each of its splits.")
-        tested, folds = plan.folds.held_out, np.repeat(np.arange(len(plan)), sizes)
+            raise InputError(
+                "The results do not match the scheme. Give one for each of its splits."
+            )
+        tested, folds = scheme.folds.held_out, np.repeat(np.arange(len(scheme)), sizes)
         raw = np.concatenate([result.predictions for result in results])
         if rows.weights is not None:
             counted = rows.weights[tested] > 0
             if not counted.any():
                 raise InputError("All held-out rows have a weight of zero. Give them some weight.")
             tested, folds, raw = tested[counted], folds[counted], raw[counted]
-        design = Design.of(rows, tested, np.array(plan.repeats)[folds], plan.inflation)
+        design = SamplingDesign.of(rows, tested, np.array(scheme.repeats)[folds], scheme.inflation)
         return cls(metric, tested, folds, target[tested], raw, design)
 
     @cached_property
@@ -78,7 +85,7 @@ class Pool:
     @cached_property
     def loss(self) -> float:
         pooled = defined_loss(self.metric, self.target, self.predictions, self.design.weights)
-        if self.metric.name != "auc" or not self.folds_stand_alone:
+        if not self.metric.compares_pairs or not self.folds_stand_alone:
             return pooled
         # Only pairs of rows that met the same fit say how well that fit ranks.
         totals = [self.design.weights[own].sum() for own in self.members]
@@ -93,7 +100,7 @@ class Pool:
 
     @cached_property
     def influences(self) -> Floats:
-        return influences(self.metric, self.target, self.predictions, self.design.weights)
+        return self.metric.influences(self.target, self.predictions, self.design.weights)
 
     def span(self, confidence: float) -> Span:
         sample = self.loss, self.metric, self.target, self.predictions
@@ -113,3 +120,19 @@ class Pool:
 
     def estimate(self, method: str, confidence: float) -> Estimate:
         return Estimate.from_loss(self.metric, self.loss, self.span(confidence), method, confidence)
+
+
+def compare_pools(
+    a: Pooled, b: Pooled, names: tuple[str, str], confidence: float = 0.95
+) -> Difference:
+    """The metric of ``a`` minus that of ``b``, which met the same splits."""
+    gap = a.loss - b.loss
+    if abs(gap) <= 1e-12 * max(a.loss, b.loss):
+        gap = 0.0
+    factor = inflation.of_difference(a.metric, max(a.loss, b.loss), a.design)
+    design = replace(a.design, inflation=factor)
+    error = paired_error(a.metric, a.target, a.influences - b.influences, design)
+    reach = a.design.quantile(confidence) * error
+    p_value = two_sided(gap, error, a.design.freedom)
+    span = gap - reach, gap + reach
+    return difference_of(names, a.metric, gap, span, p_value, "corrected", confidence)

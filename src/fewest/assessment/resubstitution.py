@@ -2,25 +2,24 @@
 
 import numpy as np
 
-from fewest.assessment.judging import FoldResult
-from fewest.assessment.pooling import Pool
-from fewest.assessment.study import Runner, Study
+from fewest.assessment.loop import Experiment, Runner
+from fewest.assessment.pooling import Pooled
+from fewest.assessment.procedure import FoldResult
 from fewest.core.arrays import Array, Floats
-from fewest.core.metrics import Metric
+from fewest.metrics import Metric
 from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Estimate
-from fewest.stats.untouched import defined_loss
+from fewest.stats.holdout import defined_loss
 
 _MOST_PAIRS = 1_000_000
 
 
 def mixed_estimate(
-    study: Study, out_of_bag: Pool, method: str, confidence: float, runner: Runner
+    experiment: Experiment, out_of_bag: Pooled, method: str, confidence: float, runner: Runner
 ) -> Estimate:
     """The interval is that of the out-of-bag loss, stretched to serve the mixture as well."""
-    metric, target = study.metric, study.target
-    (fit,) = runner.run(_on_own_rows, study, [0], FoldResult, "Fitting all rows")
-    weights = np.ones(len(target)) if study.rows.weights is None else study.rows.weights
+    metric, target, weights = experiment.metric, experiment.data.target, experiment.data.weights
+    (fit,) = runner.run(_on_own_rows, experiment, [0], FoldResult, "Fitting all rows")
     training = defined_loss(metric, target, fit.predictions, weights)
     chance = no_information(metric, target, fit.predictions, weights) if "+" in method else None
     loss = point_632(training, out_of_bag.loss, chance)
@@ -38,6 +37,6 @@ def no_information(metric: Metric, target: Array, predictions: Array, weights: F
     return metric.loss(target[own], predictions[other], weights[own] * weights[other])
 
 
-def _on_own_rows(study: Study, index: int) -> FoldResult:
-    everything = np.arange(len(study.target))
-    return study.judge(index, (everything, everything))
+def _on_own_rows(experiment: Experiment, index: int) -> FoldResult | None:
+    everything = np.arange(experiment.data.n_rows)
+    return experiment.judge(experiment.procedures[index], (everything, everything))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fewest.core.errors import Notice
-from fewest.core.notebook import Grid, as_html
+from fewest.core.notebook import HtmlTable, as_html
 from fewest.stats.estimate import Difference, Estimate
 
 if TYPE_CHECKING:
@@ -70,8 +70,8 @@ class Comparison:
         return as_html(
             self._conclusion(),
             f"From {self.description}.",
-            Grid(estimates, ("Candidate", top.metric, interval)),
-            Grid(differences, ("First", "Second", "Difference", interval, "p", "Verdict")),
+            HtmlTable(estimates, ("Candidate", top.metric, interval)),
+            HtmlTable(differences, ("First", "Second", "Difference", interval, "p", "Verdict")),
             self._correction_note(),
             notices=self.notices,
         )

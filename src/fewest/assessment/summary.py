@@ -8,35 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fewest.assessment.baseline import baseline_folds
-from fewest.assessment.differences import compare_pools
 from fewest.assessment.findings import findings
-from fewest.assessment.judging import FoldResult
-from fewest.assessment.plan import Plan
-from fewest.assessment.pooling import Pool
+from fewest.assessment.loop import Experiment
+from fewest.assessment.pooling import Pooled, compare_pools
+from fewest.assessment.procedure import FoldResult
+from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array
 from fewest.core.errors import Notice
-from fewest.core.metrics import Metric
-from fewest.core.notebook import Grid, as_html
-from fewest.core.rows import Rows
+from fewest.core.notebook import HtmlTable, as_html
 from fewest.stats.agreement import stability
 from fewest.stats.estimate import Difference, Estimate
-from fewest.stats.influence import family
+from fewest.targets import HeldOut
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The first held-out prediction of each row that was tested. Classes are codes from zero."""
-
-    rows: Array
-    target: Array
-    predictions: Array
-    """In the form that the metric needs; for a numeric target, the predicted values."""
-    labels: Array | None = None
-    probabilities: Array | None = None
-    scores: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -112,7 +97,7 @@ class Assessment:
         return "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
 
     def _repr_html_(self) -> str:
-        details = Grid(list(self._details().items()))
+        details = HtmlTable(list(self._details().items()))
         return as_html(f"On new rows: {self.estimate}", details, notices=self.notices)
 
     def _details(self) -> dict[str, str]:
@@ -132,54 +117,49 @@ class Assessment:
 
 
 def summarise(
-    plan: Plan,
+    experiment: Experiment,
     fold_results: Sequence[FoldResult],
-    target: Array,
-    n_classes: int,
-    rows: Rows,
-    metric: Metric,
     *,
-    names: Sequence[str] | None = None,
     places: Array | None = None,
     confidence: float = 0.95,
 ) -> Assessment:
-    """Sum up one result for each split of ``plan``.
+    """Sum up one result for each split of the experiment.
 
-    ``names`` has one entry for each column; frequencies and stability need it. ``places`` gives
-    each row's position in the user's table, where some rows were left out.
+    ``places`` gives each row's position in the user's table, where some rows were left out.
     """
-    pool = Pool.of(plan, fold_results, target, rows, metric)
-    guesses = baseline_folds(plan, target, n_classes, rows, metric)
-    guess = Pool.of(plan, guesses, target, rows, metric)
+    scheme, data = experiment.scheme, experiment.data
+    n_classes, rows, names = data.n_classes, data.rows, data.names
+    pool = experiment.pooled(fold_results)
+    guess = experiment.pooled(baseline_folds(scheme, data, experiment.metric))
     against = compare_pools(pool, guess, ("the model", "a guess without columns"), confidence)
     selections = [result.selected for result in fold_results if result.selected is not None]
     scores = [each.selection_score for each in fold_results if each.selection_score is not None]
     passed_on = [notice for result in fold_results for notice in result.notices]
-    notices = [*plan.notices, *passed_on, *findings(pool, n_classes, rows, against, places)]
+    notices = [*scheme.notices, *passed_on, *findings(pool, n_classes, rows, against, places)]
     return Assessment(
-        estimate=pool.estimate(plan.method, confidence),
-        baseline=_baseline_estimate(guess, plan.method, confidence),
+        estimate=pool.estimate(scheme.method, confidence),
+        baseline=_baseline_estimate(guess, scheme.method, confidence),
         against_baseline=against,
-        description=plan.description,
-        n_fits=len(plan),
-        fold_values=_fold_values(pool, len(plan), n_classes),
-        frequencies={} if names is None else _frequencies(selections, names),
-        stability=None if names is None else _stability(selections, len(names)),
+        description=scheme.description,
+        n_fits=len(scheme),
+        fold_values=_fold_values(pool, len(scheme), n_classes),
+        frequencies=_frequencies(selections, names),
+        stability=_stability(selections, len(names)),
         selection_score=float(np.mean(scores)) if scores else None,
-        held_out=_held_out(plan, fold_results, target),
+        held_out=_held_out(scheme, fold_results, data.target),
         notices=tuple(dict.fromkeys(notices)),
     )
 
 
-def _baseline_estimate(guess: Pool, method: str, confidence: float) -> Estimate:
-    if family(guess.metric) in ("ber", "auc"):
+def _baseline_estimate(guess: Pooled, method: str, confidence: float) -> Estimate:
+    if guess.metric.is_balanced or guess.metric.compares_pairs:
         # Chance is known exactly for these, whatever the rows.
         span = guess.loss, guess.loss
         return Estimate.from_loss(guess.metric, guess.loss, span, method, confidence)
     return guess.estimate(method, confidence)
 
 
-def _fold_values(pool: Pool, n_folds: int, n_classes: int) -> tuple[float | None, ...]:
+def _fold_values(pool: Pooled, n_folds: int, n_classes: int) -> tuple[float | None, ...]:
     values: list[float | None] = [None] * n_folds
     for own, loss in zip(pool.members, pool.fold_losses, strict=True):
         if np.isfinite(loss) and pool.metric.is_defined_on(pool.target[own], n_classes):
@@ -198,8 +178,8 @@ def _stability(selections: list[tuple[int, ...]], n_columns: int) -> float | Non
     return stability(selections, n_columns).index
 
 
-def _held_out(plan: Plan, results: Sequence[FoldResult], target: Array) -> HeldOut:
-    tested, first = np.unique(plan.folds.held_out, return_index=True)
+def _held_out(scheme: Scheme, results: Sequence[FoldResult], target: Array) -> HeldOut:
+    tested, first = np.unique(scheme.folds.held_out, return_index=True)
 
     def joined(name: str) -> Array | None:
         parts = [getattr(result, name) for result in results]

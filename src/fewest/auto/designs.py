@@ -6,31 +6,31 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fewest.auto.models.base import Training
-from fewest.auto.models.kernel import sensitivities
-from fewest.auto.models.trees import Boosting
-from fewest.auto.preparation import Preparation, Style, learn_preparation
-from fewest.auto.recipe import Recipe
+from fewest.auto.config import Config
 from fewest.core.arrays import Floats, Ints, Matrix, dense
-from fewest.core.dataset import Dataset
-from fewest.core.metrics import balanced_weights
 from fewest.core.units import Units
+from fewest.data import Dataset
+from fewest.metrics import balanced_weights
+from fewest.models.base import Training
+from fewest.models.kernel import sensitivities
+from fewest.models.preparation import Preparation, Style, learn_preparation
+from fewest.models.trees import Boosting
 from fewest.ranking import Sample, rank_columns
 
 _COLUMNS_FOR_ONE_AT_A_TIME = 500_000
 """A design holds several numbers for each column, which on such a table outweigh its rows."""
 
 
-def fitting_weights(data: Dataset, recipe: Recipe) -> Floats:
+def fitting_weights(data: Dataset, config: Config) -> Floats:
     """The user's weights, with a mean of one; under a balanced metric, classes weigh alike."""
-    weights = np.ones(len(data.target)) if data.rows.weights is None else data.rows.weights
-    if recipe.balanced:
+    weights = data.weights
+    if config.metric.is_balanced:
         weights = balanced_weights(data.target, weights)
     return weights / weights.mean() if weights.any() else np.ones(len(weights))
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """Every unit's prepared columns."""
 
     preparation: Preparation
@@ -50,9 +50,9 @@ class Design:
 class Designs:
     """Learns from the ``train`` rows alone, and applies what it learned to the ``test`` rows."""
 
-    def __init__(self, data: Dataset, recipe: Recipe, train: Ints, test: Ints) -> None:
-        self.recipe, self._whole, self._train, self._test = recipe, data, train, test
-        self._designs: dict[Style, Design] = {}
+    def __init__(self, data: Dataset, config: Config, train: Ints, test: Ints) -> None:
+        self.config, self._whole, self._train, self._test = config, data, train, test
+        self._designs: dict[Style, DesignMatrix] = {}
 
     @cached_property
     def data(self) -> Dataset:
@@ -65,9 +65,9 @@ class Designs:
 
     @cached_property
     def weights(self) -> Floats:
-        return fitting_weights(self.data, self.recipe)
+        return fitting_weights(self.data, self.config)
 
-    def __getitem__(self, style: Style) -> Design:
+    def __getitem__(self, style: Style) -> DesignMatrix:
         if style not in self._designs:
             if self._whole.X.shape[1] > _COLUMNS_FOR_ONE_AT_A_TIME:
                 self._designs.clear()
@@ -90,23 +90,23 @@ class Designs:
         columns, slopes = design.pieces.columns(self._likely), np.zeros(design.train.shape[1])
         factors = _mild_factors(self.importances)[self._likely]
         X = dense(design.train[:, columns]) * np.repeat(factors, design.pieces.widths[self._likely])
-        slopes[columns] = sensitivities(self.training(X), 2 * self.recipe.work.landmarks)
+        slopes[columns] = sensitivities(self.training(X), 2 * self.config.work.landmarks)
         return design.by_unit(np.add, slopes)
 
     @cached_property
     def _likely(self) -> Ints:
         """The units that a costly order looks at: on a wide table, the filter's best."""
-        return np.sort(np.argsort(-self.filter_scores("raw"), kind="stable")[: self.pool_size])
+        return np.sort(np.argsort(-self.filter_scores("raw"), kind="stable")[: self.shortlist_size])
 
     @property
-    def pool_size(self) -> int:
+    def shortlist_size(self) -> int:
         """How many units a costly order may look at."""
         return int(np.clip(len(self.weights) // 2, 100, 500))
 
     @property
     def emphasis(self) -> Floats:
         """The weighted preparation's factor for each column of the table."""
-        units, factors = self.recipe.menu.units, np.ones(self.data.X.shape[1])
+        units, factors = self.config.constraints.units, np.ones(self.data.X.shape[1])
         factors[units.members] = np.repeat(_mild_factors(self.sensitivities), units.widths)
         return factors
 
@@ -114,14 +114,14 @@ class Designs:
         """Each unit's relevance on its own: that of the best of its prepared columns."""
         design, data = self[style], self.data
         ranker = "signal_to_noise" if style == "counts" and data.n_classes == 2 else "f"
-        sample = Sample(design.train, data.target, data.n_classes, data.rows.weights)
+        sample = Sample(design.train, data.response, data.rows.weights)
         return design.by_unit(np.maximum, rank_columns(ranker, sample).scores)
 
     def training(self, X: Matrix) -> Training:
-        return Training(X, self.data.target, self.data.n_classes, self.weights, self.recipe.seed)
+        return Training(X, self.data.response, self.weights, self.config.seed, self.data.rows)
 
-    def _prepare(self, style: Style) -> Design:
-        units, X, test = self.recipe.menu.units, self.data.X, self._whole.X[self._test]
+    def _prepare(self, style: Style) -> DesignMatrix:
+        units, X, test = self.config.constraints.units, self.data.X, self._whole.X[self._test]
         columns = np.sort(units.members)
         if len(columns) < X.shape[1]:
             X, test = X[:, columns], test[:, columns]
@@ -133,7 +133,7 @@ class Designs:
         starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(units))))
         pieces = Units(np.argsort(owners, kind="stable"), starts)
         train, test = (_by_column(preparation.encode(part)) for part in (X, test))
-        return Design(preparation, train, test, pieces)
+        return DesignMatrix(preparation, train, test, pieces)
 
 
 def _mild_factors(scores: Floats) -> Floats:

@@ -10,9 +10,9 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.auto.choice import Chooser
-from fewest.auto.insight import column_names, final_model
+from fewest.auto.config import Config
 from fewest.auto.predictor import fit_choice
-from fewest.auto.recipe import Recipe
+from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import (
     Array,
     Bools,
@@ -20,19 +20,16 @@ from fewest.core.arrays import (
     Floats,
     Ints,
     Matrix,
-    default_names,
     is_frame,
-    refuse_lazy_frame,
 )
 from fewest.core.checks import seed_from
 from fewest.core.columns import Columns
-from fewest.core.dataset import Dataset
+from fewest.core.constraints import build_constraints
 from fewest.core.errors import plain_interruptions
-from fewest.core.menu import build_menu
-from fewest.core.metrics import Needs, Task, get_metric
-from fewest.core.rows import Rows
-from fewest.core.targets import target_for_fit
+from fewest.data import Dataset, checked_table, make_dataset
+from fewest.metrics import Needs, Task, get_metric
 from fewest.tables import encode_features
+from fewest.targets.checks import target_for_fit
 
 _NUMBERS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -82,16 +79,21 @@ class _Auto(BaseEstimator):
         sample_weight: ArrayLike | None = None,
         *,
         time: ArrayLike | None = None,
+        planned_rows: int | None = None,
     ) -> Self:
-        """Choose a preparation, columns, a model and its setting, and fit them on all rows."""
-        data = self._dataset(X, y, groups, time, sample_weight)
-        recipe = self._recipe(data)
-        chooser = Chooser(data, recipe)
+        """Choose a preparation, columns, a model and its setting, and fit them on all rows.
+
+        ``planned_rows`` offers the candidates of a table with so many rows. `fewest.assess` gives
+        it, so that its folds compare the same candidates as a fit on the whole table will.
+        """
+        data = self._dataset(X, y, groups=groups, time=time, weights=sample_weight)
+        config = self._config(data, planned_rows)
+        chooser = Chooser(data, config)
         choice = chooser.in_order(chooser.run())
-        self._predictor = fit_choice(choice, chooser.pipelines, data, recipe)
-        self.features_ = list(column_names(recipe.menu, choice.units))
+        self._predictor = fit_choice(choice, chooser.pipelines, data, config)
+        self.features_ = list(column_names(config.constraints, choice.units))
         self.model_ = final_model(choice, chooser.pipelines)
-        self.selection_score_ = choice.selection_score * (1 if recipe.metric.gain else -1)
+        self.selection_score_ = choice.selection_score * (1 if config.metric.gain else -1)
         self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
         return self
 
@@ -105,30 +107,28 @@ class _Auto(BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
-    def _dataset(self, X: Data, y: ArrayLike, *row_information: ArrayLike | None) -> Dataset:
-        refuse_lazy_frame(X)
+    def _dataset(self, X: Data, y: ArrayLike, **about_rows: Any) -> Dataset:
         self._schema, given = None, X
-        if is_frame(X):
-            X, self._schema = encode_features(X)
+        if is_frame(X) or hasattr(X, "collect"):
+            X, self._schema = encode_features(checked_table(X, holds="cells"))
+            about_rows |= {"names": self._schema.names, "kinds": self._schema.kinds}
         X = check_array(X, estimator=self, input_name="X", **_NUMBERS)
         validate_data(self, given if is_frame(given) else X, skip_check_array=True)
         X = sparse.csr_array(X) if sparse.issparse(X) else X
-        target, classes = target_for_fit(y, X.shape[0], self._task)
-        rows = Rows.checked(len(target), *row_information)
-        if classes is not None:
-            self.classes_ = classes
-        if self._schema is None:
-            return Dataset(X, default_names(X.shape[1]), target, classes, rows)
-        return Dataset(X, self._schema.names, target, classes, rows, self._schema.kinds)
+        data = make_dataset(X, target_for_fit(y, X.shape[0], self._task), **about_rows)
+        if data.classes is not None:
+            self.classes_ = data.classes
+        return data
 
-    def _recipe(self, data: Dataset) -> Recipe:
+    def _config(self, data: Dataset, planned_rows: int | None) -> Config:
         constraints = ("keep", "drop", "costs", "budget", "max_features")
         options = ("models", "search", "tune", "size_rule", "effort", "max_evaluations")
         limits = {name: getattr(self, name) for name in constraints}
-        return Recipe(
+        return Config(
             get_metric(self.metric, self._task),
-            build_menu(data.names, bundles=self.bundle, **limits),
+            build_constraints(data.names, bundles=self.bundle, **limits),
             seed=seed_from(self.random_state),
+            planned_rows=planned_rows,
             **{name: getattr(self, name) for name in options},
         )
 

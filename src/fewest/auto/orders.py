@@ -9,18 +9,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from fewest.auto.designs import Design, Designs
-from fewest.auto.pipelines import Pipeline
-from fewest.auto.pool import Pool
-from fewest.auto.preparation import Style
-from fewest.auto.recipe import Recipe
+from fewest.auto.config import Config
+from fewest.auto.designs import DesignMatrix, Designs
+from fewest.auto.shortlist import Shortlist
 from fewest.core.arrays import Floats, Ints
-from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError
-from fewest.evaluation.driver import run_search
-from fewest.evaluation.evaluator import Evaluator
+from fewest.data import Dataset
+from fewest.models.base import Pipeline
+from fewest.models.preparation import Style
 from fewest.ranking import Sample, rank_columns
 from fewest.search import Forward, Strategy, get_strategy
+from fewest.targets import Numbers
+from fewest.wrapper.driver import run_search
+from fewest.wrapper.evaluator import Evaluator
 
 ORDER_TITLES = {
     "filter": "a univariate filter",
@@ -31,13 +32,13 @@ ORDER_TITLES = {
     "search": "the requested search",
 }
 
-SEARCH_POOL = 1000
+SEARCH_SHORTLIST = 1000
 """A requested search on a wider table sees only the columns that the filter ranks highest."""
 SEARCH_SIZE = 30
 """How large a requested search's subsets may grow, unless ``max_features`` says otherwise."""
 
-_POOL = 500
-_NEIGHBOUR_POOL = 24
+_SHORTLIST = 500
+_NEIGHBOUR_SHORTLIST = 24
 _NEIGHBOUR_ROWS = 2000
 
 
@@ -58,10 +59,10 @@ class Path:
 class Orders:
     """Works out each order once for one training set. Every subset honours the constraints."""
 
-    def __init__(self, recipe: Recipe, deadline: float | None = None) -> None:
-        self.recipe, self.space = recipe, recipe.menu.space
+    def __init__(self, config: Config, deadline: float | None = None) -> None:
+        self.config, self.space = config, config.constraints.space
         # The built-in orders are short, and half of one would spoil the best answer so far.
-        self.deadline = None if recipe.search is None else deadline
+        self.deadline = None if config.search is None else deadline
         self.cut_short = False
         self._paths: dict[object, Path] = {}
         self._rankings: dict[Style, Ints] = {}
@@ -78,7 +79,7 @@ class Orders:
 
     def _searched_model(self, pipeline: Pipeline) -> object:
         """Named models each get their own search; the default ones share one around ridge."""
-        return "ridge" if self.recipe.models is None else pipeline.family
+        return "ridge" if self.config.models is None else pipeline.family
 
     def _best_first(self, scores: Floats, units: Ints) -> Ints:
         if self.space.costs is not None and self.space.budget is not None:
@@ -99,15 +100,17 @@ class Orders:
 
     def _forward(self, designs: Designs, pipeline: Pipeline) -> Path:
         ranked, data = self._ranked(designs, pipeline.style), designs.data
-        steps = int(np.clip(len(data.target) // 6, 5, 40))
-        pool = Pool.of(designs[pipeline.style], self.space, ranked[:_POOL]).limited(steps)
+        steps = int(np.clip(data.n_rows // 6, 5, 40))
+        shortlist = Shortlist.of(designs[pipeline.style], self.space, ranked[:_SHORTLIST]).limited(
+            steps
+        )
         if data.n_classes > 2:
-            sample = Sample(pool.X, data.target, data.n_classes, designs.weights)
+            sample = Sample(shortlist.X, data.response, designs.weights)
             order = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
-            return self._then(_first_seen(pool.owners[order]), ranked)
+            return self._then(_first_seen(shortlist.owners[order]), ranked)
         is_budgeted = self.space.budget is not None
-        pool = pool if is_budgeted else pool.in_pieces()
-        found = self._run(pool, Forward(), self._around_ridge(designs, pool))
+        shortlist = shortlist if is_budgeted else shortlist.in_pieces()
+        found = self._run(shortlist, Forward(), self._around_ridge(designs, shortlist))
         path = self._then(_first_seen(*found.values()), ranked)
         return replace(path, found=found) if is_budgeted else path
 
@@ -124,88 +127,102 @@ class Orders:
     def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
         """ReliefF sees columns that only work together; the search then thins out their twins."""
         design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
-        random = np.random.default_rng(self.recipe.seed)
+        random = np.random.default_rng(self.config.seed)
         rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])
-        relevant = self._relief(designs, design, rows, ranked[: 2 * designs.pool_size])
+        relevant = self._relief(designs, design, rows, ranked[: 2 * designs.shortlist_size])
         # Noise columns blur who is a neighbour, so a second look at the best is much sharper.
         if len(relevant) > 12:
             best = relevant[: max(len(relevant) // 8, 12)]
             relevant = _first_seen(self._relief(designs, design, rows, best), relevant)
         start = self.space.follow(relevant)[: len(self.space.kept) + 2]
         space = replace(self.space, kept=tuple(sorted(start.tolist())))
-        steps = 6 if self.recipe.effort == "quick" else 10
-        pool = Pool.of(design, space, relevant[:_NEIGHBOUR_POOL]).limited(steps)
-        if pool.X.shape[1] > 1.5 * len(pool.units):
+        steps = 6 if self.config.effort == "quick" else 10
+        shortlist = Shortlist.of(design, space, relevant[:_NEIGHBOUR_SHORTLIST]).limited(steps)
+        if shortlist.X.shape[1] > 1.5 * len(shortlist.units):
             return self._then(relevant, ranked)
         # A trace of noise settles the ties in distance that whole numbers make.
-        pool = replace(pool, X=pool.X[rows] + 1e-4 * random.standard_normal(pool.X[rows].shape))
+        shortlist = replace(
+            shortlist, X=shortlist.X[rows] + 1e-4 * random.standard_normal(shortlist.X[rows].shape)
+        )
         data, count = designs.data.take(rows), int(np.clip(len(rows) // 20, 3, 7))
         if data.n_classes > 2:
             model, metric = KNeighborsClassifier(count), "brier"
         else:
             model, metric, data = KNeighborsRegressor(count), "mse", _as_numbers(data)
-        evaluator = pool.cross_validation(model, data, None, metric, self.recipe.seed)
-        found = self._run(pool, Forward(), evaluator)
+        evaluator = shortlist.cross_validation(model, data, None, metric, self.config.seed)
+        found = self._run(shortlist, Forward(), evaluator)
         return self._then(_first_seen(start, *found.values(), relevant), ranked)
 
-    def _relief(self, designs: Designs, design: Design, rows: Ints, units: Ints) -> Ints:
-        pool, data = Pool.of(design, self.space, units), designs.data
-        sample = Sample(pool.X[rows], data.target[rows], data.n_classes, designs.weights[rows])
-        scores = rank_columns("relieff", sample, seed=self.recipe.seed).scores
-        return self._best_first(pool.by_unit(np.add, scores), pool.units)
+    def _relief(self, designs: Designs, design: DesignMatrix, rows: Ints, units: Ints) -> Ints:
+        shortlist, data = Shortlist.of(design, self.space, units), designs.data
+        sample = Sample(shortlist.X[rows], data.response.take(rows), designs.weights[rows])
+        scores = rank_columns("relieff", sample, seed=self.config.seed).scores
+        return self._best_first(shortlist.by_unit(np.add, scores), shortlist.units)
 
     def _search(self, designs: Designs, pipeline: Pipeline) -> Path:
         ranked = self._ranked(designs, "standard")
-        pool = Pool.of(designs["standard"], self.space, ranked[:SEARCH_POOL])
-        pool = pool.limited(SEARCH_SIZE) if self.space.max_size == self.space.n_units else pool
+        shortlist = Shortlist.of(designs["standard"], self.space, ranked[:SEARCH_SHORTLIST])
+        shortlist = (
+            shortlist.limited(SEARCH_SIZE)
+            if self.space.max_size == self.space.n_units
+            else shortlist
+        )
         self.cut_short |= self.deadline is not None and time.monotonic() > self.deadline
-        found = {} if self.cut_short else self._run(pool, *self._requested(designs, pipeline, pool))
+        found = (
+            {}
+            if self.cut_short
+            else self._run(shortlist, *self._requested(designs, pipeline, shortlist))
+        )
         if self.cut_short or not any(found):  # The filter settles what the search left open.
             reached = (ranked[np.isin(ranked, units)] for units in found.values())
             return replace(self._then(_first_seen(*reached), ranked), found=found)
         return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
 
     def _requested(
-        self, designs: Designs, pipeline: Pipeline, pool: Pool
+        self, designs: Designs, pipeline: Pipeline, shortlist: Shortlist
     ) -> tuple[Strategy, Evaluator]:
         """The user's search, around the named model or else a linear one, by a smooth loss."""
-        strategy, data, seed = get_strategy(self.recipe.search), designs.data, self.recipe.seed
-        metric = self.recipe.metric.name
-        if self.recipe.models is not None and pipeline.family.name != "ridge":
+        strategy, data, seed = get_strategy(self.config.search), designs.data, self.config.seed
+        metric = self.config.metric.name
+        if self.config.models is not None and pipeline.family.name != "ridge":
             estimator = pipeline.family.counterpart(data.n_classes, seed)
             metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
         elif data.n_classes > 2:
             estimator, metric = LinearDiscriminantAnalysis(), "log_loss"
         else:
-            pruned = pool.pruned(strategy, _as_numbers(data).target, designs.weights)
-            return pruned or (strategy, self._around_ridge(designs, pool))
-        return strategy, pool.cross_validation(estimator, data, data.rows.weights, metric, seed)
+            pruned = shortlist.pruned(strategy, _as_numbers(data).target, designs.weights)
+            return pruned or (strategy, self._around_ridge(designs, shortlist))
+        return strategy, shortlist.cross_validation(
+            estimator, data, data.rows.weights, metric, seed
+        )
 
-    def _around_ridge(self, designs: Designs, pool: Pool) -> Evaluator:
+    def _around_ridge(self, designs: Designs, shortlist: Shortlist) -> Evaluator:
         data = _as_numbers(designs.data)
-        return pool.cross_validation(Ridge(), data, designs.weights, "mse", self.recipe.seed)
+        return shortlist.cross_validation(Ridge(), data, designs.weights, "mse", self.config.seed)
 
-    def _run(self, pool: Pool, strategy: Strategy, evaluator: Evaluator) -> dict[int, Ints]:
+    def _run(
+        self, shortlist: Shortlist, strategy: Strategy, evaluator: Evaluator
+    ) -> dict[int, Ints]:
         """The best subset of each size that the search finds."""
-        seed, deadline = self.recipe.seed, self.deadline
+        seed, deadline = self.config.seed, self.deadline
         try:
-            archive = run_search(strategy, pool.space, evaluator, seed=seed, deadline=deadline)
+            archive = run_search(strategy, shortlist.space, evaluator, seed=seed, deadline=deadline)
         except InputError:
             raise
         except (ValueError, ArithmeticError) as error:
             cause = " ".join(str(error).split()).rstrip(".")
             raise InputError(
-                f"A search within {len(pool.X):,} training rows could score no subset ({cause}). "
+                f"A search within {len(shortlist.X):,} training rows could score no subset ({cause}). "
                 "Give more rows or groups, or use another model."
             ) from error
         self.cut_short |= archive.cut_short
         best = archive.best_by_size()
-        return {size: pool.units[list(record.subset)] for size, record in best.items()}
+        return {size: shortlist.units[list(record.subset)] for size, record in best.items()}
 
 
 def _as_numbers(data: Dataset) -> Dataset:
     """Two classes as the numbers 0 and 1, whose squared error is smooth where a count is not."""
-    return replace(data, target=data.target.astype(np.float64), classes=None)
+    return replace(data, response=Numbers(data.response.responses[:, 0]))
 
 
 def _first_seen(*subsets: Ints) -> Ints:

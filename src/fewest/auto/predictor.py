@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.auto.choice import Choice
-from fewest.auto.decision import Decision
+from fewest.auto.config import Config
 from fewest.auto.designs import fitting_weights
-from fewest.auto.models import Model
-from fewest.auto.models.base import Training
-from fewest.auto.models.linear import LinearModel
-from fewest.auto.pipelines import Pipeline
-from fewest.auto.preparation import Preparation, learn_preparation
-from fewest.auto.recipe import Recipe
 from fewest.core.arrays import Array, Floats, Ints, Matrix
-from fewest.core.dataset import Dataset
-from fewest.core.metrics import Needs
+from fewest.data import Dataset
+from fewest.metrics import Needs
+from fewest.models.base import Pipeline, Training
+from fewest.models.linear import LinearModel
+from fewest.models.preparation import Preparation, learn_preparation
+from fewest.models.registry import AnyModel
+from fewest.targets import Decision
 
 _BLOCK_ROWS = 100_000
 
@@ -27,7 +26,7 @@ class Predictor:
 
     columns: Ints
     preparation: Preparation
-    model: Model
+    model: AnyModel
     decision: Decision
 
     def outputs(self, X: Matrix) -> Floats:
@@ -40,9 +39,9 @@ class Predictor:
 
 
 def fit_choice(
-    choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, recipe: Recipe
+    choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, config: Config
 ) -> Predictor:
-    columns = recipe.menu.units.columns(choice.units)
+    columns = config.constraints.units.columns(choice.units)
     if (pipeline := choice.final_pipeline(pipelines)) is None:
         preparation = learn_preparation(data, columns, "raw")
         return Predictor(columns, preparation, _constant_model(data), choice.decision)
@@ -50,13 +49,12 @@ def fit_choice(
     if choice.emphasis is not None:
         preparation = preparation.weighted(choice.emphasis)
     design = preparation.apply(data.X if len(columns) == data.X.shape[1] else data.X[:, columns])
-    weights = fitting_weights(data, recipe)
-    training = Training(design, data.target, data.n_classes, weights, recipe.seed)
+    weights = fitting_weights(data, config)
+    training = Training(design, data.response, weights, config.seed, data.rows)
     model = pipeline.family.fit(training, [pipeline.settings[choice.setting]])
     return Predictor(columns, preparation, model, choice.decision)
 
 
 def _constant_model(data: Dataset) -> LinearModel:
-    width = data.n_classes if data.n_classes > 2 else 1
-    level = 0.0 if data.n_classes else np.average(data.target, weights=data.rows.weights)
-    return LinearModel(np.zeros((1, 0, width)), np.full((1, width), level))
+    level = data.response.constant_output(data.rows.weights)
+    return LinearModel(np.zeros((1, 0, len(level))), level[None])

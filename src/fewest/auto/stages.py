@@ -1,73 +1,51 @@
-"""Which entries run when: every pipeline at a few sizes, then the best ones at many."""
+"""Which candidates run when: every pipeline at a few sizes, then the best ones at many."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fewest.auto.orders import SEARCH_SIZE
-from fewest.auto.tournament import Entry, Standing, Tournament
+from fewest.auto.race import Candidate, CandidateScore, Race
 from fewest.core.batches import is_better
 
 _FIRST_SIZES = (3, 8, 24, 100, 300, 3000)
 _SIZES = (
-    1,
-    2,
-    3,
-    4,
-    6,
-    8,
-    12,
-    16,
-    24,
-    32,
-    50,
-    70,
-    100,
-    150,
-    200,
-    300,
-    500,
-    1000,
-    3000,
-    10_000,
-    30_000,
-)
+    1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 50, 70, 100, 150, 200, 300, 500, 1000, 3000, 10_000, 30_000
+)  # fmt: skip
 _ORDER_REACH = {"trees": 200, "slopes": 200, "neighbours": 50, "forward": 50}
 """Beyond these sizes an order has nothing to add to the filter's."""
 
 
-def run_stages(tournament: Tournament) -> None:
-    everyone = range(len(tournament.pipelines))
-    tune = tournament.recipe.tune
-    settings = {each: all_settings(tournament, each) for each in everyone}
+def run_stages(race: Race) -> None:
+    everyone = range(len(race.pipelines))
+    tune = race.config.tune
+    settings = {each: all_settings(race, each) for each in everyone}
     if tune == "before":
-        largest = [Entry(each, sizes(tournament, each)[-1], settings[each]) for each in everyone]
-        settings |= {best.entry.pipeline: (best.setting,) for best in tournament.complete(largest)}
+        largest = [Candidate(each, sizes(race, each)[-1], settings[each]) for each in everyone]
+        settings |= {best.candidate.pipeline: (best.setting,) for best in race.complete(largest)}
     elif tune == "after":
         settings = {each: (own[len(own) // 2],) for each, own in settings.items()}
-    tournament.race(first_entries(tournament, settings))
-    for pipeline in _finalists(tournament):
-        tournament.race(_promising(tournament, pipeline, settings[pipeline]))
+    race.run(first_candidates(race, settings))
+    for pipeline in _finalists(race):
+        race.run(_promising(race, pipeline, settings[pipeline]))
     for _ in range(2):
-        if (best := pick(tournament)) is not None:
-            tournament.race(_neighbouring_sizes(tournament, best.entry))
-    if tune == "after" and (best := pick(tournament)) is not None:
-        pipeline, size = best.entry.pipeline, best.entry.size
-        tournament.race([Entry(pipeline, size, all_settings(tournament, pipeline))])
+        if (best := pick(race)) is not None:
+            race.run(_neighbouring_sizes(race, best.candidate))
+    if tune == "after" and (best := pick(race)) is not None:
+        pipeline, size = best.candidate.pipeline, best.candidate.size
+        race.run([Candidate(pipeline, size, all_settings(race, pipeline))])
 
 
-def all_settings(tournament: Tournament, pipeline: int) -> tuple[int, ...]:
-    return tuple(range(len(tournament.pipelines[pipeline].settings)))
+def all_settings(race: Race, pipeline: int) -> tuple[int, ...]:
+    return tuple(range(len(race.pipelines[pipeline].settings)))
 
 
-def sizes(tournament: Tournament, pipeline: int) -> list[int]:
+def sizes(race: Race, pipeline: int) -> list[int]:
     """The legal sizes on this pipeline's grid, smallest first."""
-    space, entrant = tournament.recipe.menu.space, tournament.pipelines[pipeline]
+    space, entrant = race.config.constraints.space, race.pipelines[pipeline]
     cheapest_first = np.arange(space.n_units) if space.costs is None else np.argsort(space.costs)
     affordable = space.max_size if space.budget is None else len(space.follow(cheapest_first))
-    reach = min(
-        entrant.family.most_columns(tournament.n_rows), _ORDER_REACH.get(entrant.order, 10**9)
-    )
+    reach = min(entrant.family.most_columns(race.n_rows), _ORDER_REACH.get(entrant.order, 10**9))
     if entrant.order == "search":
         reach = SEARCH_SIZE if space.max_size == space.n_units else space.max_size
     # Just past its reach, an order may as well be offered every column.
@@ -78,81 +56,83 @@ def sizes(tournament: Tournament, pipeline: int) -> list[int]:
     return [*grid, most] if most else []
 
 
-def first_entries(tournament: Tournament, settings: dict[int, tuple[int, ...]]) -> Iterator[Entry]:
-    space = tournament.recipe.menu.space
+def first_candidates(race: Race, settings: dict[int, tuple[int, ...]]) -> Iterator[Candidate]:
+    space = race.config.constraints.space
     for pipeline, own in settings.items():
-        grid = sizes(tournament, pipeline)
+        grid = sizes(race, pipeline)
         firsts = [size for size in grid[:-1] if size - len(space.kept) in _FIRST_SIZES]
-        yield from (Entry(pipeline, size, own) for size in firsts if 1.4 * size < grid[-1])
-        yield from (Entry(pipeline, size, own) for size in grid[-1:])
+        yield from (Candidate(pipeline, size, own) for size in firsts if 1.4 * size < grid[-1])
+        yield from (Candidate(pipeline, size, own) for size in grid[-1:])
     for pipeline, own in settings.items():
-        family = tournament.pipelines[pipeline].family
-        suits = space.n_units <= family.most_columns(tournament.n_rows)
-        if suits and (
-            pipeline == 0 or not tournament.is_legal(Entry(pipeline, space.n_units, own))
-        ):
-            yield Entry(pipeline, space.n_units, own)
+        family = race.pipelines[pipeline].family
+        suits = space.n_units <= family.most_columns(race.n_rows)
+        if suits and (pipeline == 0 or not race.is_legal(Candidate(pipeline, space.n_units, own))):
+            yield Candidate(pipeline, space.n_units, own)
 
 
-def contenders(tournament: Tournament) -> list[Standing]:
-    return [each for each in tournament.finished.values() if tournament.is_legal(each.entry)]
+def contenders(race: Race) -> list[CandidateScore]:
+    return [each for each in race.finished.values() if race.is_legal(each.candidate)]
 
 
-def pick(tournament: Tournament) -> Standing | None:
+def pick(race: Race) -> CandidateScore | None:
     """The winner, or None where no columns do as well as any.
 
-    Of the entries that are not measurably worse than the best, the lowest loss wins once columns
+    Of the candidates that are not measurably worse than the best, the lowest loss wins once columns
     are charged for; among equals in size, the simplest that is level with it.
     """
-    standings, judge = contenders(tournament), tournament.judge
-    if not standings:
+    scores, surrogate = contenders(race), race.surrogate
+    if not scores:
         return None
-    best = min(standings, key=lambda each: each.loss)
-    slack = 0.0 if tournament.recipe.size_rule == "best" else judge.negligible(best.loss)
-    if not tournament.recipe.menu.space.kept and not judge.beats_no_columns(best.row_losses, slack):
+    best = min(scores, key=lambda each: each.loss)
+    slack = 0.0 if race.config.size_rule == "best" else surrogate.negligible(best.loss)
+    if not race.config.constraints.space.kept and not surrogate.beats_no_columns(
+        best.row_losses, slack
+    ):
         return None
-    differences = np.array([each.row_losses for each in standings]) - best.row_losses
-    bars = best.loss + (slack > 0) * judge.tolerance(differences, best.loss)
-    close = [
-        each for each, bar in zip(standings, bars, strict=True) if not is_better(bar, each.loss)
-    ]
-    cheapest = min(close, key=lambda each: each.loss + judge.charge(each.entry.size, best.loss))
+    differences = np.array([each.row_losses for each in scores]) - best.row_losses
+    bars = best.loss + (slack > 0) * surrogate.tolerance(differences, best.loss)
+    close = [each for each, bar in zip(scores, bars, strict=True) if not is_better(bar, each.loss)]
+    cheapest = min(
+        close, key=lambda each: each.loss + surrogate.charge(each.candidate.size, best.loss)
+    )
     level = (
         each
         for each in close
-        if each.entry.size == cheapest.entry.size and each.loss <= cheapest.loss + slack
+        if each.candidate.size == cheapest.candidate.size and each.loss <= cheapest.loss + slack
     )
-    return min(level, key=lambda each: (each.entry.pipeline, each.loss))
+    return min(level, key=lambda each: (each.candidate.pipeline, each.loss))
 
 
-def shortfalls(tournament: Tournament) -> list[tuple[float, Standing]]:
-    """Every judged entry with how far it was behind the best, the closest first."""
-    lowest = min((each.loss for each in contenders(tournament)), default=0.0)
-    behind = [(each.loss - lowest, each) for each in tournament.finished.values()]
-    behind += [(each.gap, each) for each in tournament.dropped.values()]
+def shortfalls(race: Race) -> list[tuple[float, CandidateScore]]:
+    """Every judged candidate with how far it was behind the best, the closest first."""
+    lowest = min((each.loss for each in contenders(race)), default=0.0)
+    behind = [(each.loss - lowest, each) for each in race.finished.values()]
+    behind += [(each.gap, each) for each in race.dropped.values()]
     return sorted(behind, key=lambda pair: pair[0])
 
 
-def _finalists(tournament: Tournament) -> list[int]:
-    ranked = [each.entry for _, each in shortfalls(tournament) if tournament.is_legal(each.entry)]
-    return list(dict.fromkeys(entry.pipeline for entry in ranked))[
-        : tournament.recipe.work.finalists
+def _finalists(race: Race) -> list[int]:
+    ranked = [each.candidate for _, each in shortfalls(race) if race.is_legal(each.candidate)]
+    return list(dict.fromkeys(candidate.pipeline for candidate in ranked))[
+        : race.config.work.finalists
     ]
 
 
-def _promising(tournament: Tournament, pipeline: int, settings: tuple[int, ...]) -> Iterable[Entry]:
+def _promising(race: Race, pipeline: int, settings: tuple[int, ...]) -> Iterable[Candidate]:
     """The sizes within a factor of three or so of the pipeline's best so far."""
-    own = (each.entry for _, each in shortfalls(tournament) if each.entry.pipeline == pipeline)
-    centre = next(entry.size for entry in own if tournament.is_legal(entry))
-    near = [size for size in sizes(tournament, pipeline) if centre / 4 <= size <= centre * 3]
-    return [Entry(pipeline, size, settings) for size in near]
+    own = (each.candidate for _, each in shortfalls(race) if each.candidate.pipeline == pipeline)
+    centre = next(candidate.size for candidate in own if race.is_legal(candidate))
+    near = [size for size in sizes(race, pipeline) if centre / 4 <= size <= centre * 3]
+    return [Candidate(pipeline, size, settings) for size in near]
 
 
-def _neighbouring_sizes(tournament: Tournament, entry: Entry) -> list[Entry]:
+def _neighbouring_sizes(race: Race, candidate: Candidate) -> list[Candidate]:
     """The next sizes down the grid, and while each column matters, those between on each side."""
-    grid = sizes(tournament, entry.pipeline)
-    smaller = [size for size in grid if size < entry.size][-2:]
-    larger = [size for size in grid if entry.size < size <= 12][:1]
-    sides = [*smaller[-1:], *larger] if entry.size <= 50 else []
-    between = [(size + entry.size) // 2 for size in sides]
-    return [Entry(entry.pipeline, size, entry.settings) for size in (*smaller, *between)]
+    grid = sizes(race, candidate.pipeline)
+    smaller = [size for size in grid if size < candidate.size][-2:]
+    larger = [size for size in grid if candidate.size < size <= 12][:1]
+    sides = [*smaller[-1:], *larger] if candidate.size <= 50 else []
+    between = [(size + candidate.size) // 2 for size in sides]
+    return [
+        Candidate(candidate.pipeline, size, candidate.settings) for size in (*smaller, *between)
+    ]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewest.auto.tournament import FIT_FAILURES, Standing, Tournament
+from fewest.auto.race import FIT_FAILURES, CandidateScore, Race
 from fewest.core.arrays import Ints
 from fewest.core.batches import is_better
 
@@ -19,25 +19,25 @@ _VOTES_OF_ALL_ROWS = 1.5
 """More than a fold's one, so that it takes two folds to displace a column."""
 
 
-def confirmed(tournament: Tournament, standing: Standing, own: Ints) -> Ints:
+def confirmed(race: Race, scored: CandidateScore, own: Ints) -> Ints:
     """``own``, the subset from all rows, unless the folds vote for another that does better.
 
     Both subsets have seen every row, so their scores flatter them alike. Neither is reported.
     """
-    pipeline = tournament.pipelines[standing.entry.pipeline]
+    pipeline = race.pipelines[scored.candidate.pipeline]
     # A requested search must give its own answer, and a vote knows nothing of prices.
-    is_binding = pipeline.order == "search" or tournament.recipe.menu.space.costs is not None
+    is_binding = pipeline.order == "search" or race.config.constraints.space.costs is not None
     if is_binding or len(own) > _MOST_UNITS:
         return own
-    voted = vote(own, [bench.subset(pipeline, len(own)) for bench in tournament.benches])
+    voted = vote(own, [inner.subset(pipeline, len(own)) for inner in race.folds])
     if np.array_equal(voted, own):
         return own
     try:
-        outputs = tournament.try_subsets(standing, [own, voted])
+        outputs = race.try_subsets(scored, [own, voted])
     except FIT_FAILURES:
         return own
-    judge = tournament.judge
-    own_loss, voted_loss = judge.mean(next(judge.row_losses([outputs])))
+    surrogate = race.surrogate
+    own_loss, voted_loss = surrogate.mean(next(surrogate.row_losses([outputs])))
     return voted if is_better(voted_loss, own_loss) else own
 
 

@@ -1,14 +1,15 @@
 """The commands, grouped as the help shows them."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import fewest
+from fewest.cli.assess import assess, compare, diagnose
 from fewest.cli.demo import demo
-from fewest.cli.help import Command, Commands
-from fewest.cli.judging import assess, compare, diagnose
+from fewest.cli.exits import one_line_errors
 from fewest.cli.plan import plan
 from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
@@ -20,6 +21,13 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 _COMMANDS = {command.__name__: command for group in _GROUPS.values() for command in group}
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class _Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        # Further out, Typer would take an interruption or a closed pipe into its own hands.
+        with one_line_errors():
+            return super().invoke(ctx)
 
 
 def dispatch(arguments: list[str]) -> None:
@@ -34,17 +42,17 @@ def dispatch(arguments: list[str]) -> None:
 
 
 def _alone(name: str) -> Callable[..., object]:
-    app = typer.Typer(rich_markup_mode=None, add_completion=False)
-    app.command(cls=Command, context_settings=_CONTEXT)(_COMMANDS[name])
+    app = typer.Typer(add_completion=False)
+    app.command(cls=_Command, context_settings=_CONTEXT)(_COMMANDS[name])
     return typer.main.get_command(app)
 
 
 def command_line() -> Callable[..., int | None]:
-    app = typer.Typer(rich_markup_mode=None)
-    app.callback(cls=Commands, context_settings=_CONTEXT)(_root)
+    app = typer.Typer()
+    app.callback(context_settings=_CONTEXT)(_root)
     for title, commands in _GROUPS.items():
         for command in commands:
-            app.command(cls=Command, rich_help_panel=title)(command)
+            app.command(cls=_Command, rich_help_panel=title)(command)
     return typer.main.get_command(app)
 
 

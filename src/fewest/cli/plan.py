@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fewest.cli.options import Json, option
 from fewest.cli.output import print_json, show_text
-from fewest.cli.studying import Plot, draw
+from fewest.cli.source import Plot, draw
 
 
 def _goal(text: str) -> Any:
@@ -38,7 +38,6 @@ def plan(
       fewest plan --error 0.05 --margin 0.01
       fewest plan --rows 2000 --columns 100 --max-features 5
     """
-    from fewest.api.documents import plan_document
     from fewest.api.plan import plan as make_plan
 
     answer = make_plan(
@@ -55,6 +54,8 @@ def plan(
     )
     draw(answer, plot)
     if json:
-        print_json(plan_document(answer))
+        from fewest.api.documents import document
+
+        print_json(document(**vars(answer)))
     else:
         show_text(answer)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, option
 from fewest.cli.output import console, print_json, printable, show_warnings
-from fewest.cli.studying import Plot, Source, draw, studies_a_table
+from fewest.cli.source import Plot, Source, draw, studies_a_table
 from fewest.core.errors import InputError
 
 if TYPE_CHECKING:

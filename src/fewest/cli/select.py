@@ -142,11 +142,12 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
 
 
 def _show_forecast(forecast: "Forecast", json: bool) -> None:
-    from fewest.api.documents import forecast_document
     from fewest.api.forecast import duration
 
     if json:
-        print_json(forecast_document(forecast))
+        from fewest.api.documents import document
+
+        print_json(document(**vars(forecast)))
         return
     show_warnings(forecast.warnings)
     show_lines(

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fewest.core.errors import InputError
-
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -26,11 +24,6 @@ Estimator: TypeAlias = Any
 
 def is_frame(X: Data) -> bool:
     return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
-
-
-def refuse_lazy_frame(X: object) -> None:
-    if nw.dependencies.is_polars_lazyframe(X):
-        raise InputError("X is a lazy frame. Call collect() on it first.")
 
 
 def take_rows(X: Data, rows: Ints) -> Data:
@@ -54,3 +47,14 @@ def dense(X: Matrix) -> Floats:
 
 def default_names(n_columns: int) -> list[str]:
     return [f"x{index}" for index in range(n_columns)]
+
+
+def is_missing(value: object) -> bool:
+    # NaN differs from itself, and pandas' NA answers the comparison with neither true nor false.
+    same = value == value
+    return value is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def missing_values(values: Array) -> Bools:
+    """Which of ``values`` are None, NaN, NaT or NA."""
+    return np.vectorize(is_missing, [bool])(values) if values.dtype == object else values != values

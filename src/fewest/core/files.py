@@ -2,7 +2,11 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from fewest.core.errors import InputError
 
@@ -30,3 +34,20 @@ def _write_whole(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def exclusively(lock: Path, subject: Path, noun: str) -> Iterator[None]:
+    """Hold ``lock`` for the sake of ``subject``. It is let go however this process ends."""
+    try:
+        held = FileLock(lock, blocking=False).acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is using {subject}. Wait for it, or choose another {noun}."
+        ) from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()

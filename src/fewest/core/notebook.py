@@ -14,16 +14,16 @@ _MOST_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Grid:
+class HtmlTable:
     """A table. Without a ``header``, the first cell of each row is its title."""
 
     rows: Sequence[Sequence[object]]
     header: Sequence[str] = ()
 
 
-def as_html(headline: str, *parts: Grid | str | None, notices: Iterable[Notice] = ()) -> str:
+def as_html(headline: str, *parts: HtmlTable | str | None, notices: Iterable[Notice] = ()) -> str:
     """A headline, then tables and sentences, then the notices. Empty parts are left out."""
-    notes = Grid([("Note", notice.message) for notice in notices])
+    notes = HtmlTable([("Note", notice.message) for notice in notices])
     body = "".join(_part(part) for part in (*parts, notes) if part)
     # The classes keep a notebook from typesetting a name such as $x$.
     return (
@@ -32,7 +32,7 @@ def as_html(headline: str, *parts: Grid | str | None, notices: Iterable[Notice] 
     )
 
 
-def _part(part: Grid | str) -> str:
+def _part(part: HtmlTable | str) -> str:
     if isinstance(part, str):
         return f'<p style="margin:0 0 .6em">{_text(part)}</p>'
     if not part.rows:

@@ -16,3 +16,14 @@ class Progress:
 
 
 Callback = Callable[[Progress], object]
+
+
+def duration(seconds: float) -> str:
+    """A length of time in a unit that suits it.
+
+    >>> duration(0.2), duration(95), duration(20_000)
+    ('1 s', '95 s', '5.6 h')
+    """
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

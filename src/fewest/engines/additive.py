@@ -10,8 +10,8 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.units import Subset
 from fewest.engines.base import PredictingEngine
-from fewest.engines.doubts import has_unstable_order
 from fewest.engines.fold_columns import FoldColumns
+from fewest.engines.numerical_guards import has_unstable_order
 
 
 class AdditiveEngine(PredictingEngine[Subset]):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
-from fewest.core.metrics import Metric
-from fewest.core.problem import Problem
 from fewest.core.units import Subset
-from fewest.engines.doubts import vouched_losses
+from fewest.data import Problem
+from fewest.engines.numerical_guards import vouched_losses
 from fewest.engines.steps import FoldViews
+from fewest.metrics import Metric
 
 State = TypeVar("State")
 
@@ -84,7 +84,7 @@ class PredictingEngine(Engine[State]):
     """An engine that only predicts, and leaves the losses to the metric.
 
     Predictions are for the rows ``problem.folds.held_out``, in the form that ``metric.needs``.
-    A doubtful one is marked as `fewest.engines.doubts` describes.
+    A doubtful one is marked as `fewest.engines.numerical_guards` describes.
     """
 
     @abstractmethod

@@ -11,10 +11,10 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.preprocessing import StandardScaler
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.additive import AdditiveEngine
-from fewest.engines.doubts import class_obstacle
 from fewest.engines.fold_columns import FoldColumns
+from fewest.engines.numerical_guards import class_obstacle
 from fewest.engines.steps import FoldViews
 
 MOST_STATISTICS = 2**26

@@ -13,16 +13,16 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
-from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.data import Problem
 from fewest.engines.base import PredictingEngine
 from fewest.engines.class_weights import class_weights
-from fewest.engines.doubts import class_obstacle, has_close_scores
 from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
+from fewest.engines.numerical_guards import class_obstacle, has_close_scores
 from fewest.engines.steps import FoldViews
 
 if TYPE_CHECKING:
-    from fewest.engines.logistic_kernels import Training
+    from fewest.engines.logistic_kernels import FoldRows
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 MOST_PARAMETERS = 600
@@ -156,8 +156,8 @@ class LogisticEngine(PredictingEngine[Fitted]):
         owners = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         return base, places[np.lexsort((-places, owners))]
 
-    def _training(self, fold: int, columns: Ints) -> "Training":
-        from fewest.engines.logistic_kernels import Training
+    def _training(self, fold: int, columns: Ints) -> "FoldRows":
+        from fewest.engines.logistic_kernels import FoldRows
 
         model = self.estimator
         design, design_test = self._columns.train(fold, columns), self._columns.test(fold, columns)
@@ -166,7 +166,7 @@ class LogisticEngine(PredictingEngine[Fitted]):
             design[0] = design_test[0] = 1.0
             penalties[0] *= model.intercept_scaling**-2.0 if model.solver == "liblinear" else 0
         rows = self._kept_rows[fold] if fold < len(self._kept_rows) else self._rows(fold)
-        return Training(design, design_test, penalties, self._coupling, *rows)
+        return FoldRows(design, design_test, penalties, self._coupling, *rows)
 
     def _rows(self, fold: int) -> tuple[Floats, Floats]:
         """The outcomes and weights of a fold's training rows."""

@@ -32,7 +32,7 @@ VECTOR_KERNELS_DIGEST = "10f1185a981c"
 """numba's cache watches only this file, so a test has this line change with ``vector_kernels``."""
 
 
-class Training(NamedTuple):
+class FoldRows(NamedTuple):
     """One fold's objective. Arrays have the table's rows on their last axis."""
 
     design: Floats
@@ -63,7 +63,7 @@ class Work(NamedTuple):
 
 @kernel(error_model="numpy")
 def fit_moves(
-    data: Training,
+    data: FoldRows,
     centred_from: int,
     start: Floats,
     moves: Ints,
@@ -97,7 +97,7 @@ def fit_moves(
 
 
 @helper
-def _new_work(data: Training, n_columns: int) -> Work:
+def _new_work(data: FoldRows, n_columns: int) -> Work:
     n_logits, n_rows = data.outcomes.shape
     size = n_columns * n_logits
     return Work(
@@ -113,7 +113,7 @@ def _new_work(data: Training, n_columns: int) -> Work:
 
 
 @summing
-def _centre(data: Training, first: int) -> Floats:
+def _centre(data: FoldRows, first: int) -> Floats:
     """Centre the columns from ``first`` on. Returns how far each reaches from zero."""
     design, design_test = data.design, data.design_test
     reach = np.empty(len(design))
@@ -147,7 +147,7 @@ def _copy(source: Work, work: Work, n_active: int, n_logits: int) -> None:
 
 
 @helper
-def _move(data: Training, parent: Work, work: Work, n_base: int, columns: Ints) -> int:
+def _move(data: FoldRows, parent: Work, work: Work, n_base: int, columns: Ints) -> int:
     """Turn a copy of the parent into a candidate's starting point. Returns its size, or -1."""
     n_logits, n_active = len(data.coupling), n_base
     for column in columns:
@@ -184,7 +184,7 @@ def _sweep_out(work: Work, gone: int, size: int) -> None:
 
 
 @summing
-def _border(data: Training, proba: Floats, work: Work, start: int, stop: int) -> bool:
+def _border(data: FoldRows, proba: Floats, work: Work, start: int, stop: int) -> bool:
     """Grow the inverse Hessian at ``proba`` by the active columns from ``start`` to ``stop``."""
     design, weights, n_logits = data.design, data.weights, len(data.coupling)
     border, weighted = work.vectors[0], work.rows[0]
@@ -219,7 +219,7 @@ def _append(inverse: Floats, size: int, border: Floats, solved: Floats) -> bool:
 
 @helper
 def _minimise(
-    data: Training, work: Work, n_active: int, reach: Floats, wants_labels: bool, logits: Floats
+    data: FoldRows, work: Work, n_active: int, reach: Floats, wants_labels: bool, logits: Floats
 ) -> bool:
     """Iterate until the test logits, or at least the labels they give, are settled.
 
@@ -265,7 +265,7 @@ def _extent(factors: Floats, active: Ints, reach: Floats, size: int, n_logits: i
 
 
 @summing
-def _take_step(data: Training, work: Work, n_active: int, decrement: float) -> bool:
+def _take_step(data: FoldRows, work: Work, n_active: int, decrement: float) -> bool:
     """Evaluate the step just made, shorten it while it overshoots, and learn from it (BFGS)."""
     size, gradient, inverse = n_active * len(data.coupling), work.gradient, work.inverse
     solved, step, change = work.vectors[1], work.vectors[2], work.vectors[3]
@@ -313,7 +313,7 @@ def _are_decided(logits: Floats, margin: float) -> bool:
 
 
 @helper
-def _evaluate(data: Training, work: Work, n_active: int) -> None:
+def _evaluate(data: FoldRows, work: Work, n_active: int) -> None:
     """Bring the probabilities, residuals and gradient up to date with the coefficients."""
     proba, residuals, n_logits = work.proba, work.residuals, len(data.coupling)
     outcomes, weights = data.outcomes, data.weights

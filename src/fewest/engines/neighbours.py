@@ -19,8 +19,8 @@ from sklearn.base import is_classifier
 from sklearn.neighbors import BallTree, KDTree, KNeighborsClassifier, KNeighborsRegressor
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
-from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.data import Problem
 from fewest.engines.additive import AdditiveEngine
 from fewest.engines.fold_columns import FoldColumns
 from fewest.engines.steps import FoldViews

@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from fewest.core.arrays import Data, Estimator, Matrix, is_frame
-from fewest.core.metrics import Metric
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.base import Engine
 from fewest.engines.steps import FoldViews, steps_obstacle
+from fewest.metrics import Metric
 
 _RIDGE = (
     "linear.leave_one_out.LeaveOneOutEngine",

@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 
 from fewest.core.arrays import Bools, Estimator, Floats, Matrix
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.step_fits import (
     AFFINE,
     column_sums,

@@ -10,11 +10,11 @@ from fewest.ranking.categories import category_shares
 from fewest.ranking.levels import Levels
 from fewest.ranking.linear import category_gaps, class_weights
 from fewest.ranking.moments import ratio
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import Sample
 
 
-def auc(sample: Sample, request: Request) -> Ranking:
+def auc(sample: Sample, request: RankRequest) -> Ranking:
     """The area under the ROC curve of a column or of its negative, from 0.5 to 1.
 
     Of several classes, the one best told from the rest counts, and the test is Kruskal and

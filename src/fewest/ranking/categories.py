@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, special
 
 from fewest.core.arrays import Array, Bools, Floats, Ints
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import Sample
 
 
@@ -74,11 +74,11 @@ class Indicators:
     def is_level(self) -> Bools:
         return np.isin(self.owners, self.original.categories)
 
-    def widen(self, request: Request) -> Request:
+    def widen(self, request: RankRequest) -> RankRequest:
         """The request in terms of indicators: room for every level besides what was asked."""
         spare = len(self.owners) - self.original.n_columns
         limit = None if request.limit is None else request.limit + spare
-        return Request(limit, request.seed, np.flatnonzero(np.isin(self.owners, request.given)))
+        return RankRequest(limit, request.seed, np.flatnonzero(np.isin(self.owners, request.given)))
 
     def total(self, scores: Floats) -> Array:
         return np.bincount(self.owners, scores, self.original.n_columns)

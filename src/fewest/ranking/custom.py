@@ -13,24 +13,24 @@ from fewest.core.arrays import Estimator, Floats, dense
 from fewest.core.errors import InputError
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import Sample
 
 
-def by_function(function: Callable[..., Any], sample: Sample, request: Request) -> Ranking:
+def by_function(function: Callable[..., Any], sample: Sample, request: RankRequest) -> Ranking:
     """``function(X, y)`` returns scores, or scores and p-values, as scikit-learn's filters do."""
     indicators = Indicators.of(sample)
     options = {}
     if sample.weights is not None:
         _require_weights(function, "sample_weight" in signature(function).parameters)
         options["sample_weight"] = sample.weights
-    answer = function(indicators.sample.X, sample.y, **options)
+    answer = function(indicators.sample.X, sample.response.y, **options)
     scores, p_values = answer if isinstance(answer, tuple) else (answer, None)
     test = None if p_values is None else lambda: np.nan_to_num(p_values, nan=1.0)
     return indicators.best(Ranking(_checked(scores, indicators.sample), test))
 
 
-def by_estimator(estimator: Estimator, sample: Sample, request: Request) -> Ranking:
+def by_estimator(estimator: Estimator, sample: Sample, request: RankRequest) -> Ranking:
     """Fit a copy of ``estimator`` and read its importances, coefficients, scores or ranks."""
     indicators = Indicators.of(sample)
     model = clone(estimator)
@@ -40,7 +40,7 @@ def by_estimator(estimator: Estimator, sample: Sample, request: Request) -> Rank
         if name.endswith("random_state") and value is None
     ]
     model.set_params(**dict.fromkeys(unseeded, request.seed % 2**32))
-    model.fit(indicators.sample.X, sample.y, **_weight_options(model, sample))
+    model.fit(indicators.sample.X, sample.response.y, **_weight_options(model, sample))
     scores = _importances(model, indicators.sample)
     return indicators.best(Ranking(_checked(scores, indicators.sample)))
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import Lasso, Ridge
 from fewest.core.arrays import Floats, Matrix
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations, scaled, standardised
-from fewest.ranking.order import Ranking, Request, rounded
+from fewest.ranking.order import Ranking, RankRequest, rounded
 from fewest.ranking.sample import Sample
 
 _RIDGE_PENALTY = 0.01
@@ -24,7 +24,7 @@ _PATH = np.geomspace(1, 1e-3, 40)
 _TREES = 200
 
 
-def elimination(sample: Sample, request: Request) -> Ranking:
+def elimination(sample: Sample, request: RankRequest) -> Ranking:
     """Fit ridge regression, drop the columns with the smallest coefficients, and repeat.
 
     The score is the number of columns that were dropped earlier.
@@ -50,7 +50,7 @@ def elimination(sample: Sample, request: Request) -> Ranking:
     return Ranking(scores)
 
 
-def l1_path(sample: Sample, request: Request) -> Ranking:
+def l1_path(sample: Sample, request: RankRequest) -> Ranking:
     """The penalty at which a column first enters the lasso, on standardised columns."""
     indicators = Indicators.of(sample)
     X, steps = _by_column(standardised(indicators.sample)), indicators.widen(request).steps
@@ -81,7 +81,7 @@ def _pull(sample: Sample, X: Matrix, residuals: Floats) -> Floats:
     return np.abs((residuals.T * sample.row_weights) @ X).max(axis=0) / sample.n_rows
 
 
-def trees(sample: Sample, request: Request) -> Ranking:
+def trees(sample: Sample, request: RankRequest) -> Ranking:
     """The share of impurity that a column removes in a forest of extremely randomised trees."""
     indicators = Indicators.of(sample)
     kind = ExtraTreesClassifier if sample.n_classes else ExtraTreesRegressor

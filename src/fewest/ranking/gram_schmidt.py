@@ -12,14 +12,14 @@ from fewest.core.arrays import Floats, Ints, dense
 from fewest.core.errors import InputError
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations, ratio, scaled
-from fewest.ranking.order import Ranking, Request, best_of
+from fewest.ranking.order import Ranking, RankRequest, best_of
 from fewest.ranking.sample import Sample
 
 _SPENT = 1e-10
 """A column or a target with less than this share of its variance left has nothing to add."""
 
 
-def gram_schmidt(sample: Sample, request: Request) -> Ranking:
+def gram_schmidt(sample: Sample, request: RankRequest) -> Ranking:
     """Pick the column most aligned with what is left of the target, project it out, and repeat.
 
     The score is the squared cosine between the two.

@@ -9,24 +9,24 @@ from scipy import special
 from fewest.core.arrays import Floats, Ints
 from fewest.ranking.levels import Levels, target_codes
 from fewest.ranking.moments import NEGLIGIBLE, ratio
-from fewest.ranking.order import Ranking, Request, best_of
+from fewest.ranking.order import Ranking, RankRequest, best_of
 from fewest.ranking.sample import Sample
 
 
-def mutual_information(sample: Sample, request: Request) -> Ranking:
+def mutual_information(sample: Sample, request: RankRequest) -> Ranking:
     """The information, in nats, that a column's levels share with the target. Tested by G."""
     scores, freedom = _against_target(sample, _information)
     return Ranking(scores, partial(_chi_squared_test, 2 * sample.effective_rows * scores, freedom))
 
 
-def chi_squared(sample: Sample, request: Request) -> Ranking:
+def chi_squared(sample: Sample, request: RankRequest) -> Ranking:
     """Pearson's statistic for the independence of a column's levels and the target."""
     contingency, freedom = _against_target(sample, _contingency)
     scores = sample.effective_rows * contingency
     return Ranking(scores, partial(_chi_squared_test, scores, freedom))
 
 
-def mrmr(sample: Sample, request: Request) -> Ranking:
+def mrmr(sample: Sample, request: RankRequest) -> Ranking:
     """Pick by information on the target, less the mean information shared with earlier picks."""
     levels = Levels.binned(sample)
     relevance = _information(levels, target_codes(sample))
@@ -39,7 +39,7 @@ def mrmr(sample: Sample, request: Request) -> Ranking:
     return _pick_greedily(levels, relevance, rescore, request)
 
 
-def cmim(sample: Sample, request: Request) -> Ranking:
+def cmim(sample: Sample, request: RankRequest) -> Ranking:
     """Pick by the least information on the target that is left given any one earlier pick."""
     levels, target = Levels.binned(sample), target_codes(sample)
     least = _information(levels, target)
@@ -54,7 +54,7 @@ def cmim(sample: Sample, request: Request) -> Ranking:
 
 
 def _pick_greedily(
-    levels: Levels, scores: Floats, rescore: Callable[[list[int]], Floats], request: Request
+    levels: Levels, scores: Floats, rescore: Callable[[list[int]], Floats], request: RankRequest
 ) -> Ranking:
     """Take the best column and score the rest anew. Constant columns come last."""
     is_open, given = levels.n_levels > 1, request.given.tolist()

@@ -8,24 +8,24 @@ from scipy import special
 from fewest.core.arrays import Floats
 from fewest.ranking.categories import category_shares
 from fewest.ranking.moments import NEGLIGIBLE, Moments, ratio, variance
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import Sample
 
 
-def f_statistic(sample: Sample, request: Request) -> Ranking:
+def f_statistic(sample: Sample, request: RankRequest) -> Ranking:
     """The F of a one-way analysis of variance for classes, or of a straight line for numbers."""
     shares = explained_shares(sample)
     between, within = _degrees_of_freedom(sample)
     return Ranking(_odds(shares) * (within / between), partial(_f_test, sample, shares))
 
 
-def correlation(sample: Sample, request: Request) -> Ranking:
+def correlation(sample: Sample, request: RankRequest) -> Ranking:
     """The absolute Pearson correlation; for three or more classes, the correlation ratio."""
     shares = explained_shares(sample)
     return Ranking(np.sqrt(shares), partial(_f_test, sample, shares))
 
 
-def signal_to_noise(sample: Sample, request: Request) -> Ranking:
+def signal_to_noise(sample: Sample, request: RankRequest) -> Ranking:
     """The gap between a class's mean and the rest's, over the sum of their standard deviations.
 
     The class with the widest gap counts. For numbers it is the spread of a fitted line over the

@@ -19,7 +19,7 @@ def _no_columns() -> Ints:
 
 
 @dataclass(frozen=True)
-class Request:
+class RankRequest:
     """How far an order is needed, the seed, and the columns that are chosen already."""
 
     limit: int | None = None

@@ -11,14 +11,14 @@ from fewest.core.errors import InputError, listing, unknown
 from fewest.ranking import custom, embedded, information, linear
 from fewest.ranking.auc import auc
 from fewest.ranking.gram_schmidt import gram_schmidt
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
 
 Ranker: TypeAlias = Any
 """A name in ``RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or an estimator."""
 
-_Method = Callable[[Sample, Request], Ranking]
+_Method = Callable[[Sample, RankRequest], Ranking]
 
 _ONE_BY_ONE: dict[str, _Method] = {
     "f": linear.f_statistic,
@@ -71,13 +71,14 @@ def rank_columns(
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(40, 5))
-    >>> rank_columns("f", Sample(X, 3 * X[:, 3] + 2 * X[:, 4])).top(2)
+    >>> from fewest.targets import Numbers
+    >>> rank_columns("f", Sample(X, Numbers(3 * X[:, 3] + 2 * X[:, 4]))).top(2)
     array([3, 4])
     """
     method, sample = resolve_ranker(ranker), sample.completed()
     if sample.target.min() == sample.target.max():
         return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
-    return method(sample, Request(limit, seed, np.asarray(given, dtype=np.intp)))
+    return method(sample, RankRequest(limit, seed, np.asarray(given, dtype=np.intp)))
 
 
 def resolve_ranker(ranker: Ranker) -> _Method:

@@ -10,7 +10,7 @@ from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.checks import check_count
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations, ratio, scaled, squared
-from fewest.ranking.order import Ranking, Request
+from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import BLOCK_CELLS, Sample
 
 _WIDEST_RANGE = 8.0
@@ -37,7 +37,8 @@ class ReliefF:
     --------
     >>> from fewest.ranking import rank_columns
     >>> X = np.random.default_rng(0).normal(size=(300, 8))
-    >>> sample = Sample(X, (X[:, 2] * X[:, 5] > 0).astype(int), n_classes=2)
+    >>> from fewest.data import make_dataset
+    >>> sample = Sample.of(make_dataset(X, X[:, 2] * X[:, 5] > 0))
     >>> sorted(rank_columns(ReliefF(n_neighbors=5), sample).top(2).tolist())
     [2, 5]
     """
@@ -50,7 +51,7 @@ class ReliefF:
         for name, value in vars(self).items():
             check_count(name, value, optional=name == "n_neighbors")
 
-    def rank(self, sample: Sample, request: Request) -> Ranking:
+    def rank(self, sample: Sample, request: RankRequest) -> Ranking:
         random = np.random.default_rng(request.seed)
         if sample.n_rows > self.max_rows:
             sample = sample.take_rows(_thinned(sample, self.max_rows, random))

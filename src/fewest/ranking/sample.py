@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Array, Bools, Floats, Ints, Matrix, dense
-from fewest.core.dataset import Dataset
+from fewest.data import Dataset
+from fewest.targets import Target
 
 BLOCK_CELLS = 2**22
 """How many numbers a temporary array may hold."""
@@ -23,32 +24,26 @@ class Sample:
     ----------
     X : array, or sparse array in CSR or CSC form
         Numbers, with NaN for a missing value.
-    target : array
-        Class codes from zero, or numbers.
-    n_classes : int
-        How many classes there are; 0 when the target holds numbers.
+    response : Target
     weights : array, optional
         How much each row counts. Only their ratios matter.
     categorical : array of bool, optional
         Which columns hold the codes of a category's levels.
     groups : array of int, optional
         Rows with the same code are not independent of each other.
-    classes : array, optional
-        The labels behind the class codes, which a ranker of your own is given.
 
     Examples
     --------
-    >>> Sample(np.eye(3), np.array([0, 1, 1]), n_classes=2).n_columns
+    >>> from fewest.targets import Numbers
+    >>> Sample(np.eye(3), Numbers(np.ones(3))).n_columns
     3
     """
 
     X: Matrix
-    target: Array
-    n_classes: int = 0
+    response: Target
     weights: Floats | None = None
     categorical: Bools | None = None
     groups: Ints | None = None
-    classes: Array | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -56,19 +51,15 @@ class Sample:
         categorical = np.zeros(dataset.X.shape[1], dtype=bool)
         categorical[[column for column, kind in dataset.kinds.items() if kind == "category"]] = True
         weights, groups = dataset.rows.weights, dataset.rows.groups
-        return cls(
-            dataset.X,
-            dataset.target,
-            dataset.n_classes,
-            weights,
-            categorical,
-            groups,
-            dataset.classes,
-        )
+        return cls(dataset.X, dataset.response, weights, categorical, groups)
 
     @property
-    def y(self) -> Array:
-        return self.target if self.classes is None else self.classes[self.target]
+    def target(self) -> Array:
+        return self.response.values
+
+    @property
+    def n_classes(self) -> int:
+        return self.response.n_classes
 
     @property
     def n_rows(self) -> int:
@@ -96,17 +87,15 @@ class Sample:
     @cached_property
     def responses(self) -> Floats:
         """The target as centred columns: one for numbers or two classes, else one a class."""
-        if self.n_classes:
-            columns = np.eye(self.n_classes)[self.target][:, int(self.n_classes == 2) :]
-        else:
-            columns = (self.target - float(self.target[0]))[:, None]
+        columns = self.response.responses
+        columns = columns - columns[0]  # So that a constant target comes out as exact zeros.
         return columns - self.row_weights @ columns / self.n_rows
 
     def take_rows(self, rows: Ints) -> Self:
         return replace(
             self,
             X=self.X[rows],
-            target=self.target[rows],
+            response=self.response.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
         )
@@ -141,10 +130,7 @@ class Sample:
         sample = self
         if self.weights is not None and not self.weights.all():
             sample = self.take_rows(np.flatnonzero(self.weights))
-        if self.n_classes and not np.bincount(sample.target, minlength=self.n_classes).all():
-            present, target = np.unique(sample.target, return_inverse=True)
-            classes = present if self.classes is None else self.classes[present]
-            sample = replace(sample, target=target, n_classes=len(present), classes=classes)
+        sample = replace(sample, response=sample.response.present())
         return replace(sample, X=_filled(sample))
 
 

@@ -20,7 +20,7 @@ _SPARE = 3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PValues:
     """A p-value for each column, and the number of probes behind them: 0 for a formula."""
 
     p_values: Floats
@@ -55,17 +55,17 @@ class Significance:
 
     def evidence(
         self, ranker: Ranker, sample: Sample, ranking: Ranking, seed: int, limit: int | None = None
-    ) -> Evidence:
+    ) -> PValues:
         notices = []
         if self.n_probes is None and ranking.p_values is not None:
             if sample.groups is None or len(np.unique(sample.groups)) == sample.n_rows:
-                return Evidence(ranking.p_values)
+                return PValues(ranking.p_values)
             message = "Rows of a group are not independent, so the p-values come from probes."
             notices.append(Notice("probes-for-groups", message))
         n_batches = ceil(self._wanted(ranker, sample.n_columns) / sample.n_columns)
         p_values = probe_p_values(ranker, sample, n_batches, limit=limit, seed=seed)
         n_probes = n_batches * sample.n_columns
-        return Evidence(p_values, n_probes, (*notices, *self._too_few(n_probes, sample.n_columns)))
+        return PValues(p_values, n_probes, (*notices, *self._too_few(n_probes, sample.n_columns)))
 
     def _wanted(self, ranker: Ranker, n_columns: int) -> int:
         if self.n_probes is None or self.n_probes is True:

@@ -70,7 +70,7 @@ class Resampling:
 
     def _halves(self, sample: Sample, seed: int) -> Iterator[Ints]:
         """Complementary pairs that balance the classes and keep groups whole."""
-        classes, rows = sample.target if sample.n_classes else None, Rows(sample.groups)
+        classes, rows = sample.response.strata, Rows(sample.groups)
         for pair_seed in np.random.SeedSequence(seed).generate_state(ceil(self.n_halves / 2)):
             yield from draw_folds(
                 sample.n_rows, 2, classes=classes, rows=rows, seed=pair_seed

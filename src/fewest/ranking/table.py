@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice
-from fewest.core.notebook import Grid, as_html
+from fewest.core.notebook import HtmlTable, as_html
+from fewest.data import Dataset
 from fewest.ranking.rankers import rank_columns
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
@@ -59,7 +59,7 @@ class RankTable:
             for each in self.columns
         ]
         header = ("Column", "Score", "p", "Adjusted p", "Chosen")
-        return as_html(headline, Grid(rows, header), notices=self.notices)
+        return as_html(headline, HtmlTable(rows, header), notices=self.notices)
 
 
 def rank_table(
@@ -93,7 +93,8 @@ def rank_table(
     --------
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(100, 4))
-    >>> rank_table(Dataset(X, ["a", "b", "c", "d"], 2 * X[:, 2] + X[:, 0])).chosen
+    >>> from fewest.data import make_dataset
+    >>> rank_table(make_dataset(X, 2 * X[:, 2] + X[:, 0], names=list("abcd"))).chosen
     ['c', 'a']
     """
     significance, sample = Significance(correction, level, n_probes), Sample.of(dataset)

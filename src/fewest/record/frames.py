@@ -11,7 +11,7 @@ from fewest.record.run import Record
 
 def feature_frame(record: Record) -> pl.DataFrame:
     frequencies = record.evidence.frequencies if record.evidence else {}
-    known = {name: each for each in record.insight.contributions for name in each.columns}
+    known = {name: each for each in record.search.contributions for name in each.columns}
     rows = [
         (
             name,
@@ -42,8 +42,8 @@ def frequency_frame(record: Record) -> pl.DataFrame:
 
 
 def curve_frame(record: Record) -> pl.DataFrame:
-    frame = pl.DataFrame([asdict(point) for point in record.insight.curve])
-    return frame.drop("cost") if record.insight.curve[0].cost is None else frame
+    frame = pl.DataFrame([asdict(point) for point in record.search.curve])
+    return frame.drop("cost") if record.search.curve[0].cost is None else frame
 
 
 def model_frame(record: Record) -> pl.DataFrame:
@@ -56,7 +56,7 @@ def model_frame(record: Record) -> pl.DataFrame:
             each.score,
             each.chosen,
         )
-        for each in record.insight.rivals
+        for each in record.search.rivals
     ]
     return pl.DataFrame(
         rows, schema=["model", "preparation", "selection", "size", "score", "chosen"], orient="row"

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from fewest.auto.insight import Insight, ModelSummary
 from fewest.auto.predictor import Predictor
+from fewest.auto.summary import ModelSummary, SearchSummary
 from fewest.core.errors import Notice
-from fewest.core.metrics import METRICS, Metric
-from fewest.record.held_out import HeldOutSummary
+from fewest.metrics import METRICS, Metric
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
+from fewest.targets import HeldOutSummary
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Record:
     notices: tuple[Notice, ...]
     cut_short: bool
     data: DataSummary
-    insight: Insight
+    search: SearchSummary
     provenance: Provenance
     schema: Schema
     predictor: Predictor

@@ -4,23 +4,21 @@ from math import floor, isfinite, log10
 
 from fewest.assessment.diagnosis.verdicts import verdict
 from fewest.core.errors import counted
-from fewest.core.metrics import Metric
+from fewest.metrics import Metric
 from fewest.record.run import Record
 from fewest.stats.estimate import Difference, Estimate
-
-PERCENTAGES = ("ber", "error", "accuracy", "balanced_accuracy")
 
 
 def figure(value: float, metric: Metric) -> str:
     """A value of the metric, to about the precision that it deserves.
 
-    >>> from fewest.core.metrics import METRICS
+    >>> from fewest.metrics import METRICS
     >>> figure(0.0567, METRICS["ber"]), figure(28734.2, METRICS["rmse"])
     ('5.7%', '28,734')
     """
-    if metric.name in PERCENTAGES:
+    if metric.unit == "percent":
         return f"{value:.1%}"
-    if metric.task == "classification" or metric.name == "r2":
+    if metric.unit == "fraction":
         return f"{value:.3f}"
     if value == 0 or not 1e-4 <= abs(value) < 1e12:
         return f"{value:.3g}"
@@ -46,11 +44,11 @@ def comparison(record: Record) -> str | None:
 
 def _claim(difference: Difference, rival: str, metric: Metric) -> str:
     def signed(value: float) -> str:
-        if metric.name in PERCENTAGES:
+        if metric.unit == "percent":
             return f"{100 * value:+.1f}"
         return f"{'-' if value < 0 else '+'}{figure(abs(value), metric)}"
 
-    unit = " points" if metric.name in PERCENTAGES else ""
+    unit = " points" if metric.unit == "percent" else ""
     span = f"{signed(difference.low)} to {signed(difference.high)}{unit}"
     if difference.low == difference.high == 0:
         return f"does the same as {rival}"
@@ -86,8 +84,8 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
         + (f": {', '.join(features[:most])}{more}" if features else ", since none helped"),
         "Model": str(record.model) + (f" on {record.model.preparation}" if features else ""),
     }
-    if record.insight.cost is not None:
-        lines["Cost"] = f"{record.insight.cost:,.10g}"
+    if record.search.cost is not None:
+        lines["Cost"] = f"{record.search.cost:,.10g}"
     if evidence is None:
         return lines | {"On new rows": "not estimated"}
     estimate = evidence.estimate
@@ -98,7 +96,7 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
     lines["Method"] = evidence.description
     if sentence := comparison(record):
         lines["Verdict"] = sentence
-    if len(leanest := record.insight.leanest) < len(features):
+    if len(leanest := record.search.leanest) < len(features):
         lines["Leaner"] = (
             f"{counted(len(leanest), 'column')} scored within one standard error in the search; "
             "--size-rule lean selects and assesses that."

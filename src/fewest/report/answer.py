@@ -8,22 +8,6 @@ from fewest.record.wording import figure
 from fewest.report.facts import chosen_size, is_one_pass, uses_suspect
 from fewest.report.names import legible
 
-MEANINGS = {
-    "ber": "The share of rows put in the wrong class, with every class counting equally.",
-    "error": "The share of rows put in the wrong class.",
-    "accuracy": "The share of rows put in the right class.",
-    "balanced_accuracy": "The share of rows put in the right class, each class counting equally.",
-    "auc": "The chance that a member of a class is ranked above a row that is not one.",
-    "average_precision": "How many of the rows ranked highest for a class belong to it.",
-    "f1": "A balance of finding a class's rows and raising no false alarms; 1 is perfect.",
-    "log_loss": "How surprising the true classes are under the predicted probabilities.",
-    "brier": "The mean squared miss of the predicted probabilities.",
-    "rmse": "The typical size of a miss, in the target's units; large misses count most.",
-    "mse": "The mean of the squared misses, in the target's units squared.",
-    "mae": "The mean size of a miss, in the target's units.",
-    "r2": "The share of the target's variance that is explained; 1 is perfect.",
-}
-
 _GRAVEST_FIRST = (
     "leak-suspect",
     "no-better-than-baseline",
@@ -104,7 +88,7 @@ def gauge(record: Record) -> Gauge | None:
 
 
 def leaner(record: Record) -> str | None:
-    count = len(record.insight.leanest)
+    count = len(record.search.leanest)
     if count >= len(record.features):
         return None
     subset = f"As few as {counted(count, 'column')}" if count else "A guess without columns"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from fewest.auto.insight import NO_MODEL, CurvePoint, Rival
+from fewest.auto.summary import NO_MODEL, CurvePoint, PipelineScore
 from fewest.core.errors import InputError
 from fewest.record import HeldOutSummary, Record
 
@@ -50,29 +50,29 @@ def held_out(record: Record) -> HeldOutSummary:
 
 def chosen_size(record: Record) -> int:
     """How many columns were chosen, with a bundle counted as one."""
-    offered = (each.size for each in record.insight.rivals if each.chosen)
+    offered = (each.size for each in record.search.rivals if each.chosen)
     return min([len(record.features), *offered])
 
 
 def was_refined(record: Record) -> bool:
     """Whether the final model's setting differs from the one with which it won."""
-    winners = (each.model for each in record.insight.rivals if each.chosen)
+    winners = (each.model for each in record.search.rivals if each.chosen)
     return any(each.setting != record.model.setting for each in winners)
 
 
-def ranked_models(record: Record) -> list[Rival]:
+def ranked_models(record: Record) -> list[PipelineScore]:
     """The pipelines and the guess without columns, best search score first."""
-    guess = Rival(NO_MODEL, 0, record.insight.curve[0].score, chosen=not record.features)
+    guess = PipelineScore(NO_MODEL, 0, record.search.curve[0].score, chosen=not record.features)
     sign = -1 if record.metric.gain else 1
     # Pipelines that differ only in how they choose are one and the same with all columns.
     distinct = {
         (str(each.model), each.score, *inputs(each, record)): each
-        for each in sorted([*record.insight.rivals, guess], key=lambda each: each.chosen)
+        for each in sorted([*record.search.rivals, guess], key=lambda each: each.chosen)
     }
     return sorted(distinct.values(), key=lambda each: (sign * each.score, not each.chosen))
 
 
-def inputs(rival: Rival, record: Record) -> list[str]:
+def inputs(rival: PipelineScore, record: Record) -> list[str]:
     """Phrases for what a model was given."""
     if not rival.size:
         return ["the baseline, with no columns"]
@@ -82,14 +82,14 @@ def inputs(rival: Rival, record: Record) -> list[str]:
 
 
 def has_costs(record: Record) -> bool:
-    return record.insight.curve[0].cost is not None
+    return record.search.curve[0].cost is not None
 
 
 def frontier(record: Record) -> Sequence[CurvePoint]:
     """The subsets that score better than every cheaper one, cheapest first."""
     sign = -1 if record.metric.gain else 1
     best: list[CurvePoint] = []
-    for point in sorted(record.insight.curve, key=lambda each: (each.cost, sign * each.score)):
+    for point in sorted(record.search.curve, key=lambda each: (each.cost, sign * each.score)):
         if not best or sign * point.score < sign * best[-1].score:
             best.append(point)
     return best

@@ -8,6 +8,7 @@ from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
 from fewest.report.names import legible
+from fewest.targets import KINDS
 
 _SIZE_RULES = {
     "auto": "Of the candidates not measurably worse than the best, the one with the "
@@ -46,7 +47,7 @@ def _data(record: Record) -> Iterator[str]:
 
 
 def _candidates(record: Record) -> Iterator[str]:
-    models = [each.model for each in record.insight.rivals]
+    models = [each.model for each in record.search.rivals]
     if not models:
         return
     search = option(record, "search")
@@ -70,18 +71,18 @@ def _constraints(record: Record) -> Iterator[str]:
 
 
 def _comparison(record: Record) -> Iterator[str]:
-    insight = record.insight
-    rows = f"a sample of {insight.n_rows:,} rows" * (insight.n_rows < record.data.n_rows)
+    search = record.search
+    rows = f"a sample of {search.n_rows:,} rows" * (search.n_rows < record.data.n_rows)
     yield (
-        f"We scored {counted(insight.n_candidates, 'combination')} of a pipeline and a number of "
-        f"columns on {counted(insight.n_folds, 'inner split')} of {rows or 'the rows'}, learning "
+        f"We scored {counted(search.n_candidates, 'combination')} of a pipeline and a number of "
+        f"columns on {counted(search.n_folds, 'inner split')} of {rows or 'the rows'}, learning "
         "the preparation of the columns, their selection and the model from each split's "
         "training rows only."
     )
     if is_one_pass(record):
         yield f"The candidate and setting with the best {record.metric.title} were chosen."
         return
-    racing = ", and those that fell behind could be dropped early" * (insight.n_folds > 1)
+    racing = ", and those that fell behind could be dropped early" * (search.n_folds > 1)
     yield f"Candidates were compared by {_smooth_loss(record)}{racing}."
     yield f"Settings were tuned {_TUNINGS[option(record, 'tune') or 'joint']}."
     yield _SIZE_RULES[record.provenance.size_rule]
@@ -128,12 +129,8 @@ def _assessment(record: Record) -> Iterator[str]:
 
 
 def _smooth_loss(record: Record) -> str:
-    name = record.metric_name
-    if record.metric.task == "regression":
-        return "absolute loss" if name == "mae" else "squared loss"
-    balance = "class-balanced " if name in ("ber", "balanced_accuracy") else ""
-    loss = "log loss" if name == "log_loss" else "Brier score"
-    return f"the {balance}{loss} of their calibrated probabilities"
+    metric = record.metric
+    return KINDS[metric.task].describe_surrogate(metric)
 
 
 def _series(items: Iterable[str]) -> str:

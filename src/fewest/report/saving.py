@@ -25,7 +25,7 @@ from fewest.report.pictures.diagnosis import (
     plot_decomposition,
     plot_learning_curve,
 )
-from fewest.report.pictures.plan import Plan, plot_plan, rows_needed
+from fewest.report.pictures.plan import Planned, plot_plan, rows_needed
 from fewest.report.pictures.search import plot_curve
 from fewest.report.svg import house_style
 
@@ -96,7 +96,7 @@ def _panels(result: object) -> list[Panel]:
             ]
         case RankTable():
             return [(plot_ranking, height_for(min(len(result.columns), MOST_ROWS)))]
-        case Plan():
+        case Planned():
             return [(plot_plan, height_for(len(rows_needed(result))))]
         case Run():
             return [(plot_curve, 1.2 * _CURVE_HEIGHT)]

@@ -7,7 +7,7 @@ from math import isfinite
 
 import numpy as np
 
-from fewest.auto.insight import Contribution
+from fewest.auto.summary import Contribution
 from fewest.core.arrays import Floats
 from fewest.record import Record
 from fewest.report.facts import chosen_size
@@ -40,7 +40,7 @@ class Mistake:
 
 def column_rows(record: Record) -> list[ColumnRow]:
     """The columns and bundles that were examined one by one, and the rest of a short list."""
-    examined = record.insight.contributions
+    examined = record.search.contributions
     covered = {name for each in examined for name in each.columns}
     rest = [name for name in record.features if name not in covered]
     room = len(rest) if len(examined) + len(rest) <= _SHORT_LIST else 0
@@ -49,7 +49,7 @@ def column_rows(record: Record) -> list[ColumnRow]:
     losses = [0 if (s := each.score_without) is None else sign * (s - whole) for each in shown]
     frequencies = record.evidence.frequencies if record.evidence else {}
     # Where every loss is within the noise, none may have a long bar.
-    nearest = min(record.insight.curve, key=lambda point: abs(point.size - chosen_size(record)))
+    nearest = min(record.search.curve, key=lambda point: abs(point.size - chosen_size(record)))
     lengths = bar_lengths(losses, full=2 * nearest.standard_error)
     return [
         ColumnRow(each, frequencies.get(each.columns[0]), loss)

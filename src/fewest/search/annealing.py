@@ -14,7 +14,7 @@ from fewest.core.space import Space
 from fewest.core.units import Subset
 from fewest.search.chance import has_choice, random_subset, trim
 from fewest.search.counting import smallest_size
-from fewest.search.moves import Point, addable, score
+from fewest.search.moves import Visit, addable, score
 from fewest.search.strategy import Steps, Strategy
 
 _ADD, _DROP = 0, 1
@@ -79,7 +79,7 @@ def acceptance(loss: float, new_loss: float, temperature: float) -> float:
     return exp((loss - new_loss) / temperature) if temperature > 0 else 0.0
 
 
-def _typical_change(space: Space, point: Point, random: Generator) -> Steps[float]:
+def _typical_change(space: Space, point: Visit, random: Generator) -> Steps[float]:
     losses = [point.loss]
     for _ in range(_WARM_UP_STEPS):
         point = yield from _neighbour(space, point, random)
@@ -88,12 +88,12 @@ def _typical_change(space: Space, point: Point, random: Generator) -> Steps[floa
     return float(changes.mean()) if changes.size else 0.0
 
 
-def _neighbour(space: Space, point: Point, random: Generator) -> Steps[Point]:
+def _neighbour(space: Space, point: Visit, random: Generator) -> Steps[Visit]:
     batch = _random_move(space, point.subset, random)
     if batch is None:
         return point
     losses = yield batch
-    return Point(batch.subset(0), float(losses[0]))
+    return Visit(batch.subset(0), float(losses[0]))
 
 
 def _random_move(space: Space, subset: Subset, random: Generator) -> Additions | Removals | None:

@@ -8,7 +8,7 @@ from fewest.core.batches import Additions
 from fewest.core.checks import check_count
 from fewest.core.space import Space, unit_costs
 from fewest.core.units import Subset
-from fewest.search.moves import Mover, Point, addable, best_few
+from fewest.search.moves import Mover, Visit, addable, best_few
 from fewest.search.sequential import Greedy, forward_length
 from fewest.search.strategy import Steps
 
@@ -51,7 +51,7 @@ class Beam(Greedy):
         return first_step + self.width * (forward_length(space) - first_step)
 
     def _best_children(
-        self, mover: Mover, start: Point, parent: Subset
+        self, mover: Mover, start: Visit, parent: Subset
     ) -> Steps[dict[Subset, float]]:
         space = mover.space
         batch = Additions(parent, addable(space, parent))

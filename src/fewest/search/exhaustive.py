@@ -19,7 +19,7 @@ from fewest.search.counting import (
     log_subsets,
     smallest_size,
 )
-from fewest.search.moves import Mover, Point, supersets
+from fewest.search.moves import Mover, Visit, supersets
 from fewest.search.strategy import Steps, Strategy
 
 _ROUNDING = 1e-9
@@ -119,7 +119,7 @@ class BranchAndBound(Strategy):
             # The unit missed most heads the largest branch, which is then the likeliest to be cut.
             order = np.argsort(-losses, kind="stable")
             for rank, position in enumerate(order):
-                child = Point(batch.subset(position), losses[position])
+                child = Visit(batch.subset(position), losses[position])
                 if child.loss < records[len(child.subset)] and space.allows(child.subset):
                     records[len(child.subset)] = child.loss
                 stack.append((child, loose[order[rank + 1 :]]))
@@ -127,7 +127,7 @@ class BranchAndBound(Strategy):
     def revisits(self, space: Space) -> bool:
         return False
 
-    def _may_set_record(self, point: Point, sizes: Ints, records: Floats) -> bool:
+    def _may_set_record(self, point: Visit, sizes: Ints, records: Floats) -> bool:
         if len(sizes) == 0 or point.loss == np.inf:
             return len(sizes) > 0
         lowest = point.loss if self.bound is None else self.bound(*point, sizes)

@@ -8,11 +8,11 @@ from fewest.core.checks import check_count
 from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.search.counting import smallest_size
-from fewest.search.moves import Mover, Point, addable
+from fewest.search.moves import Mover, Visit, addable
 from fewest.search.sequential import Backward, Greedy, forward_length
 from fewest.search.strategy import Steps
 
-Step = Callable[[Point], Steps[Point | None]]
+Step = Callable[[Visit], Steps[Visit | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ class PlusMinus(Greedy):
             point = yield from _repeat(mover.restore, point, self.plus)
 
 
-def _repeat(step: Step, point: Point, times: int) -> Steps[Point]:
+def _repeat(step: Step, point: Visit, times: int) -> Steps[Visit]:
     for _ in range(times):
         point = (yield from step(point)) or point
     return point
@@ -132,9 +132,9 @@ class _Records:
     """The best point of each size that a walk has stood on. They only improve, so it ends."""
 
     def __init__(self) -> None:
-        self._best: dict[int, Point] = {}
+        self._best: dict[int, Visit] = {}
 
-    def float_back(self, point: Point, undo: Step) -> Steps[Point]:
+    def float_back(self, point: Visit, undo: Step) -> Steps[Visit]:
         """From the record of ``point``'s size, undo steps for as long as each sets a record."""
         self._offer(point)
         point = self._best[len(point.subset)]
@@ -145,10 +145,10 @@ class _Records:
             point = undone
         return point
 
-    def _depth(self, point: Point) -> int:
+    def _depth(self, point: Visit) -> int:
         return abs(len(point.subset) - next(iter(self._best)))
 
-    def _offer(self, point: Point) -> bool:
+    def _offer(self, point: Visit) -> bool:
         record = self._best.get(len(point.subset))
         is_record = record is None or is_better(point.loss, record.loss)
         if is_record:

@@ -12,7 +12,7 @@ from fewest.core.errors import InputError
 from fewest.core.space import Space, unit_costs
 from fewest.core.units import Subset
 from fewest.search.counting import MOST_SUBSETS, largest_size, smallest_size
-from fewest.search.moves import Mover, Point, removable, supersets
+from fewest.search.moves import Mover, Visit, removable, supersets
 from fewest.search.sequential import Greedy
 from fewest.search.strategy import Steps
 
@@ -66,7 +66,7 @@ class Generalized(_Grouped):
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
         space = mover.space
-        point: Point | None = yield from mover.start()
+        point: Visit | None = yield from mover.start()
         while point and len(point.subset) < space.max_size:
             largest = min(len(point.subset) + self.group_size, space.max_size)
             # Under a budget smaller groups compete too, or a dear column could find no partner.
@@ -91,7 +91,7 @@ class GeneralizedBackward(_Grouped):
     """
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
-        point: Point | None = yield from mover.start_full()
+        point: Visit | None = yield from mover.start_full()
         while point and (spare := len(point.subset) - smallest_size(mover.space)) > 0:
             batches = _reductions(mover.space, point.subset, min(self.group_size, spare))
             point = yield from _best_of(mover, point, batches)
@@ -115,15 +115,15 @@ def _reductions(space: Space, subset: Subset, count: int, after: int = -1) -> It
 
 
 def _best_of(
-    mover: Mover, origin: Point, batches: Iterable[Additions | Removals]
-) -> Steps[Point | None]:
+    mover: Mover, origin: Visit, batches: Iterable[Additions | Removals]
+) -> Steps[Visit | None]:
     space, best, best_priority = mover.space, None, np.inf
     for batch in batches:
         losses = yield batch
         moved = abs(space.cost(batch.base) - space.cost(origin.subset))
         priorities = mover.for_cost(origin, moved + unit_costs(space)[batch.candidates], losses)
         position = tied_for_best(priorities)[0 if isinstance(batch, Additions) else -1]
-        rival, priority = Point(batch.subset(position), losses[position]), priorities[position]
+        rival, priority = Visit(batch.subset(position), losses[position]), priorities[position]
         if (
             best is None
             or is_better(priority, best_priority)

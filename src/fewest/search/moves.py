@@ -13,16 +13,16 @@ from fewest.core.units import Subset
 from fewest.search.strategy import Steps
 
 
-class Point(NamedTuple):
+class Visit(NamedTuple):
     """Where a search stands."""
 
     subset: Subset
     loss: float
 
 
-def score(subset: Subset) -> Steps[Point]:
+def score(subset: Subset) -> Steps[Visit]:
     losses = yield Subsets([subset])
-    return Point(subset, float(losses[0]))
+    return Visit(subset, float(losses[0]))
 
 
 def addable(space: Space, subset: Subset) -> Ints:
@@ -52,16 +52,16 @@ class Mover:
     space: Space
     thrifty: bool = False
 
-    def start(self) -> Steps[Point]:
+    def start(self) -> Steps[Visit]:
         """The kept units. Only thrift needs to know their loss."""
         if self.thrifty:
             return (yield from score(self.space.kept))
-        return Point(self.space.kept, np.inf)
+        return Visit(self.space.kept, np.inf)
 
-    def start_full(self) -> Steps[Point]:
+    def start_full(self) -> Steps[Visit]:
         return (yield from score(tuple(range(self.space.n_units))))
 
-    def add(self, point: Point, candidates: Ints | None = None) -> Steps[Point | None]:
+    def add(self, point: Visit, candidates: Ints | None = None) -> Steps[Visit | None]:
         """The best subset with one more unit, or None if no unit can join."""
         units = addable(self.space, point.subset) if candidates is None else candidates
         if len(units) == 0:
@@ -69,9 +69,9 @@ class Mover:
         batch = Additions(point.subset, units)
         losses = yield batch
         best = tied_for_best(self.priorities(point, units, losses))[0]
-        return Point(batch.subset(best), float(losses[best]))
+        return Visit(batch.subset(best), float(losses[best]))
 
-    def drop(self, point: Point) -> Steps[Point | None]:
+    def drop(self, point: Visit) -> Steps[Visit | None]:
         """The best subset with one unit fewer, or None if no unit can leave."""
         units = removable(self.space, point.subset)
         if len(units) == 0:
@@ -79,22 +79,22 @@ class Mover:
         batch = Removals(point.subset, units)
         losses = yield batch
         best = tied_for_best(self.priorities(point, units, losses))[-1]
-        return Point(batch.subset(best), float(losses[best]))
+        return Visit(batch.subset(best), float(losses[best]))
 
-    def priorities(self, point: Point, units: Ints, losses: Floats) -> Floats:
+    def priorities(self, point: Visit, units: Ints, losses: Floats) -> Floats:
         """One figure for each move from ``point``; the lowest is the best."""
         if not self.thrifty:
             return losses
         return self.for_cost(point, unit_costs(self.space)[units], losses)
 
-    def for_cost(self, point: Point, costs: Floats, losses: Floats) -> Floats:
+    def for_cost(self, point: Visit, costs: Floats, losses: Floats) -> Floats:
         """As ``priorities``, for moves that spend or save these ``costs``."""
         if not self.thrifty or point.loss == np.inf:
             return losses
         nearly_free = 1e-9 * (unit_costs(self.space).max() or 1)
         return (losses - point.loss) / np.maximum(costs, nearly_free)
 
-    def restore(self, point: Point) -> Steps[Point | None]:
+    def restore(self, point: Visit) -> Steps[Visit | None]:
         """Put the best unit back. Limits bind only once a shrinking search is inside them."""
         space, subset = self.space, point.subset
         if len(subset) < space.max_size and space.allows(subset):

@@ -9,7 +9,7 @@ from fewest.core.batches import Removals
 from fewest.core.checks import check_count, check_number
 from fewest.core.space import Space
 from fewest.search.counting import largest_size, smallest_size
-from fewest.search.moves import Mover, Point, addable, removable, score
+from fewest.search.moves import Mover, Visit, addable, removable, score
 from fewest.search.strategy import Steps, Strategy
 
 
@@ -67,7 +67,7 @@ class Forward(Greedy):
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
         random = np.random.default_rng(seed) if self.sample else None
-        point: Point | None = yield from mover.start()
+        point: Visit | None = yield from mover.start()
         while point is not None:
             units = addable(mover.space, point.subset)
             if random and self.sample and len(units) > self.sample:
@@ -104,7 +104,7 @@ class Backward(Greedy):
         check_number("fraction", self.fraction, below=1)
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:
-        point: Point | None = yield from mover.start_full()
+        point: Visit | None = yield from mover.start_full()
         while point is not None and len(point.subset) > smallest_size(mover.space):
             count = self._n_dropped(mover.space, len(point.subset))
             point = yield from mover.drop(point) if count == 1 else _drop_many(mover, point, count)
@@ -125,7 +125,7 @@ class Backward(Greedy):
         return max(1, min(int(self.fraction * (size - len(space.kept))), size - floor))
 
 
-def _drop_many(mover: Mover, point: Point, count: int) -> Steps[Point]:
+def _drop_many(mover: Mover, point: Visit, count: int) -> Steps[Visit]:
     """Drop the ``count`` units that are missed least when each is left out alone."""
     space, subset = mover.space, point.subset
     units = removable(space, subset)

@@ -13,33 +13,36 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
+from fewest.core.constraints import Constraints, build_constraints
 from fewest.core.errors import FewestWarning, InputError, Notice, listing
 from fewest.core.folds import Folds
-from fewest.core.menu import Menu, build_menu
-from fewest.core.metrics import Metric, Task
-from fewest.core.problem import Problem, Scorer
-from fewest.core.rows import Rows
-from fewest.core.targets import target_for_fit
 from fewest.core.units import Subset
+from fewest.data import Dataset, Problem, Scorer, checked_table, make_dataset
+from fewest.data.entrance import column_labels, index_notices, pandas_index
+from fewest.metrics import Metric, Task
 from fewest.selectors.findings import Findings, twin_notices
-from fewest.selectors.inputs import (
-    Inputs,
-    checked_table,
-    with_likeliest_task,
-)
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized
+from fewest.targets.checks import target_for_fit
+from fewest.targets.guessing import likeliest_in_an_array
 
 if TYPE_CHECKING:
     import polars as pl
 
-_WARNED = ("candidates-failed", "splits-ignore-rows", "slow-refit", "weights-not-passed")
+_WARNED = (
+    "candidates-failed",
+    "splits-ignore-rows",
+    "slow-refit",
+    "weights-not-passed",
+    "inner-splits-ignore-rows",
+    "index-differs",
+)
 
 
 class BaseSelector(SelectorMixin, BaseEstimator):
     """A scikit-learn selector with fewest's constraints.
 
-    A subclass stores the parameters annotated below. Its ``fit`` calls ``_read``, ``_menu``,
+    A subclass stores the parameters annotated below. Its ``fit`` calls ``_read``, ``_constraints``,
     ``_problem`` if it cross-validates, ``_keep_findings`` if it scores subsets, and ``_select``.
     """
 
@@ -97,14 +100,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         return self._findings
 
     def _chosen_from_frame(self, X: Data) -> Data:
-        positions = {name: position for position, name in enumerate(X.columns)}
-        if not hasattr(self, "feature_names_in_") or not all(isinstance(n, str) for n in positions):
+        """By label, where both frames have labels of one kind. Otherwise by position."""
+        positions = {label: position for position, label in enumerate(column_labels(X))}
+        labels = getattr(self, "feature_names_in_", getattr(self, "_labels", []))
+        is_named = all(isinstance(label, str) for label in X.columns)
+        if len(labels) == 0 or is_named != hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
             return take_columns(X, np.flatnonzero(self.support_))
-        wanted = self.feature_names_in_[self.support_]
-        if missing := [name for name in wanted if name not in positions]:
+        wanted = [labels[column] for column in np.flatnonzero(self.support_)]
+        if missing := [label for label in wanted if label not in positions]:
             raise InputError(f"X lacks the selected {listing(missing)}. Add them.")
-        return take_columns(X, np.array([positions[name] for name in wanted], dtype=np.intp))
+        return take_columns(X, np.array([positions[label] for label in wanted], dtype=np.intp))
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -134,25 +140,32 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         time: Any = None,
         *,
         task: Task | None = None,
-    ) -> Inputs:
+    ) -> Dataset:
         """Check the arguments of ``fit``. The task is the estimator's, or else the target's."""
         self.__dict__.pop("support_", None)
         self._findings: Findings | None = None
         self.notices_: list[Notice] = []
-        X = checked_table(X, keep_text=_is_composite(self.estimator))
+        X = checked_table(
+            X, holds="cells" if _is_composite(self.estimator) else "numbers", by="csc"
+        )
         names = self._learn_columns(X)
-        target, classes = target_for_fit(y, X.shape[0], task or task_of(self.estimator))
-        rows = Rows.checked(len(target), groups, time, sample_weight)
-        inputs = Inputs(X, names, target, classes, rows)
-        self._keeps_frames = is_frame(X) and bool(inputs.coded[1].any())
-        return inputs
+        target = target_for_fit(y, X.shape[0], task or task_of(self.estimator))
+        data = make_dataset(X, target, groups=groups, time=time, weights=sample_weight, names=names)
+        self._tell(
+            *index_notices(
+                pandas_index(X), y=y, groups=groups, time=time, sample_weight=sample_weight
+            )
+        )
+        self._keeps_frames = is_frame(X) and bool(data.coded[1].any())
+        return data
 
-    def _guess_task(self, inputs: Inputs, remedy: str) -> Inputs:
-        inputs, notices = with_likeliest_task(inputs, remedy)
+    def _guess_task(self, data: Dataset, remedy: str) -> Dataset:
+        response, notices = likeliest_in_an_array(data.response, remedy)
         self._tell(*notices)
-        return inputs
+        return replace(data, response=response)
 
     def _learn_columns(self, X: Data) -> Sequence[str]:
+        self._labels = column_labels(X) if is_frame(X) else []
         if type(X) is np.ndarray:
             self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
@@ -162,36 +175,36 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             return self.feature_names_in_.tolist()
         return default_names(X.shape[1])
 
-    def _menu(self, inputs: Inputs) -> Menu:
+    def _constraints(self, data: Dataset) -> Constraints:
         """The units and sizes on offer. Gaps are refused unless the estimator may take them."""
-        menu = build_menu(
-            inputs.names,
+        constraints = build_constraints(
+            data.names,
             keep=self.keep,
             drop=self.drop,
             bundles=self.bundle,
             costs=self.costs,
             budget=self.budget,
             max_features=self.max_features,
+            labels=self._labels,
         )
         if not _may_take_gaps(self.estimator):
-            inputs.refuse_gaps(type(self.estimator).__name__, menu.units.members)
-        return replace(menu, space=sized(menu.space, self.n_features))
+            data.refuse_gaps(type(self.estimator).__name__, constraints.units.members)
+        return replace(constraints, space=sized(constraints.space, self.n_features))
 
-    def _metric(self, scoring: Any, model: Estimator, inputs: Inputs) -> Metric | Scorer:
-        metric = resolve_scoring(scoring, model, inputs)
-        if getattr(metric, "name", None) == "r2" and (inputs.target == inputs.target[0]).all():
+    def _metric(self, scoring: Any, model: Estimator, data: Dataset) -> Metric | Scorer:
+        metric = resolve_scoring(scoring, model, data)
+        if getattr(metric, "is_relative", False) and (data.target == data.target[0]).all():
             raise InputError("y is constant, so no column can explain it. Check the target.")
-        self._tell(*positive_class_notices(scoring, inputs.classes))
+        self._tell(*positive_class_notices(scoring, data.classes))
         return metric
 
-    def _problem(self, inputs: Inputs, menu: Menu, folds: Folds) -> Problem:
+    def _problem(self, data: Dataset, constraints: Constraints, folds: Folds) -> Problem:
         """The question to answer, from ``estimator`` and ``scoring``."""
         self._tell(*folds.notices)
-        metric = self._metric(self.scoring, self.estimator, inputs)
+        metric = self._metric(self.scoring, self.estimator, data)
         is_plain = isinstance(metric, Metric) and _ignores_frames(self.estimator)
-        X = inputs.coded[0] if is_plain and not self._keeps_frames else inputs.X
-        weights = inputs.rows.weights
-        return Problem(X, inputs.target, inputs.classes, weights, folds, metric, menu.units)
+        X = data.coded[0] if is_plain and not self._keeps_frames else data.X
+        return Problem(replace(data, X=X), folds, metric, constraints.units)
 
     def _tell(self, *notices: Notice) -> None:
         """Record notices, and warn too of those that the user cannot have meant."""
@@ -202,15 +215,17 @@ class BaseSelector(SelectorMixin, BaseEstimator):
 
     def _keep_findings(self, findings: Findings) -> None:
         self._findings = findings
-        self.selection_score_ = float(findings.as_score(findings.chosen.loss))
+        self.selection_score_ = float(findings.offset - findings.chosen.loss)
 
-    def _select(self, menu: Menu, subset: Subset, twins: Mapping[str, list[str]]) -> None:
+    def _select(
+        self, constraints: Constraints, subset: Subset, twins: Mapping[str, list[str]]
+    ) -> None:
         """Record the answer, and the exact copies of its columns."""
-        names = map(menu.name, subset) if twins else ()
+        names = map(constraints.name, subset) if twins else ()
         self.twins_ = {name: twins[name] for name in names if name in twins}
         self._tell(*twin_notices(self.twins_))
         support = np.zeros(self.n_features_in_, dtype=bool)
-        support[menu.units.columns(subset)] = True
+        support[constraints.units.columns(subset)] = True
         self.n_features_to_select_ = len(subset)
         self.support_ = support
 

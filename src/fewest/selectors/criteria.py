@@ -1,8 +1,6 @@
 """The criteria that a wrapper can search by, each checked against the estimator and the rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +9,21 @@ from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, Notice, unknown
-from fewest.core.metrics import Metric
-from fewest.core.problem import Problem
 from fewest.core.space import Space
 from fewest.core.units import Units
+from fewest.data import Dataset, Problem
 from fewest.engines.virtual import virtual_obstacle
-from fewest.evaluation.criteria.correlation import CorrelationEvaluator
-from fewest.evaluation.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
-from fewest.evaluation.criteria.virtual import VirtualEvaluator
-from fewest.evaluation.evaluator import Evaluator
-from fewest.evaluation.incremental import make_evaluator
-from fewest.evaluation.workers import Workers
+from fewest.execution.workers import Workers
+from fewest.metrics import Metric
 from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
-from fewest.selectors.inputs import Inputs
-from fewest.selectors.scoring import as_score
+from fewest.selectors.scoring import score_offset
 from fewest.selectors.wrapper_setup import Setup
+from fewest.wrapper.criteria.correlation import CorrelationEvaluator
+from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
+from fewest.wrapper.criteria.virtual import VirtualEvaluator
+from fewest.wrapper.evaluator import Evaluator
+from fewest.wrapper.incremental import make_evaluator
 
 CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs")
 
@@ -42,22 +39,22 @@ _APPROXIMATE = Notice(
 
 
 @dataclass(frozen=True)
-class Judge:
-    """An evaluator, and the way from its losses to scores, where larger is better."""
+class Criterion:
+    """An evaluator, whose losses are taken from ``offset`` to give scores, where larger is better."""
 
     evaluator: Evaluator
-    as_score: Callable[[Any], Any]
+    offset: float
     notices: tuple[Notice, ...] = ()
 
 
-def check_criterion(criterion: str, estimator: Estimator, scoring: Any, inputs: Inputs) -> None:
+def check_criterion(criterion: str, estimator: Estimator, scoring: Any, data: Dataset) -> None:
     if criterion not in CRITERIA:
         raise unknown("criterion", criterion, CRITERIA)
-    if reason := _obstacle(criterion, estimator, scoring, inputs):
+    if reason := _obstacle(criterion, estimator, scoring, data):
         raise InputError(f"criterion={criterion!r} {reason}.")
 
 
-def _obstacle(criterion: str, estimator: Estimator, scoring: Any, inputs: Inputs) -> str | None:
+def _obstacle(criterion: str, estimator: Estimator, scoring: Any, data: Dataset) -> str | None:
     if criterion in ("cv", "virtual_loo"):
         if not hasattr(estimator, "fit") or isinstance(estimator, type):
             return f"needs an estimator such as Ridge(), not {estimator!r}"
@@ -65,7 +62,7 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, inputs: Inputs
         return "is its own score. Leave scoring out, or use criterion='cv'"
     if criterion in ("cv", "cfs"):
         return None
-    if inputs.rows.groups is not None or inputs.rows.time is not None:
+    if data.rows.groups is not None or data.rows.time is not None:
         return "treats rows as independent. With groups or time, use criterion='cv'"
     if criterion == "virtual_loo":
         reason = virtual_obstacle(estimator)
@@ -75,7 +72,7 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, inputs: Inputs
     return "is for plain least squares. Use LinearRegression(), or criterion='cv'"
 
 
-def make_judge(
+def make_criterion(
     criterion: str,
     estimator: Estimator,
     setup: Setup,
@@ -83,11 +80,11 @@ def make_judge(
     *,
     engine: str,
     racing: bool,
-) -> Judge:
+) -> Criterion:
     if criterion == "cfs":
-        return _correlation(setup.inputs, setup.menu.units)
+        return _correlation(setup.data, setup.constraints.units)
     if setup.problem is None:
-        return _least_squares(criterion, estimator, setup.inputs, setup.menu.units)
+        return _least_squares(criterion, estimator, setup.data, setup.constraints.units)
     if criterion == "virtual_loo":
         return _virtual(estimator, setup.problem, workers, engine=engine)
     return _cross_validated(estimator, setup.problem, workers, engine=engine, racing=racing)
@@ -95,45 +92,43 @@ def make_judge(
 
 def _cross_validated(
     estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, racing: bool = False
-) -> Judge:
+) -> Criterion:
     evaluator = make_evaluator(
         estimator, problem, engine=engine, racing=racing, workers=workers, threads=workers.jobs
     )
-    return Judge(evaluator, partial(as_score, problem.metric), getattr(evaluator, "notices", ()))
+    return Criterion(evaluator, score_offset(problem.metric), getattr(evaluator, "notices", ()))
 
 
-def _virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine: str) -> Judge:
+def _virtual(estimator: Estimator, problem: Problem, workers: Workers, *, engine: str) -> Criterion:
     """Leave-one-out from one fit a subset, or from none where an engine can do it."""
     if not isinstance(problem.metric, Metric):
         raise InputError("criterion='virtual_loo' needs a built-in metric. Name one as scoring.")
     if engine == "refit" or type(estimator) in _LINEAR:
-        judge = _cross_validated(estimator, problem, workers, engine=engine)
-        if engine == "refit" or judge.evaluator.engine != "refit":
-            return judge
+        made = _cross_validated(estimator, problem, workers, engine=engine)
+        if engine == "refit" or made.evaluator.engine != "refit":
+            return made
     evaluator = VirtualEvaluator(estimator, problem, workers)
     notices = () if type(estimator) in (*_LINEAR, KernelRidge) else (_APPROXIMATE,)
-    return Judge(evaluator, partial(as_score, problem.metric), notices)
+    return Criterion(evaluator, score_offset(problem.metric), notices)
 
 
-def _least_squares(criterion: str, estimator: Estimator, inputs: Inputs, units: Units) -> Judge:
-    X = inputs.numbers(f"criterion={criterion!r}", units.members)
+def _least_squares(criterion: str, estimator: Estimator, data: Dataset, units: Units) -> Criterion:
+    X = data.numbers(f"criterion={criterion!r}", units.members)
     intercept = estimator is None or estimator.fit_intercept
     evaluator = LeastSquaresEvaluator(
-        criterion, X, inputs.target, inputs.rows.weights, units, intercept=intercept
+        criterion, X, data.target, data.rows.weights, units, intercept=intercept
     )
-    return Judge(evaluator, partial(np.subtract, 1 if evaluator.gain else 0))
+    return Criterion(evaluator, float(evaluator.gain))
 
 
-def _correlation(inputs: Inputs, units: Units) -> Judge:
-    X, weights = inputs.numbers("criterion='cfs'", units.members), inputs.rows.weights
-    return Judge(
-        CorrelationEvaluator(X, inputs.target, inputs.n_classes, weights, units), np.negative
-    )
+def _correlation(data: Dataset, units: Units) -> Criterion:
+    X, weights = data.numbers("criterion='cfs'", units.members), data.rows.weights
+    return Criterion(CorrelationEvaluator(X, data.target, data.n_classes, weights, units), 0.0)
 
 
-def suit_search(strategy: Strategy, space: Space, judge: Judge) -> tuple[Strategy, Space]:
+def suit_search(strategy: Strategy, space: Space, criterion: Criterion) -> tuple[Strategy, Space]:
     """Use what a least-squares criterion knows: a largest size, and a bound to prune by."""
-    evaluator = judge.evaluator
+    evaluator = criterion.evaluator
     if not isinstance(evaluator, LeastSquaresEvaluator):
         return strategy, space
     if max(space.min_size, len(space.kept), 1) > evaluator.most_columns:

@@ -1,14 +1,14 @@
 """What a finished search has to say: its answer, its tables and its notices."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
+from fewest.core.constraints import Constraints
 from fewest.core.errors import InputError, Notice, listing
-from fewest.core.menu import Menu
-from fewest.evaluation.archive import Archive, Record
-from fewest.evaluation.sizes import lowest_loss, standard_error
 from fewest.selectors.sizes import SizeRule
+from fewest.wrapper.archive import Archive, ScoredSubset
+from fewest.wrapper.sizes import lowest_loss, standard_error
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,26 +22,27 @@ OVERFITS = Notice(
 
 @dataclass(frozen=True)
 class Findings:
-    """Records in the user's terms. The frames are built only when they are asked for."""
+    """Scored subsets in the user's terms. The frames are built only when they are asked for."""
 
-    menu: Menu
-    as_score: Callable[[Any], Any]
-    chosen: Record
-    by_size: Sequence[Record]
-    frontier: Sequence[Record]
+    constraints: Constraints
+    offset: float
+    """A score is this less the loss."""
+    chosen: ScoredSubset
+    by_size: Sequence[ScoredSubset]
+    frontier: Sequence[ScoredSubset]
 
     @classmethod
     def of(
-        cls, menu: Menu, as_score: Callable[[Any], Any], archive: Archive, chosen: Record
+        cls, constraints: Constraints, offset: float, archive: Archive, chosen: ScoredSubset
     ) -> Self:
         return cls(
-            menu, as_score, chosen, list(archive.best_by_size().values()), archive.frontier()
+            constraints, offset, chosen, list(archive.best_by_size().values()), archive.frontier()
         )
 
-    def frame(self, records: Sequence[Record]) -> "pl.DataFrame":
+    def frame(self, records: Sequence[ScoredSubset]) -> "pl.DataFrame":
         import polars as pl
 
-        menu = self.menu
+        constraints = self.constraints
         schema = {
             "size": pl.Int64,
             "features": pl.List(pl.String),
@@ -54,11 +55,11 @@ class Findings:
         rows = [
             (
                 len(record.subset),
-                [menu.name(unit) for unit in record.subset],
-                menu.space.cost(record.subset),
-                float(self.as_score(record.loss)),
+                [constraints.name(unit) for unit in record.subset],
+                constraints.space.cost(record.subset),
+                float(self.offset - record.loss),
                 standard_error(record) if len(record.fold_losses) > 1 else None,
-                self.as_score(record.fold_losses).tolist(),
+                (self.offset - record.fold_losses).tolist(),
                 record.subset == self.chosen.subset,
             )
             for record in records
@@ -66,7 +67,7 @@ class Findings:
         return pl.DataFrame(rows, schema=schema, orient="row")  # type: ignore[arg-type]
 
 
-def choose(archive: Archive, rule: SizeRule) -> Record:
+def choose(archive: Archive, rule: SizeRule) -> ScoredSubset:
     """The answer among the sizes wanted; for a search that was cut short, the best so far."""
     space, records = archive.space, archive.best_by_size()
     if archive.cut_short and max(records, default=0) <= len(space.kept) < space.max_size:

@@ -1,6 +1,6 @@
 """Filter and embedded orders, cut by a count, a test, probes, stability or cross-validation."""
 
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,31 +9,30 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.checks import seed_from
+from fewest.core.constraints import Constraints
 from fewest.core.errors import InputError, plain_interruptions, unknown
-from fewest.core.menu import Menu
-from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.data import Dataset, Problem
 from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
 from fewest.ranking.stability import Resampling, false_selection_bound
 from fewest.selectors.base import BaseSelector, task_of
 from fewest.selectors.findings import Findings
-from fewest.selectors.inputs import Inputs
 from fewest.selectors.narrowing import without_copies
 from fewest.selectors.ranking_curve import SizeCurve
-from fewest.selectors.ranking_cuts import Orders
+from fewest.selectors.ranking_cuts import UnitOrders
 from fewest.selectors.ranking_models import default_model
 from fewest.selectors.samples import to_sample
-from fewest.selectors.scoring import as_score
+from fewest.selectors.scoring import score_offset
 from fewest.selectors.sizes import size_rule
 from fewest.selectors.splits import draw_splits
+from fewest.targets import KINDS
 
 if TYPE_CHECKING:
     import polars as pl
 
 _CUTS = ("auto", "cv", "test", "probes", "stability")
-_TASKS = ("classification", "regression")
 _LEARNED_BY_SOME_CUTS = (
     "p_values_",
     "adjusted_p_values_",
@@ -167,15 +166,17 @@ class RankingSelector(BaseSelector):
         self._check_options()
         for name in vars(self).keys() & _LEARNED_BY_SOME_CUTS:
             delattr(self, name)
-        inputs = self._read_with_task(X, y, groups, sample_weight, time)
-        menu = self._menu(inputs)
-        distinct, twins = without_copies(menu, inputs)
-        sample = to_sample(inputs, menu.units.members)
-        orders = Orders.of(self.ranker, sample, menu, distinct, seed_from(self.random_state))
-        subset = self._cut(orders, inputs, sample)
+        data = self._read_with_task(X, y, groups, sample_weight, time)
+        constraints = self._constraints(data)
+        distinct, twins = without_copies(constraints, data)
+        sample = to_sample(data, constraints.units.members)
+        orders = UnitOrders.of(
+            self.ranker, sample, constraints, distinct, seed_from(self.random_state)
+        )
+        subset = self._cut(orders, data, sample)
         self.scores_ = orders.ranker.by_column(orders.ranking.scores)
         self.order_ = orders.ranker.columns[orders.ranking.order]
-        self._select(menu, subset, twins)
+        self._select(constraints, subset, twins)
         return self
 
     @property
@@ -207,29 +208,29 @@ class RankingSelector(BaseSelector):
         resolve_ranker(self.ranker)
         if self.cut not in _CUTS:
             raise unknown("cut", self.cut, _CUTS)
-        if self.task is not None and self.task not in _TASKS:
-            raise unknown("task", self.task, _TASKS)
+        if self.task is not None and self.task not in tuple(KINDS):
+            raise unknown("task", self.task, KINDS)
         if self.cut not in ("auto", "cv") and self.n_features != "auto":
             raise InputError(
                 f"cut={self.cut!r} decides the size, so n_features cannot. "
                 "Use max_features to cap it."
             )
 
-    def _read_with_task(self, *arguments: Any) -> Inputs:
+    def _read_with_task(self, *arguments: Any) -> Dataset:
         task = self.task or task_of(self.estimator) or task_of(self.ranker)
-        inputs = self._read(*arguments, task=task)
-        return inputs if task else self._guess_task(inputs, "set task='{}'")
+        data = self._read(*arguments, task=task)
+        return data if task else self._guess_task(data, "set task='{}'")
 
-    def _cut(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
+    def _cut(self, orders: UnitOrders, data: Dataset, sample: Sample) -> Subset:
         if self.cut in ("test", "probes"):
             return self._significant(orders)
         if self.cut == "stability":
             return self._stable(orders)
         if self.cut == "auto" and not isinstance(self.n_features, str | tuple | list):
             return orders.first(orders.overall, orders.space.min_size)
-        return self._best_size(orders, inputs, sample)
+        return self._best_size(orders, data, sample)
 
-    def _significant(self, orders: Orders) -> Subset:
+    def _significant(self, orders: UnitOrders) -> Subset:
         probes = True if self.cut == "probes" and self.n_probes is None else self.n_probes
         test, ranker = Significance(self.correction, self.level, probes), orders.ranker
         evidence = test.evidence(
@@ -241,7 +242,7 @@ class RankingSelector(BaseSelector):
         self._tell(*evidence.notices)
         return orders.passing(orders.overall, test.passes(adjusted))
 
-    def _stable(self, orders: Orders) -> Subset:
+    def _stable(self, orders: UnitOrders) -> Subset:
         resampling = Resampling(self.threshold, self.n_resamples, self.n_picks)
         n_choices = max(len(orders.overall), 1)
         n_picks = resampling.picks(n_choices)
@@ -251,24 +252,25 @@ class RankingSelector(BaseSelector):
         by_share = orders.overall[np.argsort(-shares[orders.overall], kind="stable")]
         return orders.passing(by_share, shares >= self.threshold - 1e-12)
 
-    def _best_size(self, orders: Orders, inputs: Inputs, sample: Sample) -> Subset:
-        curve = self._curve(inputs, sample, orders.ranker.menu, orders.seed)
+    def _best_size(self, orders: UnitOrders, data: Dataset, sample: Sample) -> Subset:
+        curve = self._curve(data, sample, orders.ranker.constraints, orders.seed)
         archive = curve.score(orders)
-        self._tell(*curve.notices)
+        self._tell(*curve.told)
         chosen = size_rule(self.n_features)(archive.best_by_size())
-        to_score = partial(as_score, curve.problem.metric)
-        self._keep_findings(Findings.of(orders.ranker.menu, to_score, archive, chosen))
+        offset = score_offset(curve.problem.metric)
+        self._keep_findings(Findings.of(orders.ranker.constraints, offset, archive, chosen))
         return chosen.subset
 
-    def _curve(self, inputs: Inputs, sample: Sample, menu: Menu, seed: int) -> SizeCurve:
-        folds = draw_splits(self.cv, inputs, seed)
+    def _curve(
+        self, data: Dataset, sample: Sample, constraints: Constraints, seed: int
+    ) -> SizeCurve:
+        folds = draw_splits(self.cv, data, seed)
         if self.estimator is not None:
-            return SizeCurve(self._problem(inputs, menu, folds), self.estimator)
+            return SizeCurve(self._problem(data, constraints, folds), self.estimator)
         model, scoring = default_model(self.ranker, sample, seed), self.scoring
         if scoring is None and hasattr(model, "predict_proba"):
             scoring = "brier"
         self._tell(*folds.notices)
-        metric = self._metric(scoring, model, inputs)
-        target, classes, weights = inputs.target, inputs.classes, inputs.rows.weights
-        problem = Problem(sample.X, target, classes, weights, folds, metric, menu.units)
+        metric = self._metric(scoring, model, data)
+        problem = Problem(replace(data, X=sample.X), folds, metric, constraints.units)
         return SizeCurve(problem, model, sample)

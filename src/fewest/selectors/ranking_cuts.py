@@ -7,19 +7,19 @@ from typing import Self
 import numpy as np
 
 from fewest.core.arrays import Bools, Floats, Ints
-from fewest.core.menu import Menu
+from fewest.core.constraints import Constraints
 from fewest.core.space import Space, money_left
 from fewest.core.units import Subset
-from fewest.ranking.menus import UnitRanker
 from fewest.ranking.order import Ranking
 from fewest.ranking.rankers import Ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.stability import Resampling
+from fewest.ranking.units import UnitRanker
 from fewest.search.counting import largest_size
 
 
 @dataclass(frozen=True)
-class Orders:
+class UnitOrders:
     """Orders of the units that are a matter of choice, from all rows or from some of them."""
 
     ranker: UnitRanker
@@ -32,19 +32,26 @@ class Orders:
     seed: int
 
     @classmethod
-    def of(cls, ranker: Ranker, sample: Sample, menu: Menu, distinct: Menu, seed: int) -> Self:
-        """``distinct`` is ``menu`` without the columns that are copies of others."""
-        units, space = menu.units, menu.space
+    def of(
+        cls,
+        ranker: Ranker,
+        sample: Sample,
+        constraints: Constraints,
+        distinct: Constraints,
+        seed: int,
+    ) -> Self:
+        """``distinct`` is ``constraints`` without the columns that are copies of others."""
+        units, space = constraints.units, constraints.space
         is_open = np.isin(units.members[units.starts[:-1]], distinct.units.members)
         is_open[list(space.kept)] = False
         is_capped = space.max_size < space.n_units or space.min_size > 0
-        unit_ranker = UnitRanker(ranker, menu, space.max_size if is_capped else None)
+        unit_ranker = UnitRanker(ranker, constraints, space.max_size if is_capped else None)
         largest = largest_size(distinct.space)
         return cls(unit_ranker, unit_ranker.narrow(sample), is_open, largest, seed)
 
     @property
     def space(self) -> Space:
-        return self.ranker.menu.space
+        return self.ranker.constraints.space
 
     @cached_property
     def ranking(self) -> Ranking:

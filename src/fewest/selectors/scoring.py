@@ -19,9 +19,8 @@ from sklearn.pipeline import Pipeline
 
 from fewest.core.arrays import Array, Estimator, Floats, Ints
 from fewest.core.errors import InputError, Notice, unknown
-from fewest.core.metrics import METRICS, Metric, find_metric, get_metric
-from fewest.core.problem import Scorer
-from fewest.selectors.inputs import Inputs
+from fewest.data import Dataset, Scorer
+from fewest.metrics import METRICS, Metric, find_metric, get_metric
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ _ONE_CLASS_SCORES = {"precision": precision_score, "recall": recall_score, "jacc
 _NEED_A_POSITIVE = ("f1", "average_precision", *_ONE_CLASS_SCORES)
 
 
-def resolve_scoring(scoring: Any, estimator: Estimator, inputs: Inputs) -> Metric | Scorer:
+def resolve_scoring(scoring: Any, estimator: Estimator, data: Dataset) -> Metric | Scorer:
     """A built-in metric, or else a scorer, which needs a fitted model for every candidate."""
     if scoring is None:
         return _own_score(estimator)
@@ -59,24 +58,24 @@ def resolve_scoring(scoring: Any, estimator: Estimator, inputs: Inputs) -> Metri
         return scoring if isinstance(scoring, Metric) else check_scoring(estimator, scoring)
     if not isinstance(scoring, str):
         raise InputError(f"scoring is {scoring!r}. Give one name or one scorer.")
-    if scoring in _NEED_A_POSITIVE and inputs.classes is not None and inputs.n_classes == 2:
-        positive = _positive_class(inputs.classes)
+    if scoring in _NEED_A_POSITIVE and data.classes is not None and data.n_classes == 2:
+        positive = _positive_class(data.classes)
         if scoring in _ONE_CLASS_SCORES:
             return make_scorer(_ONE_CLASS_SCORES[scoring], pos_label=positive, zero_division=0)
-        if positive != inputs.classes[1]:
+        if positive != data.classes[1]:
             return get_scorer(scoring)
-    if scoring in _AVERAGES and inputs.classes is not None:
+    if scoring in _AVERAGES and data.classes is not None:
         return _AVERAGES[scoring]
     if find_metric(scoring) is not None:
-        return get_metric(scoring, inputs.task)
+        return get_metric(scoring, data.task)
     if scoring not in get_scorer_names():
         raise unknown("scoring", scoring, sorted({*METRICS, *get_scorer_names()}))
     return get_scorer(scoring)
 
 
-def as_score(metric: Metric | Scorer, losses: Any) -> Any:
-    """Losses with scikit-learn's sign, where larger is better."""
-    return metric.score(losses) if isinstance(metric, Metric) else -losses
+def score_offset(metric: Metric | Scorer) -> float:
+    """What a loss is taken from to give scikit-learn's score, where larger is better."""
+    return float(isinstance(metric, Metric) and metric.gain)
 
 
 def positive_class_notices(scoring: Any, classes: Array | None) -> list[Notice]:

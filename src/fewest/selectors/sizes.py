@@ -9,11 +9,11 @@ import numpy as np
 
 from fewest.core.errors import InputError, unknown
 from fewest.core.space import Space
-from fewest.evaluation.archive import Record
-from fewest.evaluation.sizes import lowest_loss, within_error_bar
 from fewest.search.counting import free_units, largest_size, unit_costs
+from fewest.wrapper.archive import ScoredSubset
+from fewest.wrapper.sizes import lowest_loss, within_error_bar
 
-SizeRule = Callable[[Mapping[int, Record]], Record]
+SizeRule = Callable[[Mapping[int, ScoredSubset]], ScoredSubset]
 
 _RULES: dict[str, SizeRule] = {"auto": within_error_bar, "best": lowest_loss}
 

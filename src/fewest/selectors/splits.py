@@ -6,7 +6,7 @@ from typing import Any
 
 from fewest.core.errors import Notice
 from fewest.core.folds import Folds, draw_hold_out, ignored_by, resolve_folds
-from fewest.selectors.inputs import Inputs
+from fewest.data import Dataset
 
 _LEAKS = {
     "groups": "puts rows of one group on both sides of a split",
@@ -14,13 +14,13 @@ _LEAKS = {
 }
 
 
-def draw_splits(cv: Any, inputs: Inputs, seed: int) -> Folds:
+def draw_splits(cv: Any, data: Dataset, seed: int) -> Folds:
     """Folds from a count, a share to hold out, a splitter or a list of splits."""
-    rows, strata = inputs.rows, inputs.strata
+    rows, strata = data.rows, data.response.strata
     if isinstance(cv, float):
-        return draw_hold_out(len(inputs.target), cv, classes=strata, rows=rows, seed=seed)
+        return draw_hold_out(data.n_rows, cv, classes=strata, rows=rows, seed=seed)
     cv = 5 if cv is None else cv
-    folds = resolve_folds(cv, inputs.X, inputs.y, strata, rows, seed)
+    folds = resolve_folds(cv, data.X, data.response.y, strata, rows, seed)
     if isinstance(cv, Integral) or not (ignored := ignored_by(folds, rows)):
         return folds
     leak = _LEAKS[ignored[0]]

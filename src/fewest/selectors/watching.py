@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from time import monotonic
 
 from fewest.core.errors import Notice
-from fewest.core.progress import Callback, Progress
-from fewest.evaluation.evaluator import Evaluator
+from fewest.core.progress import Callback, Progress, duration
+from fewest.wrapper.evaluator import Evaluator
 
 SLOW_SECONDS = 60
 _PRINT_SECONDS = 1
 
 
 @dataclass
-class Watcher:
+class SearchWatcher:
     """A callback for the driver. ``tell`` takes the notice that refitting will be slow."""
 
     evaluator: Evaluator
@@ -46,19 +46,12 @@ class Watcher:
         return Notice(
             "slow-refit",
             f"Every subset is refitted{reason}. The search may take up to "
-            f"{_duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, max_features "
+            f"{duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, max_features "
             "or time_limit would shorten it.",
         )
 
 
 def _describe(progress: Progress) -> str:
     total = f" of {progress.total:,}" if progress.total else ""
-    left = f", up to {_duration(progress.seconds_left)} left" if progress.seconds_left else ""
+    left = f", up to {duration(progress.seconds_left)} left" if progress.seconds_left else ""
     return f"{progress.done:,}{total} subsets{left}; best so far: {progress.best}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds:.0f} seconds"

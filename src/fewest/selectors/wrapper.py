@@ -15,23 +15,33 @@ from fewest.core.arrays import Estimator
 from fewest.core.checks import check_count, seed_from
 from fewest.core.errors import InputError, plain_interruptions, unknown
 from fewest.core.progress import Callback
-from fewest.evaluation.archive import Archive
-from fewest.evaluation.criteria.least_squares import LEAST_SQUARES_CRITERIA
-from fewest.evaluation.driver import run_search
-from fewest.evaluation.journal import Journal
-from fewest.evaluation.relevance import Relevance, explain
-from fewest.evaluation.workers import Workers
+from fewest.execution.journal import Journal, identity_of
+from fewest.execution.workers import Workers
 from fewest.search import Strategy, get_strategy
 from fewest.selectors.base import BaseSelector, task_of
-from fewest.selectors.checkpoints import open_checkpoint
-from fewest.selectors.criteria import Judge, check_criterion, make_judge, suit_search
+from fewest.selectors.criteria import Criterion, check_criterion, make_criterion, suit_search
 from fewest.selectors.findings import OVERFITS, Findings, choose, search_notices
 from fewest.selectors.guarantee import hold_out_guarantee
 from fewest.selectors.narrowing import screened, without_copies
 from fewest.selectors.sizes import size_rule
 from fewest.selectors.splits import draw_splits
-from fewest.selectors.watching import Watcher
+from fewest.selectors.watching import SearchWatcher
 from fewest.selectors.wrapper_setup import Setup
+from fewest.wrapper.archive import Archive
+from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA
+from fewest.wrapper.driver import run_search
+from fewest.wrapper.relevance import Relevance, explain
+
+_FREE_TO_CHANGE = (
+    "callback",
+    "checkpoint",
+    "max_evaluations",
+    "n_jobs",
+    "scheduler",
+    "time_limit",
+    "verbose",
+)
+"""The parameters that may differ when a search resumes."""
 
 
 class WrapperSelector(BaseSelector):
@@ -209,15 +219,15 @@ class WrapperSelector(BaseSelector):
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
         whole = self._set_up(X, y, groups, sample_weight, time, seed_from(self.random_state))
-        offered = whole.with_menu(screened(whole, self.screen_by, self.screen))
-        menu, twins = without_copies(offered.menu, whole.inputs)
-        setup, strategy = whole.with_menu(menu), get_strategy(self.search)
-        archive, judge = self._search(strategy, setup, deadline)
+        offered = whole.with_constraints(screened(whole, self.screen_by, self.screen))
+        constraints, twins = without_copies(offered.constraints, whole.data)
+        setup, strategy = whole.with_constraints(constraints), get_strategy(self.search)
+        archive, criterion = self._search(strategy, setup, deadline)
         chosen = choose(archive, size_rule(self.n_features))
-        self._keep_findings(Findings.of(menu, judge.as_score, archive, chosen))
-        self._describe_search(setup, archive, judge)
+        self._keep_findings(Findings.of(constraints, criterion.offset, archive, chosen))
+        self._describe_search(setup, archive, criterion)
         self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
-        self._select(menu, chosen.subset, twins)
+        self._select(constraints, chosen.subset, twins)
         return self
 
     def explain(
@@ -235,10 +245,12 @@ class WrapperSelector(BaseSelector):
         validate_data(self, X, reset=False, skip_check_array=True)
         # Setting up forgets the last fit, so a copy does it.
         setup = copy(self)._set_up(X, y, groups, sample_weight, time, self._fitted_seed)
-        units = setup.menu.units
+        units = setup.constraints.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
-            return explain(self._judge(setup, workers, racing=False).evaluator, setup.menu, subset)
+            return explain(
+                self._criterion(setup, workers, racing=False).evaluator, setup.constraints, subset
+            )
 
     def _check_options(self) -> None:
         get_strategy(self.search)
@@ -254,61 +266,70 @@ class WrapperSelector(BaseSelector):
 
     def _set_up(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> Setup:
         task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
-        inputs = self._read(X, y, groups, weights, time, task=task)
+        data = self._read(X, y, groups, weights, time, task=task)
         if self.criterion == "cfs" and task_of(self.estimator) is None:
-            inputs = self._guess_task(inputs, "give an estimator for {}")
-        check_criterion(self.criterion, self.estimator, self.scoring, inputs)
-        menu = self._menu(inputs)
+            data = self._guess_task(data, "give an estimator for {}")
+        check_criterion(self.criterion, self.estimator, self.scoring, data)
+        constraints = self._constraints(data)
         if self.criterion not in ("cv", "virtual_loo"):
-            return Setup(inputs, menu, None, seed)
-        folds = draw_splits(self.cv if self.criterion == "cv" else LeaveOneOut(), inputs, seed)
-        return Setup(inputs, menu, self._problem(inputs, menu, folds), seed)
+            return Setup(data, constraints, None, seed)
+        folds = draw_splits(self.cv if self.criterion == "cv" else LeaveOneOut(), data, seed)
+        return Setup(data, constraints, self._problem(data, constraints, folds), seed)
 
-    def _judge(self, setup: Setup, workers: Workers, *, racing: bool) -> Judge:
-        return make_judge(
+    def _criterion(self, setup: Setup, workers: Workers, *, racing: bool) -> Criterion:
+        return make_criterion(
             self.criterion, self.estimator, setup, workers, engine=self.engine, racing=racing
         )
 
     def _search(
         self, strategy: Strategy, setup: Setup, deadline: float | None
-    ) -> tuple[Archive, Judge]:
+    ) -> tuple[Archive, Criterion]:
         if setup.problem is not None:
-            strategy.check(setup.menu.space)
+            strategy.check(setup.constraints.space)
         with Workers(self.n_jobs, self.scheduler) as workers, self._journal(setup) as journal:
-            judge = self._judge(setup, workers, racing=self.racing)
-            self._tell(*judge.notices)
-            watcher = Watcher(judge.evaluator, self.callback, bool(self.verbose), self._tell)
+            criterion = self._criterion(setup, workers, racing=self.racing)
+            self._tell(*criterion.notices)
+            watcher = SearchWatcher(
+                criterion.evaluator, self.callback, bool(self.verbose), self._tell
+            )
             archive = run_search(
-                *suit_search(strategy, setup.menu.space, judge),
-                judge.evaluator,
+                *suit_search(strategy, setup.constraints.space, criterion),
+                criterion.evaluator,
                 seed=setup.seed,
                 max_evaluations=self.max_evaluations,
                 deadline=deadline,
                 journal=journal,
                 callback=watcher or None,
                 patience=self.patience if self._is_open_ended() else None,
-                min_piece=self._min_piece(judge, workers),
+                min_piece=self._min_piece(criterion, workers),
             )
-        return archive, judge
+        return archive, criterion
 
     def _is_open_ended(self) -> bool:
         return isinstance(self.n_features, str) and self.max_features is None
 
-    def _min_piece(self, judge: Judge, workers: Workers) -> int:
+    def _min_piece(self, criterion: Criterion, workers: Workers) -> int:
         """Enough candidates to keep every worker busy. A race needs its whole field."""
-        if self.racing and judge.evaluator.engine == "refit":
+        if self.racing and criterion.evaluator.engine == "refit":
             return sys.maxsize
         return 1 if workers.width == 1 else 4 * workers.width
 
     def _journal(self, setup: Setup) -> AbstractContextManager[Journal | None]:
         if self.checkpoint is None:
             return nullcontext()
-        return open_checkpoint(self.get_params(deep=False), setup)
+        # `cv` and `random_state` count through the folds and the seed that they gave.
+        given, data = self.get_params(deep=False), setup.data
+        parts = {name: value for name, value in given.items() if name not in _FREE_TO_CHANGE}
+        parts |= {"X": data.X, "y": data.response.y, "cv": setup.folds, "random_state": setup.seed}
+        parts |= {"groups, time or sample_weight": data.rows}
+        return Journal(self.checkpoint, identity_of(parts), resume=True)
 
-    def _describe_search(self, setup: Setup, archive: Archive, judge: Judge) -> None:
-        self.engine_, self.engine_reason_ = judge.evaluator.engine, judge.evaluator.reason
+    def _describe_search(self, setup: Setup, archive: Archive, criterion: Criterion) -> None:
+        self.engine_, self.engine_reason_ = criterion.evaluator.engine, criterion.evaluator.reason
         self.n_evaluations_, self.n_failed_ = archive.n_evaluations, archive.n_failed
         self.cut_short_, self._fitted_seed = archive.cut_short, setup.seed
-        self._tell(*search_notices(archive, setup.inputs.text_columns(setup.menu.units.members)))
-        if self._is_open_ended() and self.n_features_in_ >= len(setup.inputs.target):
+        self._tell(
+            *search_notices(archive, setup.data.text_columns(setup.constraints.units.members))
+        )
+        if self._is_open_ended() and self.n_features_in_ >= setup.data.n_rows:
             self._tell(OVERFITS)

@@ -3,18 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from fewest.core.constraints import Constraints
 from fewest.core.folds import Folds
-from fewest.core.menu import Menu
-from fewest.core.problem import Problem
-from fewest.selectors.inputs import Inputs
+from fewest.data import Dataset, Problem
 
 
 @dataclass(frozen=True)
 class Setup:
     """The table, what may be chosen from it, and the seed."""
 
-    inputs: Inputs
-    menu: Menu
+    data: Dataset
+    constraints: Constraints
     problem: Problem | None
     """None for a criterion that holds no rows out."""
     seed: int
@@ -23,8 +22,8 @@ class Setup:
     def folds(self) -> Folds | None:
         return None if self.problem is None else self.problem.folds
 
-    def with_menu(self, menu: Menu) -> Self:
-        if menu is self.menu:
+    def with_constraints(self, constraints: Constraints) -> Self:
+        if constraints is self.constraints:
             return self
-        problem = self.problem and replace(self.problem, units=menu.units)
-        return replace(self, menu=menu, problem=problem)
+        problem = self.problem and replace(self.problem, units=constraints.units)
+        return replace(self, constraints=constraints, problem=problem)

@@ -4,9 +4,9 @@ from fewest.stats.agreement import stability
 from fewest.stats.binomial import clopper_pearson, standard_error, wilson
 from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Difference, Estimate
+from fewest.stats.holdout import holdout_difference, holdout_estimate
 from fewest.stats.multiple import adjust_p_values
 from fewest.stats.paired import corrected_t, first_within, mcnemar
-from fewest.stats.untouched import holdout_difference, holdout_estimate
 
 __all__ = [
     "Difference",

@@ -17,7 +17,7 @@ _LEAST_PERIOD_FREEDOM = 5
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     """Weights and clusters of a list of predictions, in which a row may come up several times."""
 
     weights: Floats

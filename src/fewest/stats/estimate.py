@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Literal, Self
 
 from fewest.core.errors import InputError
-from fewest.core.metrics import Metric
+from fewest.metrics import Metric
 
 Span = tuple[float, float]
 """The lower and upper end of an interval."""

@@ -11,45 +11,36 @@ import numpy as np
 from scipy.special import ndtri
 
 from fewest.core.arrays import Array, Bools, Floats, Ints
-from fewest.core.metrics import METRICS, Metric
+from fewest.metrics import Metric
+from fewest.metrics.influence import of_mean
 from fewest.stats.binomial import clopper_pearson, wilson
-from fewest.stats.design import Design
+from fewest.stats.design import SamplingDesign
 from fewest.stats.estimate import Span, tail_risk
-from fewest.stats.influence import family, influences, of_mean
-
-# What a confident mistake costs. A sample may hold none, although the model makes them.
-_COST_OF_MISTAKE = {"log_loss": 1.5, "brier": 0.5}
 
 
 @dataclass(frozen=True)
 class Intervals:
     """Intervals for one design. With ``exact``, rates get Clopper-Pearson instead of Wilson."""
 
-    design: Design
+    design: SamplingDesign
     confidence: float = 0.95
     exact: bool = False
 
     def around(self, loss: float, metric: Metric, target: Array, predictions: Array) -> Span:
         """The interval for ``loss``, which is what ``metric`` makes of these predictions."""
-        name = family(metric)
-        if name == "error":
+        if metric.interval == "binomial":
             return self._share(predictions != target)
-        if name == "ber":
+        if metric.interval == "per_class":
             return self._balanced(target, predictions != target)
-        if name == "f1" and max(target.max(), predictions.max()) < 2:
+        if metric.interval == "f1" and max(target.max(), predictions.max()) < 2:
             return self._binary_f1(target, predictions)
-        if name == "rmse":
-            low, high = self.around(loss * loss, METRICS["mse"], target, predictions)
-            return sqrt(low), sqrt(high)
-        moves = influences(metric, target, predictions, self.design.weights)
-        if metric.needs in ("score", "label"):
-            most = self._most_rows(name, loss, target, predictions)
+        moves = metric.influences(target, predictions, self.design.weights)
+        if metric.interval != "log":
+            most = self._most_rows(metric, loss, target, predictions)
             return self._rate(loss, _worth(loss, moves, self.design, most))
         variance = self.design.variance(moves) * self.design.inflation
-        low, high = self._unbounded(loss, variance, _COST_OF_MISTAKE.get(name, 0.0))
-        if name == "brier":
-            high = min(high, 1.0 if predictions.shape[1] == 2 else 2.0)
-        return low, high
+        low, high = self._unbounded(loss, variance, metric)
+        return low, min(high, metric.ceiling * (1 if predictions.shape[1:] == (2,) else 2))
 
     def _rate(self, rate: float, rows: float) -> Span:
         # Student's wider quantile enters as fewer rows (Korn and Graubard).
@@ -94,33 +85,33 @@ class Intervals:
         low, high = self._rate(*_rate_and_worth(wrong, self.design.among(involved)))
         return low / (2 - low), high / (2 - high)
 
-    def _most_rows(self, name: str, loss: float, target: Ints, predictions: Array) -> float:
+    def _most_rows(self, metric: Metric, loss: float, target: Ints, predictions: Array) -> float:
         """A ceiling on what the rows are worth, for samples too clean to show their variance."""
-        binary = name != "f1" and predictions.ndim == 1
+        binary = metric.needs == "score" and predictions.ndim == 1
         sides = [target == code for code in ([1] if binary else np.unique(target))]
         rows = np.array([self.design.among(side).n_rows for side in sides])
-        if name == "auc":
+        if metric.compares_pairs:
             others = np.array([self.design.among(~side).n_rows for side in sides])
             # Hanley and McNeil's variance in Newcombe's symmetric form, as a number of rows.
             shape = loss / (1 + loss) + (1 - loss) / (2 - loss)
             rows = rows * others / (1 + ((rows + others) / 2 - 1) * shape)
         return float(len(rows) ** 2 / (1 / rows).sum())
 
-    def _unbounded(self, loss: float, variance: float, mistake: float) -> Span:
+    def _unbounded(self, loss: float, variance: float, metric: Metric) -> Span:
         design, z = self.design, self.design.quantile(self.confidence)
         count = len(design.weights) / design.copies
         variance *= count / max(count - 1, 1)
-        stretch = exp(min(z * sqrt(variance) / loss, 50)) if loss > 0 else 1.0
-        unseen = mistake * z * z / (z * z + design.n_groups)
+        stretch = exp(min(z * sqrt(variance) / loss, 50 / metric.power)) if loss > 0 else 1.0
+        unseen = metric.cost_of_mistake * z * z / (z * z + design.n_groups)
         return loss / stretch, loss + hypot(loss * (stretch - 1), unseen)
 
 
-def _rate_and_worth(wrong: Bools, design: Design) -> tuple[float, float]:
+def _rate_and_worth(wrong: Bools, design: SamplingDesign) -> tuple[float, float]:
     rate = float(np.average(wrong, weights=design.weights))
     return rate, _worth(rate, of_mean(wrong, design.weights), design, design.n_rows)
 
 
-def _worth(rate: float, moves: Floats, design: Design, most: float) -> float:
+def _worth(rate: float, moves: Floats, design: SamplingDesign, most: float) -> float:
     """How many independent rows would give a rate this variance, up to ``most``.
 
     A rate of zero shows no variance. One imagined mistake, shared by a whole group, fills the gap.

@@ -11,10 +11,9 @@ from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
 from fewest.core.arrays import Array, Floats
 from fewest.core.errors import InputError, unknown
-from fewest.core.metrics import Metric, balanced_weights
-from fewest.stats.design import Design
+from fewest.metrics import Metric, balanced_weights
+from fewest.stats.design import SamplingDesign
 from fewest.stats.estimate import Difference, Span, tail_risk
-from fewest.stats.influence import family
 
 _ALTERNATIVES = ("two-sided", "less", "greater")
 
@@ -117,13 +116,13 @@ def two_sided(gap: float, error: float, freedom: float) -> float:
     return 2 * float(ndtr(statistic) if freedom == inf else stdtr(freedom, statistic))
 
 
-def paired_error(metric: Metric, target: Array, moves: Floats, design: Design) -> float:
+def paired_error(metric: Metric, target: Array, moves: Floats, design: SamplingDesign) -> float:
     """The standard error of a difference in loss, where ``moves`` is that of the influences."""
     variance = design.variance(moves)
     if metric.needs in ("label", "score"):
         # Few disagreements show too little variance, so imagine one more (Agresti and Min).
         weights = design.weights
-        plain = family(metric) == "error"
+        plain = metric.counts_errors
         shares = weights / weights.sum() if plain else balanced_weights(target, weights)
         variance += float(shares @ shares * design.copies) ** 2
     return sqrt(variance * design.inflation)

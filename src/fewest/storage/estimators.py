@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, listing
+from fewest.storage.migrations import MOVED
 
 Trust = bool | str | Collection[str]
 """The names of the types that may be loaded besides skops' own list, or True for all."""
@@ -43,6 +44,7 @@ def _check_trust(needed: list[str], trust: Trust, folder: Path) -> None:
     if trust is True:
         return
     trusted = {trust} if isinstance(trust, str) else set(trust or ())
+    trusted |= {MOVED[name] for name in trusted if name in MOVED}
     if refused := [name for name in needed if name not in trusted]:
         raise InputError(
             f"The model in {folder} uses {listing(refused, most=len(refused))}, and loading those "

@@ -8,13 +8,13 @@ from typing import Self
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, listing
-from fewest.core.locks import open_locked
+from fewest.core.files import exclusively
 from fewest.core.plain import to_plain
 from fewest.storage import encoding, layout
 from fewest.storage.commit import commit, tidy
 from fewest.storage.estimators import dump_estimator
 
-_UNNOTICED = {layout.LOCK, ".DS_Store", "Thumbs.db", ".gitkeep"}
+_UNNOTICED = {layout.LOCK, layout.JOURNAL_LOCK, ".DS_Store", "Thumbs.db", ".gitkeep"}
 _RESERVED = {layout.DOCUMENT, layout.ARRAYS, layout.ESTIMATOR, layout.JOURNAL}
 
 
@@ -58,7 +58,7 @@ class RunFolder:
     def __enter__(self) -> Self:
         with self._explaining_errors(), ExitStack() as claim:
             self._create(claim)
-            self._lock(claim)
+            claim.enter_context(exclusively(self.path / layout.LOCK, self.path, "folder"))
             tidy(self.path)
             self._check_contents()
             claim.callback(self._remove_needless_journal, is_new=not self.journal_path.exists())
@@ -99,14 +99,6 @@ class RunFolder:
             if not folder.exists():
                 folder.mkdir(exist_ok=True)
                 claim.callback(_remove_if_empty, folder)
-
-    def _lock(self, claim: ExitStack) -> None:
-        if (lock := open_locked(self.path / layout.LOCK)) is None:
-            raise InputError(
-                f"Another run is using {self.path}. Wait for it, or choose another folder."
-            )
-        claim.enter_context(lock)
-        claim.callback(_remove_file, self.path / layout.LOCK)
 
     def _check_contents(self) -> None:
         names = sorted({path.name for path in self.path.iterdir()} - _UNNOTICED)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = "fewest run"
-VERSION = 1
+VERSION = 2
 
 DOCUMENT = "run.json"
 ARRAYS = "arrays.npz"
@@ -16,6 +16,7 @@ ESTIMATOR = "estimator.skops"
 REPORT = "report.html"
 JOURNAL = "fewest.journal"
 LOCK = ".fewest-lock"
+JOURNAL_LOCK = f".{JOURNAL}.lock"
 DRAFT = ".fewest-draft"
 """A folder of files that are still being written. It counts for nothing."""
 READY = ".fewest-ready"

@@ -1,7 +1,6 @@
 """Reading a saved run, and saying plainly why one cannot be read."""
 
 import json
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,11 +13,10 @@ from fewest.core.errors import InputError
 from fewest.core.plain import from_plain
 from fewest.storage import encoding, layout
 from fewest.storage.estimators import Trust, load_estimator
+from fewest.storage.migrations import MIGRATIONS, migrate_estimator
 
 Record = TypeVar("Record")
 
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {}
-"""For each past format version, the function that turns its plain record into the next one's."""
 
 _MALFORMED = (
     ValueError,
@@ -56,7 +54,9 @@ def load_run(
         raise _damaged(folder, f"its record is not as expected ({error})") from error
     if layout.ESTIMATOR not in files:
         return record, None
-    return record, load_estimator(files[layout.ESTIMATOR], trust, folder)
+    return record, load_estimator(
+        migrate_estimator(files[layout.ESTIMATOR], document["version"]), trust, folder
+    )
 
 
 def _find_folder(path: Path) -> Path:

@@ -118,7 +118,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Precedent:
+class TrainingFormat:
     """How the training table was read. It settles only what a later file leaves open."""
 
     options: ReadOptions = field(default_factory=ReadOptions)

@@ -10,7 +10,7 @@ import polars as pl
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError, Notice, listing
 from fewest.core.rows import Rows
-from fewest.tables.target import Label, Target, match_label
+from fewest.tables.target import Label, TargetColumn, match_label
 from fewest.tables.values.columns import Column
 from fewest.tables.values.spellings import ALWAYS_MISSING, as_text, fold
 
@@ -28,7 +28,9 @@ class Outcome:
     notices: list[Notice]
 
 
-def read_target(column: Column, target: Target, label_map: Mapping[Any, Any] | None) -> Floats:
+def read_target(
+    column: Column, target: TargetColumn, label_map: Mapping[Any, Any] | None
+) -> Floats:
     """A later table's codes or values, with NaN where a row has none."""
     if target.classes is None:
         if label_map:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError, counted
-from fewest.tables.options import Precedent, ReadOptions
+from fewest.tables.options import ReadOptions, TrainingFormat
 from fewest.tables.readers import binary
 from fewest.tables.readers.arff import is_arff, read_arff
 from fewest.tables.readers.delimited import read_delimited
@@ -68,12 +68,12 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
     return read_after(None, source, options or ReadOptions())
 
 
-def read_after(precedent: Precedent | None, source: Any, options: ReadOptions) -> Table:
+def read_after(training: TrainingFormat | None, source: Any, options: ReadOptions) -> Table:
     """``read_table``, for a source that may follow a table already seen."""
     if isinstance(source, Table):
         return source
     if is_path(source):
-        table = _read_file(open_file(os.fspath(source), options, precedent))
+        table = _read_file(open_file(os.fspath(source), options, training))
     else:
         table = read_memory(source)
         table = transposed(table) if options.features_in_rows else table
@@ -150,7 +150,7 @@ def _describe(table: Table, options: ReadOptions) -> str:
         f"separated by {DELIMITERS.get(found.delimiter or '', repr(found.delimiter))}": (
             found.delimiter and len(table.names) > 1
         ),
-        f"in {found.encoding}": found.encoding not in (None, "utf_8"),
+        f"in {found.encoding}": found.encoding not in (None, "utf-8"),
         "with decimal commas": found.decimal == ",",
         "with features in rows": options.features_in_rows,
         "with a header" if found.header else "without a header": found.header is not None,

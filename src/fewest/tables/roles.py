@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewest.core.arrays import Array, Ints
+from fewest.core.arrays import Array, Ints, is_frame
 from fewest.core.errors import InputError, Notice, counted, listing
-from fewest.core.rows import Rows
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.dialect import ONE_COLUMN
 from fewest.tables.readers.memory import to_series
@@ -58,13 +57,13 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
         return Column.at(table, table.find(given), notices)  # type: ignore[arg-type]
     cells = to_series(given, f"The {role}")
     _check_length(len(cells), f"The {role}", table)
-    name = getattr(given, "name", None)
-    if not name or not isinstance(name, str):
-        name = role
-    elif (position := table.position(name)) is not None and table.cells.column(position).equals(
+    labels = list(given.columns) if is_frame(given) else [getattr(given, "name", None)]
+    name = "" if labels[0] is None else str(labels[0])
+    if (position := table.position(name)) is not None and table.cells.column(position).equals(
         cells
     ):
         return Column.at(table, position, notices)
+    name = name if name and isinstance(labels[0], str) else role
     return Column(replace(table, found=ReadOptions()), name, cells, notices)
 
 
@@ -135,14 +134,15 @@ def _check_length(length: int, what: str, table: Table) -> None:
         )
 
 
-def read_rows(rows: Ints, group: Column | None, time: Column | None, weight: Column | None) -> Rows:
+def read_rows(
+    rows: Ints, group: Column | None, time: Column | None, weight: Column | None
+) -> dict[str, Any]:
     """Groups, times and weights of the given rows, none of which may lack one."""
-    return Rows.checked(
-        len(rows),
-        None if group is None else _complete(_group_codes(group), rows, group),
-        None if time is None else _complete(_ordered(time, "time"), rows, time),
-        None if weight is None else _complete(_ordered(weight, "weight"), rows, weight),
-    )
+    return {
+        "groups": group and _complete(_group_codes(group), rows, group),
+        "time": time and _complete(_ordered(time, "time"), rows, time),
+        "weights": weight and _complete(_ordered(weight, "weight"), rows, weight),
+    }
 
 
 def _group_codes(column: Column) -> Array:

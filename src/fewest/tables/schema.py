@@ -8,14 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from fewest.core.arrays import Array, Ints, Matrix
-from fewest.core.dataset import Kind
 from fewest.core.errors import InputError, Notice, listing, unknown
-from fewest.tables.options import SPARSE_FORMATS, Precedent, ReadOptions
+from fewest.core.rows import Rows
+from fewest.data import Kind
+from fewest.tables.options import SPARSE_FORMATS, ReadOptions, TrainingFormat
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.roles import Place, read_later_labels, read_rows
 from fewest.tables.table import Table
-from fewest.tables.target import Target, labelled_rows
+from fewest.tables.target import TargetColumn, labelled_rows
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
 from fewest.tables.values.spellings import fold
@@ -40,13 +41,15 @@ class Schema:
     given_names: tuple[str, ...] | None = None
     types: dict[int, ColumnType] = field(default_factory=dict)
     """By index into ``names``. A column without an entry is a plain number."""
-    target: Target | None = None
+    target: TargetColumn | None = None
     roles: dict[str, Place] = field(default_factory=dict)
     """The columns that held the ``target``, ``group``, ``time`` and ``weight``."""
     options: ReadOptions = field(default_factory=ReadOptions)
     """Options given in training that hold for later files too."""
     found: ReadOptions = field(default_factory=ReadOptions)
     first_index: int = 1
+    lookalikes: tuple[str, ...] = ()
+    """Names that training told apart only by case or spacing, which must be spelled exactly."""
 
     @classmethod
     def of(cls, table: Table, positions: Ints, types: Mapping[int, ColumnType]) -> Self:
@@ -61,6 +64,7 @@ class Schema:
             options=ReadOptions(missing=given.missing, features_in_rows=given.features_in_rows),
             found=replace(table.found, date_order=given.date_order, encoding=given.encoding),
             first_index=table.first_index,
+            lookalikes=tuple(sorted(table.finder.lookalikes)) if table.named else (),
         )
 
     @property
@@ -105,10 +109,10 @@ class Schema:
             defaults = replace(defaults, features_in_rows=None)
         names = [*(self.given_names or ()), *(place.name for place in self.roles.values())]
         levels = frozenset(level for learned in self.types.values() for level in learned.levels)
-        precedent = Precedent(
+        training = TrainingFormat(
             self.found, frozenset(map(fold, names)), self.width, self.first_index, levels
         )
-        return read_after(precedent, source, (options or ReadOptions()).over(defaults))
+        return read_after(training, source, (options or ReadOptions()).over(defaults))
 
     def encode(self, table: Table) -> tuple[Matrix, list[Notice]]:
         """One row of numbers for each row of ``table``, and one column for each of ``names``."""
@@ -132,8 +136,8 @@ class Schema:
         for role, present in (("group", group), ("weight", weight)):
             if present is None and role in self.roles:
                 notices.append(_report_absent(role, self.roles[role].name, table))
-        target = values[labelled] if self.classes is None else values[labelled].astype(np.intp)
-        rows = read_rows(labelled, group, None, weight)
+        target = self.target.target(values[labelled]).values
+        rows = Rows.checked(len(labelled), **read_rows(labelled, group, None, weight))
         return Outcome(target, labelled, rows, self.classes, notices)
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
@@ -143,7 +147,7 @@ class Schema:
             return Column(table, "label", table.labels, notices)
         if (column := self._role("target", table, notices)) is not None:
             return column
-        if table.named and (position := table.position(name)) is not None:
+        if table.named and (position := self._position(name, table)) is not None:
             return Column.at(table, position, notices)
         wanted = f"column {self.roles['target'].name!r}" if "target" in self.roles else "labels"
         raise InputError(
@@ -153,13 +157,20 @@ class Schema:
     def _role(self, role: str, table: Table, notices: list[Notice]) -> Column | None:
         if (place := self.roles.get(role)) is None:
             return None
-        position = table.position(place.name) if table.named else None
+        position = self._position(place.name, table) if table.named else None
         if position is None and not (table.named and self.given_names is not None):
             if len(table.names) == self.width:
                 position = place.position
             elif role != "target" and self._lacks_only_target(table):
                 position = place.position - (place.position > self.roles["target"].position)
         return None if position is None else Column.at(table, position, notices)
+
+    def _position(self, name: str, table: Table) -> int | None:
+        """A column never stands in for another that training had under a like name."""
+        position = table.position(name)
+        if position is None or table.names[position] == name:
+            return position
+        return None if name in self.lookalikes or table.names[position] in self.names else position
 
     def _lacks_only_target(self, table: Table) -> bool:
         return "target" in self.roles and len(table.names) == self.width - 1
@@ -168,7 +179,7 @@ class Schema:
         if not self.spans:
             return self.positions, []
         if table.named:
-            found = [table.position(name) for name in self.names]
+            found = [self._position(name, table) for name in self.names]
             if None not in found:
                 return np.array(found), []
             if self.given_names is not None or any(position is not None for position in found):

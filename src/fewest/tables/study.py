@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.columns import ColumnFinder, Columns
-from fewest.core.dataset import Dataset
+from fewest.core.columns import Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
+from fewest.data import Dataset, make_dataset
+from fewest.data.entrance import index_notices
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
@@ -17,7 +18,7 @@ from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
-from fewest.tables.target import Target, labelled_rows, learn_target, report_rare_classes
+from fewest.tables.target import TargetColumn, labelled_rows, learn_target, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
 
 
@@ -89,11 +90,12 @@ def build_study(
     protected = np.union1d(kept, list(forced)).astype(np.intp)
     matrix, positions, findings = _screen(table, candidates, typed, labelled, protected)
     schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
-    outcome = values[labelled] if learned.classes is None else values[labelled].astype(np.intp)
-    dataset = Dataset(matrix, schema.names, outcome, schema.classes, rows, schema.kinds)
+    dataset = make_dataset(
+        matrix, learned.target(values[labelled]), **rows, names=schema.names, kinds=schema.kinds
+    )
     check_magnitudes(dataset, learned.name, labelled)
 
-    notices += findings
+    notices += index_notices(table.index, target=target, labels=labels, **given) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
@@ -107,7 +109,7 @@ def _candidates(
     table: Table, roles: dict[str, Place], keep: Columns | None, drop: Columns | None
 ) -> tuple[Ints, Ints]:
     """The columns to choose from, and those among them that the user keeps."""
-    finder = ColumnFinder(table.names)
+    finder = table.finder
     kept, dropped = finder.find(keep), finder.find(drop)
     if (both := np.intersect1d(kept, dropped)).size:
         names = listing(table.names[position] for position in both)
@@ -117,7 +119,7 @@ def _candidates(
     for role, place in roles.items():
         if role != "target" and place == roles.get("target"):
             raise InputError(f"{place.name!r} is both the target and the {role}. Choose one.")
-        if place.name in np.atleast_1d(np.array(keep, dtype=object)):
+        if place.name in map(str, listed(keep)):
             raise InputError(f"{place.name!r} is the {role}, so it cannot be kept as a feature.")
         is_candidate[place.position] = False
     if not is_candidate.any():
@@ -150,7 +152,7 @@ def _screen(
     return matrix, positions, [*identifiers.values(), *repeats, *typing, *infinite]
 
 
-def _describe_target(target: Target) -> str:
+def _describe_target(target: TargetColumn) -> str:
     if target.classes is None:
         return f"The target {target.name!r} is a number."
     positive = f" The positive one is {str(target.classes[1])!r}." * (len(target.classes) == 2)

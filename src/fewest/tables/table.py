@@ -1,21 +1,21 @@
 """A table as it was read: cells and names, before anything is decided about their meaning."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.columns import ColumnFinder
+from fewest.core.errors import InputError, Notice, listing
 from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells
 from fewest.tables.options import ReadOptions
-from fewest.tables.values.spellings import as_text, fold
+from fewest.tables.values.spellings import as_text
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Table:
     """The number that a sparse text file gives its first column."""
     reading: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
+    index: Any = field(default=None, repr=False)
+    """The index of a pandas frame."""
 
     @property
     def n_rows(self) -> int:
@@ -78,44 +80,23 @@ class Table:
 
     def position(self, name: str) -> int | None:
         """The column with this name, or else the only one that differs in case or spacing."""
-        if name in self._exact:
-            return self._exact[name]
-        return self._folded.get(_loosely(name))
+        return self.finder.position(name)
 
     def find(self, column: str | int) -> int:
         """The position of a column given by name, by position, or as ``first`` or ``last``."""
-        width = len(self.names)
-        if (position := self.position(str(column))) is not None:
-            return position
-        spelled = {"first": "0", "last": "-1"}.get(fold(str(column)), str(column))
-        if isinstance(column, Integral) or re.fullmatch(r"-?\d+", spelled):
-            if -width <= int(spelled) < width:
-                return int(spelled) % width
-            raise InputError(
-                f"There is no column {column} in {self.source}. "
-                f"Positions run from 0 to {width - 1}."
-            )
-        if not self.named:
-            raise InputError(
-                f"There is no column {column!r} in {self.source}, which has no header. Use a "
-                f"position from x0 to x{width - 1} or 'last', or --header if the first row is one."
-            )
-        raise unknown("column", column, self.names, self.source)
+        try:
+            return self.finder.one(column)
+        except InputError:
+            if self.named or str(column).lstrip("-").isdigit():
+                raise
+        raise InputError(
+            f"There is no column {column!r} in {self.source}, which has no header. Use a position "
+            f"from x0 to x{len(self.names) - 1} or 'last', or --header if the first row is one."
+        )
 
     @cached_property
-    def _exact(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
-
-    @cached_property
-    def _folded(self) -> dict[str, int | None]:
-        folded: dict[str, int | None] = {}
-        for position, name in enumerate(map(_loosely, self.names)):
-            folded[name] = None if name in folded else position
-        return folded
-
-
-def _loosely(name: str) -> str:
-    return re.sub(r"[ _]", "", fold(name))
+    def finder(self) -> ColumnFinder:
+        return ColumnFinder(self.names, self.source)
 
 
 def unique_names(given: Iterable[str]) -> tuple[list[str], tuple[Notice, ...]]:

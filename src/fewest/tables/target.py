@@ -19,30 +19,35 @@ from fewest.tables.values.spellings import (
     tidy,
 )
 from fewest.tables.wording import retype
+from fewest.targets import KINDS, Classes, Numbers, Target
+from fewest.targets.guessing import MOST_CODES, are_codes_in_a_file
 
 Label = bool | int | float | str
 
-_TASKS = ("classification", "regression")
-_MOST_CODES = 10
-"""Up to this many small whole numbers are taken for classes."""
 _RARE = 10
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetColumn:
     """What training learned about the target. Without classes, it is a number."""
 
     name: str
     classes: tuple[Label, ...] | None = None
     type: ColumnType = field(default_factory=ColumnType)
 
+    def target(self, values: Floats) -> Target:
+        """The target of rows that have these codes or values."""
+        if self.classes is None:
+            return Numbers(values)
+        return Classes(values.astype(np.intp), np.array(self.classes))
+
 
 def learn_target(
     column: Column, task: str | None, positive: Any, forced: str | None
-) -> tuple[Target, Floats]:
+) -> tuple[TargetColumn, Floats]:
     """The target's description, and its codes or values with NaN where a row has none."""
-    if task is not None and task not in _TASKS:
-        raise unknown("task", task, _TASKS)
+    if task is not None and task not in tuple(KINDS):
+        raise unknown("task", task, KINDS)
     if task is None and (positive is not None or forced == "category"):
         task = "classification"
     learned = replace(column, notices=[], position=None).learn(forced or None)
@@ -63,14 +68,14 @@ def learn_target(
     return _with_positive_last(target, values, positive)
 
 
-def _learn_numbers(column: Column, learned: ColumnType) -> tuple[Target, Floats]:
+def _learn_numbers(column: Column, learned: ColumnType) -> tuple[TargetColumn, Floats]:
     if learned.kind == "category" and learned.levels:
         raise InputError(
             f"Regression needs numbers, but the target {column.name!r} holds "
             f"{listing(learned.levels, 4)}. Use --task classification, or another target."
         )
     values = column.read(learned)
-    return Target(column.name, type=learned), np.where(np.isinf(values), np.nan, values)
+    return TargetColumn(column.name, type=learned), np.where(np.isinf(values), np.nan, values)
 
 
 def _holds_text_labels(column: Column, learned: ColumnType, task: str | None) -> bool:
@@ -79,36 +84,20 @@ def _holds_text_labels(column: Column, learned: ColumnType, task: str | None) ->
         return False
     is_typed = column.table.found.format in (None, "parquet")
     is_padded = column.filled.str.contains(r"^0\d+$").any()
-    is_few = task == "classification" or column.filled.n_unique() <= _MOST_CODES
+    is_few = task == "classification" or column.filled.n_unique() <= MOST_CODES
     is_repeated = column.filled.n_unique() <= len(column.filled) / 5
     return bool((is_padded and (is_few or is_repeated)) or (is_typed and is_few))
 
 
 def _are_codes(values: Floats, column: Column) -> bool:
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if len(distinct) <= 2:
-        return True
-    if not np.array_equal(distinct, np.round(distinct)) or counts.mean() < 2:
-        return False
-    is_small = distinct[0] in (-1, 0, 1) and distinct[-1] <= _MOST_CODES
-    if len(distinct) <= 4 or (is_small and len(distinct) <= _MOST_CODES):
-        column.notices.append(_guess(column.name, distinct, "classes", "regression"))
-        return True
-    is_even_run = np.ptp(distinct) == len(distinct) - 1 and counts.min() >= max(5, counts.max() / 2)
-    if len(distinct) <= _MOST_CODES or is_even_run:
-        column.notices.append(_guess(column.name, distinct, "numbers", "classification"))
-    return False
+    are_codes, notices = are_codes_in_a_file(values, column.name)
+    column.notices += notices
+    return are_codes
 
 
-def _guess(name: str, distinct: Floats, taken_as: str, other_task: str) -> Notice:
-    message = (
-        f"The target {name!r} holds {len(distinct)} whole numbers from {distinct[0]:g} to "
-        f"{distinct[-1]:g}, which were taken as {taken_as}. If not, use --task {other_task}."
-    )
-    return Notice("task-guessed", message, (name,))
-
-
-def _numbers_as_classes(target: Target, values: Floats, column: Column) -> tuple[Target, Floats]:
+def _numbers_as_classes(
+    target: TargetColumn, values: Floats, column: Column
+) -> tuple[TargetColumn, Floats]:
     distinct = np.unique(values[~np.isnan(values)])
     was_float = column.cells.dtype.is_float() and column.table.found.format in (None, "parquet")
     is_whole = np.array_equal(distinct, np.round(distinct)) and not was_float
@@ -117,9 +106,9 @@ def _numbers_as_classes(target: Target, values: Floats, column: Column) -> tuple
     return replace(target, classes=classes), codes
 
 
-def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[Target, Floats]:
+def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[TargetColumn, Floats]:
     if column.cells.dtype == pl.Boolean:
-        return Target(column.name, (False, True)), column.cells.cast(pl.Float64).to_numpy()
+        return TargetColumn(column.name, (False, True)), column.cells.cast(pl.Float64).to_numpy()
     is_declared = exact or column.position in column.table.categories
     text = column.text if is_declared else _without_missing_labels(column.text)
     text = text if is_declared else _with_one_yes_and_no(text)
@@ -130,7 +119,7 @@ def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[Target,
             f"The target {column.name!r} has {len(levels):,} different values in {text.count():,} "
             f"rows, such as {listing(levels, 3)}. Name a column of classes or of numbers."
         )
-    return Target(column.name, tuple(levels)), match_levels(text, levels).cast(
+    return TargetColumn(column.name, tuple(levels)), match_levels(text, levels).cast(
         pl.Float64
     ).to_numpy()
 
@@ -154,7 +143,7 @@ def _without_missing_labels(text: pl.Series) -> pl.Series:
     return text if are_codes and not is_yes_or_no else blanked(text, {"na"})
 
 
-def _check_variety(target: Target, values: Floats) -> None:
+def _check_variety(target: TargetColumn, values: Floats) -> None:
     distinct = np.unique(values[~np.isnan(values)])
     if distinct.size == 0:
         raise InputError(f"The target {target.name!r} has no values. Name a column that has.")
@@ -171,7 +160,9 @@ def _check_variety(target: Target, values: Floats) -> None:
         )
 
 
-def _with_positive_last(target: Target, codes: Floats, positive: Any) -> tuple[Target, Floats]:
+def _with_positive_last(
+    target: TargetColumn, codes: Floats, positive: Any
+) -> tuple[TargetColumn, Floats]:
     if positive is None:
         return target, codes
     if target.classes is None:
@@ -223,7 +214,7 @@ def labelled_rows(values: Floats, column: Column) -> Ints:
     return rows
 
 
-def report_rare_classes(target: Target, codes: Ints) -> list[Notice]:
+def report_rare_classes(target: TargetColumn, codes: Ints) -> list[Notice]:
     counts = np.bincount(codes)
     rare = [
         f"{label} ({n})"

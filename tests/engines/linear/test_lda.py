@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
@@ -8,7 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewest.core.batches import Additions
-from fewest.evaluation.incremental import make_evaluator
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import changed
 from tests.engines.contract import (
     CLASS_METRICS,
     SPLITTERS,
@@ -53,7 +52,7 @@ def test_a_direction_that_the_solver_drops_is_refitted():
     train, target, X = problem.folds.train(1), problem.target, problem.X.copy()
     means = np.array([X[train][target[train] == code, 1].mean() for code in range(3)])
     X[:, 1] += (np.array([0, 1e-5, 0]) - means)[target]
-    problem = replace(problem, X=X)
+    problem = changed(problem, X=X)
     evaluator = make_evaluator(LDA(), problem)
     found = evaluator.evaluate(Additions((0,), np.array([1, 2])))
     np.testing.assert_allclose(found[0], refit_losses(LDA(), problem, (0, 1)), rtol=1e-9)

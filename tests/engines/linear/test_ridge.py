@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -10,7 +9,8 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 from fewest.core.batches import Additions
 from fewest.engines.linear import gram
-from fewest.evaluation.incremental import make_evaluator
+from fewest.wrapper.incremental import make_evaluator
+from tests.builders import changed
 from tests.engines.contract import (
     REGRESSION_METRICS,
     SPLITTERS,
@@ -143,7 +143,7 @@ def test_a_scaler_is_refitted_for_each_row_left_out():
 
 def test_a_perfect_fit_keeps_its_tiny_loss():
     problem = make_problem(metric="rmse")
-    problem = replace(problem, target=1e3 * problem.X[:, 0] + 1e-4 * problem.X[:, 1])
+    problem = changed(problem, target=1e3 * problem.X[:, 0] + 1e-4 * problem.X[:, 1])
     found = make_evaluator(LinearRegression(), problem).evaluate(Additions((), np.arange(8)))
     np.testing.assert_allclose(found[0], refit_losses(LinearRegression(), problem, (0,)), rtol=1e-7)
 

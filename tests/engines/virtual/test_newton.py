@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from fewest import InputError, virtual_leave_one_out
 from fewest.engines.virtual.newton import _linearised
-from fewest.engines.virtual.sample import Sample
+from fewest.engines.virtual.sample import FitRows
 from tests.engines.virtual.reference import refitted, table
 
 TIGHT = {"solver": "lbfgs", "tol": 1e-9, "max_iter": 5000, "random_state": 0}
@@ -107,7 +107,7 @@ def test_the_slopes_of_a_network_equal_finite_differences(activation):
         tol=1e-2,
         random_state=0,
     )
-    fit = Sample.checked([], model, X, y, None).fit(model, np.arange(30))
+    fit = FitRows.checked([], model, X, y, None).fit(model, np.arange(30))
     outputs, jacobian, _ = _linearised(fit.model, fit)
     assert softmax(outputs, axis=1) == approx(fit.model.predict_proba(X))
     slopes = []

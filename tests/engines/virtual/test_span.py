@@ -7,13 +7,13 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from fewest import virtual_leave_one_out
-from fewest.engines.virtual.sample import Sample
+from fewest.engines.virtual.sample import FitRows
 from fewest.engines.virtual.span import machines
 from tests.engines.virtual.reference import refitted, table
 
 
 def machines_of(model, X, y):
-    return machines(Sample.checked([], model, X, y, None).fit(model, np.arange(len(y))))
+    return machines(FitRows.checked([], model, X, y, None).fit(model, np.arange(len(y))))
 
 
 def error_counts(machine):

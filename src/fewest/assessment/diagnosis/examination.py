@@ -1,4 +1,4 @@
-"""``diagnose``: run the studies on one set of folds, and read them."""
+"""``diagnose``: run the curves on one set of folds, and read them."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewest.assessment.diagnosis import studies
+from fewest.assessment.diagnosis import curves
+from fewest.assessment.diagnosis.curves import Series
 from fewest.assessment.diagnosis.flexibility import choose_sweep
 from fewest.assessment.diagnosis.result import Diagnosis
-from fewest.assessment.diagnosis.studies import Series
-from fewest.assessment.diagnosis.trials import Bench, Losses, Subject
+from fewest.assessment.diagnosis.trials import Losses, Subject, TrialRunner
 from fewest.assessment.diagnosis.verdicts import Verdict, verdict
-from fewest.assessment.study import Study
+from fewest.assessment.estimators import checked_data
+from fewest.assessment.schemes import given_scheme
 from fewest.core.arrays import Array, Data, Estimator
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, listing
-from fewest.evaluation.workers import Workers
+from fewest.data import Dataset
+from fewest.execution.workers import Workers
+from fewest.metrics import get_metric
 from fewest.theory.checks import check_share
 
 Truth = Callable[[Data], ArrayLike] | ArrayLike
@@ -84,23 +87,22 @@ def diagnose(
     ('overfitting', 'max_depth')
     """
     _check_options(shares, n_resamples, seed)
-    study = Study.checked(
-        [estimator], X, y, metric, groups=groups, time=time, weights=sample_weight
-    )
-    subject = Subject.drawn(study, cv, seed)
+    data, noticed = checked_data([estimator], X, y, groups=groups, time=time, weights=sample_weight)
+    scale = get_metric(metric, data.task)
+    data.check_assessable()
+    subject = Subject(estimator, data, scale, given_scheme(cv, data, seed))
     sweep = choose_sweep(estimator, parameter, values, min(map(len, subject.trains)))
-    best = None if truth is None else _best_predictions(truth, study)
+    best = None if truth is None else _best_predictions(truth, data)
     with Workers(n_jobs, scheduler) as workers:
-        bench = Bench(subject, workers)
-        if isinstance(full := bench.measure(subject.trains, {}), Exception):
+        trials = TrialRunner(subject, workers)
+        if isinstance(full := trials.measure(subject.trains, {}), Exception):
             raise full
-        by_rows = studies.by_rows(bench, full, shares, seed)
+        by_rows = curves.by_rows(trials, full, shares, seed)
         by_setting = (
-            studies.by_setting(bench, *sweep, required=parameter != "auto") if sweep else []
+            curves.by_setting(trials, *sweep, required=parameter != "auto") if sweep else []
         )
-        terms = studies.by_resample(bench, n_resamples, best, seed) if n_resamples else None
-    scale = study.metric
-    complexity = studies.as_curve(sweep[0], by_setting, scale) if sweep and by_setting else None
+        terms = curves.by_resample(trials, n_resamples, best, seed) if n_resamples else None
+    complexity = curves.as_curve(sweep[0], by_setting, scale) if sweep and by_setting else None
     return Diagnosis(
         verdict=_read(subject, full, by_rows, by_setting, best),
         metric=scale.name,
@@ -108,19 +110,19 @@ def diagnose(
         held_out=scale.value(full.held_out),
         baseline=scale.value(subject.baseline),
         decomposition=terms,
-        learning_curve=studies.as_curve("rows", by_rows, scale),
+        learning_curve=curves.as_curve("rows", by_rows, scale),
         complexity_curve=complexity,
-        notices=(*subject.plan.folds.notices, *subject.plan.notices, *bench.notices),
+        notices=(*noticed, *subject.scheme.folds.notices, *subject.scheme.notices, *trials.notices),
     )
 
 
 def _read(
     subject: Subject, full: Losses, by_rows: Series, by_setting: Series, best: Array | None
 ) -> Verdict:
-    metric, floor = subject.study.metric, 0.0
-    if best is not None and metric.needs == subject.plain_needs:
-        floor = float(subject.fold_losses(best[subject.plan.folds.held_out]).mean())
-    slope, slope_error = studies.last_slope(by_rows)
+    metric, floor = subject.metric, 0.0
+    if best is not None and metric.needs == subject.data.response.plain_needs:
+        floor = float(subject.fold_losses(best[subject.scheme.folds.held_out]).mean())
+    slope, slope_error = curves.last_slope(by_rows)
     # A setting counts as more flexible if it fits the training rows better.
     more_flexible = [each.held_out for _, each in by_setting if each.training < full.training]
     return verdict(
@@ -146,10 +148,10 @@ def _check_options(shares: Sequence[float], n_resamples: int, seed: int) -> None
         check_count("n_resamples", n_resamples, least=2)
 
 
-def _best_predictions(truth: Truth, study: Study) -> Array:
+def _best_predictions(truth: Truth, data: Dataset) -> Array:
     """The true function's values, or its labels as class codes."""
-    n_rows, classes = len(study.target), study.classes
-    best = np.asarray(truth(study.X) if callable(truth) else truth)
+    n_rows, classes = len(data.target), data.classes
+    best = np.asarray(truth(data.X) if callable(truth) else truth)
     if best.shape != (n_rows,):
         raise InputError(
             f"truth has shape {best.shape}. Give one value for each of {n_rows:,} rows."
@@ -162,4 +164,4 @@ def _best_predictions(truth: Truth, study: Study) -> Array:
         raise InputError(
             f"truth must hold the classes {listing(classes)}. Give each row's likeliest."
         )
-    return np.searchsorted(classes, best)
+    return (best[:, None] == classes).argmax(axis=1)

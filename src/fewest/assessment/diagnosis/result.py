@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fewest.assessment.diagnosis.decomposition import Decomposition
 from fewest.assessment.diagnosis.verdicts import Verdict
 from fewest.core.errors import Notice
-from fewest.core.notebook import Grid, as_html
+from fewest.core.notebook import HtmlTable, as_html
 
 if TYPE_CHECKING:
     import polars as pl
@@ -109,6 +109,6 @@ class Diagnosis:
         )
 
 
-def _grid(curve: Curve) -> Grid:
+def _grid(curve: Curve) -> HtmlTable:
     rows = [(point.at, point.training, point.held_out) for point in curve.points]
-    return Grid(rows, (curve.axis, "training", "held out"))
+    return HtmlTable(rows, (curve.axis, "training", "held out"))

@@ -3,22 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from fewest.assessment.baseline import baseline_folds
-from fewest.assessment.judging import fit_clone
-from fewest.assessment.plan import Plan, check_supported
-from fewest.assessment.study import Study
+from fewest.assessment.estimators import EstimatorProcedure
+from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array, Estimator, Floats, Ints, take_rows
 from fewest.core.errors import InputError, Notice
-from fewest.core.metrics import Needs
-from fewest.core.problem import Problem
 from fewest.core.units import Units
-from fewest.evaluation.refit_models import predictions
-from fewest.evaluation.workers import Workers
+from fewest.data import Dataset, Problem
+from fewest.execution.workers import Workers
+from fewest.metrics import Metric, Needs
+from fewest.models.adapter import predictions
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     held_out: Array
     training_loss: float
     notices: tuple[Notice, ...]
@@ -51,51 +50,43 @@ class Losses:
 
 @dataclass(frozen=True)
 class Subject:
-    """What is being diagnosed. A worker receives it once."""
+    """What is being diagnosed, on folds drawn once. A worker receives it once."""
 
-    study: Study
-    plan: Plan
-
-    @classmethod
-    def drawn(cls, study: Study, cv: Any, seed: int) -> Self:
-        """With folds drawn once, so that every point of every curve meets the same rows."""
-        check_supported(study.target, study.n_classes, study.rows, study.classes)
-        return cls(study, study.plan_for(cv, seed))
+    estimator: Estimator
+    data: Dataset
+    metric: Metric
+    scheme: Scheme
 
     @property
     def trains(self) -> list[Ints]:
-        return [train for train, _ in self.plan.folds]
-
-    @property
-    def plain_needs(self) -> Needs:
-        return "label" if self.study.n_classes else "value"
+        return [train for train, _ in self.scheme.folds]
 
     @cached_property
     def baseline(self) -> float:
-        study = self.study
-        guesses = baseline_folds(self.plan, study.target, study.n_classes, study.rows, study.metric)
-        return float(
-            self.fold_losses(np.concatenate([each.predictions for each in guesses])).mean()
-        )
+        guesses = baseline_folds(self.scheme, self.data, self.metric)
+        held_out = np.concatenate([each.predictions for each in guesses])
+        return float(self.fold_losses(held_out).mean())
 
     def fold_losses(self, held_out: Array) -> Floats:
-        study, folds = self.study, self.plan.folds
-        data = study.X, study.target, study.classes, study.rows.weights
-        return Problem(*data, folds, study.metric, Units.single(0)).fold_losses(held_out[None])[0]
+        problem = Problem(self.data, self.scheme.folds, self.metric, Units.single(0))
+        return problem.fold_losses(held_out[None])[0]
 
-    def run(self, trial: Trial) -> Outcome:
-        study, train = self.study, trial.train
-        model = clone(study.estimators[0]).set_params(**trial.settings)
-        model, notices = fit_clone(model, study.X, study.target, study.classes, study.rows, train)
-        needs = study.metric.needs if trial.is_scored else self.plain_needs
-        held_out, loss = self._predict(model, self.plan.folds.tests[trial.fold], needs), np.nan
+    def run(self, trial: Trial) -> TrialResult:
+        data, metric, train = self.data, self.metric, trial.train
+        model = clone(self.estimator).set_params(**trial.settings)
+        fitted = EstimatorProcedure(model, metric).fit(data.training(train))
+        needs = metric.needs if trial.is_scored else data.response.plain_needs
+        held_out, loss = (
+            self._predict(fitted.model, self.scheme.folds.tests[trial.fold], needs),
+            np.nan,
+        )
         if trial.is_scored:
-            fitted = self._predict(model, train, needs)
-            loss = study.metric.loss(study.target[train], fitted, study.rows.take(train).weights)
-        return Outcome(held_out, loss, notices)
+            own = self._predict(fitted.model, train, needs)
+            loss = metric.loss(data.target[train], own, data.rows.take(train).weights)
+        return TrialResult(held_out, loss, fitted.notices)
 
     def _predict(self, model: Estimator, rows: Ints, needs: Needs) -> Array:
-        found = predictions(model, take_rows(self.study.X, rows), needs, self.study.classes)
+        found = predictions(model, take_rows(self.data.X, rows), needs, self.data.classes)
         if not np.isfinite(found).all():
             raise InputError(
                 "The model predicts NaN or infinity. Scale the columns, or penalise it."
@@ -103,7 +94,7 @@ class Subject:
         return found
 
 
-class Bench:
+class TrialRunner:
     """Runs trials, and gathers the notices that they raise."""
 
     def __init__(self, subject: Subject, workers: Workers) -> None:
@@ -111,11 +102,11 @@ class Bench:
         self.workers = workers
         self.notices: list[Notice] = []
 
-    def attempt(self, trials: Sequence[Trial]) -> list[Outcome | Exception]:
+    def attempt(self, trials: Sequence[Trial]) -> list[TrialResult | Exception]:
         outcomes = dict(self.workers.map(_attempt, self.subject, trials))
         ordered = [outcomes[index] for index in range(len(trials))]
         for outcome in ordered:
-            if isinstance(outcome, Outcome):
+            if isinstance(outcome, TrialResult):
                 self.notices += [each for each in outcome.notices if each not in self.notices]
         return ordered
 
@@ -143,7 +134,7 @@ def first_line(failure: Exception) -> str:
     return str(failure).strip().partition("\n")[0]
 
 
-def _attempt(subject: Subject, trial: Trial) -> Outcome | Exception:
+def _attempt(subject: Subject, trial: Trial) -> TrialResult | Exception:
     try:
         return subject.run(trial)
     except Exception as failure:  # Any estimator may refuse a small sample in its own way.

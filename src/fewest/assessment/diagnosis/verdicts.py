@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Literal
 
 from fewest.core.errors import InputError
+from fewest.metrics import METRICS
 
 Fit = Literal["underfitting", "overfitting", "balanced"]
 Help = Literal["yes", "no", "unclear"]
@@ -79,7 +80,7 @@ def verdict(
     for loss in (*losses, baseline):
         if not isfinite(loss) or loss < -1e-9:
             raise InputError(f"A loss is {loss!r}. Give finite losses of zero or more.")
-    power = 2 if metric == "rmse" else 1
+    power = METRICS[metric].power if metric in METRICS else 1
     scale = (baseline or max(losses) or 1) ** power
     fitted, new, least, flexible = (float(loss**power / scale) for loss in losses)
     finding, learned_nothing = _finding(fitted, new, least, flexible), new > 1 - _NOTICEABLE

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fewest.core.arrays import Array, Bools, Estimator, Floats, Ints
-from fewest.core.problem import Problem
 from fewest.core.units import Subset
+from fewest.data import Problem
 from fewest.engines.base import Engine
 from fewest.engines.linear.design import Columns
 from fewest.engines.linear.equations import Equations, System

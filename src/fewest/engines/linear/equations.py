@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Bools, Floats, Ints, Matrix
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.linear.design import Design, PartitionDesign, WeightedDesign
 from fewest.engines.linear.gram import Gram
 from fewest.engines.steps import FoldViews

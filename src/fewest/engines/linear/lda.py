@@ -14,7 +14,7 @@ from scipy.special import expit, softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fewest.core.arrays import Array, Bools, Estimator, Floats
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.linear.engine import LinearEngine, winning_labels
 from fewest.engines.linear.equations import MOST_INFLATION, System, size_obstacle
 from fewest.engines.linear.parameters import parameter_obstacle, trains_on_every_class

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fewest.core.arrays import Bools, Estimator, Floats, Ints
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.linear.ridge import RidgeEngine, model_obstacle
 from fewest.engines.linear.solution import Moves, Solution
 from fewest.engines.steps import FoldViews

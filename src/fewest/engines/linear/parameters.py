@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fewest.core.arrays import Array, Estimator
-from fewest.core.problem import Problem
+from fewest.data import Problem
 
 _ACCEPTED: set[str] = set()
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fewest.core.arrays import Array, Bools, Estimator, Floats, Ints
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.linear.engine import LinearEngine, winning_labels
 from fewest.engines.linear.equations import System, row_weights, size_obstacle
 from fewest.engines.linear.parameters import parameter_obstacle, trains_on_every_class
@@ -97,7 +97,7 @@ class RidgeEngine(LinearEngine):
         Either the tie is exact, and the first class wins, or any one class gives the same loss.
         """
         is_exact = not self.equations.system.fits and self.problem.weights is None
-        is_fair = self.metric.name in ("ber", "balanced_accuracy") and not self.problem.is_pooled
+        is_fair = self.metric.is_balanced and not self.problem.is_pooled
         if not (is_exact or is_fair):
             return False
         return np.repeat(state.blind(moves), np.diff(self.problem.folds.bounds), axis=0)

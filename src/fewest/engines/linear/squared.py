@@ -6,36 +6,34 @@ from typing import Self
 import numpy as np
 
 from fewest.core.arrays import Estimator, Floats, Ints
-from fewest.core.metrics import METRICS
-from fewest.core.problem import Problem
+from fewest.data import Problem
 from fewest.engines.linear.engine import quietly
-from fewest.engines.linear.outlook import Outlook
+from fewest.engines.linear.residual_updates import ResidualUpdates
 from fewest.engines.linear.ridge import RidgeEngine
 from fewest.engines.linear.solution import Moves, Solution
 from fewest.engines.steps import FoldViews
-
-_SQUARED = tuple(METRICS[name] for name in ("r2", "mse", "rmse"))
+from fewest.metrics import Metric
 
 _LEAST_SHARE = 1e-5
 """An error below this share of the target's sum of squares is too small to get by subtraction."""
 
 
 class Prospect(Solution):
-    """A solution with an outlook on every column, which a forward search need never solve."""
+    """A solution with an updates on every column, which a forward search need never solve."""
 
     @cached_property
-    def outlook(self) -> Outlook:
-        return Outlook.of(self)
+    def updates(self) -> ResidualUpdates:
+        return ResidualUpdates.of(self)
 
     @property
     def n_bytes(self) -> int:
         return super().n_bytes + self.equations.gram.diagonal.nbytes * (len(self.columns) + 3)
 
     def with_column(self, column: Ints) -> Self:
-        if "outlook" not in vars(self):
+        if "updates" not in vars(self):
             return super().with_column(column)
         larger = type(self)(self.equations, np.concatenate([self.columns, column]))
-        larger.outlook = self.outlook.extended(int(column[0]))
+        larger.updates = self.updates.extended(int(column[0]))
         return larger
 
 
@@ -47,7 +45,8 @@ class SquaredErrorEngine(RidgeEngine):
 
     @classmethod
     def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
-        if not any(problem.metric is metric for metric in _SQUARED) or problem.is_pooled:
+        metric = problem.metric
+        if not (isinstance(metric, Metric) and metric.is_squared_error) or problem.is_pooled:
             return "the loss is not each fold's squared error"
         return super().obstacle(estimator, problem, views)
 
@@ -61,7 +60,7 @@ class SquaredErrorEngine(RidgeEngine):
         starts, sizes = folds.bounds[:-1], folds.bounds[1:] - folds.bounds[:-1]
         weights = np.ones(len(folds.held_out)) if weights is None else weights[folds.held_out]
         totals = np.add.reduceat(weights, starts)
-        if self.metric.name != "r2":
+        if not self.metric.is_relative:
             return totals[:, None]
         target = self.problem.target[folds.held_out]
         deviations = target - (np.add.reduceat(weights * target, starts) / totals).repeat(sizes)
@@ -73,7 +72,7 @@ class SquaredErrorEngine(RidgeEngine):
         return _LEAST_SHARE * self.equations.gram.diagonal[1, :, -1:]
 
     def _column_additions(self, state: Prospect, columns: Ints) -> Floats:  # type: ignore[override]
-        errors = state.outlook.squared_errors().take(columns, axis=1)
+        errors = state.updates.squared_errors().take(columns, axis=1)
         losses, too_small = self._from_sums(errors)
         for piece in self._pieces(too_small):
             losses[piece] = super()._losses(state, state.additions(columns[piece]))
@@ -84,10 +83,10 @@ class SquaredErrorEngine(RidgeEngine):
 
     def _perhaps_strained(self, state: Prospect, columns: Ints) -> Ints:
         """The positions of the candidates that a quick bound cannot clear."""
-        outlook, limit = state.outlook, self.equations.safe_inflation(len(state.columns) + 1)
-        if not outlook.inflation < limit / 100:
-            outlook.inflation = state.inflation
-        is_safe = outlook.tolerances.take(columns) > (1 + outlook.inflation) / limit
+        updates, limit = state.updates, self.equations.safe_inflation(len(state.columns) + 1)
+        if not updates.inflation < limit / 100:
+            updates.inflation = state.inflation
+        is_safe = updates.tolerances.take(columns) > (1 + updates.inflation) / limit
         return (~is_safe).nonzero()[0]
 
     def _column_removals(self, state: Solution, columns: Ints) -> Floats:
@@ -108,7 +107,7 @@ class SquaredErrorEngine(RidgeEngine):
         """Losses from sums ``(fold, candidate)``, and the candidates whose sums are too small."""
         too_small = np.logical_or.reduce(errors < self._floors).nonzero()[0]
         errors /= self._divisors
-        return (np.sqrt(errors) if self.metric.name == "rmse" else errors).T, too_small
+        return (np.sqrt(errors) if self.metric.power == 2 else errors).T, too_small
 
     def _pieces(self, positions: Ints) -> list[Ints]:
         if not positions.size:

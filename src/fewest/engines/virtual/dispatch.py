@@ -8,10 +8,10 @@ from sklearn.pipeline import Pipeline
 
 from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, listing
-from fewest.engines.virtual.fit import Fit, HeldOut
+from fewest.engines.virtual.fit import Fit, LeftOut
 from fewest.engines.virtual.methods import METHODS, ROW_WISE_STEPS, TARGET_BLIND_STEPS
 from fewest.engines.virtual.result import VirtualLeaveOneOut
-from fewest.engines.virtual.sample import Sample
+from fewest.engines.virtual.sample import FitRows
 
 
 def virtual_leave_one_out(
@@ -49,7 +49,7 @@ def virtual_leave_one_out(
     if obstacle := virtual_obstacle(estimator):
         raise InputError(f"{obstacle}. Use real cross-validation instead.")
     steps, model = _split(estimator)
-    method, sample = METHODS[type(model)], Sample.checked(steps, model, X, y, sample_weight)
+    method, sample = METHODS[type(model)], FitRows.checked(steps, model, X, y, sample_weight)
     fit = sample.fit(model, sample.counted)
     outputs, leverages = _for_all_rows(method.held_out(fit), sample, fit)
     unserved = np.flatnonzero(np.isnan(outputs).any(axis=1))
@@ -84,7 +84,7 @@ def virtual_obstacle(estimator: Estimator) -> str | None:
     return reason and f"{refusal} here: {reason}"
 
 
-def _for_all_rows(held_out: HeldOut, sample: Sample, fit: Fit) -> HeldOut:
+def _for_all_rows(held_out: LeftOut, sample: FitRows, fit: Fit) -> LeftOut:
     """Add the rows without weight, which the fit has not seen in the first place."""
     n_rows, counted = len(sample.target), sample.counted
     if len(counted) == n_rows:
@@ -92,10 +92,10 @@ def _for_all_rows(held_out: HeldOut, sample: Sample, fit: Fit) -> HeldOut:
     outputs = sample.outputs(fit, np.arange(n_rows))
     outputs[counted] = held_out.outputs
     if held_out.leverages is None:
-        return HeldOut(outputs)
+        return LeftOut(outputs)
     leverages = np.zeros(n_rows)
     leverages[counted] = held_out.leverages
-    return HeldOut(outputs, leverages)
+    return LeftOut(outputs, leverages)
 
 
 def _split(estimator: Estimator) -> tuple[list[Estimator], Estimator]:

@@ -13,7 +13,7 @@ SMALLEST_SLACK = 1e-7
 """Where one minus a leverage is below this, dividing by it would magnify rounding too much."""
 
 
-class HeldOut(NamedTuple):
+class LeftOut(NamedTuple):
     """A formula's answer. A NaN output means that the row must be left out for real."""
 
     outputs: Floats

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
 from fewest.core.arrays import Estimator
-from fewest.engines.virtual.fit import Fit, HeldOut
+from fewest.engines.virtual.fit import Fit, LeftOut
 from fewest.engines.virtual.newton import logistic_held_out, network_held_out
 from fewest.engines.virtual.span import span_held_out
 from fewest.engines.virtual.squares import kernel_ridge_held_out, ridge_held_out
@@ -21,7 +21,7 @@ from fewest.engines.virtual.squares import kernel_ridge_held_out, ridge_held_out
 @dataclass(frozen=True)
 class Method:
     name: str
-    held_out: Callable[[Fit], HeldOut]
+    held_out: Callable[[Fit], LeftOut]
     obstacle: Callable[[Estimator], str | None] = lambda model: None
     exact: bool = False
     gives_logits: bool = False

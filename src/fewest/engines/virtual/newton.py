@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 
 from fewest.core.arrays import Estimator, Floats, dense
 from fewest.core.errors import InputError
-from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, HeldOut, narrow
+from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, LeftOut, narrow
 
 _MOST_CELLS = 2**27
 
@@ -21,7 +21,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Flo
 }
 
 
-def logistic_held_out(fit: Fit) -> HeldOut:
+def logistic_held_out(fit: Fit) -> LeftOut:
     model = fit.model
     logits = model.decision_function(fit.X).reshape(len(fit.target), -1)
     n_rows, n_outputs = logits.shape
@@ -38,7 +38,7 @@ def logistic_held_out(fit: Fit) -> HeldOut:
     return _step_away(fit, logits, jacobian, np.tile(penalties, n_outputs))
 
 
-def network_held_out(fit: Fit) -> HeldOut:
+def network_held_out(fit: Fit) -> LeftOut:
     """Treat a network as linear in its weights near the minimum that it found."""
     model = fit.model
     if model.n_iter_ >= model.max_iter:
@@ -81,7 +81,7 @@ def _decay(model: Estimator, n_rows: int) -> float:
     return model.alpha * np.ceil(n_rows / batch)
 
 
-def _step_away(fit: Fit, outputs: Floats, jacobian: Floats, penalties: Floats) -> HeldOut:
+def _step_away(fit: Fit, outputs: Floats, jacobian: Floats, penalties: Floats) -> LeftOut:
     """Outputs ``(rows, outputs)`` after the Newton step that takes each row out of the loss.
 
     With a row's slopes ``J`` and the Hessian ``H``, its ``reach`` is ``J inv(H) J'``. Woodbury's
@@ -97,7 +97,7 @@ def _step_away(fit: Fit, outputs: Floats, jacobian: Floats, penalties: Floats) -
     slack = np.where(is_stable[:, None, None], identity - pull, identity)
     steps = (reach @ np.linalg.solve(slack, gradients[:, :, None]))[:, :, 0]
     leverages = np.trace(pull, axis1=1, axis2=2).clip(0)
-    return HeldOut(np.where(is_stable[:, None], outputs + steps, np.nan), leverages)
+    return LeftOut(np.where(is_stable[:, None], outputs + steps, np.nan), leverages)
 
 
 def _loss_derivatives(fit: Fit, outputs: Floats) -> tuple[Floats, Floats]:

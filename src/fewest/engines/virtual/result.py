@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from fewest.core.arrays import Array, Floats
 from fewest.core.errors import InputError, Notice
-from fewest.core.metrics import Needs, get_metric
+from fewest.metrics import Needs, get_metric
 
 
 @dataclass(frozen=True, repr=False)

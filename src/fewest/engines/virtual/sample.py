@@ -16,7 +16,7 @@ from fewest.engines.virtual.fit import Fit
 
 
 @dataclass(frozen=True)
-class Sample:
+class FitRows:
     """Checked data, after the pipeline's steps. ``target`` holds numbers or class codes."""
 
     X: Matrix

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from fewest.core.arrays import Bools, Floats, Ints, dense
-from fewest.engines.virtual.fit import Fit, HeldOut
+from fewest.engines.virtual.fit import Fit, LeftOut
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,16 @@ class Machine:
         return decisions
 
 
-def span_held_out(fit: Fit) -> HeldOut:
+def span_held_out(fit: Fit) -> LeftOut:
     """With more than two classes, each pair has a machine, and the machines vote."""
     decisions = {pair: machine.held_out_decisions() for pair, machine in machines(fit).items()}
     if len(decisions) == 1:
-        return HeldOut(decisions[0, 1][:, None])
+        return LeftOut(decisions[0, 1][:, None])
     votes, confidence = np.zeros((2, *fit.indicators.shape))
     for pair, decision in decisions.items():
         votes[:, pair] += np.column_stack([decision <= 0, decision > 0])
         confidence[:, pair] += np.column_stack([-decision, decision])
-    return HeldOut(votes + confidence / (3 * (np.abs(confidence) + 1)))
+    return LeftOut(votes + confidence / (3 * (np.abs(confidence) + 1)))
 
 
 def machines(fit: Fit) -> dict[tuple[int, int], Machine]:

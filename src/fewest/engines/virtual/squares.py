@@ -5,13 +5,13 @@ from scipy import linalg
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from fewest.core.arrays import Floats, Ints
-from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, HeldOut, narrow
+from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, LeftOut, narrow
 
 _NEAR_ONE = 0.99
 """Taking a larger leverage from one would cancel two digits or more."""
 
 
-def ridge_held_out(fit: Fit) -> HeldOut:
+def ridge_held_out(fit: Fit) -> LeftOut:
     """Least squares, ridge, and the ridge classifier, which regresses on -1 and +1."""
     penalty = float(np.squeeze(getattr(fit.model, "alpha", 0)))
     targets = fit.indicators if fit.classes is None else 2 * fit.indicators - 1
@@ -20,7 +20,7 @@ def ridge_held_out(fit: Fit) -> HeldOut:
     basis, squares, dropped = _spectrum(fit, _centred(fit, narrow(fit.X)) * roots)
     if penalty and dropped > 1e-9 * penalty:
         # One column is so large that others drown in its rounding, though they still matter.
-        return HeldOut(np.full(targets.shape, np.nan))
+        return LeftOut(np.full(targets.shape, np.nan))
     along = basis.T @ centred
     leverages = basis**2 @ (squares / (squares + penalty))
     if fit.model.fit_intercept:
@@ -35,18 +35,18 @@ def ridge_held_out(fit: Fit) -> HeldOut:
         shrunk = basis[near] ** 2 @ (penalty / (squares + penalty))
         slack[near] = _outside_span(fit, basis, near) + shrunk
         slack[slack <= SMALLEST_SLACK] = np.nan
-    return HeldOut(targets - residuals / roots / slack[:, None], leverages.clip(0, 1))
+    return LeftOut(targets - residuals / roots / slack[:, None], leverages.clip(0, 1))
 
 
-def kernel_ridge_held_out(fit: Fit) -> HeldOut:
+def kernel_ridge_held_out(fit: Fit) -> LeftOut:
     penalty, roots = float(np.squeeze(fit.model.alpha)), np.sqrt(fit.weights)
     values, vectors = linalg.eigh(_kernel(fit) * np.outer(roots, roots))
     shifted = values + penalty
     if np.abs(shifted).min() < 1e-12 * np.abs(shifted).max():
-        return HeldOut(np.full((len(roots), 1), np.nan))
+        return LeftOut(np.full((len(roots), 1), np.nan))
     diagonal = vectors**2 @ (1 / shifted)
     residuals = vectors / shifted @ (vectors.T @ (roots * fit.target)) / diagonal / roots
-    return HeldOut((fit.target - residuals)[:, None], (1 - penalty * diagonal).clip(0, 1))
+    return LeftOut((fit.target - residuals)[:, None], (1 - penalty * diagonal).clip(0, 1))
 
 
 def _centred(fit: Fit, columns: Floats) -> Floats:

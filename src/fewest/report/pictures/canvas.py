@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-from fewest.core.metrics import METRICS, Metric
-from fewest.record.wording import PERCENTAGES, figure
+from fewest.metrics import METRICS, Metric
+from fewest.record.wording import figure
 from fewest.report.names import capitalised, legible
 from fewest.report.pictures.fonts import as_text
 
@@ -120,7 +120,7 @@ def percentages(axis: Axis) -> None:
 
 def metric_axis(axis: Axis, name: str, template: str = "{title} ({better})") -> None:
     metric = METRICS[name]
-    (percentages if name in PERCENTAGES else plain_numbers)(axis)
+    (percentages if name in METRICS and METRICS[name].unit == "percent" else plain_numbers)(axis)
     title = metric.title if len(metric.title) < 18 else name.upper()
     better = f"{'higher' if metric.gain else 'lower'} is better"
     axis.set_label_text(capitalised(template.format(title=title, better=better)))

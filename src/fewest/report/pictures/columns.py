@@ -46,7 +46,7 @@ def plot_frequencies(result: Run | Record, ax: Axes | None = None, *, top: int =
 def plot_contributions(result: Run | Record, ax: Axes | None = None) -> Axes:
     """The search score without each of the leading columns or bundles, the others being kept."""
     record = record_of(result)
-    scores = [(each.name, each.score_without) for each in record.insight.contributions]
+    scores = [(each.name, each.score_without) for each in record.search.contributions]
     known = [(name, score) for name, score in scores if score is not None]
     if not known:
         raise InputError("This run chose no columns, or was cut short before it scored them.")
@@ -67,10 +67,10 @@ def plot_ranking(result: RankTable, ax: Axes | None = None, *, top: int = MOST_R
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from fewest.core.dataset import Dataset
+    >>> from fewest.data import make_dataset
     >>> from fewest.ranking import rank_table
     >>> X = np.random.default_rng(0).normal(size=(50, 3))
-    >>> table = rank_table(Dataset(X, ["a", "b", "c"], 3 * X[:, 2] + X[:, 0]))
+    >>> table = rank_table(make_dataset(X, 3 * X[:, 2] + X[:, 0], names=list("abc")))
     >>> plot_ranking(table, ax=Figure().add_subplot()).get_yticklabels()[0].get_text()
     'c'
     """

@@ -19,7 +19,7 @@ from fewest.report.pictures.canvas import (
 
 
 @runtime_checkable
-class Plan(Protocol):
+class Planned(Protocol):
     """What `fewest.plan` returns. Its classes live in a layer above this one."""
 
     @property
@@ -32,7 +32,7 @@ class Plan(Protocol):
     def searches(self) -> Sequence[Any]: ...
 
 
-def plot_plan(result: Plan, ax: Axes | None = None) -> Axes:
+def plot_plan(result: Planned, ax: Axes | None = None) -> Axes:
     """The rows that one model and each search need, beside the rows at hand.
 
     Examples
@@ -43,7 +43,7 @@ def plot_plan(result: Plan, ax: Axes | None = None) -> Axes:
     >>> plot_plan(answer, ax=Figure().add_subplot()).get_yticklabels()[-1].get_text()
     'forward'
     """
-    if not isinstance(result, Plan):
+    if not isinstance(result, Planned):
         raise wrong_result(result, "plan")
     needs, goal = rows_needed(result), result.goal
     names, rows, kinds = zip(*needs, strict=True)
@@ -62,7 +62,7 @@ def plot_plan(result: Plan, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def rows_needed(plan: Plan) -> list[tuple[str, int, tuple[str, str]]]:
+def rows_needed(plan: Planned) -> list[tuple[str, int, tuple[str, str]]]:
     """Each bar's name, length and kind."""
     alone, searched = (NEUTRAL, "To test one model"), (HONEST, "To bound a search's winner")
     searches = sorted(plan.searches, key=lambda each: each.rows_needed)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from fewest.auto.insight import CurvePoint
+from fewest.auto.summary import CurvePoint
 from fewest.core.errors import InputError
 from fewest.record import Record
 from fewest.record.wording import figure
@@ -47,7 +47,7 @@ def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     'Number of columns'
     """
     record, ax = facts.record_of(result), canvas(ax)
-    size, curve = facts.chosen_size(record), record.insight.curve
+    size, curve = facts.chosen_size(record), record.search.curve
     points = curve[1:] if size and len(curve) > 1 else curve
     sizes = [point.size for point in points]
     _draw_scores(ax, sizes, points)
@@ -68,7 +68,7 @@ def plot_frontier(result: Run | Record, ax: Axes | None = None) -> Axes:
     record = facts.record_of(result)
     if not facts.has_costs(record):
         raise InputError("This run has no costs, so it has no frontier. Give costs to select.")
-    ax, curve, best = canvas(ax), record.insight.curve, facts.frontier(record)
+    ax, curve, best = canvas(ax), record.search.curve, facts.frontier(record)
     if others := [point for point in curve if point not in best]:
         ax.plot(*_costs_and_scores(others), "o", color=NEUTRAL, ms=4, label="Other subsets")
     ax.step(*_costs_and_scores(best), "o-", where="post", color=OPTIMISTIC, label="Frontier")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fewest.core.arrays import Bools, Ints, Matrix, dense
-from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice, counted
-from fewest.tables.audit.hashing import Hashes, line_hashes, scrambled
+from fewest.data import Dataset
+from fewest.data.hashing import Hashes, line_hashes, scrambled
 
 _MOST_COLUMNS = 100
 _MOST_CELLS = 2_000_000

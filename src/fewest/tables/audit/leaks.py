@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.dataset import Dataset
 from fewest.core.errors import Notice
+from fewest.data import Dataset
 from fewest.tables.audit.names import share_a_word, suggests_hindsight
-from fewest.tables.audit.solo import Sample, draw_sample, solo_scores
+from fewest.tables.audit.solo import SoloColumns, draw_sample, solo_scores
 
 _PERFECT = {"classification": 0.998, "regression": 0.99}
 _STRONG = {"classification": 0.9, "regression": 0.85}
@@ -45,7 +45,7 @@ def find_leaks(dataset: Dataset, target_name: str) -> list[Notice]:
 
 
 def _far_ahead(
-    ranked: Sequence[int], n_credible: int, scores: dict[int, float], sample: Sample
+    ranked: Sequence[int], n_credible: int, scores: dict[int, float], sample: SoloColumns
 ) -> dict[int, str]:
     """The best column, or the best few among many, if no other comes near."""
     most = min(3, max(1, sample.dataset.X.shape[1] // 4), n_credible, len(ranked) - 1)
@@ -58,7 +58,7 @@ def _far_ahead(
 
 
 def _telling_name(
-    best: Sequence[int], scores: dict[int, float], sample: Sample, target_name: str
+    best: Sequence[int], scores: dict[int, float], sample: SoloColumns, target_name: str
 ) -> dict[int, str]:
     task = sample.dataset.task
     for column in best:
@@ -70,7 +70,7 @@ def _telling_name(
     return {}
 
 
-def _luck(sample: Sample) -> float:
+def _luck(sample: SoloColumns) -> float:
     """A score that the best of this many columns of noise would hardly reach."""
     deviations = np.sqrt(2 * np.log(sample.dataset.X.shape[1])) + 2.5
     n_rows = len(sample.target)
@@ -80,7 +80,7 @@ def _luck(sample: Sample) -> float:
     return float(0.5 + deviations * np.sqrt((n_rows + 1) / (12 * n_others * (n_rows - n_others))))
 
 
-def _telling_gaps(sample: Sample) -> dict[int, str]:
+def _telling_gaps(sample: SoloColumns) -> dict[int, str]:
     """Columns that are filled in, or left empty, for one class only, like a date of death."""
     classes = sample.dataset.classes
     if classes is None or sparse.issparse(sample.dataset.X):

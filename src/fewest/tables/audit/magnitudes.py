@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.dataset import Dataset
 from fewest.core.errors import InputError
+from fewest.data import Dataset
 
 LARGEST_VALUE = 1e100
 """A column's skewness takes third powers."""

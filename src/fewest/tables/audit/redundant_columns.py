@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Bools, Ints, Matrix
 from fewest.core.errors import Notice, listing
-from fewest.tables.audit.hashing import line_hashes, row_blocks
+from fewest.data.hashing import line_hashes, row_blocks
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
 

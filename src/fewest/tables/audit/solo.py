@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
-from fewest.core.dataset import Dataset
-from fewest.core.metrics import METRICS
+from fewest.data import Dataset
+from fewest.metrics import METRICS
 
 _ROWS = 6_000
 _COLUMNS = 200
@@ -19,7 +19,7 @@ _RESPONSES = 20
 
 
 @dataclass(frozen=True)
-class Sample:
+class SoloColumns:
     """Some rows, and the most promising ``columns``, of a data set."""
 
     dataset: Dataset
@@ -28,14 +28,14 @@ class Sample:
     target: Array
 
 
-def draw_sample(dataset: Dataset) -> Sample:
+def draw_sample(dataset: Dataset) -> SoloColumns:
     rows = _draw_rows(dataset)
     X, target = dataset.X[rows], dataset.target[rows]
     columns = np.arange(X.shape[1])
     if len(columns) > _COLUMNS:
         closest = np.argsort(-_correlations(X, _responses(target, dataset)))[: _COLUMNS // 4]
         columns = np.union1d(closest, list(dataset.kinds)[:_COLUMNS]).astype(np.intp)
-    return Sample(dataset, columns, dense(X[:, columns]).astype(np.float64), target)
+    return SoloColumns(dataset, columns, dense(X[:, columns]).astype(np.float64), target)
 
 
 def _draw_rows(dataset: Dataset) -> Ints:
@@ -72,7 +72,7 @@ def _correlations(X: Matrix, responses: Floats) -> Floats:
         return np.where(spread > 1e-300, np.nan_to_num(explained / spread), 0)
 
 
-def solo_scores(sample: Sample, columns: Sequence[int] | None = None) -> dict[int, float]:
+def solo_scores(sample: SoloColumns, columns: Sequence[int] | None = None) -> dict[int, float]:
     """AUC or R2, by index into the sample's columns: of ``columns``, or else of the best few."""
     responses = _responses(sample.target, sample.dataset)
     wanted = range(len(sample.columns)) if columns is None else columns
@@ -82,11 +82,11 @@ def solo_scores(sample: Sample, columns: Sequence[int] | None = None) -> dict[in
     return {column: _score(sample, column, bins[column], responses) for column in finalists}
 
 
-def _is_category(sample: Sample, column: int) -> bool:
+def _is_category(sample: SoloColumns, column: int) -> bool:
     return sample.dataset.kinds.get(int(sample.columns[column])) == "category"
 
 
-def _bins(sample: Sample, column: int) -> Ints:
+def _bins(sample: SoloColumns, column: int) -> Ints:
     """A bin for each level or range of values, and one for the missing."""
     values = sample.X[:, column]
     distinct, codes = np.unique(values, return_inverse=True)
@@ -121,7 +121,7 @@ def _held_out_means(bins: Ints, responses: Floats) -> Floats:
     return predictions
 
 
-def _score(sample: Sample, column: int, bins: Ints, responses: Floats) -> float:
+def _score(sample: SoloColumns, column: int, bins: Ints, responses: Floats) -> float:
     """The better of a lookup table and the values as they are, since bins blur a smooth trend."""
     values, predictions = sample.X[:, column], _held_out_means(bins, responses)
     is_ordered = not _is_category(sample, column) and not np.isnan(values).any()

@@ -67,7 +67,7 @@ def read_delimited(file: File) -> Table:
     rows = [row for _, row in sample]
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} has no rows to read. Give a table with rows.")
-    layout = find_layout(rows, file.options, file.precedent)
+    layout = find_layout(rows, file.options, file.training)
     header, body_rows = rows[layout.start] if layout.header else None, rows[layout.body :]
     width = _width(header, body_rows)
     _check_size(data, width, file)
@@ -145,7 +145,7 @@ def _read_grid(
     plain = _plain_columns(body, rows, found.decimal)
     body, frame = _parse(body, plain, found.decimal, file)
     notices = [*_check_short_rows(body, frame, file), *_check_swallowed_rows(body, frame, file)]
-    if file.precedent and body.width > 1 and frame.to_series(-1).has_nulls():
+    if file.training and body.width > 1 and frame.to_series(-1).has_nulls():
         # Prediction keeps a row of empty cells, which polars does not tell from a blank line.
         lines = body.lines()
         if (compact := re.sub(rb"(?m)^[ \r]*\n", b"", lines)) != lines:

@@ -44,9 +44,9 @@ def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 def find_delimiter(head: str, file: File) -> str:
     """The delimiter that splits the most lines into one number of cells."""
     first_line = head.lstrip().partition("\n")[0]
-    if file.precedent and fold(first_line).strip('"') in file.precedent.names:
+    if file.training and fold(first_line).strip('"') in file.training.names:
         return ONE_COLUMN
-    earlier = file.precedent.options.delimiter if file.precedent else None
+    earlier = file.training.options.delimiter if file.training else None
     candidates = [*DELIMITERS, *([earlier] if earlier else [])]
     agreement = {mark: _agreement(head, mark) for mark in candidates}
     best = max(agreement, key=agreement.__getitem__)

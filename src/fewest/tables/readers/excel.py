@@ -48,8 +48,8 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, file: File) -> tuple[str, pl.
         name = _find_sheet(str(file.options.sheet), workbook.sheet_names, file)
         return name, _load(workbook, name)
     sheets = {name: _load(workbook, name) for name in workbook.sheet_names}
-    wanted = file.precedent.names if file.precedent else frozenset()
-    earlier = file.precedent.options.sheet if file.precedent else None
+    wanted = file.training.names if file.training else frozenset()
+    earlier = file.training.options.sheet if file.training else None
 
     def merit(name: str) -> tuple[int, bool, int]:
         text = sheets[name]

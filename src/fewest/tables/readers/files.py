@@ -1,32 +1,24 @@
 """The bytes of a file or of standard input, unpacked, and as UTF-8 where they are text."""
 
-import bz2
-import gzip
+import codecs
 import io
-import lzma
 import re
 import sys
 import zipfile
-import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import charset_normalizer
+import chardet
+from xopen import xopen
 
 from fewest.core.errors import InputError
 from fewest.tables.limits import check_bytes
-from fewest.tables.options import Precedent, ReadOptions
+from fewest.tables.options import ReadOptions, TrainingFormat
 
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ": lzma.open,
-}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 HEAD = 1 << 20
 
 
@@ -38,19 +30,19 @@ class File:
     data: bytes
     path: Path | None
     options: ReadOptions
-    precedent: Precedent | None = None
+    training: TrainingFormat | None = None
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.source}, line {line:,}: {problem}")
 
 
-def open_file(name: str, options: ReadOptions, precedent: Precedent | None) -> File:
+def open_file(name: str, options: ReadOptions, training: TrainingFormat | None) -> File:
     if name == "-":
         source, path, data = "standard input", None, sys.stdin.buffer.read()
     else:
         source, path = name, Path(name).expanduser()
         data = _read(path, source)
-    return File(source, _unpack(data, source), path, options, precedent)
+    return File(source, _unpack(data, source), path, options, training)
 
 
 def _read(path: Path, source: str) -> bytes:
@@ -70,65 +62,45 @@ def _likely_meant(path: Path) -> str:
 
 
 def _unpack(data: bytes, source: str) -> bytes:
-    opener = next((item for magic, item in _UNPACKERS.items() if data.startswith(magic)), None)
-    if opener is None and _is_zipped_file(data):
-        opener = _open_only_member
-    if opener is None:
-        return data
     packed, unpacked = io.BytesIO(data), io.BytesIO()
     try:
-        with opener(packed) as stream:
+        with _open_only_member(packed) or xopen(packed, "rb", threads=0) as stream:
+            if stream is packed:
+                return data
             while chunk := stream.read(64 * HEAD):
                 unpacked.write(chunk)
                 # The rest will unpack much as the start did, so there is no need to wait for it.
                 expected = unpacked.tell() * len(data) / packed.tell()
                 check_bytes(max(unpacked.tell(), expected / 2), f"{source}, unpacked,")
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each format's library has errors of its own.
         raise InputError(f"Cannot unpack {source}: {error}. Copy the file again.") from None
     return unpacked.getvalue()
 
 
-def _is_zipped_file(data: bytes) -> bool:
-    """Whether this is a zip archive of one file, rather than a workbook or NumPy's arrays."""
-    if not data.startswith(b"PK\x03\x04"):
-        return False
+def _open_only_member(packed: io.BytesIO) -> IO[bytes] | None:
+    """The file in a zip archive of one. A workbook and NumPy's arrays are zips too, but not such."""
     try:
-        members = _members(zipfile.ZipFile(io.BytesIO(data)))
-    except (zipfile.BadZipFile, ValueError, RuntimeError):
-        return False
-    return len(members) == 1 and not members[0].endswith(".npy")
-
-
-def _members(archive: zipfile.ZipFile) -> list[str]:
-    return [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
-
-
-def _open_only_member(packed: io.BytesIO) -> IO[bytes]:
-    archive = zipfile.ZipFile(packed)
-    return archive.open(_members(archive)[0])
+        archive = zipfile.ZipFile(packed)
+    except (zipfile.BadZipFile, ValueError):
+        return None
+    finally:
+        packed.seek(0)
+    members = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
+    return (
+        archive.open(members[0]) if len(members) == 1 and not members[0].endswith(".npy") else None
+    )
 
 
 def to_utf8(file: File) -> tuple[bytes, str]:
-    """The text in UTF-8 with line feeds, and the encoding that it came in."""
-    data, encoding = file.data, "utf_8"
+    """The text in UTF-8 with line feeds, and the encoding that it came in.
+
+    ASCII is passed as it is: chardet needs 4.5 s a gigabyte to say so, as long as the parsing takes.
+    """
+    data, encoding = file.data, "utf-8"
     if file.options.encoding or not data.isascii() or b"\0" in data[:HEAD]:
-        encodings = [file.options.encoding] if file.options.encoding else _ENCODINGS
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-        ).best()
-        if match is None:
-            raise InputError(
-                f"{file.source} is not text in {file.options.encoding or 'a usual encoding'}. "
-                "Name its encoding with --encoding, or its format with --format."
-            )
-        data, encoding = str(match).removeprefix("\ufeff").encode(), match.encoding
+        data, encoding = _decoded(file)
     if (nul := data.find(b"\0")) >= 0:
         raise file.error(
             data.count(b"\n", 0, nul) + 1,
@@ -137,3 +109,18 @@ def to_utf8(file: File) -> tuple[bytes, str]:
     if re.search(rb"\r[^\n]", data[:HEAD]):
         data = re.sub(rb"\r+\n|\r", b"\n", data)
     return data.removesuffix(b"\x1a"), encoding
+
+
+def _decoded(file: File) -> tuple[bytes, str]:
+    data, given = file.data, file.options.encoding
+    found = (
+        given or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    )
+    try:
+        text = data.decode(encoding := codecs.lookup(found or "utf-8").name)
+    except (UnicodeError, LookupError):
+        raise InputError(
+            f"{file.source} is not text in {given or 'a usual encoding'}. "
+            "Name its encoding with --encoding, or its format with --format."
+        ) from None
+    return text.removeprefix("\ufeff").encode(), encoding.removesuffix("-sig")

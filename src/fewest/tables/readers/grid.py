@@ -46,7 +46,7 @@ def grid_from_text(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
     rows = first_rows(text)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} is empty. Give a table with rows.")
-    layout = find_layout(rows, options, file.precedent)
+    layout = find_layout(rows, options, file.training)
     body, sample = text.slice(layout.body), rows[layout.body :] or [[""] * text.width]
     decimal = file_decimal(sample, file)
     frame = with_numbers(body, seem_plain(zip(*sample, strict=True), decimal), decimal)
@@ -58,7 +58,7 @@ def grid_from_text(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
 def file_decimal(rows: Sequence[Row], file: File) -> str | None:
     """The decimal mark that was given, else that the first rows need, else that of training."""
     cells = pl.Series([cell for row in rows for cell in row[:500]], dtype=pl.String)
-    earlier = file.precedent.options.decimal if file.precedent else None
+    earlier = file.training.options.decimal if file.training else None
     return file.options.decimal or decimal_evidence(cells.str.strip_chars()) or earlier
 
 
@@ -135,7 +135,7 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
     if (repeats := _repeated_headers(grid)).any():
         reading.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
         rows &= ~repeats
-    levels = file.precedent.levels if file.precedent else frozenset()
+    levels = file.training.levels if file.training else frozenset()
     footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
     rows[footer] = False
     message = (
@@ -147,10 +147,10 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
 
 def _empty_cases(empty: Bools, width: int, file: File) -> Bools:
     """The empty rows to keep. In prediction they hold their place, so that the rows line up."""
-    if width == 1 or (file.precedent and width <= len(file.precedent.names)):
+    if width == 1 or (file.training and width <= len(file.training.names)):
         return empty
     is_trailing = np.logical_and.accumulate(empty[::-1])[::-1]
-    return empty & ~is_trailing & (file.precedent is not None)
+    return empty & ~is_trailing & (file.training is not None)
 
 
 def _repeated_headers(grid: Grid) -> Bools:
@@ -192,7 +192,7 @@ def _is_note(frame: pl.DataFrame, row: int, cells: Sequence[str], empty: Bools) 
 def _data_columns(frame: pl.DataFrame, header: Row | None, file: File) -> list[int]:
     """All but the columns with neither name nor values. Positions must match those of training."""
     positions = range(frame.width)
-    if header is None and file.precedent and frame.width <= file.precedent.width:
+    if header is None and file.training and frame.width <= file.training.width:
         return list(positions)
 
     def is_empty(position: int) -> bool:

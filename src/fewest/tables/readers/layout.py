@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
 
-from fewest.tables.options import Precedent, ReadOptions
+from fewest.tables.options import ReadOptions, TrainingFormat
 from fewest.tables.values.numbers import looks_numeric
 from fewest.tables.values.spellings import MISSING, fold
 
@@ -29,7 +29,9 @@ class Layout:
         return ["Skipped a row of units below the header."] * (self.body > self.start + 1)
 
 
-def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent | None) -> Layout:
+def find_layout(
+    rows: Sequence[Row], options: ReadOptions, training: TrainingFormat | None
+) -> Layout:
     """Judge the first rows of a table, of which at least one is filled.
 
     >>> rows = [["Sales in May"], [], ["shop", "units"], ["North", "12"]]
@@ -38,20 +40,20 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, precedent: Precedent 
     """
     filled = [index for index, row in enumerate(rows) if _n_filled(row)]
     if options.skip_rows is None:
-        filled = filled[_count_titles([rows[index] for index in filled], precedent) :]
+        filled = filled[_count_titles([rows[index] for index in filled], training) :]
     header = options.header
     if header is None:
-        header = _has_header(rows[filled[0]], [rows[index] for index in filled[1:]], precedent)
+        header = _has_header(rows[filled[0]], [rows[index] for index in filled[1:]], training)
     if not header:
-        start = _first_case(rows[: filled[0] + 1], precedent)
+        start = _first_case(rows[: filled[0] + 1], training)
         return Layout(start, False, start)
     has_units = len(filled) > 3 and _are_units([rows[index] for index in filled[1:]])
     return Layout(filled[0], True, filled[has_units] + 1)
 
 
-def _first_case(rows: Sequence[Row], precedent: Precedent | None) -> int:
+def _first_case(rows: Sequence[Row], training: TrainingFormat | None) -> int:
     """With no header below it, a full-length row with many gaps is data rather than a title."""
-    is_expected = precedent is not None and precedent.options.header is False
+    is_expected = training is not None and training.options.header is False
     for index, row in enumerate(rows):
         if len(row) == len(rows[-1]) > 1 and (is_expected or any(map(_is_value, row))):
             return index
@@ -84,12 +86,12 @@ def _is_word(cell: str) -> bool:
     return fold(cell) not in MISSING and not _is_value(cell) and fold(cell).strip("+-") != "inf"
 
 
-def _count_titles(rows: Sequence[Row], precedent: Precedent | None) -> int:
+def _count_titles(rows: Sequence[Row], training: TrainingFormat | None) -> int:
     """A title or a note is narrower than the table, and a header is the widest row of words."""
     counts = [_n_filled(row) for row in rows]
     usual = median_high(counts[len(counts) // 2 :])
     for index, row in enumerate(rows[:-1]):
-        if counts[index] >= usual and _names_a_column(row, precedent):
+        if counts[index] >= usual and _names_a_column(row, training):
             return index
         is_comment = row[0].startswith("#") and counts[index] != usual
         is_narrow = counts[index] <= usual / 2 and not _is_sparse_row(row, rows[index + 1])
@@ -122,14 +124,14 @@ def _precedes_header(index: int, rows: Sequence[Row], counts: Sequence[int]) -> 
     )
 
 
-def _names_a_column(row: Row, precedent: Precedent | None) -> bool:
-    return precedent is not None and any(fold(cell) in precedent.names for cell in row)
+def _names_a_column(row: Row, training: TrainingFormat | None) -> bool:
+    return training is not None and any(fold(cell) in training.names for cell in row)
 
 
-def _has_header(first: Row, body: Sequence[Row], precedent: Precedent | None) -> bool:
-    if _names_a_column(first, precedent):
+def _has_header(first: Row, body: Sequence[Row], training: TrainingFormat | None) -> bool:
+    if _names_a_column(first, training):
         return True
-    was_headerless = precedent is not None and precedent.options.header is False
+    was_headerless = training is not None and training.options.header is False
     if not body:
         return _is_all_words(first) and not was_headerless
     if _counts_columns(first, body):

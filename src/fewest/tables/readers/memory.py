@@ -26,7 +26,7 @@ def read_memory(data: Any, source: str = "the data") -> Table:
         return _from_sparse(data, source)
     if nw.dependencies.is_pandas_dataframe(data):
         declared = {i for i, dtype in enumerate(data.dtypes) if dtype.name == "category"}
-        return _from_columns(list(data.items()), source, declared)
+        return replace(_from_columns(list(data.items()), source, declared), index=data.index)
     if is_frame(data):
         frame = nw.from_native(data, eager_only=True).to_polars()
         declared = {i for i, dtype in enumerate(frame.dtypes) if dtype in (pl.Categorical, pl.Enum)}

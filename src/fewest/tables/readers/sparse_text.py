@@ -47,7 +47,7 @@ def recognise_sparse(file: File) -> str | None:
     stripped = (line.partition("#")[0].split() for line in head_of(file.data).splitlines())
     lines = [tokens for tokens in stripped if tokens]
     later = [token for tokens in lines for token in tokens[1:20]]
-    earlier = file.precedent.options.format if file.precedent else None
+    earlier = file.training.options.format if file.training else None
     if lines and sum(bool(_PAIR.match(token)) for token in later) > 0.8 * len(later):
         if all(_PAIR.match(tokens[0]) for tokens in lines):
             return "pairs"
@@ -137,14 +137,14 @@ def _parse_entries(entries: pl.DataFrame, file: File, *, has_values: bool) -> tu
 
 def _first_index(indices: Ints, entries: pl.DataFrame, file: File) -> int:
     zeros = np.flatnonzero(indices == 0)
-    if file.precedent is None or file.precedent.options.format not in SPARSE_FORMATS:
+    if file.training is None or file.training.options.format not in SPARSE_FORMATS:
         return 0 if zeros.size else 1
-    if zeros.size and file.precedent.first_index == 1:
+    if zeros.size and file.training.first_index == 1:
         raise file.error(
             entries["line"][int(zeros[0])],
             "there is an index 0, but the training file counted from 1. Number both alike.",
         )
-    return file.precedent.first_index
+    return file.training.first_index
 
 
 def _width(columns: Ints, entries: pl.DataFrame, file: File) -> int:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix
-from fewest.core.columns import ColumnFinder
 from fewest.core.errors import Notice, listing
 from fewest.tables.table import Table
 from fewest.tables.values.columns import Column, ColumnType, missing_codes
@@ -23,7 +22,7 @@ class TypedColumns:
 
 
 def forced_types(table: Table) -> dict[int, str]:
-    finder = ColumnFinder(table.names)
+    finder = table.finder
     wanted = table.options.types.items()
     return {position: kind for name, kind in wanted for position in finder.find(name).tolist()}
 

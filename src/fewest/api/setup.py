@@ -1,0 +1,123 @@
+"""From a user's options to the experiment that answers them. What cannot be done is refused here."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from fewest.api.constraints import named_bundles, table_constraints, unbundled
+from fewest.api.estimators import named_models
+from fewest.api.options import ABOUT_ROWS, Options, read_options
+from fewest.assessment.loop import Experiment
+from fewest.assessment.schemes import NO_FOLDS, Scheme, draw_scheme
+from fewest.auto.config import Config
+from fewest.auto.orders import SEARCH_SHORTLIST
+from fewest.auto.pipelines import candidate_pipelines
+from fewest.auto.procedure import AutoProcedure
+from fewest.core.space import Space
+from fewest.data import Dataset
+from fewest.execution.journal import identity_of
+from fewest.metrics import get_metric
+from fewest.models.base import Pipeline
+from fewest.search import get_strategy
+from fewest.tables import Study, Table, build_study, read_table
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of `select`, ready to start."""
+
+    options: Options
+    source: str
+    study: Study
+    config: Config
+    pipelines: list[Pipeline]
+    experiment: Experiment
+
+    @property
+    def data(self) -> Dataset:
+        return self.study.dataset
+
+    def identity(self) -> dict[str, str]:
+        """All that decides the journalled work, by the name under which a change is refused.
+
+        The time limit is no part of it, since work that a limit hurried is not journalled.
+        """
+        data, options = self.data, self.options.deciding()
+        del options["time_limit"]
+        options |= dict.fromkeys(ABOUT_ROWS) | {
+            "group": data.rows.groups,
+            "time": data.rows.time,
+            "weight": data.rows.weights,
+            "costs": self.config.constraints.space.costs,
+        }
+        parts = {
+            "fewest's version": version("fewest"),
+            "the data": [data.X, "\n".join(data.names), data.kinds],
+            "the target": data.response,
+        }
+        return identity_of(
+            parts | {f"--{name.replace('_', '-')}": each for name, each in options.items()}
+        )
+
+
+def set_up(source: Any, options: Options) -> Run:
+    table = read_table(source, read_options(options.reading))
+    study = _study(table, options)
+    data, config = study.dataset, _config(table, study, options)
+    if config.search is not None:
+        get_strategy(config.search).check(_searched(config.constraints.space))
+    pipelines = candidate_pipelines(data, config)
+    leaks = (each for each in study.notices if each.code == "leak-suspect")
+    suspects = tuple(data.names.index(name) for each in leaks for name in each.columns)
+    procedure = AutoProcedure(
+        config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
+    )
+    experiment = Experiment.planned([procedure], data, config.metric, _scheme(data, options))
+    return Run(options, table.source, study, config, pipelines, experiment)
+
+
+def _study(table: Table, options: Options) -> Study:
+    bundles = named_bundles(options.bundle)
+    return build_study(
+        table,
+        target=options.target,
+        labels=options.labels,
+        task=options.task,
+        positive=options.positive,
+        group=options.group,
+        time=options.time,
+        weight=options.weight,
+        keep=unbundled(options.keep, bundles),
+        drop=unbundled(options.drop, bundles),
+    )
+
+
+def _config(table: Table, study: Study, options: Options) -> Config:
+    return Config(
+        metric=get_metric(options.metric, study.dataset.task),
+        constraints=table_constraints(options, table, study),
+        models=named_models(options.models),
+        search=options.search,
+        tune=options.tune,
+        size_rule=options.size_rule,
+        effort=options.effort,
+        seed=int(options.seed),
+        max_evaluations=options.max_evaluations,
+    )
+
+
+def _searched(space: Space) -> Space:
+    """A space as large as the one that a search is given once a wide table is screened."""
+    if space.n_units <= SEARCH_SHORTLIST:
+        return space
+    kept = tuple(range(len(space.kept)))
+    n_units = max(SEARCH_SHORTLIST, len(kept))
+    return Space(n_units, min(space.max_size, n_units), kept)
+
+
+def _scheme(data: Dataset, options: Options) -> Scheme:
+    if options.assess == "bbc":
+        data.check_assessable()
+    if options.assess in ("none", "bbc"):
+        return NO_FOLDS
+    return draw_scheme(options.assess, data, seed=options.seed, effort=options.effort)

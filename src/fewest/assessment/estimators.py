@@ -1,0 +1,100 @@
+"""Users' scikit-learn estimators as procedures, and the checking of what comes with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
+
+from fewest.assessment.inspection import selected_columns, selection_score
+from fewest.assessment.procedure import Fitted, FoldResult, Procedure
+from fewest.core.arrays import Array, Data, Estimator
+from fewest.core.errors import InputError, Notice
+from fewest.data import Dataset, checked_table, make_dataset
+from fewest.data.entrance import index_notices, pandas_index
+from fewest.metrics import Metric, Needs, Task
+from fewest.models.adapter import predictions, response_method
+from fewest.models.routing import Routing, splits_inside
+from fewest.targets import Classes
+
+
+@dataclass(frozen=True)
+class FittedEstimator(Fitted):
+    model: Estimator
+    classes: Array | None
+    needs: Needs
+    notices: tuple[Notice, ...] = ()
+
+    def predict(self, X: Data) -> FoldResult:
+        model, classes = self.model, self.classes
+        n_classes = 0 if classes is None else len(classes)
+        others: tuple[Needs, ...] = () if classes is None else ("label", "proba", "score")
+        offered = [each for each in others if response_method(model, each, n_classes)]
+        forms = {each: predictions(model, X, each, classes) for each in {self.needs, *offered}}
+        return replace(
+            FoldResult.of(forms, self.needs),
+            selected=selected_columns(model, X.shape[1]) if len(X.shape) == 2 else None,
+            selection_score=selection_score(model),
+            notices=self.notices,
+        )
+
+
+@dataclass(frozen=True)
+class EstimatorProcedure(Procedure):
+    """Fits a fresh copy, whose inner searches are given the groups, time and weights."""
+
+    estimator: Estimator
+    metric: Metric
+    validate_once: bool = False
+    planned_rows: int | None = None
+
+    def planned_for(self, whole: Dataset) -> Self:
+        return replace(self, planned_rows=whole.n_rows)
+
+    def validating_once(self) -> Self:
+        if not splits_inside(self.estimator):
+            return super().validating_once()
+        return replace(self, validate_once=True)
+
+    def fit(self, train: Dataset, deadline: float | None = None) -> FittedEstimator:
+        if train.rows.time is not None:
+            train = train.take(np.argsort(train.rows.time, kind="stable"))
+        routing = Routing(
+            train.response, train.rows, self.validate_once, planned_rows=self.planned_rows
+        )
+        model = routing.fit(clone(self.estimator), train.X, train.response.y)
+        return FittedEstimator(model, train.classes, self.metric.needs, routing.notices)
+
+
+def as_procedure(estimator: Estimator | Procedure, metric: Metric) -> Procedure:
+    return estimator if isinstance(estimator, Procedure) else EstimatorProcedure(estimator, metric)
+
+
+def checked_data(
+    estimators: Sequence[Estimator], X: Any, y: Any, **about_rows: Any
+) -> tuple[Dataset, tuple[Notice, ...]]:
+    """The dataset on which to judge ``estimators``. ``X`` may be one already."""
+    if isinstance(X, Dataset):
+        return X, ()
+    task = _task_of(estimators)
+    data = make_dataset(checked_table(X, holds="anything"), y, task, **about_rows)
+    if data.classes is not None and data.classes.dtype == object:
+        # Estimators sort text far sooner than objects.
+        data = replace(data, response=Classes(data.target, np.array(data.classes.tolist())))
+    return data, tuple(index_notices(pandas_index(X), y=y, **about_rows))
+
+
+def _task_of(estimators: Sequence[Estimator]) -> Task:
+    if not estimators:
+        raise InputError("The list of estimators is empty. Give at least one.")
+    for each in estimators:
+        known = hasattr(each, "__sklearn_tags__") and not isinstance(each, type)
+        if not (known and (is_classifier(each) or is_regressor(each))):
+            raise InputError(
+                f"{getattr(each, '__name__', type(each).__name__)} is not an instance of a "
+                "classifier or regressor. Put a selector in a pipeline that ends with a model."
+            )
+    if len({is_classifier(each) for each in estimators}) > 1:
+        raise InputError("The estimators mix classifiers and regressors. Give one kind.")
+    return "classification" if is_classifier(estimators[0]) else "regression"

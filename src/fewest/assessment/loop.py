@@ -1,0 +1,139 @@
+"""The one outer loop: procedures meet folds, on workers, through a journal, until a deadline."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+from fewest.assessment.pooling import Pooled
+from fewest.assessment.procedure import FoldResult, Procedure
+from fewest.assessment.schemes import Scheme
+from fewest.core.arrays import take_rows
+from fewest.core.folds import Split
+from fewest.core.progress import Callback
+from fewest.data import Dataset
+from fewest.execution.journal import Journal, identity_of
+from fewest.execution.tasks import run_tasks
+from fewest.execution.workers import Workers
+from fewest.metrics import Metric
+
+T = TypeVar("T")
+_CONCLUDE = -1
+"""The task that makes the final choice. Folds count from zero."""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Procedures, and the data, metric and splits by which they are judged."""
+
+    procedures: Sequence[Procedure]
+    data: Dataset
+    metric: Metric
+    scheme: Scheme
+    ends_at: float | None = None
+    """By the wall clock, which workers on other machines share."""
+
+    @classmethod
+    def planned(
+        cls, procedures: Sequence[Procedure], data: Dataset, metric: Metric, scheme: Scheme
+    ) -> Self:
+        if scheme.method == "train_validation_test":
+            procedures = [each.validating_once() for each in procedures]
+        return cls([each.planned_for(data) for each in procedures], data, metric, scheme)
+
+    @property
+    def deadline(self) -> float | None:
+        return None if self.ends_at is None else time.monotonic() + self.ends_at - time.time()
+
+    def judge(self, procedure: Procedure, split: Split) -> FoldResult | None:
+        """Fit on the training rows, and predict the test rows. None if time ran out."""
+        fitted = procedure.fit(self.data.training(split[0]), self.deadline)
+        return None if fitted is None else fitted.predict(take_rows(self.data.X, split[1]))
+
+    def pooled(self, results: Sequence[FoldResult]) -> Pooled:
+        return Pooled.of(self.scheme, results, self.data.target, self.data.rows, self.metric)
+
+    def losses(self) -> list[float]:
+        """Each procedure's held-out loss, worked out in this process and with no deadline."""
+        results = (
+            [self.judge(each, split) for split in self.scheme.folds] for each in self.procedures
+        )
+        # Only the loss is wanted, so held-out rows of one group are no obstacle.
+        rows = replace(self.data.rows, groups=None, time=None)
+        plain = replace(self, data=replace(self.data, rows=rows))
+        return [plain.pooled([fold for fold in each if fold]).loss for each in results]
+
+
+def perform(experiment: Experiment, task: int) -> Any:
+    if task == _CONCLUDE:
+        return experiment.procedures[0].conclude(experiment.data, experiment.deadline)
+    index, fold = divmod(task, len(experiment.scheme))
+    return experiment.judge(experiment.procedures[index], experiment.scheme.split(fold))
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs tasks in parallel, with progress, and with a journal from which to resume."""
+
+    workers: Workers
+    journal: Journal | None = None
+    callback: Callback | None = None
+
+    def run(self, function: Any, shared: Any, tasks: Any, kind: type[T], stage: str) -> list[T]:
+        results = run_tasks(function, shared, tasks, kind=kind, stage=stage, **vars(self))
+        return [result for result in results if result is not None]
+
+    def folds(self, experiment: Experiment) -> list[list[FoldResult]]:
+        """For each procedure, its result on each split."""
+        count = len(experiment.scheme)
+        tasks = range(len(experiment.procedures) * count)
+        results = self.run(perform, experiment, tasks, FoldResult, "Assessing")
+        return [results[start : start + count] for start in tasks[::count]]
+
+    def conclusion_and_folds(
+        self, experiment: Experiment, on_conclusion: Callable[[Any], object], known: Any = None
+    ) -> tuple[Any, list[FoldResult | None]]:
+        """One procedure's choice on all rows, unless it is ``known``, made beside its folds.
+
+        A fold that the deadline prevented is None. The choice is made however late it is.
+        """
+        count = len(experiment.scheme)
+        conclusion, *folds = run_tasks(
+            perform,
+            experiment,
+            [_CONCLUDE, *range(count)],
+            kind=[experiment.procedures[0].conclusion, *[FoldResult] * count],
+            stage="Choosing and assessing",
+            deadline=experiment.deadline,
+            known={} if known is None else {0: known},
+            on_result=lambda position, result: position or on_conclusion(result),
+            **vars(self),
+        )
+        return conclusion or perform(experiment, _CONCLUDE), folds
+
+
+@contextmanager
+def running(
+    experiment: Experiment,
+    estimators: Sequence[Any],
+    seed: int,
+    n_jobs: int | None,
+    scheduler: Any,
+    checkpoint: str | os.PathLike[str] | None,
+    callback: Callback | None,
+) -> Iterator[Runner]:
+    with ExitStack() as stack:
+        journal, data, scheme = None, experiment.data, experiment.scheme
+        if checkpoint is not None:
+            parts = {
+                "the data": [data.X, data.response, data.rows],
+                "the metric": experiment.metric.name,
+                "the estimator": estimators,
+                "the seed": seed,
+                "the method": scheme.method,
+                "the splits": [scheme.folds.tests, scheme.folds.trains],
+            }
+            journal = stack.enter_context(Journal(checkpoint, identity_of(parts), resume=True))
+        yield Runner(stack.enter_context(Workers(n_jobs, scheduler)), journal, callback)

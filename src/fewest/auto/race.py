@@ -1,0 +1,221 @@
+"""Compares pipelines and sizes on rows that their ordering and fitting did not see."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fewest.auto.config import Config
+from fewest.auto.inner_fold import InnerFold
+from fewest.auto.surrogate import Surrogate
+from fewest.core.arrays import Floats, Ints
+from fewest.core.folds import Split, draw_folds
+from fewest.data import Dataset
+from fewest.models.base import Pipeline
+
+ROWS_BEFORE_DROPPING = 100
+_STANDARD_ERRORS_TO_DROP = 1.3
+_FEWEST_SURVIVORS = 4
+FIT_FAILURES = (ValueError, ArithmeticError, np.linalg.LinAlgError)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A pipeline at one size, with the positions of the settings to try."""
+
+    pipeline: int
+    size: int
+    settings: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class CandidateScore:
+    """How a candidate's best setting did on the folds that it has run."""
+
+    candidate: Candidate
+    setting: int
+    outputs: Floats = field(repr=False)
+    row_losses: Floats = field(repr=False)
+    loss: float
+    gap: float = 0.0
+    """How far behind the leader it was when it was dropped."""
+
+
+class Race:
+    """Runs candidates fold by fold, and drops those that the first folds rule out."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        config: Config,
+        pipelines: Sequence[Pipeline],
+        deadline: float | None = None,
+        share: float = 1.0,
+        planned_rows: int | None = None,
+    ) -> None:
+        self.data, self.config, self.pipelines, self.deadline = data, config, pipelines, deadline
+        self.splits = _inner_splits(data, config)
+        self.folds = [InnerFold(data, config, *split, deadline) for split in self.splits]
+        self.surrogate = Surrogate(
+            data, config, np.concatenate([test for _, test in self.splits]), share
+        )
+        self.n_rows = (planned_rows or data.n_rows) * (config.work.folds - 1) // config.work.folds
+        """The training rows of an inner fold of the final choice, which limit each model's size."""
+        self.finished: dict[Candidate, CandidateScore] = {}
+        self.dropped: dict[Candidate, CandidateScore] = {}
+        self.failures: list[Exception] = []
+        self.out_of_time = self.out_of_evaluations = False
+        self._outputs: dict[Candidate, list[Floats]] = {}
+
+    @property
+    def n_evaluations(self) -> int:
+        return len(self._outputs)
+
+    @property
+    def n_fits(self) -> int:
+        return sum(len(candidate.settings) * len(done) for candidate, done in self._outputs.items())
+
+    def is_legal(self, candidate: Candidate) -> bool:
+        """All columns may run as a yardstick even where the constraints forbid them."""
+        space = self.config.constraints.space
+        return candidate.size < space.n_units or space.allows(tuple(range(space.n_units)))
+
+    def run(self, candidates: Iterable[Candidate]) -> None:
+        """Run new candidates, for as long as they have a chance against the leader."""
+        alive = self._admit(
+            [candidate for candidate in dict.fromkeys(candidates) if candidate not in self._outputs]
+        )
+        seen = 0
+        for fold, (_, test) in enumerate(self.splits[:-1]):
+            alive, seen = self._run(alive, fold), seen + len(test)
+            if seen >= ROWS_BEFORE_DROPPING and alive and not self.out_of_time:
+                alive = self._survivors(self._scores(alive))
+        alive = self._run(alive, len(self.splits) - 1)
+        self.finished.update({scored.candidate: scored for scored in self._scores(alive)})
+
+    def complete(self, candidates: Iterable[Candidate]) -> list[CandidateScore]:
+        """Run candidates on every fold, however badly they do, without entering them in the race."""
+        alive = list(dict.fromkeys(candidates))
+        for fold in range(len(self.splits)):
+            alive = self._run(alive, fold)
+        return self._scores(alive)
+
+    def held_out(self, candidate: Candidate) -> Floats:
+        """The candidate's outputs for every setting, on the folds that it has run."""
+        return np.concatenate(self._outputs[candidate], axis=1)
+
+    def outputs(self, pipeline: int, units: Ints, settings: Sequence[int], fold: int) -> Floats:
+        chosen = [self.pipelines[pipeline].settings[index] for index in settings]
+        return self.folds[fold].held_out_outputs(self.pipelines[pipeline], units, chosen)
+
+    def try_subsets(self, scored: CandidateScore, subsets: Sequence[Ints]) -> Floats:
+        """Held-out outputs of the candidate's model for each subset, the same in every fold."""
+        pipeline, setting, by_fold = scored.candidate.pipeline, [scored.setting], []
+        for fold, inner in enumerate(self.folds):
+            by_fold.append([self.outputs(pipeline, each, setting, fold)[0] for each in subsets])
+            inner.rest()
+        return np.concatenate(by_fold, axis=1)
+
+    def _admit(self, candidates: list[Candidate]) -> list[Candidate]:
+        limit = self.config.max_evaluations
+        room = len(candidates) if limit is None else max(limit - len(self._outputs), 0)
+        self.out_of_evaluations |= room < len(candidates)
+        return candidates[:room]
+
+    def _run(self, candidates: list[Candidate], fold: int) -> list[Candidate]:
+        """Give each candidate its outputs on one more fold, and return those that have them."""
+        ready: list[Candidate] = []
+        for candidate in candidates:
+            if self.deadline is not None and time.monotonic() > self.deadline:
+                self.out_of_time = True
+                if self.finished:
+                    return []
+                # The best so far still finishes, so that there is an answer.
+                if judged := (candidates if fold else ready):
+                    best = self._best_so_far(judged, max(fold, 1))
+                    return [best] if self.attempt(best, fold) else []
+            if self.attempt(candidate, fold):
+                ready.append(candidate)
+        self.folds[fold].rest()
+        return ready
+
+    def _best_so_far(self, candidates: list[Candidate], n_folds: int) -> Candidate:
+        legal = [candidate for candidate in candidates if self.is_legal(candidate)] or candidates
+        outputs = [
+            np.concatenate(self._outputs[candidate][:n_folds], axis=1) for candidate in legal
+        ]
+        losses = [self.surrogate.mean(rows).min() for rows in self.surrogate.row_losses(outputs)]
+        return legal[int(np.argmin(losses))]
+
+    def attempt(self, candidate: Candidate, fold: int) -> bool:
+        """Run a candidate on its next fold. A failure is recorded, and ends the candidate's run."""
+        done = self._outputs.setdefault(candidate, [])
+        if len(done) > fold:
+            return True
+        units = self.folds[fold].subset(self.pipelines[candidate.pipeline], candidate.size)
+        try:
+            outputs = self.outputs(candidate.pipeline, units, candidate.settings, fold)
+            if not np.isfinite(outputs).all():
+                raise ValueError("A model gave predictions that are not finite.")
+        except FIT_FAILURES as error:
+            self.failures.append(error)
+            return False
+        done.append(outputs)
+        return True
+
+    def _scores(self, candidates: list[Candidate]) -> list[CandidateScore]:
+        outputs = [self.held_out(candidate) for candidate in candidates]
+        scores = []
+        for candidate, own, rows in zip(
+            candidates, outputs, self.surrogate.row_losses(outputs), strict=True
+        ):
+            losses = self.surrogate.mean(rows)
+            best = int(losses.argmin())
+            scores.append(
+                CandidateScore(
+                    candidate, candidate.settings[best], own[best], rows[best], float(losses[best])
+                )
+            )
+        return scores
+
+    def _survivors(self, scores: list[CandidateScore]) -> list[Candidate]:
+        seen = len(scores[0].row_losses)
+        rivals = [
+            each for each in (*scores, *self.finished.values()) if self.is_legal(each.candidate)
+        ]
+        leader = min(rivals or scores, key=lambda each: self.surrogate.mean(each.row_losses[:seen]))
+        differences = np.array([each.row_losses for each in scores]) - leader.row_losses[:seen]
+        gaps = self.surrogate.mean(differences)
+        charges = np.array(
+            [self.surrogate.charge(each.candidate.size, leader.loss) for each in scores]
+        )
+        savings = self.surrogate.charge(leader.candidate.size, leader.loss) - charges
+        grace = np.clip(savings, 0, self.surrogate.tolerance(differences, leader.loss))
+        hopeful = gaps - grace <= _STANDARD_ERRORS_TO_DROP * self.surrogate.standard_error(
+            differences
+        )
+        hopeful &= np.array([self.is_legal(each.candidate) or each is leader for each in scores])
+        ranked = [at for at in np.argsort(gaps - grace, kind="stable") if hopeful[at]]
+        kept = set(ranked[: max(_FEWEST_SURVIVORS, len(scores) // 2)])
+        for at, each in enumerate(scores):
+            if at not in kept:
+                self.dropped[each.candidate] = CandidateScore(
+                    each.candidate, each.setting, each.outputs, each.row_losses, each.loss, gaps[at]
+                )
+        return [scores[at].candidate for at in sorted(kept)]
+
+
+def _inner_splits(data: Dataset, config: Config) -> list[Split]:
+    n_rows, work = data.n_rows, config.work
+    classes = data.response.strata
+    splits: list[Split] = []
+    for repeat in range(2 if n_rows < work.repeat_below and data.rows.time is None else 1):
+        seed = config.seed + 1000 * repeat
+        splits += draw_folds(n_rows, work.folds, classes=classes, rows=data.rows, seed=seed)
+    # The latest blocks come first: under time order they are the most like the rows to come.
+    splits.reverse()
+    held_out = np.cumsum([len(test) for _, test in splits])
+    rarest = 1.0 if classes is None else np.bincount(classes).min() / n_rows
+    enough = max(work.enough_held_out, min(200 / max(rarest, 1e-9), 4 * work.enough_held_out))
+    return splits[: int(np.searchsorted(held_out, enough)) + 1]

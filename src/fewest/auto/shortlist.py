@@ -1,0 +1,97 @@
+"""A short list of units, and the wrapper searches that run on it within one training set."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from fewest.auto.designs import DesignMatrix
+from fewest.core.arrays import Estimator, Floats, Ints, dense
+from fewest.core.folds import Folds, draw_folds
+from fewest.core.space import Space
+from fewest.core.units import Units
+from fewest.data import Dataset, Problem
+from fewest.metrics import METRICS
+from fewest.search import BranchAndBound, Exhaustive, Strategy
+from fewest.wrapper.criteria.least_squares import LeastSquaresEvaluator
+from fewest.wrapper.evaluator import Evaluator
+from fewest.wrapper.incremental import make_evaluator
+
+_ROWS_FOR_LEAVE_ONE_OUT = 200
+_WORTH_PRUNING = 500
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Some of the units, renumbered from zero, with their prepared columns side by side."""
+
+    units: Ints
+    X: Floats
+    pieces: Units
+    space: Space
+
+    @classmethod
+    def of(cls, design: DesignMatrix, space: Space, wanted: Ints) -> "Shortlist":
+        units = np.union1d(wanted, space.kept).astype(np.intp)
+        if design.pieces.are_single:
+            pieces = Units.single(design.pieces.members[units])
+        else:
+            pieces = Units.bundled([design.pieces[unit] for unit in units])
+        kept = tuple(np.searchsorted(units, space.kept).tolist())
+        costs = None if space.costs is None else space.costs[units]
+        within = Space(len(units), min(space.max_size, len(units)), kept, costs, space.budget)
+        X = dense(design.train[:, pieces.members])
+        return cls(units, X, Units(np.arange(X.shape[1]), pieces.starts), within)
+
+    def by_unit(self, combine: np.ufunc, scores: Floats) -> Floats:
+        return combine.reduceat(scores, self.pieces.starts[:-1])
+
+    @property
+    def owners(self) -> Ints:
+        return np.repeat(self.units, self.pieces.widths)
+
+    def in_pieces(self) -> "Shortlist":
+        """Each prepared column on its own, which is far quicker. A unit enters with its first."""
+        width, kept = self.X.shape[1], tuple(self.pieces.columns(self.space.kept).tolist())
+        steps = self.space.max_size - len(self.space.kept)
+        steps *= 1 if self.pieces.are_single else 2
+        space = Space(width, min(width, len(kept) + steps), kept)
+        return Shortlist(self.owners, self.X, Units.single(width), space)
+
+    def limited(self, size: int) -> "Shortlist":
+        most = min(self.space.max_size, len(self.space.kept) + size)
+        return replace(self, space=replace(self.space, max_size=most))
+
+    def cross_validation(
+        self, estimator: Estimator, data: Dataset, weights: Floats | None, metric: str, seed: int
+    ) -> Evaluator:
+        n_rows, classes = data.n_rows, data.response.strata
+        independent = data.rows.groups is None and data.rows.time is None
+        if isinstance(estimator, Ridge) and independent and n_rows <= _ROWS_FOR_LEAVE_ONE_OUT:
+            folds = Folds.leave_one_out(n_rows)
+        else:
+            folds = draw_folds(n_rows, 5, classes=classes, rows=data.rows, seed=seed)
+        weights = None if weights is None or np.ptp(weights) < 1e-12 else weights
+        own = Dataset(self.X, (), data.response, replace(data.rows, weights=weights))
+        problem = Problem(own, folds, METRICS[metric], self.pieces)
+        return make_evaluator(estimator, problem)
+
+    def pruned(
+        self, strategy: Strategy, target: Floats, weights: Floats
+    ) -> tuple[Strategy, Evaluator] | None:
+        """An exhaustive search by training least squares, which can skip most subsets.
+
+        Within one size that criterion favours no subset, and held-out rows choose the size.
+        """
+        strategy.check(self.space)
+        has_room = self.X.shape[1] < len(self.X) - 2
+        count = strategy.n_evaluations(self.space) or 0
+        is_dense = 20 * count > 2 ** min(self.space.n_units, 100)
+        if type(strategy) is not Exhaustive or not (
+            has_room and is_dense and count > _WORTH_PRUNING
+        ):
+            return None
+        evaluator = LeastSquaresEvaluator(
+            "r2", self.X, target, weights, self.pieces, intercept=True
+        )
+        return BranchAndBound(bound=evaluator.bound), evaluator

@@ -1,0 +1,63 @@
+"""How much work each effort allows. It depends on nothing but a table's shape."""
+
+from dataclasses import dataclass
+
+from fewest.core.errors import unknown
+
+
+@dataclass(frozen=True)
+class Effort:
+    level: int
+    """0 is quick, 1 normal and 2 thorough."""
+
+    # The outer folds.
+    schedule: tuple[tuple[int, int, int], ...]
+    """``(least worth in rows, folds, repeats)``, from the cheapest scheme to the dearest."""
+    hold_out_from: int
+    """A table that is worth so many rows is assessed on one hold-out."""
+
+    # The inner folds.
+    folds: int
+    most_rows: int
+    """Candidates are compared on a sample of at most so many rows."""
+    enough_held_out: int
+    """No further fold is run once so many rows have been held out."""
+    repeat_below: int
+    """With fewer rows than this, the folds are drawn twice."""
+    finalists: int
+    """How many pipelines go on from a few sizes to all of them."""
+    explained: int
+    """For how many chosen columns the score without them is measured."""
+
+    # The models.
+    rounds: int
+    """The length of boosting; a forest has a quarter as many trees."""
+    landmarks: int
+    """Kernel ridge is exact on up to twice as many rows."""
+    refit_factor: int
+    """The winner is fitted only once, so it can afford so many times the trees or landmarks."""
+
+
+EFFORTS = {
+    "quick": Effort(
+        level=0, schedule=((300, 5, 1), (0, 10, 1)), hold_out_from=5_000,
+        folds=3, most_rows=6_000, enough_held_out=1_500, repeat_below=0, finalists=1, explained=8,
+        rounds=100, landmarks=175, refit_factor=1,
+    ),
+    "normal": Effort(
+        level=1, schedule=((1_500, 5, 1), (300, 10, 1), (0, 10, 3)), hold_out_from=20_000,
+        folds=5, most_rows=20_000, enough_held_out=6_000, repeat_below=0, finalists=3, explained=20,
+        rounds=200, landmarks=350, refit_factor=3,
+    ),
+    "thorough": Effort(
+        level=2, schedule=((10_000, 5, 1), (1_500, 10, 1), (0, 10, 3)), hold_out_from=200_000,
+        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000, finalists=6,
+        explained=50, rounds=600, landmarks=500, refit_factor=4,
+    ),
+}  # fmt: skip
+
+
+def get_effort(name: str) -> Effort:
+    if name not in tuple(EFFORTS):
+        raise unknown("effort", name, EFFORTS)
+    return EFFORTS[name]

@@ -1,0 +1,111 @@
+"""The one type that holds columns and a target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, take_rows
+from fewest.core.errors import InputError, listing
+from fewest.core.rows import Rows
+from fewest.data.coding import as_numbers, columns_with_gaps
+from fewest.metrics import Task
+from fewest.targets import Target
+
+Kind = Literal["number", "category", "date"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Candidate columns and a target. Nothing here is imputed, scaled or otherwise learned.
+
+    For a user's own estimator, ``X`` is the frame or array that they gave, untouched. Otherwise it
+    is a float or CSR array: a category is a level's code from zero, a date is days since 1970, and
+    NaN is a missing value or an unknown level. `make_dataset` checks one; the class does not.
+    """
+
+    X: Data
+    names: Sequence[str]
+    response: Target
+    rows: Rows = field(default_factory=Rows)
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    """The kind of each column that is not a number, by position."""
+
+    @property
+    def target(self) -> Array:
+        """Numbers, or codes into ``classes``. Of two classes, the second is the positive one."""
+        return self.response.values
+
+    @property
+    def classes(self) -> Array | None:
+        return self.response.classes
+
+    @property
+    def n_classes(self) -> int:
+        return self.response.n_classes
+
+    @property
+    def task(self) -> Task:
+        return self.response.task
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.response)
+
+    @property
+    def weights(self) -> Floats:
+        """The rows' weights, which are ones unless some were given."""
+        return np.ones(self.n_rows) if self.rows.weights is None else self.rows.weights
+
+    def take(self, rows: Ints) -> Self:
+        X, response = take_rows(self.X, rows), self.response.take(rows)
+        return replace(self, X=X, response=response, rows=self.rows.take(rows))
+
+    def training(self, rows: Ints) -> Self:
+        """The training rows of a split, which are refused if nothing can be learned from them."""
+        part = self.take(rows)
+        part.response.check_learnable()
+        if part.rows.groups is None and len(np.unique(rows)) < len(rows):
+            # Copies of a row in a bootstrap resample must not meet across an inner split.
+            return replace(part, rows=replace(part.rows, groups=rows))
+        return part
+
+    def check_assessable(self) -> None:
+        if self.rows.groups is not None and np.ptp(self.rows.groups) == 0:
+            raise InputError(
+                "All rows belong to one group, so none can be held out. Give more groups."
+            )
+        self.response.check_assessable(self.rows.groups)
+
+    @cached_property
+    def coded(self) -> tuple[Matrix, Bools]:
+        """``X`` as numbers with NaN for gaps, and which columns hold the codes of other values."""
+        return as_numbers(self.X)
+
+    def text_columns(self, columns: Ints) -> list[str]:
+        """The names of those ``columns`` that are not numbers."""
+        return [self.names[column] for column in columns[self.coded[1][columns]]]
+
+    def refuse_gaps(self, needed_by: str, columns: Ints) -> None:
+        gaps = columns_with_gaps(self.coded[0])
+        if gaps.size and (gaps := np.intersect1d(gaps, columns)).size:
+            raise InputError(
+                f"X has NaN or infinity in {listing(self.names[c] for c in gaps)}, which "
+                f"{needed_by} cannot take. Fill them in, or use a pipeline that imputes."
+            )
+
+    def numbers(self, needed_by: str, columns: Ints) -> Matrix:
+        """``X`` as finite floats, for a method that can take nothing else in ``columns``."""
+        if text := self.text_columns(columns):
+            raise InputError(
+                f"{needed_by} needs numbers, unlike {listing(text)}. Encode or drop them first."
+            )
+        self.refuse_gaps(needed_by, columns)
+        X = self.coded[0].astype(np.float64, copy=False)
+        if columns_with_gaps(X).size:
+            X = X.copy()
+            np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
+        return X

@@ -1,1 +1,0 @@
-"""The machinery behind ``Workers``: local processes and Dask clusters."""

@@ -1,0 +1,1 @@
+"""Where and how tasks run: processes, clusters, and the journal of finished work."""

@@ -1,0 +1,1 @@
+"""The families of models that the automatic choice draws on, and users' own estimators."""

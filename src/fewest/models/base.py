@@ -1,0 +1,153 @@
+"""What a family of models is.
+
+A family is fitted for several settings at once, because they share most of the work. Its model
+gives outputs of shape ``(settings, rows, width)``, whose meaning is the target's to say.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from fewest.core.arrays import Array, Estimator, Floats, Matrix
+from fewest.core.effort import Effort
+from fewest.core.errors import Notice
+from fewest.core.rows import Rows
+from fewest.metrics import Task
+from fewest.models.preparation import Style
+from fewest.targets import Target, as_logits
+
+Setting = dict[str, Any]
+
+
+ROWS_FOR_CURVES = 100
+"""With fewer rows, flexible models win the comparison mostly by luck."""
+ROWS_FOR_ERRATIC = 1000
+"""The same for a single tree and for neighbours, whose losses vary the most from fold to fold."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """A prepared design, its target, and weights with a mean of one."""
+
+    X: Matrix
+    response: Target
+    weights: Floats
+    seed: int = 0
+    rows: Rows = field(default_factory=Rows)
+
+    @property
+    def target(self) -> Array:
+        return self.response.values
+
+    @property
+    def n_classes(self) -> int:
+        return self.response.n_classes
+
+    @cached_property
+    def responses(self) -> Floats:
+        return self.response.responses
+
+
+@dataclass(frozen=True)
+class TableShape:
+    """What decides which pipelines are offered for a table."""
+
+    rows: int
+    n_classes: int
+    wide: bool
+    sparse: bool
+    counts: bool
+    skewed: bool
+
+    @property
+    def plain(self) -> Style:
+        return "scaled" if self.sparse else "standard"
+
+    @property
+    def smooth(self) -> Style:
+        return "root" if self.skewed else self.plain
+
+    @property
+    def styles(self) -> list[Style]:
+        return list(dict.fromkeys([self.plain, self.smooth]))
+
+    @property
+    def has_rows(self) -> bool:
+        return self.rows >= ROWS_FOR_CURVES
+
+    @property
+    def shows_curves(self) -> bool:
+        return self.rows >= (1.5 if self.wide else 1) * ROWS_FOR_CURVES
+
+    @property
+    def is_tabular(self) -> bool:
+        return self.shows_curves and not self.sparse
+
+    @property
+    def is_steady(self) -> bool:
+        return self.is_tabular and self.rows >= ROWS_FOR_ERRATIC
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A preparation, a way to order the columns, and a family of models."""
+
+    style: Style
+    order: str
+    family: "Family"
+
+    @property
+    def settings(self) -> Sequence[Setting]:
+        return self.family.settings
+
+
+Offers = Iterator[tuple[Pipeline, bool]]
+"""The pipelines that suit a table, each with whether it runs without being named."""
+
+
+class Model(Protocol):
+    def outputs(self, X: Matrix) -> Floats: ...
+
+
+class Family(ABC):
+    """One kind of model, with a short list of settings from the simplest to the most flexible."""
+
+    name: str
+    title: str
+    settings: Sequence[Setting]
+    model: ClassVar[type[Model]]
+    """What `fit` returns: a tagged ``msgspec.Struct`` of plain data, which is saved as it is."""
+    notices: tuple[Notice, ...] = ()
+    aliases: ClassVar[tuple[str, ...]] = ()
+    tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+
+    @classmethod
+    @abstractmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        """This family's part of the portfolio."""
+
+    @abstractmethod
+    def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...
+
+    @abstractmethod
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        """A like scikit-learn estimator, around which a named search can run."""
+
+    def most_columns(self, n_rows: int) -> int:
+        """The largest subset that is worth its time."""
+        return 200
+
+    def refined(self, refit_factor: int) -> "Family":
+        """The same family with ``refit_factor`` times the usual trees or landmarks, and like settings."""
+        return self
+
+
+def votes_as_logits(shares: Floats) -> Floats:
+    """The logits in votes ``(..., width)``, softened so that a unanimous vote stays finite."""
+    if shares.shape[-1] == 1:
+        shares = np.concatenate([1 - shares, shares], axis=-1)
+    return as_logits(np.log(np.maximum(shares, 0) + 0.1 / shares.shape[-1]))

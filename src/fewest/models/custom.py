@@ -1,0 +1,97 @@
+"""A user's own scikit-learn estimator, with its grid, as a family."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import get_tags
+
+from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.effort import Effort
+from fewest.core.errors import InputError
+from fewest.data import Dataset
+from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
+from fewest.models.routing import Routing
+from fewest.targets import as_logits
+
+
+class CustomModel(msgspec.Struct, frozen=True, tag="custom"):
+    """The one model that is not plain data: its estimators are saved apart, through skops."""
+
+    estimators: list[Any]
+    n_classes: int
+
+    def outputs(self, X: Matrix) -> Floats:
+        return np.array([self._output(each, _acceptable(X, each)) for each in self.estimators])
+
+    def _output(self, estimator: Estimator, X: Matrix) -> Floats:
+        if not self.n_classes:
+            return np.reshape(estimator.predict(X), (-1, 1))
+        if hasattr(estimator, "predict_proba"):
+            known = np.log(estimator.predict_proba(X) + 0.01 / self.n_classes)
+        elif hasattr(estimator, "decision_function"):
+            known = estimator.decision_function(X)
+            known = np.column_stack([-known, known]) / 2 if known.ndim == 1 else known
+        else:
+            known = estimator.predict(X)[:, None] == estimator.classes_
+        scores = np.full((X.shape[0], self.n_classes), float(known.min()))
+        scores[:, estimator.classes_] = known
+        return as_logits(scores)
+
+
+def _acceptable(X: Matrix, estimator: Estimator) -> Matrix:
+    return X if not sparse.issparse(X) or get_tags(estimator).input_tags.sparse else dense(X)
+
+
+class Custom(Family):
+    model = CustomModel
+
+    def __init__(self, estimator: Estimator, grid: Any, data: Dataset) -> None:
+        self.estimator, self.settings = estimator, list(ParameterGrid(grid or {}))
+        last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+        self.name = self.title = type(last).__name__
+        self.is_weighted = data.rows.weights is not None
+        routing = Routing(data.response, data.rows, weighs_preparation=False)
+        routing.prepare(clone(estimator))
+        if routing.unweighted:
+            raise InputError(f"{self.name} takes no weights. Drop them, or use another model.")
+        self.notices = routing.notices
+        try:
+            for setting in self.settings:
+                clone(estimator).set_params(**setting)
+        except ValueError as error:
+            raise InputError(f"The grid does not suit {self.name}: {error}") from None
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        yield from ()  # A user's estimator runs only where it is given.
+
+    def pipelines(self, shape: TableShape) -> list[Pipeline]:
+        orders = ["filter", "forward", "trees"] if shape.has_rows else ["filter", "forward"]
+        return [Pipeline(shape.plain, order, self) for order in orders]
+
+    def most_columns(self, n_rows: int) -> int:
+        return 20_000
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> CustomModel:
+        X = _acceptable(training.X, self.estimator)
+        rows = replace(training.rows, weights=training.weights if self.is_weighted else None)
+        routing = Routing(training.response, rows, weighs_preparation=False)
+        seeded = self.counterpart(training.n_classes, training.seed)
+        models = [clone(seeded).set_params(**each) for each in settings]
+        return CustomModel(
+            [routing.fit(each, X, training.target) for each in models], training.n_classes
+        )
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        unseeded = [
+            name
+            for name, value in self.estimator.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        return clone(self.estimator).set_params(**dict.fromkeys(unseeded, seed))

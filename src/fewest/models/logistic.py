@@ -1,0 +1,99 @@
+"""Logistic regression along a path of penalties, each fit starting from the last."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize, sparse, special
+from sklearn.linear_model import LogisticRegression
+
+from fewest.core.arrays import Estimator, Floats
+from fewest.core.effort import Effort
+from fewest.models.base import (
+    Family,
+    Offers,
+    Pipeline,
+    Setting,
+    TableShape,
+    Training,
+)
+from fewest.models.linear import LinearModel
+from fewest.models.preparation import squared_lengths
+
+_NEWTON_COLUMNS = 80
+
+
+class Logistic(Family):
+    name = "logistic"
+    model = LinearModel
+    tasks = ("classification",)
+    title = "logistic regression"
+
+    settings = tuple({"penalty": penalty} for penalty in (2.0, 0.3, 0.03, 3e-3, 2e-4))
+
+    def most_columns(self, n_rows: int) -> int:
+        return 300 if n_rows <= 2000 else 30_000
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        logistic = cls()
+        for style in shape.styles:
+            yield Pipeline(style, "forward", logistic), shape.has_rows
+        is_usual = shape.has_rows and (effort.level >= 1 or shape.sparse)
+        yield Pipeline(shape.smooth, "filter", logistic), is_usual
+        if shape.counts:
+            yield Pipeline("counts", "filter", logistic), shape.rows > 1000 or shape.n_classes > 2
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
+        X, width = training.X, training.responses.shape[1]
+        unit = max(training.weights @ squared_lengths(X) / min(X.shape), 1e-12)
+        small = width == 1 and X.shape[1] <= _NEWTON_COLUMNS and not sparse.issparse(X)
+        solve = _newton if small else _quasi_newton
+        path = [np.zeros((X.shape[1] + 1, width))]
+        for setting in settings:
+            path.append(solve(training, setting["penalty"] * unit, path[-1]))
+        solutions = np.array(path[1:])
+        return LinearModel(solutions[:, :-1], solutions[:, -1])
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        return LogisticRegression(max_iter=1000)
+
+
+def _newton(training: Training, penalty: float, start: Floats) -> Floats:
+    X = np.column_stack([training.X, np.ones(len(training.X))])
+    ridge = np.append(np.full(X.shape[1] - 1, penalty), 1e-8)
+    solution = start[:, 0]
+    for _ in range(30):
+        chance = special.expit(X @ solution)
+        gradient = (training.weights * (chance - training.target)) @ X + ridge * solution
+        rows = X * np.sqrt(training.weights * chance * (1 - chance))[:, None]
+        step = np.linalg.solve(rows.T @ rows + np.diag(ridge), gradient)
+        solution = solution - step
+        if step @ gradient < 1e-4 * len(X):
+            break
+    return solution[:, None]
+
+
+def _quasi_newton(training: Training, penalty: float, start: Floats) -> Floats:
+    X, transposed, responses = training.X, training.X.T, training.responses
+    shares, strength = training.weights[:, None] / len(responses), penalty / len(responses)
+    # Steps of one size suit the slopes and the intercept alike once the design has unit spread.
+    spread = np.sqrt(max(squared_lengths(X).mean() / min(X.shape), 1e-12))
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        solution = flat.reshape(start.shape)
+        slopes = solution[:-1] / spread
+        logits = X @ slopes + solution[-1]
+        top = np.maximum(logits.max(axis=1, keepdims=True), 0 if start.shape[1] == 1 else -np.inf)
+        odds = np.exp(logits - top)
+        total = odds + np.exp(-top) if start.shape[1] == 1 else odds.sum(axis=1, keepdims=True)
+        errors = shares * (odds / total - responses)
+        loss = np.vdot(shares, np.log(total) + top) - np.vdot(shares * responses, logits)
+        gradient = np.vstack([(transposed @ errors + strength * slopes) / spread, errors.sum(0)])
+        return loss + strength * np.vdot(slopes, slopes) / 2, gradient.ravel()
+
+    scales = np.append(np.full(len(start) - 1, spread), 1)[:, None]
+    options = {"maxiter": 100, "ftol": 1e-5}
+    found = optimize.minimize(
+        objective, (start * scales).ravel(), jac=True, method="L-BFGS-B", options=options
+    )
+    return found.x.reshape(start.shape) / scales

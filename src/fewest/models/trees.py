@@ -1,0 +1,237 @@
+"""A tree, a forest and gradient boosting, as plain arrays.
+
+They are grown here because the choice fits thousands of small ensembles, where scikit-learn's
+overhead outweighs the work, and because its fast boosting keeps its trees private.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from sklearn import ensemble, tree
+
+from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
+from fewest.core.effort import Effort
+from fewest.models.base import (
+    Family,
+    Offers,
+    Pipeline,
+    Setting,
+    TableShape,
+    Training,
+    votes_as_logits,
+)
+
+_DEEPEST = 24
+_ROWS_PER_TREE = 50_000
+
+
+class TreeModel(msgspec.Struct, frozen=True, tag="trees"):
+    edges: Floats
+    """``(columns, bins)``: the upper edge of each bin, padded with infinity."""
+    links: Ints
+    values: Floats
+    roots: Ints
+    level: Floats
+    stages: list[tuple[int, int]]
+    """For each setting, how many trees speak and to what depth."""
+    votes: bool
+
+    def outputs(self, X: Matrix) -> Floats:
+        from fewest.models.tree_kernels import walk
+
+        bins = _binned(dense(X), self.edges)
+        outputs = np.empty((len(self.stages), X.shape[0], len(self.level)))
+        outputs[:] = self.level
+        for index, (count, depth) in enumerate(self.stages):
+            done, last_depth = self.stages[index - 1] if index else (0, 0)
+            if depth == last_depth and done <= count:
+                outputs[index] = outputs[index - 1]
+            else:
+                done = 0
+            walk(bins, self.links, self.values, self.roots[done:count], depth, outputs[index])
+        return votes_as_logits(outputs) if self.votes else outputs
+
+
+def _edges(X: Floats) -> Floats:
+    """Bin edges midway between values: one bin a value, or else bins of about equal counts."""
+    ordered = np.sort(X[:: max(1, len(X) // 20_000)].T, axis=1)
+    n_edges = int(np.clip(len(X) // 8, 24, 255))
+    edges = np.full((X.shape[1], n_edges), np.inf)
+    quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
+    for column, values in enumerate(ordered):
+        steps = np.flatnonzero(values[1:] > values[:-1])
+        if len(steps) > n_edges:
+            steps = np.unique(steps[np.minimum(steps.searchsorted(quantiles), len(steps) - 1)])
+        edges[column, : len(steps)] = (values[steps] + values[steps + 1]) / 2
+    return edges
+
+
+def _binned(X: Floats, edges: Floats) -> Array:
+    bins = np.empty(X.shape[::-1], dtype=np.uint8)
+    for column, cuts in enumerate(edges):
+        bins[column] = cuts.searchsorted(X[:, column])
+    return bins
+
+
+class _Ensemble:
+    """Trees under construction on one design."""
+
+    def __init__(self, training: Training) -> None:
+        X = dense(training.X)
+        self.edges = _edges(X)
+        self.bins = _binned(X, self.edges)
+        self.random = np.random.default_rng(training.seed)
+        self.gains = np.zeros(X.shape[1])
+        self.trees: list[tuple[Ints, Floats]] = []
+
+    def sample(self, share: float) -> Ints:
+        n_rows = self.bins.shape[1]
+        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
+
+    def add_tree(
+        self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
+    ) -> tuple[Ints, Floats]:
+        from fewest.models.tree_kernels import grow
+
+        n_columns, seed = len(self.bins), int(self.random.integers(2**31))
+        n_tried = min(n_columns, max(2, round(share * n_columns)))
+        links, values = grow(
+            self.bins, rows, stats, depth, least, n_tried, penalty, seed, self.gains
+        )
+        self.trees.append((links, values))
+        return links, values
+
+    def model(self, level: Floats, stages: list[tuple[int, int]], votes: bool) -> TreeModel:
+        links, values = zip(*self.trees, strict=True)
+        roots = np.cumsum([0, *map(len, links[:-1])])
+        return TreeModel(
+            self.edges, np.vstack(links), np.vstack(values), roots, level, stages, votes
+        )
+
+
+def _squared_loss_stats(training: Training) -> tuple[Floats, Floats]:
+    responses, weights = training.responses, training.weights[:, None]
+    level = training.weights @ responses / weights.sum()
+    return level, np.hstack([weights * (responses - level), weights * np.ones_like(responses)])
+
+
+class Tree(Family):
+    name = "tree"
+    model = TreeModel
+    title = "a decision tree"
+
+    settings = tuple({"depth": depth} for depth in (1, 2, 3, 4, 6, 9))
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        yield Pipeline("raw", "trees", cls()), shape.is_steady and effort.level >= 1
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
+        stages = [(1, each["depth"]) for each in settings]
+        least = int(np.clip(len(stats) // 30, 1, 5))
+        grown.add_tree(np.arange(len(stats)), stats, max(stages)[1], least, 1.0, 1e-9)
+        return grown.model(level, stages, training.n_classes > 0)
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        kind = tree.DecisionTreeClassifier if n_classes else tree.DecisionTreeRegressor
+        return kind(max_depth=4, random_state=seed)
+
+
+class Forest(Family):
+    name = "forest"
+    model = TreeModel
+    title = "a random forest"
+
+    def __init__(self, n_trees: int = 80) -> None:
+        self.n_trees = n_trees
+
+    settings = tuple({"depth": depth} for depth in (4, 8, _DEEPEST))
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        yield (
+            Pipeline("raw", "trees", cls(effort.rounds // 4)),
+            shape.is_tabular and effort.level >= 1,
+        )
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
+        stages = [(self.n_trees, each["depth"]) for each in settings]
+        share = len(grown.bins) ** -0.5 if training.n_classes else 1 / 3
+        least = max(2, min(len(stats), _ROWS_PER_TREE) // 3000)
+        for _ in range(self.n_trees):
+            rows = grown.sample(0.63)
+            _, values = grown.add_tree(rows, stats[rows], max(stages)[1], least, share, 1e-9)
+            values /= self.n_trees
+        return grown.model(level, stages, training.n_classes > 0)
+
+    def refined(self, refit_factor: int) -> "Forest":
+        return Forest(self.n_trees * refit_factor)
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        kind = ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor
+        return kind(n_estimators=30, random_state=seed)
+
+
+class Boosting(Family):
+    """Newton boosting on samples of the rows and columns, with one tree a round for all classes."""
+
+    name = "boosting"
+    model = TreeModel
+
+    def __init__(
+        self, depth: int = 4, rounds: int = 200, rate: float = 0.1, share: float = 0.4
+    ) -> None:
+        self.depth, self.rounds, self.rate, self.share = depth, rounds, rate, share
+        self.title = f"gradient boosting of depth {depth}"
+        self.settings = [
+            {"rounds": round(rounds * part), "rate": rate} for part in (0.07, 0.15, 0.3, 0.55, 1)
+        ]
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        rounds = effort.rounds
+        yield Pipeline("raw", "trees", cls(2, rounds)), shape.is_tabular and effort.level >= 1
+        deep = cls(4, rounds // 2) if shape.rows < 400 else cls(6, rounds * 3 // 2, share=0.2)
+        yield Pipeline("raw", "trees", deep), shape.is_tabular or shape.rows >= 1500
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
+        stages = [(each["rounds"], self.depth) for each in settings]
+        grown, level = self._boost(training, max(stages)[0])
+        return grown.model(level, stages, votes=False)
+
+    def refined(self, refit_factor: int) -> "Boosting":
+        return Boosting(
+            self.depth, self.rounds * refit_factor, round(self.rate / refit_factor, 3), self.share
+        )
+
+    def importances(self, training: Training) -> Floats:
+        """How much each design column lowered the training loss."""
+        return self._boost(training, self.rounds)[0].gains
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        if n_classes:
+            return ensemble.HistGradientBoostingClassifier(max_iter=50, random_state=seed)
+        return ensemble.HistGradientBoostingRegressor(max_iter=50, random_state=seed)
+
+    def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
+        from fewest.models.tree_kernels import walk
+
+        grown, responses, root = (
+            _Ensemble(training),
+            training.responses,
+            np.zeros(1, dtype=np.int64),
+        )
+        level = training.response.link(training.weights)
+        sums = np.tile(level, (len(responses), 1))
+        least = int(np.clip(len(sums) // 100, 3, 15))
+        for _ in range(rounds):
+            rows = grown.sample(0.7)
+            guess, curvature = training.response.expected(sums[rows])
+            stats = np.hstack([responses[rows] - guess, curvature]) * training.weights[rows, None]
+            links, values = grown.add_tree(rows, stats, self.depth, least, self.share, 1.0)
+            values *= self.rate
+            walk(grown.bins, links, values, root, self.depth, sums)
+        return grown, level

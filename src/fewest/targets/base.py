@@ -1,0 +1,134 @@
+"""What a kind of target is: all that the rest of fewest asks about what is being predicted.
+
+Built-in models give *outputs* of shape ``(candidates, rows, width)``. A `Decision`, learned from
+held-out outputs, turns them into *predictions* in the form that a metric needs.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fewest.core.arrays import Array, Floats, Ints
+from fewest.metrics import METRICS, Metric, Needs, Task
+from fewest.targets.calibration import Decision
+from fewest.targets.held_out import HeldOut, HeldOutSummary
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """One value for each row. Nothing is checked here, so that making one costs nothing."""
+
+    values: Array
+
+    task: ClassVar[Task]
+    plural: ClassVar[str]
+    """What messages call targets of this kind."""
+    plain_needs: ClassVar[Needs]
+    """The form of a prediction that is comparable with ``values``."""
+    forms: ClassVar[tuple[Needs, ...]] = ()
+    """The forms of held-out predictions that `summarise` reads, besides the metric's own."""
+    default_surrogate: ClassVar[str]
+    resolution: ClassVar[float]
+    """The share of the loss without columns below which a surrogate loss is as good as zero."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Ints | slice) -> Self:
+        return replace(self, values=self.values[rows])
+
+    @property
+    def y(self) -> Array:
+        """The target as the user gave it."""
+        return self.values
+
+    @property
+    def classes(self) -> Array | None:
+        return None
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    def present(self) -> Self:
+        """The same target, less any class that these rows lack."""
+        return self
+
+    # Splitting the rows.
+
+    @property
+    def strata(self) -> Ints | None:
+        """Codes that every split keeps in proportion."""
+        return None
+
+    def worth(self) -> float:
+        """How many rows of an even target would be as informative."""
+        return len(self)
+
+    def check_assessable(self, groups: Ints | None) -> None:
+        """Refuse a target that cannot be both learned and tested."""
+        return
+
+    def check_learnable(self) -> None:
+        """Refuse the training rows of a split if nothing can be learned from them."""
+        return
+
+    # Fitting.
+
+    @property
+    @abstractmethod
+    def responses(self) -> Floats:
+        """What least squares and the rankers see, ``(rows, width)``."""
+
+    @property
+    def neutral(self) -> float:
+        """The fitted response that stands for an output of zero."""
+        return 0.0
+
+    @abstractmethod
+    def link(self, weights: Floats) -> Floats:
+        """The output ``(width,)`` of the best constant, on the scale that boosting adds on."""
+
+    @abstractmethod
+    def expected(self, outputs: Floats) -> tuple[Floats, Floats]:
+        """The responses that such outputs predict, and the curvature of the likelihood there."""
+
+    @abstractmethod
+    def constant_output(self, weights: Floats | None) -> Floats:
+        """The output ``(width,)`` of a model with no columns."""
+
+    @abstractmethod
+    def constant(self, needs: Needs, weights: Floats | None, n_rows: int) -> Array:
+        """What a model with no columns predicts for ``n_rows`` new rows."""
+
+    def baseline(self, metric: Metric, weights: Floats) -> Array:
+        """The one prediction without columns that suits ``metric`` best."""
+        weights = weights if weights.any() else np.ones(len(self))
+        own = metric.best_constant and metric.best_constant(self.values, weights)
+        return self.constant(metric.needs, weights, 1) if own is None else own
+
+    # Comparing candidates by their held-out outputs.
+
+    @classmethod
+    def surrogate(cls, metric: Metric) -> Metric:
+        """The smooth loss of one row at a time by which candidates are compared."""
+        return METRICS[metric.surrogate or cls.default_surrogate]
+
+    @classmethod
+    @abstractmethod
+    def describe_surrogate(cls, metric: Metric) -> str:
+        """The surrogate in words, for the methods paragraph."""
+
+    @abstractmethod
+    def surrogate_losses(self, outputs: Floats, weights: Floats, metric: Metric) -> Floats:
+        """Its losses ``(candidates, rows)``."""
+
+    def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        """Learn from held-out outputs: a model is too sure of the rows that it was fitted on."""
+        return Decision()
+
+    @abstractmethod
+    def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
+        """What the pictures need of the outer folds' predictions."""

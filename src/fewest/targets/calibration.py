@@ -1,0 +1,106 @@
+"""From a model's logits to probabilities, learned from held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.core.arrays import Array, Floats, Ints
+from fewest.metrics import Needs
+
+_INTERCEPT_PENALTY = 1.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """For each candidate, the calibrated logits are ``slope * logits + intercepts`` (Platt scaling)."""
+
+    slopes: Floats
+    intercepts: Floats
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """``(candidates, rows, classes)`` from logits ``(candidates, rows, width)``."""
+        chances = _chances(self.slopes, self.intercepts, logits.transpose(0, 2, 1))
+        if chances.shape[1] == 1:
+            chances = np.concatenate([1 - chances, chances], axis=1)
+        return chances.transpose(0, 2, 1)
+
+
+def calibrate(logits: Floats, target: Ints, weights: Floats) -> Calibration:
+    """Fit every candidate's calibration at once, by Newton's method."""
+    n_candidates, _, width = logits.shape
+    weights = weights / weights.mean()
+    logits = np.ascontiguousarray(logits.transpose(0, 2, 1))
+    if width > 1:
+        logits = logits - logits.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.square(logits).mean(axis=(1, 2))) + 1e-12
+    logits = logits / spread[:, None, None]
+    wanted, prior = _smoothed_targets(target, weights, width)
+    solution = np.tile(np.append(0.0, prior), (n_candidates, 1))
+    anchor = np.append(0.01, np.full(width, _INTERCEPT_PENALTY))
+    moving = np.arange(n_candidates)
+    for _ in range(15):
+        current = solution[moving]
+        gradient, hessian = _derivatives(current, logits[moving], wanted, weights)
+        gradient += anchor * (current - np.append(0.0, prior))
+        step = np.linalg.solve(hessian + np.diag(anchor), gradient[:, :, None])[:, :, 0]
+        solution[moving] -= step / np.maximum(np.abs(step).max(axis=1, keepdims=True) / 2, 1)
+        moving = moving[np.abs(step).max(axis=1) > 0.05]
+        if moving.size == 0:
+            break
+    # Evidence that points the wrong way on held-out rows is noise, and is not turned around.
+    solution[solution[:, 0] <= 0] = np.append(1e-6, prior)
+    return Calibration(solution[:, 0] / spread, solution[:, 1:])
+
+
+def _smoothed_targets(target: Ints, weights: Floats, width: int) -> tuple[Floats, Floats]:
+    """Targets just short of certainty, which keep a perfect split finite; and the prior."""
+    indicators = np.eye(max(width, 2))[:, target]
+    shares = (indicators @ weights + 0.01) / len(target)
+    doubt = 1 / (len(target) + 2)
+    wanted = (1 - doubt) * indicators + doubt * shares[:, None] / shares.sum()
+    return (wanted, np.log(shares)) if width > 1 else (wanted[1:], np.diff(np.log(shares)))
+
+
+def _chances(slopes: Floats, intercepts: Floats, logits: Floats) -> Floats:
+    scaled = slopes[:, None, None] * logits + intercepts[:, :, None]
+    if scaled.shape[1] == 1:
+        return 1 / (1 + np.exp(np.minimum(-scaled, 700)))
+    odds = np.exp(scaled - scaled.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _derivatives(
+    solution: Floats, logits: Floats, wanted: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The log loss's gradient and Hessian in the slope, then the intercepts."""
+    chances = _chances(solution[:, 0], solution[:, 1:], logits)
+    errors, expected = chances - wanted, chances * logits
+    tilt = expected - chances * expected.sum(axis=1, keepdims=True)
+    gradient = np.column_stack([((errors * logits) @ weights).sum(axis=1), errors @ weights])
+    hessian = np.empty((*solution.shape, solution.shape[1]))
+    hessian[:, 0, 0] = ((tilt * logits) @ weights).sum(axis=1)
+    hessian[:, 0, 1:] = hessian[:, 1:, 0] = tilt @ weights
+    hessian[:, 1:, 1:] = (chances @ weights)[:, :, None] * np.eye(len(wanted))
+    hessian[:, 1:, 1:] -= (chances * weights) @ chances.transpose(0, 2, 1)
+    return gradient, hessian
+
+
+@dataclass(frozen=True)
+class Decision:
+    """From a model's outputs to what users get. Numbers need nothing, and have no calibration.
+
+    Probabilities follow the real ``frequencies``, while the predicted class, the likeliest under
+    ``verdicts``, suits the metric.
+    """
+
+    frequencies: Calibration | None = None
+    verdicts: Calibration | None = None
+
+    def predictions(self, outputs: Floats, needs: Needs) -> Array:
+        """Outputs ``(candidates, rows, width)`` in the form that a metric needs."""
+        if self.frequencies is None or self.verdicts is None:
+            return outputs[:, :, 0]
+        if needs == "label":
+            return self.verdicts.probabilities(outputs).argmax(axis=2)
+        proba = self.frequencies.probabilities(outputs)
+        return proba[:, :, 1] if needs == "score" and proba.shape[2] == 2 else proba

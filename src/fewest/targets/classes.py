@@ -1,0 +1,177 @@
+"""A target of classes.
+
+A model's outputs are logits, larger for a likelier class: one for the second of two classes, or
+else one for each. Calibration turns them into probabilities.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from fewest.core.arrays import Array, Floats, Ints
+from fewest.core.errors import InputError
+from fewest.metrics import Metric, Needs, balanced_weights
+from fewest.targets.base import Target
+from fewest.targets.calibration import Calibration, Decision, calibrate
+from fewest.targets.held_out import HeldOut, HeldOutSummary
+
+_RARE_ROW_WORTH = 5
+"""A table is worth no more than so many rows for each row of its rarest class."""
+_CALIBRATION_ROWS, _CALIBRATION_ROWS_OF_RAREST = 1500, 50
+_ROC_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """``values`` are codes into ``labels``. Of two classes, the second is the positive one."""
+
+    labels: Array
+
+    task = "classification"
+    plural = "classes"
+    plain_needs = "label"
+    forms = ("label", "proba")
+    default_surrogate = "brier"
+    resolution = 0.03
+
+    @property
+    def y(self) -> Array:
+        return self.labels[self.values]
+
+    @property
+    def classes(self) -> Array:
+        return self.labels
+
+    def present(self) -> Self:
+        if np.bincount(self.values, minlength=self.n_classes).all():
+            return self
+        present, codes = np.unique(self.values, return_inverse=True)
+        return type(self)(codes, self.labels[present])
+
+    @property
+    def strata(self) -> Ints:
+        return self.values
+
+    def worth(self) -> float:
+        return min(len(self), _RARE_ROW_WORTH * self._rarest)
+
+    def check_assessable(self, groups: Ints | None) -> None:
+        if np.ptp(self.values) == 0:
+            raise InputError("The target has only one class. Give rows of at least two.")
+        codes = self.values if groups is None else np.unique([self.values, groups], axis=1)[0]
+        if (lonely := self.labels[np.flatnonzero(np.bincount(codes) == 1)]).size:
+            raise InputError(
+                f"The class {str(lonely[0])!r} has only one {'row' if groups is None else 'group'}"
+                ", so it cannot be both learned and tested. "
+                "Drop it, merge it with another class, or give more of it."
+            )
+
+    def check_learnable(self) -> None:
+        if np.ptp(self.values) == 0:
+            raise InputError(
+                f"The training rows of a split hold only the class {str(self.y[0])!r}. "
+                "Give earlier rows, or more groups, of the other classes."
+            )
+
+    @property
+    def indicators(self) -> Floats:
+        return np.eye(self.n_classes)[self.values]
+
+    @property
+    def responses(self) -> Floats:
+        if self.n_classes == 2:
+            return self.values[:, None].astype(np.float64)
+        return self.indicators
+
+    @property
+    def neutral(self) -> float:
+        return 1 / self.n_classes
+
+    def link(self, weights: Floats) -> Floats:
+        return as_logits(np.log(weights @ self.indicators + 1e-3))
+
+    def expected(self, outputs: Floats) -> tuple[Floats, Floats]:
+        is_binary = self.n_classes == 2
+        chances = special.expit(outputs) if is_binary else special.softmax(outputs, axis=1)
+        return chances, chances * (1 - chances)
+
+    def constant_output(self, weights: Floats | None) -> Floats:
+        return as_logits(np.zeros(self.n_classes))  # Calibration supplies the classes' shares.
+
+    def constant(self, needs: Needs, weights: Floats | None, n_rows: int) -> Array:
+        count = self.n_classes
+        if needs == "score":
+            # One value for every fold: its shares would rank pooled rows against their own class.
+            return np.full(n_rows if count == 2 else (n_rows, count), 1 / count)
+        totals = np.bincount(self.values, weights, minlength=count)
+        if needs == "label":
+            return np.full(n_rows, totals.argmax())
+        return np.tile(totals / totals.sum(), (n_rows, 1))
+
+    @classmethod
+    def describe_surrogate(cls, metric: Metric) -> str:
+        balance = "class-balanced " * metric.is_balanced
+        return f"the {balance}{cls.surrogate(metric).title} of their calibrated probabilities"
+
+    def surrogate_losses(self, outputs: Floats, weights: Floats, metric: Metric) -> Floats:
+        enough = max(_CALIBRATION_ROWS, _CALIBRATION_ROWS_OF_RAREST * len(self) // self._rarest)
+        some = slice(None, None, -(-len(self) // enough))
+        calibration = calibrate(outputs[:, some], self.values[some], weights[some])
+        row_losses = self.surrogate(metric).row_losses
+        assert row_losses is not None
+        return row_losses(self.values, calibration.probabilities(outputs))
+
+    def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        verdicts = frequencies = calibrate(outputs, self.values, weights)
+        if metric.is_balanced:
+            verdicts = calibrate(outputs, self.values, balanced_weights(self.values, weights))
+        elif metric.threshold is not None and self.n_classes == 2:
+            chances = frequencies.probabilities(outputs)[:, :, 1]
+            shifts = np.log(1 / metric.threshold(self.values, chances, weights) - 1)
+            verdicts = Calibration(frequencies.slopes, frequencies.intercepts + shifts[:, None])
+        return Decision(frequencies, verdicts)
+
+    def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
+        assert held_out.probabilities is not None and held_out.labels is not None
+        tested, count = self.take(held_out.rows), self.n_classes
+        weights = np.ones(len(tested)) if weights is None else weights[held_out.rows]
+        confusion = np.zeros((count, count))
+        np.add.at(confusion, (tested.values, held_out.labels), weights)
+        happened = tested.responses
+        chances = held_out.probabilities[:, -happened.shape[1] :].ravel()
+        weights, happened = np.repeat(weights, happened.shape[1]), happened.ravel()
+        roc = _roc(happened, chances, weights) if np.ptp(happened) else None
+        return HeldOutSummary(confusion, roc, _calibration(happened, chances, weights))
+
+    @property
+    def _rarest(self) -> int:
+        counts = np.bincount(self.values)
+        return int(counts[counts > 0].min())
+
+
+def as_logits(scores: Floats) -> Floats:
+    """Per-class scores ``(..., classes)`` in the shape of outputs."""
+    return scores[..., 1:] - scores[..., :1] if scores.shape[-1] == 2 else scores
+
+
+def _roc(happened: Floats, chances: Floats, weights: Floats) -> Floats:
+    from sklearn.metrics import roc_curve
+
+    curve = np.array(roc_curve(happened, chances, sample_weight=weights)[:2])
+    travelled = curve.sum(axis=0)
+    marks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _ROC_POINTS))
+    return curve[:, np.unique(marks)]
+
+
+def _calibration(happened: Floats, chances: Floats, weights: Floats) -> Floats:
+    n_bins = 10 if len(chances) >= 300 else 5
+    bins = np.minimum((chances * n_bins).astype(int), n_bins - 1)
+    totals = np.bincount(bins, weights, n_bins)
+    used = totals > 0
+    means = [
+        np.bincount(bins, weights * each, n_bins)[used] / totals[used]
+        for each in (chances, happened)
+    ]
+    return np.array([*means, np.bincount(bins, minlength=n_bins)[used]])

@@ -1,0 +1,167 @@
+"""Each built-in family against the scikit-learn model that defines it."""
+
+import numpy as np
+import pytest
+from scipy import sparse, special
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.gaussian_process.kernels import RBF, Matern
+from sklearn.kernel_ridge import KernelRidge as ReferenceKernelRidge
+from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Ridge as ReferenceRidge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestNeighbors
+from sklearn.tree import DecisionTreeRegressor
+
+from fewest.models.kernel import KernelRidge, sensitivities
+from fewest.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
+from fewest.models.logistic import Logistic
+from fewest.models.neighbours import Neighbours
+from fewest.models.trees import Boosting, Forest, Tree
+from tests.builders import training_of
+
+
+def training(n_classes=0, rows=90, columns=5, weighted=True):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, columns))
+    y = X[:, 0] - X[:, 1] + random.normal(size=rows)
+    if n_classes:
+        y = np.searchsorted(np.quantile(y, np.arange(1, n_classes) / n_classes), y)
+    weights = random.uniform(0.5, 2, rows) if weighted else np.ones(rows)
+    return training_of(X, y, n_classes, weights / weights.mean()), random.normal(size=(20, columns))
+
+
+@pytest.mark.parametrize("columns", [5, 50, 200])
+@pytest.mark.parametrize("as_given", [np.asarray, sparse.csr_array])
+def test_ridge(columns, as_given):
+    data, new = training(columns=columns)
+    X = np.maximum(data.X, 0)
+    model = Ridge().fit(training_of(as_given(X), data.target, 0, data.weights), Ridge.settings[:3])
+    scatter = data.weights @ np.square(X - np.average(X, axis=0, weights=data.weights)).sum(axis=1)
+    for setting, outputs in zip(Ridge.settings, model.outputs(new), strict=False):
+        reference = ReferenceRidge(setting["penalty"] * scatter / min(X.shape))
+        expected = reference.fit(X, data.target, data.weights).predict(new)
+        np.testing.assert_allclose(outputs[:, 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(("n_classes", "columns"), [(2, 5), (2, 85), (3, 5)])
+def test_logistic(n_classes, columns):
+    data, new = training(n_classes, columns=columns)
+    logits = Logistic().fit(data, [{"penalty": 0.03}]).outputs(new)[0]
+    chances = special.expit(logits) if n_classes == 2 else special.softmax(logits, axis=1)
+    penalty = 0.03 * data.weights @ np.square(data.X).sum(axis=1) / columns
+    reference = LogisticRegression(C=1 / penalty, tol=1e-10, max_iter=5000)
+    expected = reference.fit(data.X, data.target, data.weights).predict_proba(new)
+    np.testing.assert_allclose(chances, expected[:, -chances.shape[1] :], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("family", "setting", "reference"),
+    [
+        (Discriminant(), {"penalty": 0.0}, LinearDiscriminantAnalysis(solver="lsqr")),
+        (NaiveBayes(), {"pooling": 0.0}, GaussianNB()),
+    ],
+)
+def test_gaussian_classifiers(family, setting, reference):
+    data, new = training(3, weighted=False)
+    chances = special.softmax(family.fit(data, [setting]).outputs(new)[0], axis=1)
+    np.testing.assert_allclose(
+        chances, reference.fit(data.X, data.target).predict_proba(new), atol=1e-5
+    )
+
+
+def test_polynomial_recovers_a_quadratic():
+    data, new = training()
+    exact = training_of(data.X, data.X[:, 0] * data.X[:, 1] - data.X[:, 2] ** 2, 0, data.weights)
+    outputs = Polynomial().fit(exact, [{"penalty": 1e-9}]).outputs(new)[0, :, 0]
+    np.testing.assert_allclose(outputs, new[:, 0] * new[:, 1] - new[:, 2] ** 2, atol=1e-5)
+
+
+def test_a_polynomial_of_many_columns_keeps_their_powers():
+    data, new = training(columns=30)
+    exact = training_of(data.X, data.X[:, 0] - data.X[:, 2] ** 2, 0, data.weights)
+    outputs = Polynomial().fit(exact, [{"penalty": 1e-10}]).outputs(new)[0, :, 0]
+    np.testing.assert_allclose(outputs, new[:, 0] - new[:, 2] ** 2, atol=1e-5)
+
+
+def reference_kernel(shape, gamma):
+    return RBF((2 * gamma) ** -0.5) if shape == "gaussian" else Matern(gamma**-0.5, nu=1.5)
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "matern"])
+@pytest.mark.parametrize("gamma", [0.1, 4.0, 300.0])
+def test_kernel_ridge(shape, gamma):
+    data, new = training()
+    model = KernelRidge(shape).fit(data, [{"gamma": gamma, "penalty": 0.5}])
+    level, kernel = (
+        np.average(data.target, weights=data.weights),
+        reference_kernel(shape, model.gammas[0]),
+    )
+    reference = ReferenceKernelRidge(0.5, kernel="precomputed")
+    reference.fit(kernel(data.X), data.target - level, data.weights)
+    expected = reference.predict(kernel(new, data.X)) + level
+    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "matern"])
+def test_kernel_ridge_on_landmarks_is_ridge_on_their_features(shape):
+    data, new = training()
+    model = KernelRidge(shape, landmarks=20).fit(data, [{"gamma": 4.0, "penalty": 0.5}])
+    level, kernel = (
+        np.average(data.target, weights=data.weights),
+        reference_kernel(shape, model.gammas[0]),
+    )
+    whitening = np.linalg.inv(np.linalg.cholesky(kernel(model.rows))).T
+    reference = ReferenceRidge(0.5, fit_intercept=False)
+    reference.fit(kernel(data.X, model.rows) @ whitening, data.target - level, data.weights)
+    expected = reference.predict(kernel(new, model.rows) @ whitening) + level
+    assert len(model.rows) == 20
+    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_sensitivities_are_squared_slopes_by_finite_differences(n_classes):
+    data, _ = training(n_classes)
+    model = KernelRidge("matern").fit(data, [{"gamma": 1.0, "penalty": 0.1}])
+    steps = 1e-4 * np.diag(data.X.std(axis=0))
+    slopes = [(model.outputs(data.X + h) - model.outputs(data.X - h))[0] / 2e-4 for h in steps]
+    expected = np.square(slopes).mean(axis=1).sum(axis=1)
+    np.testing.assert_allclose(sensitivities(data, 1000), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", [Boosting(3, 100), Forest(20), KernelRidge("matern", 20)])
+def test_a_refined_model_is_nearly_the_one_that_was_compared(family):
+    data, new = training(rows=400)
+    refined = family.refined(3)
+    rough, fine = (each.fit(data, each.settings[1:2]).outputs(new) for each in (family, refined))
+    assert len(refined.settings) == len(family.settings)
+    assert 0 < np.abs(rough - fine).mean() < 0.3 * rough.std()
+
+
+def test_neighbours():
+    data, new = training()
+    nearest = NearestNeighbors(n_neighbors=4).fit(data.X).kneighbors(new)[1]
+    expected = np.average(
+        data.target[nearest], axis=1, weights=data.weights[nearest] * [4, 3, 2, 1]
+    )
+    outputs = Neighbours().fit(data, [{"neighbours": 9}, {"neighbours": 4}]).outputs(new)
+    np.testing.assert_allclose(outputs[1, :, 0], expected)
+
+
+def test_tree_at_every_depth():
+    data, _ = training(rows=300)
+    X = np.round(data.X * 2)
+    outputs = Tree().fit(training_of(X, data.target, 0, data.weights), Tree.settings).outputs(X)
+    for setting, found in zip(Tree.settings, outputs, strict=True):
+        reference = DecisionTreeRegressor(max_depth=setting["depth"], min_samples_leaf=5)
+        np.testing.assert_allclose(
+            found[:, 0], reference.fit(X, data.target, data.weights).predict(X), atol=1e-7
+        )
+
+
+@pytest.mark.parametrize("family", [Forest(20), Boosting(3, 60)])
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_ensembles_learn_and_a_shared_fit_equals_a_lone_one(family, n_classes):
+    data, new = training(n_classes, rows=300)
+    together = family.fit(data, family.settings).outputs(new)
+    np.testing.assert_allclose(together[-1], family.fit(data, family.settings[-1:]).outputs(new)[0])
+    assert np.corrcoef(together[-1, :, -1], new[:, 0] - new[:, 1])[0, 1] > 0.8
