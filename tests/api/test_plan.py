@@ -66,7 +66,7 @@ def test_refusals(options, message):
 
 def test_a_plan_shows_the_same_figures_as_text_and_in_a_notebook():
     answer = plan(rows=2000, columns=100, max_features=5, search="forward")
-    tables = ElementTree.fromstring(f"<div>{answer._repr_html_()}</div>").findall("table")
+    tables = ElementTree.fromstring(f"<div>{answer._repr_html_()}</div>").findall(".//table")
     cells = [cell.text for cell in tables[1].iter("td")]
     assert cells[:3] == ["forward", "490", "18.2"]
     assert cells in [line.split() for line in repr(answer).splitlines()]

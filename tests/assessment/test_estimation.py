@@ -19,8 +19,8 @@ from sklearn.svm import SVC
 
 from fewest import InputError, WrapperSelector, assess
 from fewest.assessment import Assessment
+from fewest.assessment.estimation import no_information
 from fewest.assessment.permutation import shuffled
-from fewest.assessment.resubstitution import no_information
 from fewest.assessment.schemes import METHODS
 from fewest.core.plain import from_plain, to_plain
 from fewest.core.rows import Rows

@@ -202,6 +202,6 @@ def test_nothing_outlives_the_parent(tmp_path, name):
             assert parent.communicate(timeout=60)[0] == b"started\n"
         finally:
             parent.kill()
-    assert parent.returncode == -getattr(signal, name) and len(children) == 1
-    wait_until(lambda: is_gone(children[0].pid), seconds=20)
+    assert parent.returncode == -getattr(signal, name) and children
+    wait_until(lambda: all(is_gone(each.pid) for each in children), seconds=20)
     assert list(temporary.iterdir()) == []

@@ -17,7 +17,7 @@ from fewest.tables import Study, Table, read_costs
 
 
 def table_constraints(options: Options, table: Table, study: Study) -> Constraints:
-    candidates, named = _Candidates(table, study), named_bundles(options.bundle)
+    candidates, named = _CandidateColumns(table, study), named_bundles(options.bundle)
     bundles = {name: candidates.find(columns) for name, columns in named.items()}
     bundles = {name: members for name, members in bundles.items() if members}
     costs = _named_costs(options.costs, table, study)
@@ -53,7 +53,7 @@ def unbundled(wanted: Columns | None, bundles: Mapping[str, Columns]) -> list[st
     return [column for item in listed(wanted) for column in listed(bundles.get(item, item))]
 
 
-class _Candidates:
+class _CandidateColumns:
     def __init__(self, table: Table, study: Study) -> None:
         self._finder, self._positions = table.finder, study.schema.positions
 

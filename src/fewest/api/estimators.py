@@ -1,16 +1,26 @@
-"""scikit-learn estimators named in text, such as ``SVC(C=10)``, for the command line."""
+"""Models named in text, such as ``SVC(C=10)``, made able to take a typed table as it is."""
 
 import ast
 import re
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils import all_estimators
 
-from fewest.core.arrays import Estimator
+from fewest.auto.config import Config
+from fewest.auto.pipelines import candidate_pipelines
+from fewest.auto.procedure import AutoProcedure
+from fewest.core.arrays import Estimator, Matrix
+from fewest.core.constraints import build_constraints
 from fewest.core.errors import InputError, unknown
+from fewest.data import Dataset, Kind
+from fewest.metrics import get_metric
+from fewest.models.preparation import learn_preparation
 from fewest.models.registry import MODELS
+from fewest.targets import Numbers
 
 
 def named_models(models: Any) -> Any:
@@ -72,3 +82,45 @@ def _find_class(name: str) -> type:
     if not (isinstance(kind, type) and issubclass(kind, BaseEstimator)):
         raise InputError(f"{name!r} is not a scikit-learn estimator. Name an estimator's class.")
     return kind
+
+
+class Prepare(TransformerMixin, BaseEstimator):
+    """Imputes, scales and encodes a data set's matrix."""
+
+    def __init__(self, kinds: dict[int, Kind]) -> None:
+        self.kinds = kinds
+
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        data = Dataset(X, (), Numbers(np.zeros(X.shape[0])), kinds=self.kinds)
+        self.preparation_ = learn_preparation(data, np.arange(X.shape[1]), "standard")
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        return self.preparation_.apply(X)
+
+
+def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: int) -> Estimator:
+    """A built-in model, or ``auto``, chooses its columns and setting; an estimator does not."""
+    if names_an_estimator(name):
+        return fixed_model(name, data, seed)
+    models = None if name == "auto" else name
+    config = Config(
+        get_metric(metric, data.task),
+        build_constraints(data.names),
+        models,
+        effort=effort,
+        seed=seed,
+    )
+    candidate_pipelines(data, config)
+    return AutoProcedure(config)
+
+
+def fixed_model(name: str, data: Dataset, seed: int) -> Pipeline:
+    """One model on every column. A built-in name stands for its scikit-learn counterpart."""
+    model = estimator_named(name) if names_an_estimator(name) else name
+    family = candidate_pipelines(
+        data, Config(get_metric(None, data.task), build_constraints(data.names), [model])
+    )[0].family
+    return Pipeline(
+        [("prepare", Prepare(data.kinds)), ("model", family.counterpart(data.n_classes, seed))]
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fewest.api.setup import Run
+from fewest.api.setup import Selection
 from fewest.assessment.loop import Experiment
 from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
@@ -21,7 +21,10 @@ Gathered = tuple[Evidence | None, list[Notice]]
 
 
 def gather_evidence(
-    run: Run, conclusion: Conclusion, folds: Sequence[FoldResult | None], features: Sequence[str]
+    run: Selection,
+    conclusion: Conclusion,
+    folds: Sequence[FoldResult | None],
+    features: Sequence[str],
 ) -> Gathered:
     if run.options.assess == "none":
         return None, []
@@ -54,7 +57,7 @@ def _from_one_pass(corrected: Corrected, metric: Metric) -> Gathered:
 
 
 def _from_some_folds(
-    run: Run, finished: dict[int, FoldResult], features: Sequence[str]
+    run: Selection, finished: dict[int, FoldResult], features: Sequence[str]
 ) -> Gathered:
     if not finished:
         return _withheld("no outer fold finished")
@@ -71,7 +74,7 @@ def _from_some_folds(
     return evidence, [Notice("assessment-cut-short", message), *notices]
 
 
-def _from_folds(run: Run, folds: list[FoldResult], features: Sequence[str]) -> Gathered:
+def _from_folds(run: Selection, folds: list[FoldResult], features: Sequence[str]) -> Gathered:
     data, experiment = run.data, run.experiment
     found = summarise(experiment, folds, places=run.study.labelled)
     assert found.held_out is not None

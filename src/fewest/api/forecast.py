@@ -1,15 +1,19 @@
-"""What a run will do and cost, told before it starts."""
+"""What a run will do and cost, told before it starts and as it goes."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 import psutil
 from scipy import sparse
 
-from fewest.api.setup import Run
+from fewest.api.setup import Selection
+from fewest.api.time_limit import TimeLimit
+from fewest.auto.procedure import Conclusion
+from fewest.auto.summary import final_model
 from fewest.auto.timing import probe
 from fewest.core.arrays import Matrix
 from fewest.core.errors import Notice, counted
-from fewest.core.progress import duration
+from fewest.core.progress import Callback, Progress, duration
 
 _WORKER_START_SECONDS = 2.0
 _EXPLAINING = 1.0
@@ -48,7 +52,7 @@ class Forecast:
         )
 
 
-def forecast(run: Run, jobs: int) -> Forecast:
+def forecast(run: Selection, jobs: int) -> Forecast:
     data, scheme = run.data, run.experiment.scheme
     trial, n_folds = probe(data, run.config), len(scheme)
     jobs, share = min(jobs, 1 + n_folds), trial.rows_compared / data.n_rows
@@ -77,3 +81,48 @@ def forecast(run: Run, jobs: int) -> Forecast:
 
 def _bytes(X: Matrix) -> int:
     return X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
+
+
+_TASKS_FOR_A_PACE = 4
+
+
+class Watcher:
+    def __init__(self, run: Selection, callback: Callback | None) -> None:
+        self.run, self.callback = run, callback
+        self._n_tasks = 1 + len(run.experiment.scheme)
+        self._expected_end = 0.0
+        self._best: str | None = None
+
+    def announce(self, jobs: int, limit: TimeLimit | None) -> None:
+        """Give the plan. Under a time limit, none of the time is spent on a trial."""
+        if self.callback is None:
+            return
+        if limit is None:
+            ahead = forecast(self.run, jobs)
+            plan, seconds = str(ahead), ahead.seconds
+        else:
+            plan, seconds = self._plan_within(limit), limit.started + limit.seconds - time.time()
+        self._expected_end = time.monotonic() + seconds
+        self.callback(Progress(f"Plan: {plan}", seconds_left=max(seconds, 0.0)))
+
+    def hear(self, conclusion: Conclusion) -> None:
+        columns = self.run.config.constraints.units.columns(conclusion.choice.units)
+        model = final_model(conclusion.choice, self.run.pipelines)
+        self._best = f"{counted(len(columns), 'column')}, {model.title}"
+
+    def report(self, progress: Progress) -> None:
+        if self.callback is None:
+            return
+        left, expected = progress.seconds_left, self._expected_end - time.monotonic()
+        has_pace = left is not None and progress.done >= min(_TASKS_FOR_A_PACE, self._n_tasks)
+        if not has_pace and expected > 0:
+            left = expected
+        self.callback(replace(progress, total=self._n_tasks, best=self._best, seconds_left=left))
+
+    def _plan_within(self, limit: TimeLimit) -> str:
+        n_rows, n_columns = self.run.data.X.shape
+        return (
+            f"{n_rows:,} rows x {n_columns:,} columns; "
+            f"{counted(len(self.run.pipelines), 'pipeline')}, "
+            f"compared up to {counted(self._n_tasks, 'time')} within {duration(limit.seconds)}"
+        )

@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import log
+from math import exp, log
 from typing import TYPE_CHECKING
 
 from scipy.optimize import brentq
 
-from fewest.api import plan_display
 from fewest.core.errors import InputError
+from fewest.core.notebook import HtmlTable, as_html
 from fewest.search import STRATEGIES, Space, get_strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.stats import clopper_pearson
@@ -112,10 +112,10 @@ class Plan:
         return pl.DataFrame(rows, schema=schema, orient="row")
 
     def __repr__(self) -> str:
-        return plan_display.as_text(self)
+        return "\n\n".join("\n".join([text, *_aligned(rows)]) for text, rows in _parts(self))
 
     def _repr_html_(self) -> str:
-        return plan_display.as_html(self)
+        return "".join(as_html(text, HtmlTable(rows[1:], *rows[:1])) for text, rows in _parts(self))
 
 
 def plan(
@@ -241,3 +241,78 @@ def _extent(name: str, space: Space) -> tuple[int | None, float, str | None]:
     except InputError as error:
         refusal = str(error)
     return strategy.n_evaluations(space), strategy.log_reachable(space), refusal
+
+
+Cells = list[list[str]]
+"""A table, with its headings first. Every column but the first holds figures."""
+
+_NOTES = (
+    "Complexity is the log of the candidates within reach, however few are visited.\n"
+    "A ranking is built on training rows, so validation rows choose only its length.\n"
+    "Guarantees cover the winner on one hold-out split, not a cross-validated score."
+)
+
+
+def _parts(plan: Plan) -> Iterator[tuple[str, Cells]]:
+    """Each table under its title, and each paragraph with no rows."""
+    goal = plan.goal
+    title = (
+        f"Test rows to know an error near {goal.error:g} within {goal.margin:g}, "
+        f"with {100 * goal.confidence:g}% confidence"
+    )
+    yield title, _statements(plan)
+    if plan.allowance:
+        yield _affordable(plan.allowance), []
+    if plan.searches:
+        yield "The cost of each search", _search_rows(plan)
+        yield _NOTES, []
+    else:
+        yield "Add --columns, and --rows if you know them, to price a feature search.", []
+
+
+def _statements(plan: Plan) -> Cells:
+    needed = {
+        "Exact interval, both sides": plan.test_rows.interval,
+        "Exact upper bound only": plan.test_rows.upper_bound,
+        "Both sides, for any error or loss from 0 to 1": plan.test_rows.any_loss,
+        "Or: a standard error of a tenth of the error": plan.test_rows.relative,
+    }
+    rows = ([name, f"{count:,}"] for name, count in needed.items() if count is not None)
+    return [["Statement", "Rows"], *rows]
+
+
+def _affordable(allowance: Allowance) -> str:
+    rows, size = f"{allowance.rows:,} validation rows", allowance.max_features
+    if allowance.complexity is None:
+        return f"{rows} miss that margin even for one model: {allowance.one_model}."
+    digits = allowance.complexity / log(10)
+    count = f"{int(exp(allowance.complexity)):,}" if digits < 9 else f"10^{int(digits)}"
+    sentence = f"{rows} afford a complexity of {allowance.complexity:.1f} (candidates: {count})"
+    if size is None:
+        return f"{sentence}."
+    return f"{sentence}:\n" + (
+        f"any search with --max-features {size}." if size else "too few to search these columns."
+    )
+
+
+def _search_rows(plan: Plan) -> Cells:
+    guarantee = ["True error at most"] if plan.allowance else []
+    rows = [["Search", "Fits", "Complexity", "Rows needed", *guarantee]]
+    for cost in plan.searches:
+        rows.append([cost.search, _fits(cost), f"{cost.complexity:.1f}", f"{cost.rows_needed:,}"])
+        if bound := cost.guarantee:
+            rows[-1].append(f"{'(vacuous) ' if bound.vacuous else ''}{bound.value:.3f}")
+    return rows
+
+
+def _fits(cost: SearchCost) -> str:
+    if cost.fits is None:
+        return "too many" if cost.refusal else "unknown"
+    count = f"{cost.fits:,}" if cost.fits < 10**12 else f"{cost.fits:.1e}"
+    return f"(too many) {count}" if cost.refusal else count
+
+
+def _aligned(rows: Cells) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *figures in rows:
+        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])

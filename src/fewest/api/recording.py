@@ -9,7 +9,7 @@ from platform import python_version
 import numpy as np
 
 from fewest.api.evidence import gather_evidence
-from fewest.api.setup import Run
+from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
@@ -23,7 +23,7 @@ _TRAINING_SCORE_ROWS = 20_000
 
 
 def make_record(
-    run: Run,
+    run: Selection,
     final: Conclusion,
     predictor: Predictor,
     folds: Sequence[FoldResult | None],
@@ -51,7 +51,7 @@ def make_record(
     )
 
 
-def _with_score_without(notice: Notice, final: Conclusion, run: Run) -> Notice:
+def _with_score_without(notice: Notice, final: Conclusion, run: Selection) -> Notice:
     if notice.code != "leak-suspect" or final.score_without_suspects is None:
         return notice
     leaks = [
@@ -68,7 +68,7 @@ def _with_score_without(notice: Notice, final: Conclusion, run: Run) -> Notice:
     )
 
 
-def _search_notices(final: Conclusion, run: Run) -> Iterator[Notice]:
+def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
     if final.out_of_time or final.out_of_evaluations:
         limit = "time limit" if final.out_of_time else "limit on evaluations"
         message = f"The {limit} ended the search; this is the best that it had found."
@@ -86,7 +86,7 @@ def _search_notices(final: Conclusion, run: Run) -> Iterator[Notice]:
         yield from family.notices
 
 
-def _training_score(predictor: Predictor, run: Run) -> float:
+def _training_score(predictor: Predictor, run: Selection) -> float:
     data, metric = run.data, run.config.metric
     if data.n_rows > _TRAINING_SCORE_ROWS:
         shuffled = np.random.default_rng(0).permutation(data.n_rows)
@@ -95,7 +95,7 @@ def _training_score(predictor: Predictor, run: Run) -> float:
     return metric.value(metric.loss(data.target, predictions, data.rows.weights))
 
 
-def _describe_data(run: Run) -> DataSummary:
+def _describe_data(run: Selection) -> DataSummary:
     data, target = run.data, run.study.schema.target
     assert target is not None
     return DataSummary(

@@ -9,13 +9,12 @@ from typing import Any, Literal, overload
 from threadpoolctl import threadpool_limits
 
 from fewest.api.display import progress_display
-from fewest.api.forecast import Forecast, forecast
+from fewest.api.forecast import Forecast, Watcher, forecast
 from fewest.api.options import Options
 from fewest.api.recording import make_record
 from fewest.api.result import Result, check_savable, save_into
-from fewest.api.setup import Run, set_up
+from fewest.api.setup import Selection, set_up
 from fewest.api.time_limit import TimeLimit, seconds
-from fewest.api.watching import Watcher
 from fewest.assessment.loop import Runner
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import NO_FOLDS
@@ -190,7 +189,7 @@ def forecast_selection(data: Any, options: Options) -> Forecast:
 
 
 def _perform(
-    run: Run, runner: Runner, watcher: Watcher, limit: TimeLimit | None
+    run: Selection, runner: Runner, watcher: Watcher, limit: TimeLimit | None
 ) -> tuple[Conclusion, Predictor, list[FoldResult | None]]:
     """Under a time limit the model comes first, and is made here: there must be an answer."""
     experiment = run.experiment
@@ -207,7 +206,9 @@ def _perform(
     return final, predictor, folds
 
 
-def _open_journal(folder: RunFolder | None, run: Run) -> AbstractContextManager[Journal | None]:
+def _open_journal(
+    folder: RunFolder | None, run: Selection
+) -> AbstractContextManager[Journal | None]:
     if folder is None:
         return nullcontext()
     return Journal(folder.journal_path, run.identity(), resume=folder.resume)

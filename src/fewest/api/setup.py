@@ -1,4 +1,4 @@
-"""From a user's options to the experiment that answers them. What cannot be done is refused here."""
+"""From a user's options to an experiment. What cannot be done is refused here."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,7 +23,7 @@ from fewest.tables import Study, Table, build_study, read_table
 
 
 @dataclass(frozen=True)
-class Run:
+class Selection:
     """One call of `select`, ready to start."""
 
     options: Options
@@ -60,7 +60,7 @@ class Run:
         )
 
 
-def set_up(source: Any, options: Options) -> Run:
+def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
     study = _study(table, options)
     data, config = study.dataset, _config(table, study, options)
@@ -73,7 +73,7 @@ def set_up(source: Any, options: Options) -> Run:
         config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
     )
     experiment = Experiment.planned([procedure], data, config.metric, _scheme(data, options))
-    return Run(options, table.source, study, config, pipelines, experiment)
+    return Selection(options, table.source, study, config, pipelines, experiment)
 
 
 def _study(table: Table, options: Options) -> Study:

@@ -6,22 +6,26 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fewest.assessment.bbc import summarise_best
 from fewest.assessment.candidates import BestOf, configurations
 from fewest.assessment.estimators import as_procedure, checked_data
-from fewest.assessment.loop import Experiment, running
+from fewest.assessment.loop import Experiment, Runner, running
 from fewest.assessment.permutation import permutation_test
-from fewest.assessment.resubstitution import mixed_estimate
+from fewest.assessment.pooling import Pooled
+from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import draw_scheme
 from fewest.assessment.summary import Assessment, summarise
-from fewest.core.arrays import Data, Estimator
+from fewest.core.arrays import Array, Data, Estimator, Floats
 from fewest.core.checks import check_count
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback
-from fewest.metrics import get_metric
-from fewest.stats.estimate import tail_risk
+from fewest.metrics import Metric, get_metric
+from fewest.stats.bootstrap import point_632
+from fewest.stats.estimate import Estimate, tail_risk
+from fewest.stats.holdout import defined_loss
 
 _HOPEFUL = Notice(
     "optimistic-method",
@@ -138,3 +142,34 @@ def assess(
             test = permutation_test(experiment, planner, observed, permutations, seed, runner)
             found = replace(found, permutation=test)
     return replace(found, notices=noticed + found.notices)
+
+
+_MOST_PAIRS = 1_000_000
+
+
+def mixed_estimate(
+    experiment: Experiment, out_of_bag: Pooled, method: str, confidence: float, runner: Runner
+) -> Estimate:
+    """The interval is that of the out-of-bag loss, stretched to serve the mixture as well."""
+    metric, target, weights = experiment.metric, experiment.data.target, experiment.data.weights
+    (fit,) = runner.run(_on_own_rows, experiment, [0], FoldResult, "Fitting all rows")
+    training = defined_loss(metric, target, fit.predictions, weights)
+    chance = no_information(metric, target, fit.predictions, weights) if "+" in method else None
+    loss = point_632(training, out_of_bag.loss, chance)
+    span = out_of_bag.span_reaching(loss, confidence)
+    return Estimate.from_loss(metric, loss, span, method, confidence)
+
+
+def no_information(metric: Metric, target: Array, predictions: Array, weights: Floats) -> float:
+    """The loss when each target meets every prediction; in large data, an even sample of them."""
+    count = len(target)
+    order = np.argsort(target, kind="stable")
+    shifts = np.linspace(0, count, min(count, max(_MOST_PAIRS // count, 20)), endpoint=False)
+    own = np.tile(order, len(shifts))
+    other = np.concatenate([np.roll(order, round(shift)) for shift in shifts])
+    return metric.loss(target[own], predictions[other], weights[own] * weights[other])
+
+
+def _on_own_rows(experiment: Experiment, index: int) -> FoldResult | None:
+    everything = np.arange(experiment.data.n_rows)
+    return experiment.judge(experiment.procedures[index], (everything, everything))

@@ -47,7 +47,7 @@ class Procedure(ABC):
 
     @abstractmethod
     def planned_for(self, whole: Dataset) -> Self:
-        """The procedure with all that depends on the table's shape fixed, for folds and final fit."""
+        """Fix all that depends on the table's shape, for the folds and the final fit alike."""
 
     @abstractmethod
     def fit(self, train: Dataset, deadline: float | None = None) -> Fitted | None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewest.assessment.baseline import baseline_folds
 from fewest.assessment.findings import findings
 from fewest.assessment.loop import Experiment
 from fewest.assessment.pooling import Pooled, compare_pools
@@ -16,6 +15,8 @@ from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
+from fewest.data import Dataset
+from fewest.metrics import Metric
 from fewest.stats.agreement import stability
 from fewest.stats.estimate import Difference, Estimate
 from fewest.targets import HeldOut
@@ -188,3 +189,18 @@ def _held_out(scheme: Scheme, results: Sequence[FoldResult], target: Array) -> H
     predictions = np.concatenate([result.predictions for result in results])[first]
     extras = map(joined, ("labels", "probabilities", "scores"))
     return HeldOut(tested, target[tested], predictions, *extras)
+
+
+def baseline_folds(scheme: Scheme, data: Dataset, metric: Metric) -> list[FoldResult]:
+    """The results, on the splits of ``scheme``, of the constant that suits the metric best."""
+    response, weights = data.response, data.weights
+    constants = [response.take(train).baseline(metric, weights[train]) for train, _ in scheme.folds]
+    if metric.needs == "label" and (data.rows.time is None or metric.is_balanced):
+        # Holding rows out tips an even vote against them, so that the majority would do worse
+        # than chance. All folds therefore name the same class.
+        commonest = np.bincount(np.concatenate(constants)).argmax(axis=0, keepdims=True)
+        constants = [commonest] * len(scheme)
+    return [
+        FoldResult(np.repeat(constant, len(test), axis=0))
+        for constant, test in zip(constants, scheme.folds.tests, strict=True)
+    ]

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.config import Config
-from fewest.auto.inner_fold import InnerFold
 from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.race import Candidate, CandidateScore, Race
+from fewest.auto.race import Candidate, CandidateScore, InnerFold, Race
 from fewest.auto.stages import contenders, pick, run_stages, shortfalls, sizes
 from fewest.auto.voting import confirmed
 from fewest.core.arrays import Bools, Floats, Ints

@@ -212,7 +212,8 @@ class Orders:
         except (ValueError, ArithmeticError) as error:
             cause = " ".join(str(error).split()).rstrip(".")
             raise InputError(
-                f"A search within {len(shortlist.X):,} training rows could score no subset ({cause}). "
+                f"A search within {len(shortlist.X):,} training rows could score no subset "
+                f"({cause}). "
                 "Give more rows or groups, or use another model."
             ) from error
         self.cut_short |= archive.cut_short

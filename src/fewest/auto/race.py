@@ -7,12 +7,40 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fewest.auto.config import Config
-from fewest.auto.inner_fold import InnerFold
+from fewest.auto.designs import Designs
+from fewest.auto.orders import Orders
 from fewest.auto.surrogate import Surrogate
 from fewest.core.arrays import Floats, Ints
 from fewest.core.folds import Split, draw_folds
 from fewest.data import Dataset
-from fewest.models.base import Pipeline
+from fewest.models.base import Pipeline, Setting
+
+_VALUES_WORTH_KEEPING = 2_000_000
+
+
+class InnerFold:
+    def __init__(
+        self, data: Dataset, config: Config, train: Ints, test: Ints, deadline: float | None = None
+    ) -> None:
+        self.designs = Designs(data, config, train, test)
+        self.orders = Orders(config, deadline)
+        self._is_large = max(data.X.size, 4 * data.X.shape[1]) > _VALUES_WORTH_KEEPING
+
+    def subset(self, pipeline: Pipeline, size: int) -> Ints:
+        return self.orders.subset(self.designs, pipeline, size)
+
+    def held_out_outputs(
+        self, pipeline: Pipeline, units: Ints, settings: Sequence[Setting]
+    ) -> Floats:
+        design = self.designs[pipeline.style]
+        training = self.designs.training(design.take(design.train, units))
+        return pipeline.family.fit(training, settings).outputs(design.take(design.test, units))
+
+    def rest(self) -> None:
+        """Give back the memory of large designs; the orders, which cost more, stay."""
+        if self._is_large:
+            self.designs.forget()
+
 
 ROWS_BEFORE_DROPPING = 100
 _STANDARD_ERRORS_TO_DROP = 1.3
@@ -95,7 +123,7 @@ class Race:
         self.finished.update({scored.candidate: scored for scored in self._scores(alive)})
 
     def complete(self, candidates: Iterable[Candidate]) -> list[CandidateScore]:
-        """Run candidates on every fold, however badly they do, without entering them in the race."""
+        """Run candidates on every fold, however badly they do, outside the race."""
         alive = list(dict.fromkeys(candidates))
         for fold in range(len(self.splits)):
             alive = self._run(alive, fold)

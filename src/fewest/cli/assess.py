@@ -57,7 +57,7 @@ def assess(
     """
     from fewest import assess
     from fewest.api.display import progress_display
-    from fewest.api.procedures import procedure
+    from fewest.api.estimators import procedure
 
     study = source.study()
     with _fitting(), progress_display(verbose=not quiet) as callback:
@@ -99,8 +99,7 @@ def compare(
     """
     from fewest import compare
     from fewest.api.display import progress_display
-    from fewest.api.estimators import split_names
-    from fewest.api.procedures import procedure
+    from fewest.api.estimators import procedure, split_names
 
     study, names = source.study(), split_names(models)
     with _fitting(), progress_display(verbose=not quiet) as callback:
@@ -142,7 +141,7 @@ def diagnose(
       fewest diagnose houses.csv --target price --model tree --plot diagnosis.png
     """
     from fewest import diagnose
-    from fewest.api.procedures import fixed_model
+    from fewest.api.estimators import fixed_model
 
     study = source.study()
     with _fitting():

@@ -31,8 +31,7 @@ def predict(
     Example:
       fewest predict run/ next_month.csv --id customerID --out scores.csv
     """
-    from fewest.api.result import load
-    from fewest.api.scores import score_sheet
+    from fewest.api.result import load, score_sheet
     from fewest.tables import write_csv
 
     result = load(run, trust=listed(trust) or ())

@@ -1,5 +1,6 @@
 """What fewest says when something is wrong, or worth knowing."""
 
+import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -72,3 +73,8 @@ def plain_interruptions() -> Iterator[None]:
         if isinstance(cause, KeyboardInterrupt):
             raise KeyboardInterrupt from None
         raise
+
+
+def retype(name: str, kind: str) -> str:
+    """The flag that gives a column this type, ready to paste into a shell."""
+    return f"--types {shlex.quote(f'{name}={kind}')}"

@@ -30,14 +30,14 @@ MOST_PARAMETERS = 600
 
 
 @dataclass(frozen=True)
-class Fitted:
+class LogisticFit:
     """Columns in the order they came, and their coefficients in each fold, if all converged."""
 
     columns: Ints
     coefficients: list[Floats] | None
 
 
-class LogisticEngine(PredictingEngine[Fitted]):
+class LogisticEngine(PredictingEngine[LogisticFit]):
     """Solves each candidate from its parent's solution, which takes a few cheap steps."""
 
     name = "logistic"
@@ -55,7 +55,7 @@ class LogisticEngine(PredictingEngine[Fitted]):
         n_kept = KEPT_BYTES // (8 * problem.n_classes * len(problem.target))
         self._kept_rows = [self._rows(fold) for fold in range(len(problem.folds))[:n_kept]]
         zeros = np.zeros(self._n_intercepts * self._n_logits)
-        self._origin = Fitted(np.empty(0, dtype=np.intp), [zeros] * len(problem.folds))
+        self._origin = LogisticFit(np.empty(0, dtype=np.intp), [zeros] * len(problem.folds))
 
     @classmethod
     def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
@@ -71,22 +71,22 @@ class LogisticEngine(PredictingEngine[Fitted]):
             return "the model is neither plainly binary nor multinomial"
         return class_obstacle(problem, problem.weights) or _weight_obstacle(estimator, problem)
 
-    def build(self, subset: Subset) -> Fitted:
+    def build(self, subset: Subset) -> LogisticFit:
         return self._moved(self._origin, self.problem.units.columns(subset))
 
-    def add(self, state: Fitted, unit: int) -> Fitted | None:
+    def add(self, state: LogisticFit, unit: int) -> LogisticFit | None:
         return None if state.coefficients is None else self._moved(state, self.problem.units[unit])
 
-    def remove(self, state: Fitted, unit: int) -> Fitted | None:
+    def remove(self, state: LogisticFit, unit: int) -> LogisticFit | None:
         return self.add(state, unit)
 
-    def state_bytes(self, state: Fitted) -> int:
+    def state_bytes(self, state: LogisticFit) -> int:
         return state.columns.nbytes + sum(part.nbytes for part in state.coefficients or ())
 
-    def predict(self, state: Fitted) -> Array:
+    def predict(self, state: LogisticFit) -> Array:
         return self._predictions(state, state.columns[:0], np.zeros(2, dtype=np.intp))
 
-    def predict_additions(self, state: Fitted, units: Ints) -> Array:
+    def predict_additions(self, state: LogisticFit, units: Ints) -> Array:
         table = self.problem.units
         bounds = np.concatenate([[0], np.cumsum(table.widths[units])])
         if len(units) > 1 and bounds[-1] > self.batch_size():
@@ -96,10 +96,10 @@ class LogisticEngine(PredictingEngine[Fitted]):
             return self._predictions(state, table.members[units], bounds)
         return self._predictions(state, np.concatenate([table[unit] for unit in units]), bounds)
 
-    def predict_removals(self, state: Fitted, units: Ints) -> Array:
+    def predict_removals(self, state: LogisticFit, units: Ints) -> Array:
         return self.predict_additions(state, units)  # A move toggles columns, in either direction.
 
-    def _moved(self, state: Fitted, toggled: Ints) -> Fitted:
+    def _moved(self, state: LogisticFit, toggled: Ints) -> LogisticFit:
         """The state with these columns added, or with them removed."""
         if _are_new(toggled, state):
             columns = np.concatenate([state.columns, toggled])
@@ -110,9 +110,9 @@ class LogisticEngine(PredictingEngine[Fitted]):
             state, toggled, np.array([0, len(toggled)]), wants_labels=False
         )
         has_failed = np.isnan(logits).any()
-        return Fitted(columns, None if has_failed else [found[:size] for found in solutions])
+        return LogisticFit(columns, None if has_failed else [found[:size] for found in solutions])
 
-    def _predictions(self, state: Fitted, toggled: Ints, bounds: Ints) -> Array:
+    def _predictions(self, state: LogisticFit, toggled: Ints, bounds: Ints) -> Array:
         logits, _ = self._solve(state, toggled, bounds, wants_labels=self.metric.needs == "label")
         if self.metric.needs == "score":
             logits[has_close_scores(self.problem, logits)] = np.nan
@@ -124,7 +124,7 @@ class LogisticEngine(PredictingEngine[Fitted]):
         return softmax(logits, axis=1).transpose(0, 2, 1)
 
     def _solve(
-        self, state: Fitted, toggled: Ints, bounds: Ints, *, wants_labels: bool
+        self, state: LogisticFit, toggled: Ints, bounds: Ints, *, wants_labels: bool
     ) -> tuple[Floats, list[Floats]]:
         """Held-out logits of each candidate, and the last candidate's coefficients by fold."""
         from fewest.engines.logistic_kernels import fit_moves
@@ -146,7 +146,7 @@ class LogisticEngine(PredictingEngine[Fitted]):
             solutions.append(solution)
         return np.concatenate(parts, axis=2), solutions
 
-    def _layout(self, state: Fitted, toggled: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    def _layout(self, state: LogisticFit, toggled: Ints, bounds: Ints) -> tuple[Ints, Ints]:
         """The design's columns, led by a stand-in for the intercept, and the toggled places."""
         base = np.concatenate([np.zeros(self._n_intercepts, dtype=np.intp), state.columns])
         if _are_new(toggled, state):
@@ -177,7 +177,7 @@ class LogisticEngine(PredictingEngine[Fitted]):
         return outcomes, weights * class_weights(self.estimator, problem.classes, target, weights)
 
 
-def _are_new(toggled: Ints, state: Fitted) -> bool:
+def _are_new(toggled: Ints, state: LogisticFit) -> bool:
     return len(toggled) == 0 or toggled[0] not in state.columns
 
 

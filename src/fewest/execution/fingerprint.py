@@ -48,7 +48,7 @@ def _pieces(value: Any, parents: tuple[int, ...]) -> Pieces:
     if value is None or isinstance(value, str | bytes | int | float | complex | range):
         yield f"{value!r};".encode()
     elif isinstance(value, np.ndarray) and value.dtype.kind not in "OT":
-        # In blocks of rows, so that the layout in memory does not count and nothing is copied whole.
+        # In blocks of rows, so that the layout does not count and nothing is copied whole.
         for block in np.array_split(np.atleast_1d(value), 1 + value.nbytes // _BLOCK_BYTES):
             yield str(joblib.hash(np.ascontiguousarray(block), "sha1")).encode()
     elif id(value) in parents:

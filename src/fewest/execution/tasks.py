@@ -30,7 +30,7 @@ def run_tasks(
     """``function(shared, task)`` for each task in order, or None if the deadline came first.
 
     Each result is journalled under ``stage`` and its position as soon as it exists, so each call
-    that shares a journal needs a ``stage`` of its own. ``kind`` is the results' type, or a list with
+    that shares a journal needs a ``stage`` of its own. ``kind`` is the results' type, or lists
     that of each. Tasks in the journal or in ``known`` are not run again. ``on_result`` hears of
     every result, replayed or new. ``deadline`` is a reading of ``time.monotonic``. A result that
     comes after it may have been hurried, and so is not journalled.

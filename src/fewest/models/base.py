@@ -142,7 +142,7 @@ class Family(ABC):
         return 200
 
     def refined(self, refit_factor: int) -> "Family":
-        """The same family with ``refit_factor`` times the usual trees or landmarks, and like settings."""
+        """The same family and like settings, with so many times the trees or landmarks."""
         return self
 
 

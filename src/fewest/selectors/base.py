@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
 from fewest.core.constraints import Constraints, build_constraints
 from fewest.core.errors import FewestWarning, InputError, Notice, listing
-from fewest.core.folds import Folds
+from fewest.core.folds import Folds, draw_hold_out, ignored_by, resolve_folds
 from fewest.core.units import Subset
 from fewest.data import Dataset, Problem, Scorer, checked_table, make_dataset
 from fewest.data.entrance import column_labels, index_notices, pandas_index
@@ -253,3 +254,23 @@ def _is_composite(estimator: Estimator) -> bool:
     return any(
         hasattr(estimator, name) for name in ("steps", "estimator", "estimators", "regressor")
     )
+
+
+_LEAKS = {
+    "groups": "puts rows of one group on both sides of a split",
+    "time": "trains on rows that are no earlier than its test rows",
+}
+
+
+def draw_splits(cv: Any, data: Dataset, seed: int) -> Folds:
+    """Folds from a count, a share to hold out, a splitter or a list of splits."""
+    rows, strata = data.rows, data.response.strata
+    if isinstance(cv, float):
+        return draw_hold_out(data.n_rows, cv, classes=strata, rows=rows, seed=seed)
+    cv = 5 if cv is None else cv
+    folds = resolve_folds(cv, data.X, data.response.y, strata, rows, seed)
+    if isinstance(cv, Integral) or not (ignored := ignored_by(folds, rows)):
+        return folds
+    leak = _LEAKS[ignored[0]]
+    message = f"The given cv {leak}, which flatters the scores. Give a number of folds instead."
+    return replace(folds, notices=(*folds.notices, Notice("splits-ignore-rows", message)))

@@ -1,14 +1,16 @@
-"""The criteria that a wrapper can search by, each checked against the estimator and the rows."""
+"""What a wrapper settles before it searches, and the criteria that it can search by."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fewest.core.arrays import Estimator
+from fewest.core.constraints import Constraints
 from fewest.core.errors import InputError, Notice, unknown
+from fewest.core.folds import Folds
 from fewest.core.space import Space
 from fewest.core.units import Units
 from fewest.data import Dataset, Problem
@@ -18,12 +20,33 @@ from fewest.metrics import Metric
 from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.selectors.scoring import score_offset
-from fewest.selectors.wrapper_setup import Setup
 from fewest.wrapper.criteria.correlation import CorrelationEvaluator
 from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
 from fewest.wrapper.criteria.virtual import VirtualEvaluator
 from fewest.wrapper.evaluator import Evaluator
 from fewest.wrapper.incremental import make_evaluator
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The table, what may be chosen from it, and the seed."""
+
+    data: Dataset
+    constraints: Constraints
+    problem: Problem | None
+    """None for a criterion that holds no rows out."""
+    seed: int
+
+    @property
+    def folds(self) -> Folds | None:
+        return None if self.problem is None else self.problem.folds
+
+    def with_constraints(self, constraints: Constraints) -> Self:
+        if constraints is self.constraints:
+            return self
+        problem = self.problem and replace(self.problem, units=constraints.units)
+        return replace(self, constraints=constraints, problem=problem)
+
 
 CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs")
 
@@ -40,7 +63,7 @@ _APPROXIMATE = Notice(
 
 @dataclass(frozen=True)
 class Criterion:
-    """An evaluator, whose losses are taken from ``offset`` to give scores, where larger is better."""
+    """An evaluator, whose losses are taken from ``offset`` to give scores."""
 
     evaluator: Evaluator
     offset: float

@@ -8,7 +8,7 @@ from fewest.core.rows import Rows
 from fewest.data import Problem
 from fewest.metrics import Metric
 from fewest.search import Strategy
-from fewest.selectors.wrapper_setup import Setup
+from fewest.selectors.criteria import Setup
 from fewest.wrapper.archive import ScoredSubset
 
 if TYPE_CHECKING:

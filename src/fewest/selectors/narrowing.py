@@ -10,8 +10,8 @@ from fewest.data import Dataset
 from fewest.data.hashing import first_copies
 from fewest.ranking import rank_columns
 from fewest.search.counting import free_units, largest_size, unit_costs
+from fewest.selectors.criteria import Setup
 from fewest.selectors.samples import to_sample
-from fewest.selectors.wrapper_setup import Setup
 
 
 def screened(setup: Setup, ranker: Any, count: int | None) -> Constraints:
@@ -30,8 +30,8 @@ def screened(setup: Setup, ranker: Any, count: int | None) -> Constraints:
     shorter = constraints.without(free[np.argsort(unit_places[free])[count:]])
     if largest_size(shorter.space) < constraints.space.min_size:
         raise InputError(
-            f"screen={count} leaves too few affordable columns to choose {constraints.space.min_size}. "
-            "Raise screen, or ask for fewer."
+            f"screen={count} leaves too few affordable columns to choose "
+            f"{constraints.space.min_size}. Raise screen, or ask for fewer."
         )
     return shorter
 

@@ -17,16 +17,14 @@ from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
 from fewest.ranking.stability import Resampling, false_selection_bound
-from fewest.selectors.base import BaseSelector, task_of
+from fewest.selectors.base import BaseSelector, draw_splits, task_of
 from fewest.selectors.findings import Findings
 from fewest.selectors.narrowing import without_copies
-from fewest.selectors.ranking_curve import SizeCurve
+from fewest.selectors.ranking_curve import SizeCurve, default_model
 from fewest.selectors.ranking_cuts import UnitOrders
-from fewest.selectors.ranking_models import default_model
 from fewest.selectors.samples import to_sample
 from fewest.selectors.scoring import score_offset
 from fewest.selectors.sizes import size_rule
-from fewest.selectors.splits import draw_splits
 from fewest.targets import KINDS
 
 if TYPE_CHECKING:

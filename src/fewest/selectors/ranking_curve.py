@@ -3,19 +3,28 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
 from fewest.core.arrays import Estimator, Floats
 from fewest.core.batches import Subsets
 from fewest.core.errors import Notice
 from fewest.core.units import Subset
 from fewest.data import Problem
+from fewest.ranking.rankers import Ranker
+from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
 from fewest.selectors.findings import first_cause
 from fewest.selectors.ranking_cuts import UnitOrders
-from fewest.selectors.ranking_models import prepared
 from fewest.wrapper.archive import Archive
-from fewest.wrapper.refit_folds import Refitter
+from fewest.wrapper.refit import Refitter
 
 _EVERY_SIZE_TO = 15
 _GROWTH = 1.25
@@ -84,3 +93,39 @@ class SizeCurve(Refitter):
         if not np.isfinite(losses).all():
             raise ValueError("The score is not a finite number on some fold.")
         return losses
+
+
+_SEE_CURVES = ("chi2", "mutual_information", "mrmr", "cmim", "relieff")
+
+
+def default_model(ranker: Ranker, sample: Sample, seed: int) -> Estimator:
+    """A model that can use what the ranker can see: a line would miss a U shape."""
+    is_classifier = sample.n_classes > 0
+    if hasattr(ranker, "predict"):
+        return ranker
+    if ranker == "trees" or (sample.weights is not None and _sees_curves(ranker)):
+        forest = ExtraTreesClassifier if is_classifier else ExtraTreesRegressor
+        return forest(30, min_samples_leaf=max(2, sample.n_rows // 500), random_state=seed)
+    if _sees_curves(ranker):
+        neighbours = KNeighborsClassifier if is_classifier else KNeighborsRegressor
+        return neighbours(int(np.clip(np.sqrt(sample.n_rows) / 2, 1, 25)))
+    return LogisticRegression(max_iter=1000) if is_classifier else Ridge()
+
+
+def _sees_curves(ranker: Ranker) -> bool:
+    return isinstance(ranker, ReliefF) or ranker in _SEE_CURVES
+
+
+def prepared(model: Estimator, sample: Sample) -> Pipeline:
+    """``model`` behind the filling, scaling and encoding that the columns of ``sample`` need."""
+    is_sparse = sparse.issparse(sample.X)
+    steps = [MaxAbsScaler() if is_sparse else StandardScaler()]
+    if np.isnan(sample.X.sum()):
+        steps.insert(0, SimpleImputer(keep_empty_features=True))
+    if not sample.categories.size:
+        return make_pipeline(*steps, model)
+    levels = OneHotEncoder(
+        handle_unknown="ignore", max_categories=sample.most_levels, sparse_output=False
+    )
+    encoder = make_column_transformer((levels, sample.categories), remainder=make_pipeline(*steps))
+    return make_pipeline(encoder, model)

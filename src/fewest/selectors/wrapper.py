@@ -18,15 +18,13 @@ from fewest.core.progress import Callback
 from fewest.execution.journal import Journal, identity_of
 from fewest.execution.workers import Workers
 from fewest.search import Strategy, get_strategy
-from fewest.selectors.base import BaseSelector, task_of
-from fewest.selectors.criteria import Criterion, check_criterion, make_criterion, suit_search
+from fewest.selectors.base import BaseSelector, draw_splits, task_of
+from fewest.selectors.criteria import Criterion, Setup, check_criterion, make_criterion, suit_search
 from fewest.selectors.findings import OVERFITS, Findings, choose, search_notices
 from fewest.selectors.guarantee import hold_out_guarantee
 from fewest.selectors.narrowing import screened, without_copies
 from fewest.selectors.sizes import size_rule
-from fewest.selectors.splits import draw_splits
 from fewest.selectors.watching import SearchWatcher
-from fewest.selectors.wrapper_setup import Setup
 from fewest.wrapper.archive import Archive
 from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA
 from fewest.wrapper.driver import run_search

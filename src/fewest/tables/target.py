@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.errors import InputError, Notice, counted, listing, unknown
+from fewest.core.errors import InputError, Notice, counted, listing, retype, unknown
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
@@ -18,7 +18,6 @@ from fewest.tables.values.spellings import (
     fold,
     tidy,
 )
-from fewest.tables.wording import retype
 from fewest.targets import KINDS, Classes, Numbers, Target
 from fewest.targets.guessing import MOST_CODES, are_codes_in_a_file
 

@@ -1,10 +1,9 @@
 """The kinds of target, one file each. The rest of fewest asks a target, and does not test it."""
 
 from fewest.metrics import Task
-from fewest.targets.base import Target
+from fewest.targets.base import HeldOut, HeldOutSummary, Target
 from fewest.targets.calibration import Decision
 from fewest.targets.classes import Classes, as_logits
-from fewest.targets.held_out import HeldOut, HeldOutSummary
 from fewest.targets.numbers import Numbers
 
 KINDS: dict[Task, type[Target]] = {kind.task: kind for kind in (Classes, Numbers)}

@@ -12,7 +12,7 @@ _INTERCEPT_PENALTY = 1.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """For each candidate, the calibrated logits are ``slope * logits + intercepts`` (Platt scaling)."""
+    """Platt scaling for each candidate: ``slope * logits + intercepts``."""
 
     slopes: Floats
     intercepts: Floats

@@ -13,9 +13,8 @@ from scipy import special
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.metrics import Metric, Needs, balanced_weights
-from fewest.targets.base import Target
+from fewest.targets.base import HeldOut, HeldOutSummary, Target
 from fewest.targets.calibration import Calibration, Decision, calibrate
-from fewest.targets.held_out import HeldOut, HeldOutSummary
 
 _RARE_ROW_WORTH = 5
 """A table is worth no more than so many rows for each row of its rarest class."""

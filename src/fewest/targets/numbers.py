@@ -6,8 +6,7 @@ import numpy as np
 
 from fewest.core.arrays import Array, Floats
 from fewest.metrics import Metric, Needs
-from fewest.targets.base import Target
-from fewest.targets.held_out import HeldOut, HeldOutSummary
+from fewest.targets.base import HeldOut, HeldOutSummary, Target
 
 _RESIDUAL_POINTS = 1000
 

@@ -1,17 +1,213 @@
 """The evaluator for any estimator: fit it again for every subset and fold."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fewest.core.arrays import Estimator, Floats, Ints
+from fewest.core.arrays import Data, Estimator, Floats, Ints, take_columns, take_rows
 from fewest.core.batches import Batch
+from fewest.core.errors import InputError, Notice
 from fewest.core.units import Subset
 from fewest.data import Problem
 from fewest.execution.workers import Workers
+from fewest.metrics import Metric
+from fewest.models.adapter import (
+    ConstantClassifier,
+    FoldModels,
+    PooledClassifier,
+    PooledRegressor,
+    predictions,
+    takes_keyword,
+)
+from fewest.models.routing import Routing
 from fewest.wrapper.evaluator import Evaluator, Outcome
 from fewest.wrapper.racing import FINALISTS, race
-from fewest.wrapper.refit_folds import RefitTask, Refitter
+
+_INTERRUPTED = "Training interrupted by user"
+"""scikit-learn's networks catch Ctrl-C, and only warn with these words."""
+
+
+@dataclass(frozen=True)
+class RefitTask:
+    """Subsets to score. ``scores`` counts folds, or is ``range(1)`` when they are pooled."""
+
+    subsets: Sequence[Subset]
+    scores: range
+    checked: bool = False
+    """Whether scikit-learn validates the parameters and the data, which is needed only once."""
+
+
+class Refitter:
+    """All that a process needs to score subsets of one problem."""
+
+    def __init__(self, estimator: Estimator, problem: Problem) -> None:
+        _check_scorer(problem)
+        self.estimator = clone(estimator)
+        self.problem = problem
+        self.y = problem.data.response.y
+        self.is_routed = any(each is not None for each in vars(problem.data.rows).values())
+        # A composite can make a NaN of its own between two steps, so it keeps its checks.
+        self.is_finite = not _is_composite(estimator) and _fits_float32(problem.X)
+        self.is_plain_tree = (
+            type(estimator) in (DecisionTreeClassifier, DecisionTreeRegressor)
+            and estimator.criterion != "poisson"
+            and isinstance(problem.X, np.ndarray)
+            and self.is_finite
+        )
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        routing = self.routing(self.problem.folds.train(0))
+        routing.prepare(clone(self.estimator))
+        return routing.notices
+
+    def routing(self, train: Ints) -> Routing:
+        data = self.problem.data
+        return Routing(data.response.take(train), data.rows.take(train), weighs_preparation=False)
+
+    def model_for(self, subset: Subset) -> Estimator:
+        if subset:
+            return deepcopy(self.estimator)
+        return ConstantClassifier() if self.problem.n_classes else DummyRegressor()
+
+    def losses_by_fold(self, subsets: Sequence[Subset]) -> Floats:
+        """The losses where each fold has a subset of its own."""
+        fitted = [
+            self._fit(each, self._columns(each), fold, {}) for fold, each in enumerate(subsets)
+        ]
+        if self.problem.is_pooled:
+            return np.array([self._pooled_loss(iter(fitted), self.problem.X, {})])
+        return np.array([self._fold_loss(*each, fold, {}) for fold, each in enumerate(fitted)])
+
+    def answer(self, task: RefitTask) -> list[Outcome]:
+        settings = config_context(
+            assume_finite=self.is_finite and not task.checked,
+            skip_parameter_validation=not task.checked,
+            enable_metadata_routing=False,
+        )
+        with settings, _interruptible():
+            return [self._outcome(subset, task) for subset in task.subsets]
+
+    def _outcome(self, subset: Subset, task: RefitTask) -> Outcome:
+        try:
+            losses = self._losses(subset, task)
+        except Exception as error:
+            if isinstance(error, MemoryError) or str(error).startswith(_INTERRUPTED):
+                raise
+            return error
+        if np.isfinite(losses).all():
+            return losses
+        return ValueError("The score is not a finite number on some fold.")
+
+    def _losses(self, subset: Subset, task: RefitTask) -> Floats:
+        problem = self.problem
+        if not subset and isinstance(problem.metric, Metric):
+            return problem.constant_losses()[0, task.scores]
+        # Trees offer to skip their input checks, if they are given single precision.
+        is_lean = self.is_plain_tree and bool(subset) and not task.checked
+        options = {"check_input": False} if is_lean else {}
+        X = self._columns(subset).astype(np.float32) if is_lean else self._columns(subset)
+        if problem.is_pooled:
+            fitted = (self._fit(subset, X, fold, options) for fold in range(len(problem.folds)))
+            return np.array([self._pooled_loss(fitted, X, options)])
+        return np.array(
+            [
+                self._fold_loss(*self._fit(subset, X, fold, options), fold, options)
+                for fold in task.scores
+            ]
+        )
+
+    def _columns(self, subset: Subset) -> Data:
+        if not subset:
+            return np.zeros((len(self.y), 1))
+        X = take_columns(self.problem.X, self.problem.units.columns(subset))
+        return X.tocsr() if sparse.issparse(X) else X
+
+    def _fit(
+        self, subset: Subset, X: Data, fold: int, options: dict[str, Any]
+    ) -> tuple[Estimator, Data]:
+        """The fold's model, and the rows that it has not seen."""
+        problem, train = self.problem, self.problem.folds.train(fold)
+        model, known = self.model_for(subset), (take_rows(X, train), self.y[train])
+        if self.is_routed:
+            self.routing(train).fit(model, *known, **options)
+        else:
+            model.fit(*known, **options)
+        return model, take_rows(X, problem.folds.tests[fold])
+
+    def _fold_loss(
+        self, model: Estimator, unseen: Data, fold: int, options: dict[str, Any]
+    ) -> float:
+        problem, metric, test = self.problem, self.problem.metric, self.problem.folds.tests[fold]
+        if not isinstance(metric, Metric):
+            return self._scorer_loss(model, unseen, test)
+        predicted = predictions(model, unseen, metric.needs, problem.classes, **options)
+        weights = None if problem.weights is None else problem.weights[test]
+        return metric.loss(problem.target[test], predicted, weights)
+
+    def _pooled_loss(
+        self, fitted: Iterator[tuple[Estimator, Data]], X: Data, options: dict[str, Any]
+    ) -> float:
+        problem, metric = self.problem, self.problem.metric
+        if not isinstance(metric, Metric):
+            rows = problem.folds.held_out
+            return self._scorer_loss(self._as_one_model(list(fitted)), take_rows(X, rows), rows)
+        parts = [predictions(*fold, metric.needs, problem.classes, **options) for fold in fitted]
+        return float(problem.fold_losses(np.concatenate(parts)[None])[0, 0])
+
+    def _as_one_model(self, fitted: FoldModels) -> Estimator:
+        classes = self.problem.classes
+        return PooledRegressor(fitted) if classes is None else PooledClassifier(fitted, classes)
+
+    def _scorer_loss(self, model: Estimator, X: Data, rows: Ints) -> float:
+        scorer, weights = self.problem.metric, self.problem.weights
+        assert not isinstance(scorer, Metric)
+        options = {} if weights is None else {"sample_weight": weights[rows]}
+        return -float(scorer(model, X, self.y[rows], **options))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", message=_INTERRUPTED)
+        try:
+            yield
+        except UserWarning as warning:
+            raise KeyboardInterrupt from warning
+
+
+def _is_composite(estimator: Estimator) -> bool:
+    return any(hasattr(value, "fit") for value in estimator.get_params().values())
+
+
+def _fits_float32(X: Data) -> bool:
+    """Whether ``X`` is a matrix that is finite, even for a model in single precision."""
+    values = X.data if sparse.issparse(X) else X
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
+        return False
+    largest = float(np.finfo(np.float32).max)
+    return -largest <= float(values.min(initial=0)) and float(values.max(initial=0)) <= largest
+
+
+def _check_scorer(problem: Problem) -> None:
+    if problem.weights is None or isinstance(problem.metric, Metric):
+        return
+    if not takes_keyword(problem.metric, "sample_weight"):
+        raise InputError(
+            "The scorer takes no sample_weight, so it would ignore the weights. "
+            "Add that argument to it, or use a built-in metric."
+        )
+
 
 _TASKS_PER_WORKER = 8
 """Enough that workers finish a batch together, and few enough that messages cost little."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from fewest.assessment.baseline import baseline_folds
 from fewest.assessment.estimators import EstimatorProcedure
 from fewest.assessment.schemes import Scheme
+from fewest.assessment.summary import baseline_folds
 from fewest.core.arrays import Array, Estimator, Floats, Ints, take_rows
 from fewest.core.errors import InputError, Notice
 from fewest.core.units import Units

@@ -5,11 +5,10 @@ import shlex
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.errors import Notice
+from fewest.core.errors import Notice, retype
 from fewest.tables.audit.names import suggests_key, suggests_subject, suggests_time
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
-from fewest.tables.wording import retype
 
 _WIDE = 500
 """In a table with more columns than this, a number is judged only if its name invites it."""

@@ -188,7 +188,10 @@ def _parse_as_text(body: _Body, file: File) -> tuple[_Body, pl.DataFrame]:
 
 
 def _rewritten(body: _Body, file: File) -> _Body:
-    """Strict CSV from text with stray quotes or spare delimiters, or the line that is at fault."""
+    """Strict CSV from text with stray quotes or spare delimiters, or the line that is at fault.
+
+    polars refuses such text, as spreadsheets and people write it, and names no line.
+    """
     lines = io.StringIO(body.data.decode(), newline=None)
     reader = csv.reader(islice(lines, body.skip, None), delimiter=body.delimiter)
     output = io.StringIO()

@@ -3,20 +3,19 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+
+import clevercsv
 
 from fewest.tables.readers.files import HEAD, File
 from fewest.tables.readers.grid import SAMPLE_ROWS
 from fewest.tables.values.spellings import fold
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-"""In order of preference: a comma inside cells is likelier than a tab."""
 ONE_COLUMN = "\x1f"
 """A delimiter that no file uses, for files with one value a line."""
 
-_SPACE_HANDICAP = 0.2
+_SNIFFED = 20_000
 
 
 def head_of(data: bytes) -> str:
@@ -42,30 +41,14 @@ def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def find_delimiter(head: str, file: File) -> str:
-    """The delimiter that splits the most lines into one number of cells."""
+    """CleverCSV's choice, unless the first line is just the name of a column of training."""
     first_line = head.lstrip().partition("\n")[0]
     if file.training and fold(first_line).strip('"') in file.training.names:
         return ONE_COLUMN
     earlier = file.training.options.delimiter if file.training else None
     candidates = [*DELIMITERS, *([earlier] if earlier else [])]
-    agreement = {mark: _agreement(head, mark) for mark in candidates}
-    best = max(agreement, key=agreement.__getitem__)
-    return best if agreement[best] > 0 else ONE_COLUMN
-
-
-def _agreement(head: str, delimiter: str) -> float:
-    if delimiter not in head:
-        return 0
-    if delimiter == " ":
-        head = single_spaced(head.encode()).decode()
-    widths = [len(row) for _, row in islice(records(head, delimiter), SAMPLE_ROWS) if row]
-    split = [width for width in widths if width > 1]
-    if not split or (len(split) < len(widths) / 2 and (len(split) < 2 or widths[-1] == 1)):
-        return 0
-    share = Counter(split).most_common(1)[0][1] / len(widths)
-    if delimiter == " ":
-        return share - _SPACE_HANDICAP if share > 0.5 else 0
-    return (share + len(split) / len(widths)) / 2
+    found = clevercsv.Sniffer().sniff(head[:_SNIFFED], delimiters=candidates)
+    return (found and found.delimiter) or ONE_COLUMN
 
 
 def single_spaced(data: bytes) -> bytes:

@@ -80,7 +80,7 @@ def _unpack(data: bytes, source: str) -> bytes:
 
 
 def _open_only_member(packed: io.BytesIO) -> IO[bytes] | None:
-    """The file in a zip archive of one. A workbook and NumPy's arrays are zips too, but not such."""
+    """The file in a zip archive of one. A workbook and NumPy's arrays do not count."""
     try:
         archive = zipfile.ZipFile(packed)
     except (zipfile.BadZipFile, ValueError):
@@ -96,7 +96,7 @@ def _open_only_member(packed: io.BytesIO) -> IO[bytes] | None:
 def to_utf8(file: File) -> tuple[bytes, str]:
     """The text in UTF-8 with line feeds, and the encoding that it came in.
 
-    ASCII is passed as it is: chardet needs 4.5 s a gigabyte to say so, as long as the parsing takes.
+    ASCII is passed as it is: chardet needs 4.5 s a gigabyte to say so, as long as parsing takes.
     """
     data, encoding = file.data, "utf-8"
     if file.options.encoding or not data.isascii() or b"\0" in data[:HEAD]:

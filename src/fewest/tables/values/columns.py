@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Floats
-from fewest.core.errors import InputError, Notice, listing
+from fewest.core.errors import InputError, Notice, listing, retype
 from fewest.tables.table import Table
 from fewest.tables.values import dates, numbers
 from fewest.tables.values.levels import learn_levels, match_levels
@@ -22,7 +22,6 @@ from fewest.tables.values.spellings import (
     fold,
     tidied,
 )
-from fewest.tables.wording import retype
 
 _MOSTLY = 0.9
 """The share of cells that makes a column numbers or dates, despite some that are neither."""

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from fewest.core.errors import Notice, listing
-from fewest.tables.wording import retype
+from fewest.core.errors import Notice, listing, retype
 
 
 def learn_levels(text: pl.Series, name: str, *, exact: bool) -> tuple[list[str], list[Notice]]:
