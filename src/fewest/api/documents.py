@@ -36,6 +36,17 @@ def selection_document(record: "Record") -> Document:
         conclusion=comparison(record),
         stability=evidence and evidence.stability,
         **take(record.search, "cost", "leanest", "curve"),
+        sizes=[
+            {
+                "size": each.size or len(each.features),
+                "features": each.features,
+                "model": each.model.name,
+                "cost": each.search.cost,
+                "estimate": each.evidence and each.evidence.estimate,
+                "against_chosen": each.evidence and each.evidence.against_chosen,
+            }
+            for each in record.sizes or [record]
+        ],
         rows=record.data.n_rows,
         columns=record.data.n_columns,
         reading=record.data.reading,

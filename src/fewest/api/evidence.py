@@ -9,7 +9,7 @@ from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.summary import summarise
 from fewest.auto.bbc import Corrected
-from fewest.auto.procedure import ALL_COLUMNS, Conclusion
+from fewest.auto.procedure import ALL_COLUMNS, CHOSEN, Conclusion
 from fewest.core.errors import InputError, Notice
 from fewest.metrics import Metric
 from fewest.record import Evidence
@@ -36,6 +36,13 @@ def gather_evidence(
     if len(finished) < len(run.experiment.scheme):
         return _from_some_folds(run, finished, features)
     return _from_folds(run, list(finished.values()), features)
+
+
+def seen_from(companion: str, fold: FoldResult | None) -> FoldResult | None:
+    """A fold's result for one of its companions, among which the chosen model then stands."""
+    if fold is None or companion not in fold.companions:
+        return None
+    return replace(fold.companions[companion], companions=fold.companions | {CHOSEN: fold})
 
 
 def _withheld(reason: str) -> Gathered:
@@ -88,6 +95,7 @@ def _from_folds(run: Selection, folds: list[FoldResult], features: Sequence[str]
         frequencies=_worth_keeping(found.frequencies, features) if len(folds) > 1 else {},
         stability=found.stability,
         held_out=data.response.summarise(found.held_out, data.rows.weights),
+        against_chosen=_against(CHOSEN, experiment, folds, "this size"),
     )
     return evidence, list(found.notices)
 
@@ -97,8 +105,10 @@ def _worth_keeping(frequencies: dict[str, float], features: Sequence[str]) -> di
     return commonest | {name: frequencies.get(name, 0.0) for name in features}
 
 
-def _against(companion: str, experiment: Experiment, folds: list[FoldResult]) -> Difference | None:
+def _against(
+    companion: str, experiment: Experiment, folds: list[FoldResult], name: str = CHOSEN
+) -> Difference | None:
     if not all(companion in fold.companions for fold in folds):
         return None
-    other = experiment.pooled([FoldResult(fold.companions[companion]) for fold in folds])
-    return compare_pools(experiment.pooled(folds), other, ("the chosen columns", companion))
+    other = experiment.pooled([fold.companions[companion] for fold in folds])
+    return compare_pools(experiment.pooled(folds), other, (name, companion))

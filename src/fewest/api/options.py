@@ -37,6 +37,7 @@ class Options:
     models: Any = None
     search: Any = None
     max_features: int | None = None
+    sizes: Any = None
     size_rule: str = "auto"
     tune: str = "joint"
     keep: Columns | None = None

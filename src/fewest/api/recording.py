@@ -8,12 +8,12 @@ from platform import python_version
 
 import numpy as np
 
-from fewest.api.evidence import gather_evidence
+from fewest.api.evidence import gather_evidence, seen_from
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
-from fewest.auto.procedure import Conclusion
+from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.errors import Notice, counted
 from fewest.record import DataSummary, Provenance, Record
@@ -23,6 +23,31 @@ _TRAINING_SCORE_ROWS = 20_000
 
 
 def make_record(
+    run: Selection,
+    final: Conclusion,
+    predictors: dict[int | None, Predictor],
+    folds: Sequence[FoldResult | None],
+    command: str,
+) -> Record:
+    """``predictors`` has the model of each size of the curve, and the chosen one under None."""
+    config, sizes = run.config, []
+    for size, choice in final.by_size.items():
+        search = replace(
+            final.search,
+            rivals=tuple(replace(each, chosen=False) for each in final.search.rivals),
+            contributions=(),
+            leanest=column_names(config.constraints, choice.units),
+            cost=None
+            if final.search.cost is None
+            else config.constraints.space.cost(choice.units.tolist()),
+        )
+        own = replace(final, choice=choice, search=search, score_without_suspects=None)
+        judged = [seen_from(at_most(size), fold) for fold in folds]
+        sizes.append(replace(_record(run, own, predictors[size], judged, command), size=size))
+    return replace(_record(run, final, predictors[None], folds, command), sizes=tuple(sizes))
+
+
+def _record(
     run: Selection,
     final: Conclusion,
     predictor: Predictor,

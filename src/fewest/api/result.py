@@ -1,7 +1,7 @@
 """What `select` returns, and what `load` gives back."""
 
 import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from fewest.metrics import Needs, get_metric
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
 from fewest.record import Record, frames
+from fewest.record.curve import PICKING, size_lines
 from fewest.record.wording import summary_lines
 from fewest.stats import holdout_estimate
 from fewest.stats.estimate import Estimate
@@ -82,6 +83,18 @@ class Result:
         """Whether a limit on time or evaluations ended some of the work."""
         return self.record.cut_short
 
+    @property
+    def sizes(self) -> list[int]:
+        """The sizes for which `at` has a model."""
+        return [each.size or len(each.features) for each in self.record.sizes or [self.record]]
+
+    def at(self, size: int) -> "Result":
+        """The best model with at most ``size`` columns, and its own estimate. Nothing is refitted.
+
+        A size between two of `sizes` gets the smaller. A bundle counts as one column.
+        """
+        return Result(self.record.at(size))
+
     def predict(self, data: Any, **reading: Any) -> Array:
         """A class or a number for each row, in the rows' order."""
         if (classes := self.classes) is None:
@@ -145,6 +158,10 @@ class Result:
         """The columns that outer folds chose most often, in the final model or not."""
         return frames.frequency_frame(self.record)
 
+    def size_frame(self) -> "pl.DataFrame":
+        """Each size's columns, model and estimate, and its difference from the chosen model."""
+        return frames.size_frame(self.record)
+
     def curve_frame(self) -> "pl.DataFrame":
         """The search score, and the cost if there are costs, against the number of columns."""
         return frames.curve_frame(self.record)
@@ -164,7 +181,8 @@ class Result:
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.record.notices]
         answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
-        return "\n".join(lines + answer)
+        table = size_lines(self.record)
+        return "\n".join(lines + answer + (["", *table, PICKING] if table else []))
 
     def _repr_html_(self) -> str:
         from fewest.report.page import render_summary
@@ -186,7 +204,8 @@ def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Re
     estimator may import beyond those known to be safe; the refusal names them.
     """
     record, estimator = load_run(path, Record, trust=trust)
-    return Result(record if estimator is None else _with_estimators(record, [estimator]))
+    estimators = iter(estimator if isinstance(estimator, list) else [estimator])
+    return Result(_with_own_models(record, lambda model: [next(estimators)]))
 
 
 def check_savable(pipelines: Iterable[Pipeline]) -> None:
@@ -199,16 +218,23 @@ def check_savable(pipelines: Iterable[Pipeline]) -> None:
 def save_into(folder: RunFolder, record: Record) -> None:
     from fewest.report.page import render
 
-    model, report = record.predictor.model, {REPORT: render(record).encode()}
-    if isinstance(model, CustomModel):
-        folder.save(_with_estimators(record, []), estimator=model.estimators[0], extra_files=report)
-    else:
-        folder.save(record, extra_files=report)
+    estimators: list[Estimator] = []
+
+    def take_out(model: CustomModel) -> list[Estimator]:
+        estimators.extend(model.estimators)
+        return []
+
+    plain, report = _with_own_models(record, take_out), {REPORT: render(record).encode()}
+    folder.save(plain, estimator=estimators or None, extra_files=report)
 
 
-def _with_estimators(record: Record, estimators: list[Estimator]) -> Record:
-    model = CustomModel(estimators, len(record.class_names))
-    return replace(record, predictor=replace(record.predictor, model=model))
+def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estimator]]) -> Record:
+    """The record with each user's estimator changed: the chosen one, then those of the curve."""
+    predictor = record.predictor
+    if isinstance(model := predictor.model, CustomModel):
+        predictor = replace(predictor, model=CustomModel(change(model), model.n_classes))
+    sizes = tuple(_with_own_models(each, change) for each in record.sizes)
+    return replace(record, predictor=predictor, sizes=sizes)
 
 
 def score_sheet(

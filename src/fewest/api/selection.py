@@ -18,7 +18,8 @@ from fewest.api.time_limit import TimeLimit, seconds
 from fewest.assessment.loop import Runner
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import NO_FOLDS
-from fewest.auto.predictor import Predictor, fit_choice
+from fewest.auto.choice import Choice
+from fewest.auto.predictor import Predictor, fit_choices
 from fewest.auto.procedure import AutoProcedure, Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
@@ -51,6 +52,7 @@ def select(
     models: Any = None,
     search: Any = None,
     max_features: int | None = None,
+    sizes: Any = None,
     size_rule: str = "auto",
     tune: str = "joint",
     keep: Columns | None = None,
@@ -100,6 +102,9 @@ def select(
         One search to use in place of the built-in ways to order columns.
     max_features : int, optional
         The most columns to choose. A bundle counts as one.
+    sizes : list of int, optional
+        The sizes that each get a model and an estimate of their own, for `Result.at`. By default
+        1, 2, 3, 5, 10, 20, 50 and so on, up to all columns.
     size_rule : {"auto", "best", "lean"}
         Fewer columns where that costs nothing measurable; the lowest loss; or the smallest subset
         within one standard error.
@@ -190,7 +195,7 @@ def forecast_selection(data: Any, options: Options) -> Forecast:
 
 def _perform(
     run: Selection, runner: Runner, watcher: Watcher, limit: TimeLimit | None
-) -> tuple[Conclusion, Predictor, list[FoldResult | None]]:
+) -> tuple[Conclusion, dict[int | None, Predictor], list[FoldResult | None]]:
     """Under a time limit the model comes first, and is made here: there must be an answer."""
     experiment = run.experiment
     folds: list[FoldResult | None] = []
@@ -199,11 +204,12 @@ def _perform(
     else:
         alone = replace(experiment, scheme=NO_FOLDS, ends_at=limit.choosing_ends)
         final, _ = replace(runner, workers=Workers()).conclusion_and_folds(alone, watcher.hear)
-    predictor = fit_choice(final.choice, run.pipelines, run.data, run.config)
+    choices: dict[int | None, Choice] = {None: final.choice, **final.by_size}
+    predictors = fit_choices(choices, run.pipelines, run.data, run.config)
     if limit is not None and not final.out_of_time:
         timed = replace(experiment, ends_at=limit.assessing_ends)
         _, folds = runner.conclusion_and_folds(timed, watcher.hear, known=final)
-    return final, predictor, folds
+    return final, predictors, folds
 
 
 def _open_journal(

@@ -13,6 +13,7 @@ from fewest.auto.config import Config
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.procedure import AutoProcedure
+from fewest.core.columns import listed
 from fewest.core.space import Space
 from fewest.data import Dataset
 from fewest.execution.journal import identity_of
@@ -99,6 +100,7 @@ def _config(table: Table, study: Study, options: Options) -> Config:
         models=named_models(options.models),
         search=options.search,
         tune=options.tune,
+        sizes=None if options.sizes is None else tuple(listed(options.sizes)),
         size_rule=options.size_rule,
         effort=options.effort,
         seed=int(options.seed),

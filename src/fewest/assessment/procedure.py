@@ -26,8 +26,8 @@ class FoldResult:
     selected: tuple[int, ...] | None = None
     selection_score: float | None = None
     notices: tuple[Notice, ...] = ()
-    companions: dict[str, Array] = field(default_factory=dict)
-    """The predictions of other models from the same rows, such as one with all columns."""
+    companions: "dict[str, FoldResult]" = field(default_factory=dict)
+    """The same for other models from the same rows, such as the best of each size."""
 
     @classmethod
     def of(cls, forms: Mapping[Needs, Array], needs: Needs) -> Self:

@@ -36,6 +36,11 @@ class Choice:
     refit_factor: int = 1
     """How many times the trees or landmarks of the comparison the final model gets."""
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for two choices from one race that make the same model."""
+        return self.pipeline, self.setting, self.selection_score, *self.units.tolist()
+
     def final_pipeline(self, pipelines: Sequence[Pipeline]) -> Pipeline | None:
         if self.pipeline is None:
             return None
@@ -123,6 +128,19 @@ class Chooser:
         if best is not None and best.candidate not in self.race.finished:
             best = next(iter(self.race.complete([best.candidate])), None)
         return None if best is None else self.choice(best)
+
+    def at(self, size: int) -> Choice:
+        """The best model with at most so many units."""
+        race = self.race
+        if self.leader is not None:
+            own = min(size, sizes(race, self.leader.candidate.pipeline)[-1])
+            scores = race.complete([replace(self.leader.candidate, size=own)])
+        within = (
+            [each for each in (*scores, *contenders(race)) if each.candidate.size <= size]
+            if self.leader
+            else []
+        )
+        return self.choice(min(within, key=lambda each: each.loss, default=None))
 
     def along_sizes(self) -> list[CandidateScore]:
         """The leading pipeline at every size of its grid, and at the size chosen."""

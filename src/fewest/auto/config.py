@@ -1,15 +1,19 @@
 """What the user asked of the automatic choice."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from fewest.core.checks import check_count
 from fewest.core.constraints import Constraints
 from fewest.core.effort import EFFORTS, Effort
 from fewest.core.errors import InputError, unknown
 from fewest.metrics import Metric
+from fewest.search.counting import largest_size
 
 TUNINGS = ("joint", "before", "after")
 SIZE_RULES = ("auto", "best", "lean")
+_GRID = (1, 2, 3, 5, 10, 20, 50, 200, 1000, 5000)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Config:
     effort: str = "normal"
     seed: int = 0
     max_evaluations: int | None = None
+    sizes: tuple[int, ...] | None = None
+    """The sizes that get a model of their own. By default, a short grid."""
     planned_rows: int | None = None
     """The rows of the final fit. They fix the candidates and each one's largest size, so that
     outer folds run the very procedure that makes the final model."""
@@ -41,6 +47,21 @@ class Config:
             raise InputError(f"The seed is {self.seed}. Use a whole number of zero or more.")
         if self.max_evaluations is not None and self.max_evaluations < 1:
             raise InputError(f"max_evaluations is {self.max_evaluations}. Allow at least one.")
+        for size in self.sizes or ():
+            check_count("A size", size, least=max(len(self.constraints.space.kept), 1))
+
+    @cached_property
+    def largest(self) -> int:
+        """The most units that the constraints allow."""
+        return largest_size(self.constraints.space)
+
+    @cached_property
+    def grid(self) -> list[int]:
+        """The sizes of the curve. A size counts the kept units, and a bundle as one."""
+        least = max(len(self.constraints.space.kept), 1)
+        usual = [size for size in _GRID if least < size < self.largest / 1.2]
+        wanted = [least, *usual, self.largest] if self.sizes is None else self.sizes
+        return sorted({min(size, self.largest) for size in wanted} - {0})
 
     @property
     def work(self) -> Effort:

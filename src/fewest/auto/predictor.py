@@ -1,7 +1,8 @@
 """The final model: a choice fitted on all rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from fewest.models.preparation import Preparation, learn_preparation
 from fewest.models.registry import AnyModel
 from fewest.targets import Decision
 
+Name = TypeVar("Name")
 _BLOCK_ROWS = 100_000
 
 
@@ -53,6 +55,15 @@ def fit_choice(
     training = Training(design, data.response, weights, config.seed, data.rows)
     model = pipeline.family.fit(training, [pipeline.settings[choice.setting]])
     return Predictor(columns, preparation, model, choice.decision)
+
+
+def fit_choices(
+    choices: Mapping[Name, Choice], pipelines: Sequence[Pipeline], data: Dataset, config: Config
+) -> dict[Name, Predictor]:
+    """Each distinct choice is fitted once."""
+    distinct = {choice.key: choice for choice in choices.values()}
+    fitted = {key: fit_choice(choice, pipelines, data, config) for key, choice in distinct.items()}
+    return {name: fitted[choice.key] for name, choice in choices.items()}
 
 
 def _constant_model(data: Dataset) -> LinearModel:

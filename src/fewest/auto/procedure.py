@@ -9,15 +9,15 @@ from fewest.assessment.procedure import Fitted, FoldResult, Procedure
 from fewest.auto.bbc import Corrected, choose_in_one_pass
 from fewest.auto.choice import Choice, Chooser
 from fewest.auto.config import Config
-from fewest.auto.predictor import Predictor, fit_choice
+from fewest.auto.predictor import Predictor, fit_choices
 from fewest.auto.summary import SearchSummary, summarise_search
 from fewest.core.arrays import Matrix
 from fewest.data import Dataset
 from fewest.metrics import Metric, Needs
 
-ALL_COLUMNS = "all columns"
-_CELLS_FOR_ALL_COLUMNS = 5_000_000
-"""On a larger table, a second model with every column would cost more than all else together."""
+CHOSEN, ALL_COLUMNS, KEPT_ALONE = "the chosen columns", "all columns", "the kept columns alone"
+_MOST_CELLS = 5_000_000
+"""A further model on more cells of a large table would cost more than all else together."""
 
 
 @dataclass(frozen=True)
@@ -31,30 +31,35 @@ class Conclusion:
     failures: tuple[str, ...]
     corrected: Corrected | None = None
     score_without_suspects: float | None = None
+    by_size: dict[int, Choice] = field(default_factory=dict)
+
+
+def at_most(size: int) -> str:
+    """The name of the companion with at most so many units."""
+    return f"at most {size}"
 
 
 @dataclass(frozen=True)
 class FittedChoice(Fitted):
-    predictor: Predictor
+    predictors: dict[str, Predictor]
+    """The chosen model and its companions, by name."""
     metric: Metric
     forms: tuple[Needs, ...]
     selection_score: float
-    companions: dict[str, Predictor] = field(default_factory=dict)
 
     def predict(self, X: Matrix) -> FoldResult:
-        own, needs = self.predictor, self.metric.needs
-        outputs = own.outputs(X[:, own.columns])
-        forms = {form: own.decision.predictions(outputs, form)[0] for form in (needs, *self.forms)}
-        companions = {
-            name: forms[needs] if each is own else each.predictions(X[:, each.columns], needs)
-            for name, each in self.companions.items()
+        distinct = {id(each): each for each in self.predictors.values()}
+        found = {key: self._result(each, X) for key, each in distinct.items()}
+        results = {name: found[id(each)] for name, each in self.predictors.items()}
+        score = self.selection_score * (1 if self.metric.gain else -1)
+        return replace(results.pop(CHOSEN), selection_score=score, companions=results)
+
+    def _result(self, predictor: Predictor, X: Matrix) -> FoldResult:
+        outputs, needs = predictor.outputs(X[:, predictor.columns]), self.metric.needs
+        forms = {
+            form: predictor.decision.predictions(outputs, form)[0] for form in (needs, *self.forms)
         }
-        return replace(
-            FoldResult.of(forms, needs),
-            selected=tuple(own.columns.tolist()),
-            selection_score=self.selection_score * (1 if self.metric.gain else -1),
-            companions=companions,
-        )
+        return replace(FoldResult.of(forms, needs), selected=tuple(predictor.columns.tolist()))
 
 
 @dataclass(frozen=True)
@@ -74,13 +79,14 @@ class AutoProcedure(Procedure):
 
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoice | None:
         chooser = Chooser(train, self.config, deadline)
-        choice = chooser.run()
+        choices = {CHOSEN: chooser.run()}
+        if self.has_companions and not chooser.out_of_time:
+            choices |= self._companions(chooser, train)
         if chooser.out_of_time:
             return None
-        predictor = fit_choice(choice, chooser.pipelines, train, self.config)
-        companions = self._companions(chooser, predictor, train) if self.has_companions else {}
-        forms, score = train.response.forms, choice.selection_score
-        return FittedChoice(predictor, self.config.metric, forms, score, companions)
+        predictors = fit_choices(choices, chooser.pipelines, train, self.config)
+        score = choices[CHOSEN].selection_score
+        return FittedChoice(predictors, self.config.metric, train.response.forms, score)
 
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Conclusion:
         chooser = Chooser(whole, self.config, deadline)
@@ -97,17 +103,17 @@ class AutoProcedure(Procedure):
             tuple(" ".join(str(error).split()) for error in race.failures),
             None if out_of_time else corrected,
             None if out_of_time else self._score_without_suspects(whole, choice, deadline),
+            {} if out_of_time or self.in_one_pass else _by_size(chooser, whole),
         )
 
-    def _companions(
-        self, chooser: Chooser, chosen: Predictor, train: Dataset
-    ) -> dict[str, Predictor]:
-        if len(chosen.columns) == len(self.config.constraints.units.members):
-            return {ALL_COLUMNS: chosen}
-        affordable = chooser.sample is train or train.X.size <= _CELLS_FOR_ALL_COLUMNS
-        if not affordable or (everything := chooser.all_columns()) is None:
-            return {}
-        return {ALL_COLUMNS: fit_choice(everything, chooser.pipelines, train, self.config)}
+    def _companions(self, chooser: Chooser, train: Dataset) -> dict[str, Choice]:
+        space = self.config.constraints.space
+        companions = {at_most(size): choice for size, choice in _by_size(chooser, train).items()}
+        if space.kept:
+            companions[KEPT_ALONE] = chooser.at(len(space.kept))
+        if _is_affordable(space.n_units, chooser, train) and (everything := chooser.all_columns()):
+            companions[ALL_COLUMNS] = everything
+        return companions
 
     def _score_without_suspects(
         self, whole: Dataset, choice: Choice, deadline: float | None
@@ -123,3 +129,22 @@ class AutoProcedure(Procedure):
         chooser = Chooser(whole, clean, deadline)
         score = chooser.run().selection_score
         return None if chooser.out_of_time else score
+
+
+def _by_size(chooser: Chooser, data: Dataset) -> dict[int, Choice]:
+    config = chooser.config
+    is_asked = config.sizes is not None
+    return {
+        size: chooser.at(size)
+        for size in config.grid
+        if is_asked or _is_affordable(size, chooser, data)
+    }
+
+
+def _is_affordable(size: int, chooser: Chooser, data: Dataset) -> bool:
+    config = chooser.config
+    n_rows, share = config.planned_rows or data.n_rows, size / config.constraints.space.n_units
+    return (
+        n_rows <= config.work.most_rows / 2
+        or share * n_rows * data.X.size / data.n_rows <= _MOST_CELLS
+    )

@@ -1,12 +1,19 @@
 """The commands that use a saved run: ``predict``, ``evaluate`` and ``report``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
 from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
 from fewest.core.errors import counted
+
+if TYPE_CHECKING:
+    from fewest.api.result import Result
+
+Size = Annotated[
+    int | None, option(TARGET, "Use the model with at most so many columns.", metavar="K")
+]
 
 
 @reads_a_table
@@ -19,6 +26,7 @@ def predict(
     id: Annotated[
         str | None, option(OUTPUT, "A column to copy into the output.", metavar="COL")
     ] = None,
+    size: Size = None,
     trust: shared.Trust = None,
     *,
     reading: dict[str, Any],
@@ -31,10 +39,10 @@ def predict(
     Example:
       fewest predict run/ next_month.csv --id customerID --out scores.csv
     """
-    from fewest.api.result import load, score_sheet
+    from fewest.api.result import score_sheet
     from fewest.tables import write_csv
 
-    result = load(run, trust=listed(trust) or ())
+    result = opened(run, size, trust)
     shared.refuse_to_replace(out, data, *_own_files(run))
     columns, notices = score_sheet(result.record, data, id, reading)
     show_warnings(notices, stderr=True)
@@ -53,6 +61,7 @@ def evaluate(
         list[str] | None, option(TARGET, "Read a label as one of the run's.", metavar="OLD=NEW")
     ] = None,
     json: shared.Json = False,
+    size: Size = None,
     trust: shared.Trust = None,
     *,
     reading: dict[str, Any],
@@ -65,9 +74,8 @@ def evaluate(
       fewest evaluate run/ valid.data --labels valid.labels --json
     """
     from fewest.api.evaluation import evaluation_lines
-    from fewest.api.result import load
 
-    result = load(run, trust=listed(trust) or ())
+    result = opened(run, size, trust)
     renamed = pairs(label_map, "--label-map", "Yes=1") or None
     found = result.evaluate(data, labels, metric=metric, label_map=renamed, **reading)
     if json:
@@ -82,6 +90,7 @@ def report(
     out: Annotated[
         str | None, option(OUTPUT, "Default: report.html in the run.", metavar="FILE")
     ] = None,
+    size: Size = None,
     trust: shared.Trust = None,
 ) -> None:
     """Draw a saved run's HTML report again, without refitting.
@@ -90,14 +99,20 @@ def report(
     Example:
       fewest report run/ --out for_review.html
     """
-    from fewest.api.result import load
     from fewest.storage.layout import REPORT
 
-    result = load(run, trust=listed(trust) or ())
+    result = opened(run, size, trust)
     shared.refuse_to_replace(out, *_own_files(run))
-    path = out or _folder(run) / REPORT
+    path = out or _folder(run) / (REPORT if size is None else f"report-{size}.html")
     result.report(path)
     print(printable(path))
+
+
+def opened(run: str, size: int | None, trust: list[str] | None) -> "Result":
+    from fewest.api.result import load
+
+    result = load(run, trust=listed(trust) or ())
+    return result if size is None else result.at(size)
 
 
 def _folder(run: str) -> Path:

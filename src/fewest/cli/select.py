@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
-from fewest.cli.output import print_json, show_lines, show_warnings
+from fewest.cli.output import print_json, show_lines, show_text, show_warnings
 from fewest.core.errors import counted
 
 if TYPE_CHECKING:
@@ -46,6 +46,14 @@ def select(
             "forward, backward, exhaustive, beam, generalized, generalized_backward, plus_minus, "
             "floating, floating_backward, annealing or genetic. Default: several orders compete.",
             metavar="NAME",
+        ),
+    ] = None,
+    sizes: Annotated[
+        str | None,
+        option(
+            _CHOICE,
+            "Sizes that each get a model and an estimate. Default: 1,2,3,5,10,...",
+            metavar="K,K",
         ),
     ] = None,
     size_rule: Annotated[
@@ -107,6 +115,9 @@ def select(
       fewest select train.data --labels train.labels --effort quick --json
     """
     flags = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet)
+    flags["sizes"] = sizes and [
+        int(each) if each.strip().isdecimal() else each for each in sizes.split(",")
+    ]
     _run(data, {name: flags[name] for name in flags.keys() - {"data", "json", "quiet"}}, json)
 
 
@@ -128,6 +139,7 @@ def _run(data: str, flags: dict[str, Any], json: bool) -> None:
 
 
 def show_result(result: "Result", out: str | None, json: bool) -> None:
+    from fewest.record.curve import PICKING, size_lines
     from fewest.record.wording import summary_lines
     from fewest.storage.layout import REPORT
 
@@ -139,10 +151,12 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
     lines = {"Data": " ".join(record.data.reading)} | summary_lines(record)
     saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / REPORT}"}
     show_lines(lines | saved, strong=("Columns", "On new rows"))
+    if table := size_lines(record):
+        show_text("\n".join(["", *table, f"{PICKING} --size K uses it."]))
 
 
 def _show_forecast(forecast: "Forecast", json: bool) -> None:
-    from fewest.api.forecast import duration
+    from fewest.core.progress import duration
 
     if json:
         from fewest.api.documents import document

@@ -70,3 +70,16 @@ def confusion_frame(record: Record) -> pl.DataFrame:
     names = record.class_names
     pairs = {"true": np.repeat(names, len(names)), "predicted": np.tile(names, len(names))}
     return pl.DataFrame({**pairs, "rows": held_out.confusion.ravel()})
+
+
+def size_frame(record: Record) -> pl.DataFrame:
+    rows = []
+    for each in record.sizes or [record]:
+        evidence = each.evidence
+        figures = (evidence.estimate, evidence.against_chosen) if evidence else (None, None)
+        spans = [getattr(one, end, None) for one in figures for end in ("value", "low", "high")]
+        size = each.size or len(each.features)
+        rows.append((size, each.features, each.model.name, each.search.cost, *spans))
+    numbers = ("cost", "value", "low", "high", "difference", "difference_low", "difference_high")
+    schema = {"size": pl.Int64(), "features": pl.List(pl.String), "model": pl.String()}
+    return pl.DataFrame(rows, schema | dict.fromkeys(numbers, pl.Float64()), orient="row")

@@ -1,10 +1,11 @@
 """The record of one run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fewest.auto.predictor import Predictor
 from fewest.auto.summary import ModelSummary, SearchSummary
-from fewest.core.errors import Notice
+from fewest.core.checks import check_count
+from fewest.core.errors import InputError, Notice, counted
 from fewest.metrics import METRICS, Metric
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
@@ -37,6 +38,8 @@ class Evidence:
     """The share of outer folds that chose each column, for those chosen most and those kept."""
     stability: float | None = None
     held_out: HeldOutSummary | None = None
+    against_chosen: Difference | None = None
+    """For a point of the curve."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,23 @@ class Record:
     provenance: Provenance
     schema: Schema
     predictor: Predictor
+    sizes: "tuple[Record, ...]" = ()
+    """The curve: a record of the best model at each size, smallest first."""
+    size: int | None = None
+    """For a point of the curve, the most units that it could use."""
+
+    def at(self, size: int) -> "Record":
+        """The largest point of the curve that is within ``size``."""
+        check_count("size", size)
+        if within := [each for each in self.sizes if (each.size or 0) <= size]:
+            return replace(within[-1], sizes=self.sizes)
+        if len(self.features) <= size:
+            return self
+        held = ", ".join(str(each.size) for each in self.sizes) or len(self.features)
+        raise InputError(
+            f"This run has no model with at most {counted(size, 'column')}; it holds {held}. "
+            f"Run select again with --sizes {size}."
+        )
 
     @property
     def metric(self) -> Metric:

@@ -17,7 +17,7 @@ from fewest.report.pictures.held_out import (
     plot_roc,
 )
 from fewest.report.pictures.plan import plot_plan
-from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models
+from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
 from fewest.report.saving import save_picture
 
 __all__ = [
@@ -37,5 +37,6 @@ __all__ = [
     "plot_ranking",
     "plot_residuals",
     "plot_roc",
+    "plot_sizes",
     "save_picture",
 ]

@@ -5,7 +5,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewest.core.errors import counted
-from fewest.record import Record, wording
+from fewest.record import Record, curve, wording
 from fewest.report import answer, facts, tables
 from fewest.report.methods import methods_paragraph
 from fewest.report.names import capitalised, legible
@@ -15,10 +15,11 @@ from fewest.report.pictures.held_out import (
     plot_residuals,
     plot_roc,
 )
-from fewest.report.pictures.search import plot_curve, plot_frontier
+from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
 from fewest.report.svg import inline_svg
 
 _PLOTS = {
+    "sizes": plot_sizes,
     "curve": plot_curve,
     "frontier": plot_frontier,
     "roc": plot_roc,
@@ -64,6 +65,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         answer=answer,
+        curve=curve,
         facts=facts,
         tables=tables,
         wording=wording,

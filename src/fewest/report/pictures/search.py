@@ -32,6 +32,39 @@ _SHARED_SCALE = "{title} scale\n({better})"
 _LINEAR_UP_TO = 16
 
 
+def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
+    """The estimate for new rows at each size, with its interval. With costs, it runs along cost."""
+    record, ax = facts.record_of(result), canvas(ax)
+    points = [(each, each.evidence.estimate) for each in record.sizes if each.evidence]
+    if not points or record.evidence is None:
+        raise InputError("This run has no estimate for each size. Run select with outer folds.")
+    by_cost = facts.has_costs(record)
+    along = [(each.search.cost if by_cost else each.size) or 0 for each, _ in points]
+    rows = sorted(
+        (at, one.value, one.low, one.high) for at, (_, one) in zip(along, points, strict=True)
+    )
+    places, values, lows, highs = np.transpose(rows)
+    ax.fill_between(places, lows, highs, color=HONEST, alpha=0.15, lw=0)
+    level = f"{record.evidence.estimate.confidence:.0%}"
+    ax.plot(
+        places, values, "o-", color=HONEST, ms=4, label=f"On new rows, with its {level} interval"
+    )
+    chosen = (record.search.cost if by_cost else facts.chosen_size(record)) or 0
+    value = record.evidence.estimate.value
+    ax.plot(
+        chosen, value, "D", color="black", ms=7, label=f"This model: {figure(value, record.metric)}"
+    )
+    draw_baseline(ax, record.evidence.baseline, record.metric)
+    if by_cost:
+        plain_numbers(ax.xaxis)
+    else:
+        _size_axis(ax, int(min(chosen, *places)), int(max(chosen, *places)))
+    ax.set_xlabel("Cost of the columns" if by_cost else "Most columns allowed")
+    metric_axis(ax.yaxis, record.metric_name, "{title}\n({better})")
+    add_legend(ax, columns=1)
+    return ax
+
+
 def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     """The search score against the number of columns, beside the estimate for new rows.
 
