@@ -11,7 +11,7 @@ from fewest.cli.flag_groups import Command, flag_group
 from fewest.cli.options import OUTPUT, READING_FLAGS, listed, reading_options
 
 if TYPE_CHECKING:
-    from fewest.tables import Study
+    from fewest.tables import Study, Table
 
 _ROLE_FLAGS = {
     "target": shared.Target,
@@ -33,10 +33,15 @@ class Source:
     roles: dict[str, Any]
     reading: dict[str, Any]
 
-    def study(self) -> "Study":
-        from fewest.tables import ReadOptions, build_study, read_table
+    def table(self) -> "Table":
+        from fewest.tables import ReadOptions, read_table
 
-        return build_study(read_table(self.data, ReadOptions(**self.reading)), **self.roles)
+        return read_table(self.data, ReadOptions(**self.reading))
+
+    def study(self, table: "Table | None" = None) -> "Study":
+        from fewest.tables import build_study
+
+        return build_study(self.table() if table is None else table, **self.roles)
 
 
 def studies_a_table(*, without: str = "") -> Callable[[Command], Command]:
