@@ -20,6 +20,13 @@ def test_rank(fewest):
     assert "The first 3 lines are shown" in fewest(f"rank {TABLE} --top 3").out
 
 
+def test_rank_adjusts_for_columns_of_the_file(fewest):
+    document = fewest(f"rank {TABLE} --level 0.001 --adjust 1,age --json").json
+    assert (document["features"], document["adjusted_for"]) == (["calls"], ["plan", "age"])
+    assert "beyond 'plan'" in fewest(f"rank {TABLE} --adjust plan").out
+    assert "not among the candidate" in fewest(f"rank {TABLE} --adjust left").err
+
+
 def test_assess_names_the_columns_that_a_built_in_model_chose(fewest):
     document = fewest(f"assess {TABLE} --model ridge {QUICK} --json").json
     assert {"calls", "plan"} <= set(document["frequencies"])

@@ -1,16 +1,17 @@
 """``fewest rank``: each column's relevance, with p-values and false discovery rates."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
-from fewest.cli.options import OUTPUT, option
+from fewest.cli.options import OUTPUT, listed, option
 from fewest.cli.output import console, print_json, printable, show_warnings
 from fewest.cli.source import Plot, Source, draw, studies_a_table
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, listing
 
 if TYPE_CHECKING:
     from fewest.ranking.table import RankTable
+    from fewest.tables import Study
 
 _RANKING = "How to rank"
 
@@ -27,6 +28,10 @@ def rank(
             metavar="NAME",
         ),
     ] = "f",
+    adjust: Annotated[
+        list[str] | None,
+        option(_RANKING, "Rank by what a column adds to these, such as age.", metavar="COLS"),
+    ] = None,
     correction: Annotated[
         str, option(_RANKING, "bh, by, holm, bonferroni or none.", metavar="NAME")
     ] = "bh",
@@ -45,6 +50,7 @@ def rank(
     \b
     Examples:
       fewest rank genes.csv --target cancer
+      fewest rank genes.csv --target cancer --adjust age,sex,batch
       fewest rank sensors.csv --target fault --ranker relieff --level 0.1 --out ranks.csv
     """
     if top < 0:
@@ -58,10 +64,9 @@ def rank(
     from fewest.tables import write_csv
 
     check_count("seed", seed, least=0)
-    study = source.study()
-    table = rank_table(
-        study.dataset, ranker, n_probes=probes, correction=correction, level=level, seed=seed
-    )
+    study, covariates = _study(source, listed(adjust))
+    test: dict[str, Any] = {"n_probes": probes, "correction": correction, "level": level}
+    table = rank_table(study.dataset, ranker, seed=seed, adjust=covariates, **test)
     table = replace(table, notices=(*study.notices, *table.notices))
     if out is not None:
         write_csv(table.to_frame().to_dict(), out)
@@ -71,6 +76,22 @@ def rank(
     else:
         show_warnings(table.notices)
         _show(table, top)
+
+
+def _study(source: Source, adjust: list[str] | None) -> tuple["Study", list[str]]:
+    """The study, and the covariates by name: a position counts the columns of the file."""
+    if adjust is None:
+        return source.study(), []
+    table = source.table()
+    covariates = [table.names[at] for at in table.finder.find(adjust)]
+    study = source.study(table)
+    if absent := [name for name in covariates if name not in study.dataset.names]:
+        raise InputError(
+            f"--adjust names {listing(absent)}, which is not among the candidate columns: it has "
+            "another role, is dropped, or was set aside as constant, a copy or an identifier. "
+            "Leave it out of --adjust."
+        )
+    return study, covariates
 
 
 def _show(table: "RankTable", top: int) -> None:
@@ -84,9 +105,11 @@ def _show(table: "RankTable", top: int) -> None:
         values = (f"{each.score:.4g}", f"{each.p_value:.2g}", f"{each.adjusted_p_value:.2g}")
         lines.add_row(Text(printable(each.name)), *values, "yes" if each.chosen else "")
     source = f", from {table.n_probes:,} probes" if table.n_probes else ""
+    beyond = f" beyond {listing(table.adjusted_for)}" if table.adjusted_for else ""
     console().print(lines)
-    console().print(
-        f"\n{len(table.chosen):,} of {len(table.columns):,} columns pass at {table.level:g} "
+    summary = (
+        f"{len(table.chosen):,} of {len(table.columns):,} columns pass at {table.level:g}{beyond} "
         f"({table.ranker}, {table.correction}{source})."
         + (f" The first {top} lines are shown." if top < len(table.columns) else "")
     )
+    console().print(Text("\n" + printable(summary)))

@@ -22,13 +22,16 @@ def category_shares(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def _category_share(sample: Sample, column: int) -> tuple[float, float]:
-    codes, n = sample.level_codes(column), sample.effective_rows
-    levels, outputs = int(codes.max()) + 1, max(sample.n_classes - 1, 1)
+    codes, outputs = sample.level_codes(column), max(sample.n_classes - 1, 1)
+    trace = _explained_by_levels(sample, codes)
+    return share_of_trace(trace, int(codes.max()) + 1, outputs, sample.effective_rows)
+
+
+def share_of_trace(trace: float, levels: int, outputs: int, n: float) -> tuple[float, float]:
+    """From Pillai's trace, which is the share of variance explained when there is one output."""
     if levels == 1 or n <= max(levels, outputs + 1):
         return 0.0, 1.0
-    # Pillai's trace, which is the share of variance explained when there is one output.
-    rank, trace = min(levels - 1, outputs), _explained_by_levels(sample, codes)
-    used = (levels - 1) * outputs
+    rank, used = min(levels - 1, outputs), (levels - 1) * outputs
     p_value = special.betaincc(used / 2, (rank * (n - 1) - used) / 2, min(trace / rank, 1.0))
     matched = special.betainccinv(outputs / 2, (n - 1 - outputs) / 2, p_value)
     adjusted = 1 - (1 - trace / rank) * (n - 2) / (n - levels)

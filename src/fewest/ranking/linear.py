@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from fewest.core.arrays import Floats
+from fewest.ranking.adjusted import partial_shares
 from fewest.ranking.categories import category_shares
 from fewest.ranking.moments import NEGLIGIBLE, Moments, ratio, variance
 from fewest.ranking.order import Ranking, RankRequest
@@ -14,6 +15,8 @@ from fewest.ranking.sample import Sample
 
 def f_statistic(sample: Sample, request: RankRequest) -> Ranking:
     """The F of a one-way analysis of variance for classes, or of a straight line for numbers."""
+    if sample.covariates is not None:
+        return partial_shares(sample)[1]
     shares = explained_shares(sample)
     between, within = _degrees_of_freedom(sample)
     return Ranking(_odds(shares) * (within / between), partial(_f_test, sample, shares))
@@ -21,6 +24,9 @@ def f_statistic(sample: Sample, request: RankRequest) -> Ranking:
 
 def correlation(sample: Sample, request: RankRequest) -> Ranking:
     """The absolute Pearson correlation; for three or more classes, the correlation ratio."""
+    if sample.covariates is not None:
+        shares, by_f = partial_shares(sample)
+        return Ranking(np.sqrt(shares), by_f.test)
     shares = explained_shares(sample)
     return Ranking(np.sqrt(shares), partial(_f_test, sample, shares))
 

@@ -21,18 +21,22 @@ def probe_p_values(
     happens to beat every probe would pass at any level.
     """
     sample, random = sample.completed(), np.random.default_rng(seed)
-    batches = (sample.X[shuffled_rows(sample, random)] for _ in range(n_batches))
+    batches = (sample.with_columns_from(shuffled_rows(sample, random)) for _ in range(n_batches))
     if scores_one_by_one(ranker):
-        merits = rank_columns(ranker, sample).scores
-        rivals: Iterable[Floats] = (
-            rank_columns(ranker, replace(sample, X=X)).scores for X in batches
-        )
+        merits = _merits_alone(ranker, sample)
+        rivals: Iterable[Floats] = (_merits_alone(ranker, batch) for batch in batches)
     else:
         # A column's merit varies with the probes beside it. Its mean varies no more than a
         # probe's does, so comparing the two errs on the safe side.
-        rounds = [_rank_together(ranker, sample, X, limit, random) for X in batches]
+        rounds = [_rank_together(ranker, sample, batch.X, limit, random) for batch in batches]
         merits, rivals = np.mean([own for _, own in rounds], axis=0), [rival for rival, _ in rounds]
     return (_count_at_or_above(merits, rivals) + 1) / (n_batches * sample.n_columns + 1)
+
+
+def _merits_alone(ranker: Ranker, sample: Sample) -> Floats:
+    """Even a poor formula puts columns with few and with many levels on one scale."""
+    ranking = rank_columns(ranker, sample)
+    return ranking.scores if ranking.p_values is None else -ranking.p_values
 
 
 def _rank_together(

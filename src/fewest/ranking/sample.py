@@ -31,6 +31,8 @@ class Sample:
         Which columns hold the codes of a category's levels.
     groups : array of int, optional
         Rows with the same code are not independent of each other.
+    covariates : array, optional
+        Terms whose effect is taken out of every column. `adjusted_for` sets them.
 
     Examples
     --------
@@ -44,6 +46,7 @@ class Sample:
     weights: Floats | None = None
     categorical: Bools | None = None
     groups: Ints | None = None
+    covariates: Floats | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -93,12 +96,16 @@ class Sample:
 
     def take_rows(self, rows: Ints) -> Self:
         return replace(
-            self,
-            X=self.X[rows],
+            self.with_columns_from(rows),
             response=self.response.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
         )
+
+    def with_columns_from(self, rows: Ints) -> Self:
+        """The same target, beside what these rows hold in the columns and the covariates."""
+        covariates = None if self.covariates is None else self.covariates[rows]
+        return replace(self, X=self.X[rows], covariates=covariates)
 
     def take_columns(self, columns: Ints | slice) -> Self:
         categorical = None if self.categorical is None else self.categorical[columns]

@@ -13,6 +13,7 @@ from fewest.ranking.order import Ranking
 from fewest.ranking.probes import probe_p_values
 from fewest.ranking.rankers import Ranker, scores_one_by_one
 from fewest.ranking.sample import Sample
+from fewest.ranking.tails import formula_holds
 from fewest.stats.multiple import CORRECTIONS, adjust_p_values
 
 _SPARE = 3
@@ -58,10 +59,11 @@ class Significance:
     ) -> PValues:
         notices = []
         if self.n_probes is None and ranking.p_values is not None:
-            if sample.groups is None or len(np.unique(sample.groups)) == sample.n_rows:
+            if sample.groups is not None and len(np.unique(sample.groups)) < sample.n_rows:
+                message = "Rows of a group are not independent, so the p-values come from probes."
+                notices.append(Notice("probes-for-groups", message))
+            elif formula_holds(ranker, sample, 1 / self._needed(sample.n_columns)):
                 return PValues(ranking.p_values)
-            message = "Rows of a group are not independent, so the p-values come from probes."
-            notices.append(Notice("probes-for-groups", message))
         n_batches = ceil(self._wanted(ranker, sample.n_columns) / sample.n_columns)
         p_values = probe_p_values(ranker, sample, n_batches, limit=limit, seed=seed)
         n_probes = n_batches * sample.n_columns

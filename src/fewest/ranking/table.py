@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fewest.core.errors import Notice
+import numpy as np
+
+from fewest.core.arrays import Ints, dense
+from fewest.core.columns import ColumnFinder, Columns
+from fewest.core.errors import InputError, Notice, listing
 from fewest.core.notebook import HtmlTable, as_html
 from fewest.data import Dataset
+from fewest.ranking.adjusted import adjusted_for, is_adjustable
 from fewest.ranking.rankers import rank_columns
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
@@ -38,6 +43,8 @@ class RankTable:
     """How many probes gave the p-values; 0 if the statistic's own distribution did."""
     columns: tuple[RankedColumn, ...]
     notices: tuple[Notice, ...] = ()
+    adjusted_for: tuple[str, ...] = ()
+    """The covariates, which are not among ``columns``."""
 
     @property
     def chosen(self) -> list[str]:
@@ -52,7 +59,8 @@ class RankTable:
     def _repr_html_(self) -> str:
         headline = (
             f"{len(self.chosen):,} of {len(self.columns):,} columns stand out from chance by "
-            f"{self.ranker}, at the level {self.level:g} ({self.correction})."
+            f"{self.ranker}, at the level {self.level:g} ({self.correction})"
+            + (f", beyond {listing(self.adjusted_for)}." if self.adjusted_for else ".")
         )
         rows = [
             (each.name, each.score, each.p_value, each.adjusted_p_value, "yes" * each.chosen)
@@ -70,6 +78,7 @@ def rank_table(
     correction: str = "bh",
     level: float = 0.05,
     seed: int = 0,
+    adjust: Columns | None = None,
 ) -> RankTable:
     """Rank the columns of a dataset, and say which stand out from chance.
 
@@ -81,13 +90,17 @@ def rank_table(
         The name of one of ``RankingSelector``'s rankers.
     n_probes : int or True, optional
         Take the p-values from at least this many probes; True draws enough for ``level``. By
-        default probes are drawn only for groups, or for a statistic with no p-values of its own.
+        default probes are drawn only where the statistic has no formula that holds: for groups,
+        and for columns and a target that are skewed or have rare values.
     correction : {"bh", "by", "holm", "bonferroni", "none"}
         How to allow for the number of columns.
     level : float
         A column is chosen if its adjusted p-value is no higher.
     seed : int
         For the probes, and for the rankers that draw random numbers.
+    adjust : names, positions or patterns, optional
+        Covariates, such as age or batch. The other columns are ranked by what they add to a linear
+        model of these. It serves ``"f"`` and ``"correlation"``.
 
     Examples
     --------
@@ -97,11 +110,44 @@ def rank_table(
     >>> rank_table(make_dataset(X, 2 * X[:, 2] + X[:, 0], names=list("abcd"))).chosen
     ['c', 'a']
     """
-    significance, sample = Significance(correction, level, n_probes), Sample.of(dataset)
+    significance = Significance(correction, level, n_probes)
+    covariates = ColumnFinder(dataset.names).find(adjust)
+    sample, notices = _sample(dataset, covariates, ranker)
     ranking = rank_columns(ranker, sample, seed=seed)
     evidence = significance.evidence(ranker, sample, ranking, seed)
     adjusted, order = significance.adjust(evidence.p_values), ranking.order
     figures = (ranking.scores, evidence.p_values, adjusted, significance.passes(adjusted))
-    names = [dataset.names[column] for column in order.tolist()]
+    ranked = np.delete(np.arange(len(dataset.names)), covariates)
+    names = [dataset.names[column] for column in ranked[order].tolist()]
     columns = tuple(map(RankedColumn, names, *(figure[order].tolist() for figure in figures)))
-    return RankTable(ranker, correction, level, evidence.n_probes, columns, evidence.notices)
+    notices, known = notices + evidence.notices, tuple(dataset.names[at] for at in covariates)
+    return RankTable(ranker, correction, level, evidence.n_probes, columns, notices, known)
+
+
+def _sample(dataset: Dataset, covariates: Ints, ranker: str) -> tuple[Sample, tuple[Notice, ...]]:
+    """Rows that lack a covariate are left out: filling it in would leave them unadjusted."""
+    sample = Sample.of(dataset)
+    if not covariates.size:
+        return sample, ()
+    if ranker not in ("f", "correlation"):
+        raise InputError(
+            f"The ranker {ranker!r} cannot adjust for covariates. Use 'f' or 'correlation'."
+        )
+    if len(covariates) == sample.n_columns:
+        raise InputError("Every column is a covariate, so none is left to rank. Adjust for fewer.")
+    gaps = np.isnan(dense(sample.X[:, covariates]))
+    complete = np.flatnonzero(~gaps.any(axis=1))
+    lacking = listing(dataset.names[at] for at in covariates[gaps.any(axis=0)])
+    if not dataset.weights[complete].any():
+        raise InputError(f"Every row lacks one of the covariates {lacking}. Adjust for fewer.")
+    adjusted = adjusted_for(sample.take_rows(complete) if gaps.any() else sample, covariates)
+    if not is_adjustable(adjusted):
+        raise InputError(
+            "The covariates explain the whole target, or use up all rows, so no column can add "
+            "anything. Adjust for fewer columns, or for categories with fewer levels."
+        )
+    message = (
+        f"{sample.n_rows - len(complete):,} of {sample.n_rows:,} rows have no value for {lacking}, "
+        "so they cannot be adjusted and were left out."
+    )
+    return adjusted, (Notice("rows-without-covariate", message),) if gaps.any() else ()
