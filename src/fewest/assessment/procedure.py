@@ -29,6 +29,9 @@ class FoldResult:
     companions: "dict[str, FoldResult]" = field(default_factory=dict)
     """The same for other models from the same rows, such as the best of each size."""
 
+    model: str | None = None
+    """The kind of model in words, where the procedure chose one."""
+
     @classmethod
     def of(cls, forms: Mapping[Needs, Array], needs: Needs) -> Self:
         return cls(forms[needs], forms.get("label"), forms.get("proba"), forms.get("score"))

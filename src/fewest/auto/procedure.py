@@ -10,7 +10,7 @@ from fewest.auto.bbc import Corrected, choose_in_one_pass
 from fewest.auto.choice import Choice, Chooser
 from fewest.auto.config import Config
 from fewest.auto.predictor import Predictor, fit_choices
-from fewest.auto.summary import SearchSummary, summarise_search
+from fewest.auto.summary import SearchSummary, final_model, summarise_search
 from fewest.core.arrays import Matrix
 from fewest.data import Dataset
 from fewest.metrics import Metric, Needs
@@ -46,11 +46,15 @@ class FittedChoice(Fitted):
     metric: Metric
     forms: tuple[Needs, ...]
     selection_score: float
+    titles: dict[str, str]
 
     def predict(self, X: Matrix) -> FoldResult:
         distinct = {id(each): each for each in self.predictors.values()}
         found = {key: self._result(each, X) for key, each in distinct.items()}
-        results = {name: found[id(each)] for name, each in self.predictors.items()}
+        results = {
+            name: replace(found[id(each)], model=self.titles[name])
+            for name, each in self.predictors.items()
+        }
         score = self.selection_score * (1 if self.metric.gain else -1)
         return replace(results.pop(CHOSEN), selection_score=score, companions=results)
 
@@ -86,7 +90,10 @@ class AutoProcedure(Procedure):
             return None
         predictors = fit_choices(choices, chooser.pipelines, train, self.config)
         score = choices[CHOSEN].selection_score
-        return FittedChoice(predictors, self.config.metric, train.response.forms, score)
+        titles = {
+            name: final_model(each, chooser.pipelines).title for name, each in choices.items()
+        }
+        return FittedChoice(predictors, self.config.metric, train.response.forms, score, titles)
 
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Conclusion:
         chooser = Chooser(whole, self.config, deadline)
