@@ -128,6 +128,7 @@ class Result:
             predictions,
             used,
             groups=truth.rows.groups,
+            time=truth.rows.time,
             sample_weight=truth.rows.weights,
         )
         return Evaluation(

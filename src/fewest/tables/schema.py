@@ -132,12 +132,12 @@ class Schema:
         column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
         labelled = labelled_rows(values, column)
-        group, weight = (self._role(role, table, notices) for role in ("group", "weight"))
-        for role, present in (("group", group), ("weight", weight)):
+        roles = {role: self._role(role, table, notices) for role in ("group", "time", "weight")}
+        for role, present in roles.items():
             if present is None and role in self.roles:
                 notices.append(_report_absent(role, self.roles[role].name, table))
         target = self.target.target(values[labelled]).values
-        rows = Rows.checked(len(labelled), **read_rows(labelled, group, None, weight))
+        rows = Rows.checked(len(labelled), **read_rows(labelled, **roles))
         return Outcome(target, labelled, rows, self.classes, notices)
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
@@ -227,7 +227,7 @@ def _missing_columns(names: Sequence[str], table: Table) -> InputError:
 def _report_absent(role: str, name: str, table: Table) -> Notice:
     message = (
         f"Training used {name!r} as the {role}, but {table.source} has no such column, so its rows "
-        f"count as {'independent' if role == 'group' else 'equal'}. Add it to change that."
+        f"count as {'equal' if role == 'weight' else 'independent'}. Add it to change that."
     )
     return Notice("role-column-absent", message, (name,))
 
