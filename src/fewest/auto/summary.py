@@ -190,7 +190,7 @@ def _scores_without(chooser: Chooser, choice: Choice, explained: Ints) -> list[f
 
 
 def _stand_ins(design: DesignMatrix, explained: Ints, chosen: Ints) -> list[list[int]]:
-    X = design.train[:_STAND_IN_ROWS]
+    X = design.train[np.random.default_rng(0).permutation(design.train.shape[0])[:_STAND_IN_ROWS]]
     means = X.mean(axis=0)
     spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 1e-24))
     found = []
