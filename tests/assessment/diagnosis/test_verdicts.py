@@ -15,6 +15,7 @@ from fewest.assessment.diagnosis import verdict
         ((0.39, 0.4, 0.5), {"floor": 0.39}, ("balanced", "no")),
         ((0.1, 0.11, 0.5), {"more_flexible": 0.03}, ("underfitting", "no")),
         ((0.05, 0.08, 0.5, -0.03), {}, ("balanced", "yes")),
+        ((0.01, 0.02, 0.5), {}, ("balanced", "unclear")),
         ((0, 0, 0), {}, ("balanced", "no")),
     ],
 )

@@ -85,12 +85,12 @@ def verdict(
     fitted, new, least, flexible = (float(loss**power / scale) for loss in losses)
     finding, learned_nothing = _finding(fitted, new, least, flexible), new > 1 - _NOTICEABLE
     if slope is None:
-        rows = _help_from_gap(new - fitted, finding, learned_nothing)
+        rows = _help_from_gap(fitted, new, finding, learned_nothing)
     else:
         per_loss = power * held_out ** (power - 1) / scale
         rows = _help_from_curve(-slope * per_loss, slope_error * per_loss, new - fitted)
         if rows == "unclear":
-            rows = _help_from_gap(new - fitted, finding, learned_nothing)
+            rows = _help_from_gap(fitted, new, finding, learned_nothing)
     warning = ["On new rows it does little or no better than no columns at all."] * learned_nothing
     fit: Fit = "underfitting" if finding == "outdone" else finding
     return Verdict(fit, rows, " ".join([_ADVICE[finding], *warning, _MORE_ROWS[rows]]))
@@ -106,9 +106,9 @@ def _finding(fitted: float, new: float, floor: float, flexible: float) -> Fit | 
     return "balanced"
 
 
-def _help_from_gap(gap: float, finding: str, learned_nothing: bool) -> Help:
+def _help_from_gap(fitted: float, new: float, finding: str, learned_nothing: bool) -> Help:
     """With more rows the two losses meet in between, so the gap is the most there is to gain."""
-    if gap < _NOTICEABLE:
+    if new - fitted <= min(_NOTICEABLE, _WIDE_GAP * new):
         return "no"
     return "yes" if finding == "overfitting" and not learned_nothing else "unclear"
 
