@@ -22,12 +22,16 @@ from fewest.targets import Classes, Numbers
 
 @dataclass
 class Draw:
-    """``folds`` and ``truths`` hold, by metric, one entry for each procedure that was run."""
+    """``folds``, ``finals`` and ``truths`` hold, by metric, one entry for each procedure run.
+
+    ``finals`` is what the model fitted on all rows says of those rows.
+    """
 
     plan: Scheme
     target: np.ndarray
     rows: Rows
     folds: dict
+    finals: dict
     truths: dict
 
 
@@ -46,7 +50,8 @@ class OnePassDraw:
 
 def load_or_run(name, number, options):
     """Draws are kept on disk one by one, so that a run can be stopped, resumed and extended."""
-    folder = options.cache / f"{options.procedure}-{options.method}-{options.effort}" / name
+    kind = filter(None, (options.procedure, options.method, options.effort, options.models))
+    folder = options.cache / "-".join(kind) / name
     path = folder / f"{number}.pickle"
     if path.exists():
         return pickle.loads(path.read_bytes())
@@ -68,7 +73,7 @@ def run_filter(scenario, sample, fresh, seed, options):
     )
     random, half = np.random.default_rng(seed), sample.X.shape[1] // 2
     views = [slice(None)] if scenario.rival is None else [slice(half), slice(half, None)]
-    draw = Draw(plan, target, rows, *({name: [] for name in scenario.metrics} for _ in range(2)))
+    draw = Draw(plan, target, rows, *({name: [] for name in scenario.metrics} for _ in range(3)))
     for view in views:
         X = sample.X[:, view]
         final, *models = (
@@ -78,6 +83,7 @@ def run_filter(scenario, sample, fresh, seed, options):
         for name in scenario.metrics:
             metric, tests = METRICS[name], zip(models, plan.folds.tests, strict=True)
             draw.folds[name].append([FoldResult(m.predict(X[t], metric.needs)) for m, t in tests])
+            draw.finals[name].append(final.predict(X, metric.needs))
             loss = metric.loss(fresh.target, final.predict(fresh.X[:, view], metric.needs))
             draw.truths[name].append(metric.value(loss))
     return draw
@@ -98,6 +104,7 @@ def run_select(scenario, sample, fresh, seed, options):
             seed=seed,
             effort=options.effort,
             assess=options.method,
+            models=options.models,
             **{name: value for name, value in given.items() if value is not None},
         )
     predicted = np.asarray(result.predict(fresh.X))
@@ -106,7 +113,9 @@ def run_select(scenario, sample, fresh, seed, options):
         some = np.random.default_rng(seed).choice(len(predicted), len(sample.X), replace=False)
         return OnePassDraw(result.estimate, fresh.target[some], predicted[some], truth)
     experiment, folds = summing_up.call_args.args
+    final = summing_up.call_args.kwargs["final"](np.arange(experiment.data.n_rows))
     plan, target, rows = experiment.scheme, experiment.data.target, experiment.data.rows
-    pool = Pooled.of(plan, folds, target, rows, metric)
+    pool = Pooled.of(plan, folds, target, rows, metric).beside(final.__getitem__)
     assert pool.estimate(plan.method, 0.95) == result.estimate
-    return Draw(plan, target, rows, {metric.name: [folds]}, {metric.name: [truth]})
+    folds = [FoldResult(fold.predictions) for fold in folds]
+    return Draw(plan, target, rows, *({metric.name: [each]} for each in (folds, final, truth)))

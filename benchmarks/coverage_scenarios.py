@@ -172,6 +172,8 @@ SCENARIOS = {
     "weights": Simulated(150, 50, 4, 1.5, weighted=True),
     "weights-regression": Simulated(150, 50, 4, 1.0, (), NUMBERS, weighted=True),
     "400-rows": Simulated(400, 100, 8, 0.6),
+    "400-clear": Simulated(400, 20, 4, 1.5, metrics=ALL_CLASSES),
+    "400-regression": Simulated(400, 20, 4, 1.0, (), NUMBERS),
     "2000-rows": Simulated(2_000, 50, 8, 0.25),
     "2000-regression": Simulated(2_000, 30, 8, 0.5, (), NUMBERS),
     "24000-rows": Simulated(24_000, 12, 6, 0.5, metrics=("ber", "log_loss")),

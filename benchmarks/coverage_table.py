@@ -40,6 +40,7 @@ def judged(draw, metric):
         plain = independent(metric, loss, draw.target, draw.predictions, SamplingDesign(weights))
         return draw.estimate, plain, draw.truth, False
     pool = Pooled.of(draw.plan, draw.folds[metric.name][0], draw.target, draw.rows, metric)
+    pool = pool.beside(draw.finals[metric.name][0].__getitem__)
     design = SamplingDesign(pool.design.weights, copies=pool.design.copies)
     plain = independent(metric, pool.loss, pool.target, pool.predictions, design)
     warned = any(heavy_rows(pool))
@@ -108,6 +109,7 @@ def parse():
     parser.add_argument("--procedure", choices=["filter", "select"], default="filter")
     parser.add_argument("--method", default="auto")
     parser.add_argument("--effort", default="normal")
+    parser.add_argument("--models", help="for select")
     parser.add_argument("--draws", default="0:300", help="a range, as FIRST:END")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(

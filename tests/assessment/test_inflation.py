@@ -1,51 +1,55 @@
-"""How the width of an interval is shared between its ends."""
+"""How wide an interval is, and how its width is shared between the ends."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from fewest.assessment.inflation import OF_FOLDS, of_interval
+from fewest.assessment.inflation import UNKNOWN, excess_kurtosis, instability, of_interval
 from fewest.metrics import METRICS
-from fewest.stats.design import SamplingDesign
+
+RMSE, MSE = METRICS["rmse"], METRICS["mse"]
 
 
-def factors(errors, *, repeats=1, name="rmse"):
-    """Towards the better and the worse end."""
-    errors, metric = np.tile(errors, repeats), METRICS[name]
-    design = SamplingDesign(np.ones(len(errors)), copies=repeats, inflation=OF_FOLDS)
-    sample = np.zeros(len(errors)), errors, design.weights
-    return of_interval(metric, metric.loss(*sample), design, metric.influences(*sample))
-
-
-def typical(distribution, n_rows):
+def typical(distribution, n_rows=2000):
     return distribution.ppf((np.arange(n_rows) + 0.5) / n_rows)
 
 
-def test_normal_errors_do_not_lean():
-    assert factors(typical(stats.norm, 1000)) == (3, 2)
+def test_instability_is_the_variance_of_the_change_in_loss():
+    target, held_out, final = np.random.default_rng(0).normal(size=(3, 500))
+    own, other = (held_out - target) ** 2, (final - target) ** 2
+    found = instability(MSE, target, held_out, final, np.ones(500))
+    assert found == pytest.approx(np.var(own - other) / (2 * np.var(own)))
+    assert instability(MSE, target, held_out, held_out, np.ones(500)) == 0
+    assert instability(MSE, target, held_out, final * np.nan, np.ones(500)) == UNKNOWN
 
 
-def test_large_errors_in_many_rows_leave_the_better_end_the_width_of_folds():
-    assert factors(typical(stats.laplace, 5000)) == pytest.approx((2, 3))
+@pytest.mark.parametrize("name", ["ber", "auc", "f1"])
+def test_a_model_that_learns_its_rows_by_heart_gets_the_full_width(name):
+    random = np.random.default_rng(0)
+    target = random.integers(0, 2, 400)
+    held_out = np.where(random.random(400) < 0.2, 1 - target, target)
+    found = instability(METRICS[name], target, held_out, target, np.ones(400))
+    assert of_interval(METRICS[name], 10, found) == of_interval(METRICS[name], 10, UNKNOWN)
 
 
-def test_one_wild_row_takes_more_from_the_better_end():
-    assert factors(np.append(typical(stats.norm, 1000), 30)) == pytest.approx((4 / 3, 3))
+@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+def test_the_factors_grow_with_the_instability(metric):
+    factors = np.array([of_interval(metric, 10, each) for each in (0, 0.01, 0.1, UNKNOWN)])
+    assert factors[0].tolist() == [1.25, 1.25] and (np.diff(factors, axis=0) > 0).all()
+    assert (factors[:, 0] >= factors[:, 1]).all()
 
 
-def test_the_better_end_recovers_gradually_with_more_rows():
-    better = [factors(typical(stats.laplace, n_rows))[0] for n_rows in (100, 500, 1000, 5000)]
-    assert np.all(np.diff(better) > 0)
+def test_heavy_tails_move_width_to_the_worse_end():
+    normal, heavy = (
+        excess_kurtosis(typical(each), np.ones(2000)) for each in (stats.norm, stats.t(3))
+    )
+    assert of_interval(RMSE, 10, 0, normal) == (1.25, 1.25)
+    assert of_interval(RMSE, 10, 0, heavy) == pytest.approx((1, 4))
+    assert of_interval(RMSE, 10, UNKNOWN, heavy) == pytest.approx((2.5, 4))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_repeats_units_and_the_root_change_nothing(seed):
-    errors = np.random.default_rng(seed).laplace(size=600)
-    expected = pytest.approx(factors(errors))
-    assert factors(errors, repeats=3) == expected
-    assert factors(errors * 1e-60) == expected
-    assert factors(errors * 1e60, name="mse") == expected
-
-
-def test_a_perfect_fit_does_not_lean():
-    assert factors(np.zeros(50)) == (3, 2)
+@pytest.mark.parametrize("unit", [1e-120, 1, 1e120])
+def test_the_kurtosis_has_no_unit(unit):
+    errors = typical(stats.laplace)
+    assert excess_kurtosis(errors * unit, np.ones(2000)) == pytest.approx(stats.kurtosis(errors))
+    assert excess_kurtosis(errors * 0, np.ones(2000)) == 0

@@ -77,6 +77,7 @@ def summarise_best(
     return replace(
         found,
         estimate=estimate,
+        inflation=None,
         against_baseline=against,
         description=f"{scheme.description}, corrected for choosing among {len(pools)} candidates",
         n_fits=len(scheme) * len(pools),

@@ -9,7 +9,7 @@ from fewest.core.arrays import Ints
 from fewest.core.errors import Notice
 from fewest.core.rows import Rows
 from fewest.metrics import METRICS
-from fewest.stats.estimate import Difference
+from fewest.stats.estimate import Difference, Estimate
 
 _FEW = 10
 _FEW_PERIODS = 5
@@ -37,6 +37,22 @@ def against_guess(against: Difference) -> Iterator[Notice]:
             "Nothing shows that the model beats a guess made without any column "
             f"({against.metric} differs by {against.value:+.3g}, p = {against.p_value:.2g}).",
         )
+
+
+def seeming_conflict(estimate: Estimate, baseline: float, against: Difference) -> str | None:
+    """Why the verdict against the baseline is not what the interval suggests, if it is not."""
+    is_inside = estimate.low <= baseline <= estimate.high
+    if is_inside == (against.verdict == "unclear"):
+        return None
+    if is_inside:
+        return (
+            "The interval holds the baseline, but the comparison is made row by row, which "
+            "cancels the luck that both share."
+        )
+    return (
+        "The interval leaves out the baseline, but the comparison is stricter: it allows for "
+        "the luck of both, and of each fit."
+    )
 
 
 def heavy_rows(pool: Pooled, places: Ints | None = None) -> Iterator[Notice]:

@@ -98,12 +98,13 @@ class Runner:
         """One procedure's choice on all rows, unless it is ``known``, made beside its folds.
 
         A fold that the deadline prevented is None. The choice is made however late it is.
+        With time, the latest folds run first: they hold the rows that are most like the future.
         """
-        count = len(experiment.scheme)
+        count, step = len(experiment.scheme), 1 if experiment.data.rows.time is None else -1
         conclusion, *folds = run_tasks(
             perform,
             experiment,
-            [_CONCLUDE, *range(count)],
+            [_CONCLUDE, *range(count)[::step]],
             kind=[experiment.procedures[0].conclusion, *[FoldResult] * count],
             stage="Choosing and assessing",
             deadline=experiment.deadline,
@@ -111,7 +112,7 @@ class Runner:
             on_result=lambda position, result: position or on_conclusion(result),
             **vars(self),
         )
-        return conclusion or perform(experiment, _CONCLUDE), folds
+        return conclusion or perform(experiment, _CONCLUDE), folds[::step]
 
 
 @contextmanager

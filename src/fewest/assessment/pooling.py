@@ -1,6 +1,6 @@
 """The held-out predictions of all folds as one sample, with its loss and interval."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -21,6 +21,9 @@ from fewest.stats.holdout import defined_loss
 from fewest.stats.intervals import Intervals
 from fewest.stats.paired import difference_of, paired_error, two_sided
 
+FinalModel = Callable[[Ints], Array]
+"""What the model that was fitted on all rows predicts for some of those rows."""
+
 
 @dataclass(frozen=True)
 class Pooled:
@@ -32,6 +35,7 @@ class Pooled:
     target: Array
     raw: Array
     design: SamplingDesign
+    instability: float = inflation.UNKNOWN
 
     @classmethod
     def of(
@@ -54,8 +58,14 @@ class Pooled:
             if not counted.any():
                 raise InputError("All held-out rows have a weight of zero. Give them some weight.")
             tested, folds, raw = tested[counted], folds[counted], raw[counted]
-        design = SamplingDesign.of(rows, tested, np.array(scheme.repeats)[folds], scheme.inflation)
+        design = SamplingDesign.of(rows, tested, np.array(scheme.repeats)[folds])
         return cls(metric, tested, folds, target[tested], raw, design)
+
+    def beside(self, final: FinalModel) -> Self:
+        """The pool, once it knows how far the folds' models are from the final one."""
+        tested, places = np.unique(self.rows, return_inverse=True)
+        sample = self.target, self.raw, final(tested)[places], self.design.weights
+        return replace(self, instability=inflation.instability(self.metric, *sample))
 
     @cached_property
     def members(self) -> list[Ints]:
@@ -102,13 +112,19 @@ class Pooled:
     def influences(self) -> Floats:
         return self.metric.influences(self.target, self.predictions, self.design.weights)
 
+    @cached_property
+    def factors(self) -> tuple[float, float]:
+        """What multiplies the variance towards the better and the worse end of the interval."""
+        kurtosis = 0.0
+        if self.metric.is_squared_error:
+            kurtosis = inflation.excess_kurtosis(self.raw - self.target, self.design.weights)
+        return inflation.of_interval(self.metric, len(self.members), self.instability, kurtosis)
+
     def span(self, confidence: float) -> Span:
         sample = self.loss, self.metric, self.target, self.predictions
         (low, _), (_, high) = (
             Intervals(replace(self.design, inflation=factor), confidence).around(*sample)
-            for factor in inflation.of_interval(
-                self.metric, self.loss, self.design, self.influences
-            )
+            for factor in self.factors
         )
         return low, high
 
@@ -129,7 +145,7 @@ def compare_pools(
     gap = a.loss - b.loss
     if abs(gap) <= 1e-12 * max(a.loss, b.loss):
         gap = 0.0
-    factor = inflation.of_difference(a.metric, max(a.loss, b.loss), a.design)
+    factor = inflation.of_difference(a.metric, len(a.members))
     design = replace(a.design, inflation=factor)
     error = paired_error(a.metric, a.target, a.influences - b.influences, design)
     reach = a.design.quantile(confidence) * error

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from fewest.assessment.inflation import OF_FOLDS, OF_ONE_SPLIT
 from fewest.core.arrays import Ints
 from fewest.core.checks import check_count
 from fewest.core.effort import get_effort
@@ -50,11 +49,6 @@ class Scheme:
             repeats=tuple(self.repeats[index] for index in indices),
             description=f"{len(indices)} of the {len(self)} folds of {self.description}",
         )
-
-    @property
-    def inflation(self) -> float:
-        """By how much the variance exceeds that of a fixed model on as many independent rows."""
-        return OF_ONE_SPLIT if len(self) == 1 else OF_FOLDS
 
 
 NO_FOLDS = Scheme("none", Folds(0, ()), (), "none")

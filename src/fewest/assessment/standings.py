@@ -73,6 +73,7 @@ class Comparison:
             HtmlTable(estimates, ("Candidate", top.metric, interval)),
             HtmlTable(differences, ("First", "Second", "Difference", interval, "p", "Verdict")),
             self._correction_note(),
+            *{each.explanation for each in self.differences},
             notices=self.notices,
         )
 

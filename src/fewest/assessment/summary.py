@@ -1,15 +1,15 @@
 """From the results of the folds to an assessment: plain data that can be saved and shown."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewest.assessment.findings import findings
+from fewest.assessment.findings import findings, seeming_conflict
 from fewest.assessment.loop import Experiment
-from fewest.assessment.pooling import Pooled, compare_pools
+from fewest.assessment.pooling import FinalModel, Pooled, compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array
@@ -63,6 +63,8 @@ class Assessment:
     permutation : Permutation or None
         The permutation test, if one was asked for.
     notices : tuple of Notice
+    inflation : tuple of float or None
+        What multiplied the variance towards the better and the worse end of the interval.
     """
 
     estimate: Estimate
@@ -77,6 +79,7 @@ class Assessment:
     held_out: HeldOut | None = None
     permutation: Permutation | None = None
     notices: tuple[Notice, ...] = ()
+    inflation: tuple[float, float] | None = None
 
     def to_frame(self) -> "pl.DataFrame":
         """The estimate and the baseline, one row each."""
@@ -104,6 +107,8 @@ class Assessment:
     def _details(self) -> dict[str, str]:
         lines = {"From": self.description}
         lines["No columns"] = f"{self.baseline.metric} {self.baseline.value:.4g}"
+        if why := seeming_conflict(self.estimate, self.baseline.value, self.against_baseline):
+            lines["Against them"] = f"{self.against_baseline.verdict.capitalize()}. {why}"
         if self.selection_score is not None:
             lines["Selection score"] = f"{self.selection_score:.4g} (optimistic)"
         if self.frequencies:
@@ -121,16 +126,21 @@ def summarise(
     experiment: Experiment,
     fold_results: Sequence[FoldResult],
     *,
+    final: FinalModel | None = None,
+    kept: Collection[int] = (),
     places: Array | None = None,
     confidence: float = 0.95,
 ) -> Assessment:
     """Sum up one result for each split of the experiment.
 
+    With the ``final`` model, a stable procedure gets a narrower interval. The columns that had to
+    be ``kept`` were no choice, and do not count towards stability.
     ``places`` gives each row's position in the user's table, where some rows were left out.
     """
     scheme, data = experiment.scheme, experiment.data
     n_classes, rows, names = data.n_classes, data.rows, data.names
     pool = experiment.pooled(fold_results)
+    pool = pool if final is None else pool.beside(final)
     guess = experiment.pooled(baseline_folds(scheme, data, experiment.metric))
     against = compare_pools(pool, guess, ("the model", "a guess without columns"), confidence)
     selections = [result.selected for result in fold_results if result.selected is not None]
@@ -145,10 +155,11 @@ def summarise(
         n_fits=len(scheme),
         fold_values=_fold_values(pool, len(scheme), n_classes),
         frequencies=_frequencies(selections, names),
-        stability=_stability(selections, len(names)),
+        stability=_stability(selections, len(names), kept),
         selection_score=float(np.mean(scores)) if scores else None,
         held_out=_held_out(scheme, fold_results, data.target),
         notices=tuple(dict.fromkeys(notices)),
+        inflation=pool.factors,
     )
 
 
@@ -157,7 +168,7 @@ def _baseline_estimate(guess: Pooled, method: str, confidence: float) -> Estimat
         # Chance is known exactly for these, whatever the rows.
         span = guess.loss, guess.loss
         return Estimate.from_loss(guess.metric, guess.loss, span, method, confidence)
-    return guess.estimate(method, confidence)
+    return replace(guess, instability=0.0).estimate(method, confidence)
 
 
 def _fold_values(pool: Pooled, n_folds: int, n_classes: int) -> tuple[float | None, ...]:
@@ -173,7 +184,10 @@ def _frequencies(selections: list[tuple[int, ...]], names: Sequence[str]) -> dic
     return {str(names[column]): count / len(selections) for column, count in counts.most_common()}
 
 
-def _stability(selections: list[tuple[int, ...]], n_columns: int) -> float | None:
+def _stability(made: list[tuple[int, ...]], n_columns: int, kept: Collection[int]) -> float | None:
+    free = np.delete(np.arange(n_columns), list(kept))
+    selections = [np.searchsorted(free, np.setdiff1d(each, list(kept))).tolist() for each in made]
+    n_columns = len(free)
     if len(selections) < 2 or sum(map(len, selections)) in (0, len(selections) * n_columns):
         return None
     return stability(selections, n_columns).index

@@ -32,9 +32,7 @@ class SamplingDesign:
     """Degrees of freedom of the variance."""
 
     @classmethod
-    def of(
-        cls, rows: Rows, tested: Ints, repeats: Ints | None = None, inflation: float = 1.0
-    ) -> Self:
+    def of(cls, rows: Rows, tested: Ints, repeats: Ints | None = None) -> Self:
         """The design of predictions for the rows ``tested``, each made in one of ``repeats``."""
         part, distinct = rows.take(tested), len(np.unique(tested))
         groups = None if part.groups is None else np.unique(part.groups, return_inverse=True)[1]
@@ -52,8 +50,7 @@ class SamplingDesign:
             _apart(groups, repeats),
             _apart(periods, repeats),
             len(tested) / distinct,
-            inflation,
-            freedom,
+            freedom=freedom,
         )
 
     def among(self, chosen: Bools) -> Self:

@@ -69,6 +69,17 @@ class Difference:
         return (
             f"{self.first} {claim} {self.second}: {self.metric} differs by {self.value:+.4g} "
             f"({_range(self.low, self.high, self.confidence)}, p = {self.p_value:.2g})"
+            + ("" if self.explanation is None else f". {self.explanation}")
+        )
+
+    @property
+    def explanation(self) -> str | None:
+        """Why the verdict is not what the interval suggests, if it is not."""
+        if (self.low <= 0 <= self.high) == (self.verdict == "unclear"):
+            return None
+        return (
+            "The verdict follows the p-value, which allows for few rows or many comparisons "
+            "where the interval does not."
         )
 
 
