@@ -1,6 +1,7 @@
 """A finished run, judged on rows that it has never seen."""
 
 from dataclasses import dataclass
+from math import hypot
 from typing import Any
 
 from fewest.api.documents import document, take
@@ -47,8 +48,16 @@ def evaluation_lines(found: Evaluation) -> dict[str, str]:
     if (expected := found.expected) is not None:
         gap = found.value - expected.value
         side = "worse" if (gap < 0 if metric.gain else gap > 0) else "better"
-        place = "inside" if expected.low <= found.value <= expected.high else "outside"
+        place = "inside" if _agree(found, expected) else "outside"
         lines["Expected"] = f"{figure(expected.value, metric)} ({interval(expected, metric)})"
         amount = figure(abs(gap), metric).replace("%", " points")
-        lines["Miss"] = f"{amount} {side} than expected, {place} the expected interval"
+        lines["Miss"] = (
+            f"{amount} {side} than expected, {place} the range of chance for both figures"
+        )
     return lines
+
+
+def _agree(a: Estimate, b: Estimate) -> bool:
+    """Both are uncertain, so their reaches towards each other add in squares (Zou and Donner)."""
+    lower, upper = sorted((a, b), key=lambda each: each.value)
+    return upper.value - lower.value <= hypot(lower.high - lower.value, upper.value - upper.low)

@@ -1,7 +1,10 @@
 """From the outer folds' results to the honest estimate, or to the reason that there is none."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from fewest.api.setup import Selection
 from fewest.assessment.loop import Experiment
@@ -9,10 +12,14 @@ from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.summary import summarise
 from fewest.auto.bbc import Corrected
-from fewest.auto.procedure import ALL_COLUMNS, CHOSEN, Conclusion
+from fewest.auto.predictor import Predictor
+from fewest.auto.procedure import ALL_COLUMNS, CHOSEN, KEPT_ALONE, Conclusion
+from fewest.core.arrays import Array, Ints
 from fewest.core.errors import InputError, Notice
 from fewest.metrics import Metric
-from fewest.record import Evidence
+from fewest.ranking.marks import LEVEL, standing_out
+from fewest.ranking.sample import Sample
+from fewest.record import Evidence, Marks
 from fewest.stats.estimate import Difference
 
 _MOST_FREQUENCIES = 100
@@ -23,6 +30,7 @@ Gathered = tuple[Evidence | None, list[Notice]]
 def gather_evidence(
     run: Selection,
     conclusion: Conclusion,
+    predictor: Predictor,
     folds: Sequence[FoldResult | None],
     features: Sequence[str],
 ) -> Gathered:
@@ -34,8 +42,23 @@ def gather_evidence(
         return _from_one_pass(conclusion.corrected, run.config.metric)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if len(finished) < len(run.experiment.scheme):
-        return _from_some_folds(run, finished, features)
-    return _from_folds(run, list(finished.values()), features)
+        return _from_some_folds(run, predictor, finished, features)
+    return _from_folds(run, predictor, list(finished.values()), features)
+
+
+def mark_columns(run: Selection, predictor: Predictor) -> Marks | None:
+    """No test here allows for rows that follow one another in time."""
+    chosen, kept = predictor.columns, _kept_columns(run)
+    if run.data.rows.time is not None or np.isin(chosen, kept).all():
+        return None
+    marked = standing_out(Sample.of(run.data), chosen, kept, seed=run.config.seed)
+    return Marks(tuple(run.data.names[at] for at in chosen[np.isin(chosen, marked)]), LEVEL)
+
+
+def _kept_columns(run: Selection) -> Ints:
+    constraints = run.config.constraints
+    columns = [column for unit in constraints.space.kept for column in constraints.units[unit]]
+    return np.array(columns, dtype=np.intp)
 
 
 def seen_from(companion: str, fold: FoldResult | None) -> FoldResult | None:
@@ -64,26 +87,41 @@ def _from_one_pass(corrected: Corrected, metric: Metric) -> Gathered:
 
 
 def _from_some_folds(
-    run: Selection, finished: dict[int, FoldResult], features: Sequence[str]
+    run: Selection, predictor: Predictor, finished: dict[int, FoldResult], features: Sequence[str]
 ) -> Gathered:
+    scheme, is_timed = run.experiment.scheme, run.data.rows.time is not None
+    if is_timed:
+        # Older periods say less of the future, so none counts unless all later ones do.
+        missed = max(set(range(len(scheme))) - set(finished))
+        finished = {at: fold for at, fold in finished.items() if at > missed}
     if not finished:
-        return _withheld("no outer fold finished")
-    scheme = run.experiment.scheme
+        return _withheld(
+            "the latest period was not tested" if is_timed else "no outer fold finished"
+        )
     part = replace(run, experiment=replace(run.experiment, scheme=scheme.part(list(finished))))
     try:
-        evidence, notices = _from_folds(part, list(finished.values()), features)
+        evidence, notices = _from_folds(part, predictor, list(finished.values()), features)
     except InputError:
         return _withheld("too few outer folds finished")
+    tested = "the rows that those folds held out"
+    if is_timed:
+        tested = f"the latest {len(part.experiment.scheme.folds.held_out):,} rows only"
     message = (
         f"The time limit ended the assessment after {len(finished)} of {len(scheme)} outer folds. "
-        "The estimate describes the same procedure, on the rows that those folds held out."
+        f"The estimate describes the same procedure, on {tested}."
     )
     return evidence, [Notice("assessment-cut-short", message), *notices]
 
 
-def _from_folds(run: Selection, folds: list[FoldResult], features: Sequence[str]) -> Gathered:
-    data, experiment = run.data, run.experiment
-    found = summarise(experiment, folds, places=run.study.labelled)
+def _from_folds(
+    run: Selection, predictor: Predictor, folds: list[FoldResult], features: Sequence[str]
+) -> Gathered:
+    data, experiment, kept = run.data, run.experiment, _kept_columns(run)
+
+    def final(rows: Ints) -> Array:
+        return predictor.predictions(data.X[:, predictor.columns][rows], experiment.metric.needs)
+
+    found = summarise(experiment, folds, final=final, kept=kept.tolist(), places=run.study.labelled)
     assert found.held_out is not None
     has_all = len(features) == len(data.names)
     evidence = Evidence(
@@ -96,6 +134,9 @@ def _from_folds(run: Selection, folds: list[FoldResult], features: Sequence[str]
         stability=found.stability,
         held_out=data.response.summarise(found.held_out, data.rows.weights),
         against_chosen=_against(CHOSEN, experiment, folds, "this size"),
+        against_kept=_against(KEPT_ALONE, experiment, folds),
+        all_columns_models=_models(ALL_COLUMNS, folds),
+        inflation=found.inflation,
     )
     return evidence, list(found.notices)
 
@@ -103,6 +144,13 @@ def _from_folds(run: Selection, folds: list[FoldResult], features: Sequence[str]
 def _worth_keeping(frequencies: dict[str, float], features: Sequence[str]) -> dict[str, float]:
     commonest = dict(list(frequencies.items())[:_MOST_FREQUENCIES])
     return commonest | {name: frequencies.get(name, 0.0) for name in features}
+
+
+def _models(companion: str, folds: list[FoldResult]) -> tuple[str, ...]:
+    counts = Counter(
+        fold.companions[companion].model for fold in folds if companion in fold.companions
+    )
+    return tuple(title for title, _ in counts.most_common() if title)
 
 
 def _against(

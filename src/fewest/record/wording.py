@@ -1,11 +1,14 @@
 """A record in words, shared by the terminal, notebooks and the report."""
 
+from collections.abc import Sequence
 from math import floor, isfinite, log10
 
 from fewest.assessment.diagnosis.verdicts import verdict
+from fewest.assessment.findings import seeming_conflict
+from fewest.core.effort import get_effort
 from fewest.core.errors import counted
 from fewest.metrics import Metric
-from fewest.record.run import Record
+from fewest.record.run import Evidence, Record
 from fewest.stats.estimate import Difference, Estimate
 
 
@@ -31,25 +34,58 @@ def interval(estimate: Estimate, metric: Metric) -> str:
 
 
 def comparison(record: Record) -> str | None:
-    """How the chosen columns stand against none, and against all."""
-    evidence = record.evidence
-    if evidence is None or evidence.against_baseline is None:
+    """How the chosen columns stand against none, the kept ones and all, or that it is untested."""
+    if (evidence := record.evidence) is None:
         return None
-    claims = [_claim(evidence.against_baseline, "no columns", record.metric)]
-    if evidence.against_all_columns is not None:
+    rivals = _rivals(record, evidence)
+    claims = [_claim(each, rival, record.metric) for rival, each in rivals.items() if each]
+    sentences = [f"Choosing columns this way {', and '.join(claims)}."] if claims else []
+    if against := evidence.against_baseline:
+        sentences += filter(None, [seeming_conflict(evidence.estimate, evidence.baseline, against)])
+    if untested := [rival for rival, each in rivals.items() if each is None]:
+        sentences.append(f"It was not tested against {', or against '.join(untested)}.")
+    return " ".join(sentences) if claims else sentences[0].replace("It", "The choice", 1)
+
+
+def _rivals(record: Record, evidence: Evidence) -> dict[str, Difference | None]:
+    rivals = {"no columns": evidence.against_baseline}
+    if "keep" in record.provenance.options:
+        rivals["the kept columns alone"] = evidence.against_kept
+    if len(record.features) < record.data.n_columns:
         everything = f"all {counted(record.data.n_columns, 'column')}"
-        claims.append(_claim(evidence.against_all_columns, everything, record.metric))
-    return f"Choosing columns this way {', and '.join(claims)}."
+        if evidence.against_all_columns is not None:
+            models = " or ".join(evidence.all_columns_models) or "the best model that was tried"
+            everything = f"{models} on {everything}"
+        rivals[everything] = evidence.against_all_columns
+    return rivals
+
+
+def marks(record: Record, most: int = 20) -> str | None:
+    """Which of the chosen columns stand out from chance."""
+    if record.marks is None:
+        return None
+    names, rate = record.marks.features, f"false discovery rate {record.marks.level:.0%}"
+    if not names:
+        return f"none, by a test of linear effects ({rate})"
+    which = "all" if len(names) == len(record.features) else _first(names, most)
+    return f"{which} ({rate})"
+
+
+def _first(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def signed(change: float, metric: Metric) -> str:
+    """A change in the metric; of a percentage, in points."""
+    if metric.unit == "percent":
+        return f"{100 * change:+.1f}"
+    return f"{'-' if change < 0 else '+'}{figure(abs(change), metric)}"
 
 
 def _claim(difference: Difference, rival: str, metric: Metric) -> str:
-    def signed(value: float) -> str:
-        if metric.unit == "percent":
-            return f"{100 * value:+.1f}"
-        return f"{'-' if value < 0 else '+'}{figure(abs(value), metric)}"
-
     unit = " points" if metric.unit == "percent" else ""
-    span = f"{signed(difference.low)} to {signed(difference.high)}{unit}"
+    span = f"{signed(difference.low, metric)} to {signed(difference.high, metric)}{unit}"
     if difference.low == difference.high == 0:
         return f"does the same as {rival}"
     if difference.verdict == "unclear":
@@ -72,18 +108,25 @@ def rows_to_halve(record: Record) -> str:
     groups = record.data.n_groups
     count, noun = (record.data.n_rows, "row") if groups is None else (groups, "group")
     more = int(float(f"{3 * count:.2g}"))
-    return f"about {counted(more, f'more {noun}')}, for four times as many in all"
+    advice = f"about {counted(more, f'more {noun}')}, for four times as many in all"
+    options = record.provenance.options
+    effort = get_effort(options.get("effort", "normal").strip("'"))
+    is_nested = record.evidence is not None and record.evidence.estimate.method == "nested"
+    if is_nested and "assess" not in options and 4 * record.data.n_rows >= effort.hold_out_from:
+        return f"{advice}, and ask for --assess nested, since a hold-out would test only a quarter"
+    return advice
 
 
 def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
     """The one-screen answer, as headings and their text."""
     metric, evidence, features = record.metric, record.evidence, record.features
-    more = f" and {len(features) - most:,} more" if len(features) > most else ""
     lines = {
         "Columns": f"{len(features):,} of {record.data.n_columns:,}"
-        + (f": {', '.join(features[:most])}{more}" if features else ", since none helped"),
+        + (f": {_first(features, most)}" if features else ", since none helped"),
         "Model": str(record.model) + (f" on {record.model.preparation}" if features else ""),
     }
+    if marked := marks(record, most):
+        lines["Stand out"] = marked
     if record.search.cost is not None:
         lines["Cost"] = f"{record.search.cost:,.10g}"
     if evidence is None:
@@ -92,6 +135,8 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
     lines["On new rows"] = (
         f"{metric.title} {figure(estimate.value, metric)} ({interval(estimate, metric)})"
     )
+    if not features:
+        lines["On new rows"] += ", for this way of choosing, and not for the constant guess"
     lines["Baseline"] = f"{figure(evidence.baseline, metric)} with no columns"
     lines["Method"] = evidence.description
     if sentence := comparison(record):

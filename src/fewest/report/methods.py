@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import counted
-from fewest.record import Record
+from fewest.record import Evidence, Record
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
@@ -16,6 +16,14 @@ _SIZE_RULES = {
     "best": "The candidate with the lowest loss was chosen, near ties going to the simpler model.",
     "lean": "The leading pipeline was then cut to its smallest subset within one standard error of "
     "its score.",
+}
+_INTERVALS = {
+    "binomial": "Wilson's interval",
+    "per_class": "a combination of Wilson's intervals for each class",
+    "f1": "a Wilson-type interval",
+    "pairs": "a Wilson-type interval",
+    "rate": "a Wilson-type interval",
+    "log": "a normal interval for the logarithm of the loss",
 }
 _TUNINGS = {
     "joint": "together with the number of columns",
@@ -102,6 +110,13 @@ def _outcome(record: Record) -> Iterator[str]:
     if was_refined(record):
         yield "It was fitted with more and smaller steps than in the comparison."
     yield f"It used {'every column' if count == record.data.n_columns else columns}."
+    if record.marks is not None:
+        count, level = len(record.marks.features), record.marks.level
+        yield (
+            f"Of its columns, {count:,} stood out from chance at a false discovery rate of "
+            f"{level:.0%} (F tests of what each adds to any required and stronger columns, by "
+            "permutation where needed, with Benjamini and Hochberg's rule over all candidates)."
+        )
     if uses_suspect(record):
         yield "At least one of its columns was flagged as a possible leak of the target."
 
@@ -119,6 +134,7 @@ def _assessment(record: Record) -> Iterator[str]:
         f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "
         "with no columns."
     )
+    yield from _interval(record, evidence)
     if sentence := comparison(record):
         yield sentence
     if evidence.stability is not None:
@@ -126,6 +142,30 @@ def _assessment(record: Record) -> Iterator[str]:
             f"The stability of the selection across outer folds was {evidence.stability:.2f} "
             "(the index of Nogueira, Sechidis and Brown)."
         )
+
+
+def _interval(record: Record, evidence: Evidence) -> Iterator[str]:
+    data, kind = record.data, _INTERVALS.get(record.metric.interval, "a large-sample interval")
+    clusters = ["group"] * (data.n_groups is not None) + ["period"] * data.is_timed
+    source = "the held-out predictions" + (
+        f", clustered by {_series(clusters)}" if clusters else ""
+    )
+    if is_one_pass(record):
+        yield (
+            f"The interval spans the percentiles of that bootstrap and {kind} from the winner's "
+            "held-out predictions, with an inflated variance."
+        )
+        return
+    factors = "inflated"
+    if evidence.inflation is not None:
+        better, worse = evidence.inflation
+        factors = (
+            f"multiplied by {better:.2f} towards the better end and {worse:.2f} towards the worse"
+        )
+    yield (
+        f"The interval is {kind} from {source}, with the variance {factors}, by a rule that was "
+        "set by simulation, because the final model is not among those that were tested."
+    )
 
 
 def _smooth_loss(record: Record) -> str:
