@@ -33,7 +33,9 @@ def selection_document(record: "Record") -> Document:
         baseline=evidence and evidence.baseline,
         against_baseline=evidence and evidence.against_baseline,
         against_all_columns=evidence and evidence.against_all_columns,
+        against_kept=evidence and evidence.against_kept,
         conclusion=comparison(record),
+        standing_out=record.marks,
         stability=evidence and evidence.stability,
         **take(record.search, "cost", "leanest", "curve"),
         sizes=[
@@ -61,6 +63,7 @@ def ranking_document(table: "RankTable") -> Document:
         features=table.chosen,
         **take(table, "ranker", "correction", "level"),
         probes=table.n_probes,
+        adjusted_for=table.adjusted_for,
         ranking=table.columns,
         warnings=table.notices,
     )

@@ -8,7 +8,7 @@ from platform import python_version
 
 import numpy as np
 
-from fewest.api.evidence import gather_evidence, seen_from
+from fewest.api.evidence import gather_evidence, mark_columns, seen_from
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
@@ -44,7 +44,8 @@ def make_record(
         own = replace(final, choice=choice, search=search, score_without_suspects=None)
         judged = [seen_from(at_most(size), fold) for fold in folds]
         sizes.append(replace(_record(run, own, predictors[size], judged, command), size=size))
-    return replace(_record(run, final, predictors[None], folds, command), sizes=tuple(sizes))
+    record = _record(run, final, predictors[None], folds, command)
+    return replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
 
 
 def _record(
@@ -56,7 +57,7 @@ def _record(
 ) -> Record:
     config = run.config
     features = column_names(config.constraints, final.choice.units)
-    evidence, from_assessment = gather_evidence(run, final, folds, features)
+    evidence, from_assessment = gather_evidence(run, final, predictor, folds, features)
     from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
     spelled = run.options.spelled()
     return Record(

@@ -17,6 +17,7 @@ def feature_frame(record: Record) -> pl.DataFrame:
             name,
             frequencies.get(name),
             *((each.score_without, each.stand_ins) if (each := known.get(name)) else (None, None)),
+            None if record.marks is None else name in record.marks.features,
         )
         for name in record.features
     ]
@@ -25,6 +26,7 @@ def feature_frame(record: Record) -> pl.DataFrame:
         "frequency": pl.Float64(),
         "score_without": pl.Float64(),
         "stand_ins": pl.List(pl.String),
+        "stands_out": pl.Boolean(),
     }
     return pl.DataFrame(rows, schema=schema, orient="row")
 

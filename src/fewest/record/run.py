@@ -40,6 +40,20 @@ class Evidence:
     held_out: HeldOutSummary | None = None
     against_chosen: Difference | None = None
     """For a point of the curve."""
+    against_kept: Difference | None = None
+    """Against the columns that had to be kept, alone: what the chosen ones add."""
+    all_columns_models: tuple[str, ...] = ()
+    """The kinds of model to which the folds gave all columns, commonest first."""
+    inflation: tuple[float, float] | None = None
+    """What multiplied the variance towards the better and the worse end of the interval."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The chosen columns that stand out from chance, at the false discovery rate ``level``."""
+
+    features: tuple[str, ...]
+    level: float
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,8 @@ class Record:
     """The curve: a record of the best model at each size, smallest first."""
     size: int | None = None
     """For a point of the curve, the most units that it could use."""
+    marks: Marks | None = None
+    """None where no column was tested."""
 
     def at(self, size: int) -> "Record":
         """The largest point of the curve that is within ``size``."""
