@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import inspect
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fewest.cli.flag_groups import flag_group
+from fewest.cli.flag_groups import Command, flag_group
 from fewest.core.errors import InputError
 
 
@@ -23,7 +24,14 @@ Run = Annotated[str, typer.Argument(help="The folder of a saved run.", metavar="
 Target = Annotated[
     str | None, option(TARGET, "The column to predict: a name, a position, or last.", metavar="COL")
 ]
-Labels = Annotated[str | None, option(TARGET, "A file with one true value a row.", metavar="FILE")]
+Labels = Annotated[
+    list[str] | None,
+    option(
+        TARGET,
+        "A file of true values, covariates or groups, joined by identifier. May be repeated.",
+        metavar="FILE",
+    ),
+]
 Task = Annotated[
     str | None,
     option(TARGET, "classification or regression. Default: told from the target.", metavar="TASK"),
@@ -64,7 +72,8 @@ READING_FLAGS: dict[str, Any] = {
         str | None,
         option(
             FILES,
-            "csv, excel, parquet, arff, libsvm, pairs, indices, npy, npz or mat.",
+            "csv, excel, parquet, arff, libsvm, pairs, indices, npy, npz, mat, geo, stata, spss, "
+            "sas or anndata.",
             metavar="NAME",
         ),
     ],
@@ -88,6 +97,14 @@ READING_FLAGS: dict[str, Any] = {
             "--features-in-rows/--samples-in-rows",
         ),
     ],
+    "samples": Annotated[
+        list[str] | None,
+        option(FILES, "With features in rows, the columns that are samples.", metavar="PATTERN"),
+    ],
+    "id": Annotated[
+        str | None,
+        option(FILES, "The identifier on which --labels is joined, or none.", metavar="COL"),
+    ],
     "missing": Annotated[
         list[str] | None, option(FILES, "A spelling of a missing value.", metavar="TEXT")
     ],
@@ -101,10 +118,15 @@ READING_FLAGS: dict[str, Any] = {
 def reading_options(**flags: Any) -> dict[str, Any]:
     """Those of the flags for reading that were used, as keywords."""
     flags["types"] = pairs(listed(flags["types"]), "--types", "zip=category") or None
+    flags["samples"] = listed(flags["samples"])
     return {name: each for name, each in flags.items() if each not in (None, [])}
 
 
-reads_a_table = flag_group("reading", READING_FLAGS, reading_options)
+def reads_a_table(command: Command) -> Command:
+    """Give a command the flags for reading that it does not declare, as ``reading``."""
+    own = inspect.signature(command).parameters
+    flags = {name: kind for name, kind in READING_FLAGS.items() if name not in own}
+    return flag_group("reading", flags, reading_options)(command)
 
 
 def listed(values: Sequence[str] | None) -> list[str] | None:
@@ -124,9 +146,11 @@ def pairs(items: Sequence[str] | None, flag: str, example: str) -> dict[str, str
     return found
 
 
-def refuse_to_replace(out: str | None, *inputs: str | Path | None) -> None:
-    if out is None or not (target := Path(out).expanduser()).is_file():
+def refuse_to_replace(out: str | None, *inputs: str | Path | list[str] | None) -> None:
+    from fewest.core.files import expanded
+
+    if out is None or not (target := expanded(out)).is_file():
         return
-    paths = (Path(each).expanduser() for each in inputs if each is not None)
-    if any(path.exists() and target.samefile(path) for path in paths):
+    names = (name for each in inputs for name in (each if isinstance(each, list) else [each]))
+    if any(path.exists() and target.samefile(path) for path in map(expanded, filter(None, names))):
         raise InputError(f"--out {out} would replace an input. Choose another name.")

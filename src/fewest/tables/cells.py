@@ -34,6 +34,18 @@ class FrameCells:
         column = self.column(position)
         return self.original(position) if self.original and column.dtype.is_numeric() else column
 
+    def take(self, rows: pl.Series) -> "FrameCells":
+        """These rows. A null gives an empty one."""
+        frame = self.frame.select(pl.all().gather(rows))
+        return FrameCells(frame, lambda position: self.text(position).gather(rows))
+
+    def beside(self, other: "Cells", position: int) -> "FrameCells":
+        """These cells, and after them a column of ``other``."""
+        width = self.shape[1]
+        name = "_" * (1 + max(map(len, self.frame.columns)))
+        frame = self.frame.hstack([other.column(position).rename(name)])
+        return FrameCells(frame, lambda at: self.text(at) if at < width else other.text(position))
+
     def gather(self, positions: Ints, rows: Ints | None, parsed: Mapping[int, Matrix]) -> Matrix:
         n_rows = self.shape[0] if rows is None else len(rows)
         matrix = np.empty((n_rows, len(positions)), order="F")
@@ -70,6 +82,25 @@ class MatrixCells:
     def text(self, position: int) -> pl.Series:
         return self.column(position)
 
+    def take(self, rows: pl.Series) -> FrameCells:
+        """These rows. A null gives an empty one."""
+        columns = {str(at): self.column(at) for at in range(self.shape[1])}
+        return FrameCells(pl.DataFrame(columns)).take(rows)
+
+    def beside(self, other: "Cells", position: int) -> "MatrixCells":
+        """These cells, and after them a column of ``other``."""
+        column, levels = other.column(position), dict(self.levels)
+        if not column.dtype.is_numeric():
+            text = column.cast(pl.String)
+            levels[self.shape[1]] = text.drop_nulls().unique().sort().to_list()
+            column = text.rank("dense") - 1
+        values = column.cast(pl.Float64).to_numpy()[:, None]
+        if sparse.issparse(self.matrix):
+            return MatrixCells(
+                sparse.hstack([self.matrix, sparse.csr_array(values)], "csr"), levels
+            )
+        return MatrixCells(np.hstack([self.matrix, values]), levels)
+
     def gather(self, positions: Ints, rows: Ints | None, parsed: Mapping[int, Matrix]) -> Matrix:
         matrix = self._take(positions, rows)
         if matrix.dtype not in (np.float32, np.float64) or parsed:
@@ -90,6 +121,9 @@ class MatrixCells:
         if sparse.issparse(matrix):
             return (matrix if rows is None else matrix[rows])[:, positions]
         return matrix.take(positions, axis=1) if rows is None else matrix[np.ix_(rows, positions)]
+
+
+Cells = FrameCells | MatrixCells
 
 
 def _with_columns(matrix: Matrix, indices: Ints, columns: Matrix) -> Matrix:

@@ -4,14 +4,20 @@ import codecs
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
+from fewest.core.columns import listed
 from fewest.core.errors import InputError, unknown
 
-FORMATS = ("csv", "excel", "parquet", "arff", "libsvm", "pairs", "indices", "npy", "npz", "mat")
+FORMATS = (
+    *("csv", "excel", "parquet", "arff", "libsvm", "pairs", "indices", "npy", "npz", "mat"),
+    *("geo", "stata", "spss", "sas", "anndata"),
+)
 SPARSE_FORMATS = ("libsvm", "pairs", "indices")
 TYPES = ("number", "category", "date")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+BY_ORDER = "none"
+"""The ``id`` that pairs two tables row by row, whatever identifiers they hold."""
 
 _SPELLED_OUT = {
     "comma": ",",
@@ -23,10 +29,11 @@ _SPELLED_OUT = {
     "whitespace": " ",
     "pipe": "|",
 }
-_EXPECTED: dict[str, tuple[type, object]] = {
+_EXPECTED: dict[str, tuple[Any, object]] = {
     "skip_rows": (Integral, 2),
     "delimiter": (str, ";"),
     "encoding": (str, "utf-8"),
+    "id": (str | Integral, "sample"),
     "types": (Mapping, {"zip": "category"}),
 }
 
@@ -39,9 +46,11 @@ class ReadOptions:
     ----------
     format : str, optional
         ``csv`` (any delimited text), ``excel``, ``parquet``, ``arff``, ``libsvm``, ``pairs``
-        (``index:value`` without labels), ``indices``, ``npy``, ``npz`` or ``mat``.
+        (``index:value`` without labels), ``indices``, ``npy``, ``npz``, ``mat``, ``geo``,
+        ``stata``, ``spss``, ``sas`` or ``anndata``.
     sheet : str or int, optional
-        The sheet of a workbook, by name or counted from 1, or the array in a .npz or .mat file.
+        The sheet of a workbook, by name or counted from 1, the array in a .npz or .mat file, or
+        a layer of AnnData.
     header : bool, optional
         Whether the first row names the columns.
     skip_rows : int, optional
@@ -61,6 +70,11 @@ class ReadOptions:
     types : dict
         ``number``, ``category`` or ``date`` by column name or pattern. The audit never sets aside
         a column whose type is given.
+    id : str, optional
+        The column that identifies the rows, on which ``labels`` are joined. It is never a
+        candidate. ``"none"`` pairs the rows by their order.
+    samples : str or tuple of str
+        Names or patterns of the file's columns that are samples. It implies ``features_in_rows``.
 
     Examples
     --------
@@ -79,6 +93,8 @@ class ReadOptions:
     features_in_rows: bool | None = None
     missing: tuple[str, ...] = ()
     types: dict[str, str] = field(default_factory=dict)
+    id: str | None = None
+    samples: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, (kind, example) in _EXPECTED.items():
@@ -90,7 +106,11 @@ class ReadOptions:
             "types": {str(name): kind for name, kind in (self.types or {}).items()},
             "delimiter": _SPELLED_OUT.get(self.delimiter or "", self.delimiter),
             "decimal": _SPELLED_OUT.get(self.decimal or "", self.decimal),
+            "id": None if self.id is None else str(self.id),
+            "samples": tuple(map(str, listed(self.samples))),
         }
+        if tidied["samples"] and self.features_in_rows is None:
+            tidied["features_in_rows"] = True
         for name, value in tidied.items():
             object.__setattr__(self, name, value)
         self._check()
@@ -101,6 +121,8 @@ class ReadOptions:
         _check_choice("date order", self.date_order, DATE_ORDERS)
         for kind in self.types.values():
             _check_choice("column type", kind, TYPES)
+        if self.samples and not self.features_in_rows:
+            raise InputError("--samples names columns, but --samples-in-rows is set. Choose one.")
         mark = self.delimiter
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
             raise InputError(f"The delimiter is {mark!r}. Use one ASCII character, or 'tab'.")
@@ -128,6 +150,8 @@ class TrainingFormat:
     first_index: int = 1
     levels: frozenset[str] = frozenset()
     """The levels of its categories, which are data however much they look like a footnote."""
+    annotations: frozenset[str] = frozenset()
+    """With features in rows, the file's columns that were not samples."""
 
 
 def _check_choice(kind: str, value: str | None, choices: Collection[str]) -> None:

@@ -37,7 +37,8 @@ def read_target(
             raise InputError("--label-map renames classes, but the target is a number. Drop it.")
         values = column.read(target.type)
         return np.where(np.isinf(values), np.nan, values)
-    text = column.text if column.cells.dtype == pl.String else as_text(column.cells)
+    is_spelled = column.cells.dtype == pl.String or isinstance(target.classes[0], str)
+    text = column.text if is_spelled else as_text(column.cells)
     labels = text.drop_nulls().unique(maintain_order=True).to_list()
     renamed = {fold(str(old)): str(new) for old, new in (label_map or {}).items()}
     codes = {

@@ -8,16 +8,18 @@ from typing import Any
 
 import polars as pl
 
-from fewest.core.errors import InputError, counted
+from fewest.core.errors import InputError, Notice, counted
 from fewest.tables.options import ReadOptions, TrainingFormat
-from fewest.tables.readers import binary
+from fewest.tables.readers import binary, packages
 from fewest.tables.readers.arff import is_arff, read_arff
 from fewest.tables.readers.delimited import read_delimited
 from fewest.tables.readers.dialect import DELIMITERS, head_of
 from fewest.tables.readers.excel import read_excel
 from fewest.tables.readers.files import File, open_file, to_utf8
-from fewest.tables.readers.memory import read_memory, transposed
+from fewest.tables.readers.geo import is_geo, read_geo
+from fewest.tables.readers.memory import read_memory
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
+from fewest.tables.readers.transposing import transposed
 from fewest.tables.table import Table
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {
@@ -26,14 +28,21 @@ _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "npy": binary.read_npy,
     "npz": binary.read_npz,
     "mat": binary.read_mat,
+    "stata": packages.read_stata,
+    "spss": packages.read_spss,
+    "sas": packages.read_sas,
+    "anndata": packages.read_anndata,
 }
 _SIGNATURES = {
-    b"PAR1\x15": "parquet",
-    b"\x93NUMPY": "npy",
-    b"MATLAB 5": "mat",
-    b"MATLAB 7": "mat",
-    b"\xd0\xcf\x11\xe0": "excel",
-    b"PK\x03\x04": "excel",
+    "parquet": rb"PAR1\x15",
+    "npy": rb"\x93NUMPY",
+    "mat": rb"MATLAB [57]",
+    "npz": rb"PK\x03\x04.{0,292}\.npy",
+    "excel": rb"\xd0\xcf\x11\xe0|PK\x03\x04",
+    "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "spss": rb"\$FL[23]@",
+    "sas": rb"HEADER RECORD\*{7}LIB|\x00{12}\xc2\xea\x81\x60",
+    "anndata": rb"\x89HDF\r\n",
 }
 _JSON = re.compile(rb'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 _TITLES = {
@@ -47,6 +56,11 @@ _TITLES = {
     "npz": "a NumPy archive",
     "mat": "a MATLAB file",
     "csv": "text",
+    "geo": "a GEO file",
+    "stata": "a Stata file",
+    "spss": "an SPSS file",
+    "sas": "a SAS file",
+    "anndata": "AnnData, the one kind of HDF5 that is read",
 }
 
 
@@ -68,19 +82,27 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
     return read_after(None, source, options or ReadOptions())
 
 
-def read_after(training: TrainingFormat | None, source: Any, options: ReadOptions) -> Table:
+def read_after(
+    training: TrainingFormat | None, source: Any, options: ReadOptions, called: str = "the data"
+) -> Table:
     """``read_table``, for a source that may follow a table already seen."""
     if isinstance(source, Table):
         return source
-    if is_path(source):
-        table = _read_file(open_file(os.fspath(source), options, training))
-    else:
-        table = read_memory(source)
-        table = transposed(table) if options.features_in_rows else table
-    if table.n_rows == 0 or not table.names:
-        lacking = "rows" if table.names else "columns"
-        raise InputError(f"There are no {lacking} in {table.source}. Give a table with data.")
-    return replace(table, options=options, reading=(_describe(table, options), *table.reading))
+    file = open_file(os.fspath(source), options, training) if is_path(source) else None
+
+    def read(options: ReadOptions) -> Table:
+        if file is not None:
+            table = _read_file(replace(file, options=options))
+        else:
+            table = read_memory(source, called)
+            table = transposed(table, options, training) if options.features_in_rows else table
+        if table.n_rows == 0 or not table.names:
+            lacking = "rows" if table.names else "columns"
+            raise InputError(f"There are no {lacking} in {table.source}. Give a table with data.")
+        reading = (_describe(table, options), *table.reading)
+        return replace(table, options=options, reading=reading, reader=read)
+
+    return read(options)
 
 
 def is_path(source: Any) -> bool:
@@ -91,8 +113,12 @@ def _read_file(file: File) -> Table:
     format = file.options.format or _binary_format(file)
     if format not in _BINARY_READERS:
         return _read_text(file)
+    return _guarded(_BINARY_READERS[format], file, format)
+
+
+def _guarded(reader: Callable[[File], Table], file: File, format: str) -> Table:
     try:
-        table = _BINARY_READERS[format](file)
+        table = reader(file)
     except InputError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
@@ -106,14 +132,11 @@ def _read_file(file: File) -> Table:
 
 
 def _binary_format(file: File) -> str | None:
-    if file.data.startswith(b"PK\x03\x04") and b".npy" in file.data[:300]:
-        return "npz"
     by_name = (
         "mat" if file.path and file.path.suffix == ".mat" and b"\0" in file.data[:20] else None
     )
-    return next(
-        (name for magic, name in _SIGNATURES.items() if file.data.startswith(magic)), by_name
-    )
+    found = (name for name, start in _SIGNATURES.items() if re.match(start, file.data, re.DOTALL))
+    return next(found, by_name)
 
 
 def _read_text(file: File) -> Table:
@@ -124,14 +147,37 @@ def _read_text(file: File) -> Table:
     format = file.options.format or _text_format(file)
     if format == "csv":
         table = read_delimited(file)
+    elif format == "geo":
+        table = _guarded(read_geo, file, format)
     else:
         table = read_arff(file) if format == "arff" else read_sparse_text(file, format)
         if file.options.features_in_rows:
-            table = replace(transposed(table), found=table.found)
-    return replace(table, found=replace(table.found, encoding=encoding))
+            table = replace(transposed(table, file.options, file.training), found=table.found)
+    notices = (*_report_guessed(encoding, file), *table.notices)
+    return replace(table, found=replace(table.found, encoding=encoding), notices=notices)
+
+
+def _report_guessed(encoding: str, file: File) -> list[Notice]:
+    """Any bytes can be read as cp1252, so only a person can tell whether the result is right."""
+    if encoding != "cp1252" or file.options.encoding:
+        return []
+    first = re.search(rb"[\x80-\xff]", file.data)
+    start = max(first.start() - 20, 0) if first else 0
+    word = re.search(
+        r"[A-Za-z]*[^\x00-\x7f][^\s,;|\"]{0,20}",
+        file.data[start : start + 100].decode(errors="ignore"),
+    )
+    message = (
+        f"{file.source} is not UTF-8, and was read as Western European text, which gives "
+        f"{word[0] if word else ''!r}. If that is garbled, use --encoding, with a name such as "
+        "cp1250, cp1251, gbk or shift_jis."
+    )
+    return [Notice("encoding-guessed", message)]
 
 
 def _text_format(file: File) -> str:
+    if is_geo(file.data) and file.options.skip_rows is None:
+        return "geo"
     if file.options.delimiter:
         return "csv"
     if _JSON.match(file.data):

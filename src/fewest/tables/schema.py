@@ -8,18 +8,24 @@ from typing import Any, Self
 import numpy as np
 
 from fewest.core.arrays import Array, Ints, Matrix
+from fewest.core.columns import loosely
 from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.rows import Rows
 from fewest.data import Kind
+from fewest.data.entrance import index_notices
+from fewest.tables.joining import join_labels, label_tables
 from fewest.tables.options import SPARSE_FORMATS, ReadOptions, TrainingFormat
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
-from fewest.tables.roles import Place, read_later_labels, read_rows
+from fewest.tables.roles import Place, find_target, read_rows
 from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn, labelled_rows
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
 from fewest.tables.values.spellings import fold
+
+_ABSENT = {"group": "independent", "time": "unordered", "weight": "equal"}
+"""How rows count in a later table that lacks a column of this role."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,8 @@ class Schema:
     first_index: int = 1
     lookalikes: tuple[str, ...] = ()
     """Names that training told apart only by case or spacing, which must be spelled exactly."""
+    annotations: tuple[str, ...] = ()
+    """With features in rows, the training file's columns that were not samples."""
 
     @classmethod
     def of(cls, table: Table, positions: Ints, types: Mapping[int, ColumnType]) -> Self:
@@ -58,13 +66,18 @@ class Schema:
         indices = np.flatnonzero(np.isin(positions, list(types))).tolist()
         return cls(
             _spans(positions),
-            len(table.names),
-            tuple(table.names[p] for p in positions.tolist()) if table.named else None,
+            len(table.names) - table.n_borrowed,
+            tuple(table.names[p] for p in positions.tolist())
+            if table.named or table.n_borrowed
+            else None,
             {index: types[int(positions[index])] for index in indices},
-            options=ReadOptions(missing=given.missing, features_in_rows=given.features_in_rows),
+            options=ReadOptions(
+                missing=given.missing, features_in_rows=given.features_in_rows, id=given.id
+            ),
             found=replace(table.found, date_order=given.date_order, encoding=given.encoding),
             first_index=table.first_index,
             lookalikes=tuple(sorted(table.finder.lookalikes)) if table.named else (),
+            annotations=table.annotations,
         )
 
     @property
@@ -100,8 +113,8 @@ class Schema:
             types={new: self.types[old] for new, old in enumerate(chosen) if old in self.types},
         )
 
-    def read(self, source: Any, options: ReadOptions | None = None) -> Table:
-        """Read a later table. What it leaves open is settled as it was in training."""
+    def read(self, source: Any, options: ReadOptions | None = None, labels: Any = None) -> Table:
+        """Read a later table, and join ``labels``. What they leave open, training settles."""
         defaults = self.options
         if is_path(source):
             defaults = replace(defaults, encoding=self.found.encoding)
@@ -110,9 +123,30 @@ class Schema:
         names = [*(self.given_names or ()), *(place.name for place in self.roles.values())]
         levels = frozenset(level for learned in self.types.values() for level in learned.levels)
         training = TrainingFormat(
-            self.found, frozenset(map(fold, names)), self.width, self.first_index, levels
+            self.found,
+            frozenset(map(fold, names)),
+            self.width,
+            self.first_index,
+            levels,
+            frozenset(self.annotations),
         )
-        return read_after(training, source, (options or ReadOptions()).over(defaults))
+        table = read_after(training, source, (options or ReadOptions()).over(defaults))
+        return self._joined(table, labels)
+
+    def _joined(self, table: Table, labels: Any) -> Table:
+        """The table with ``labels`` joined, and with the model's columns that lie beside it."""
+        if not table.joined:
+            group = self.roles["group"].name if "group" in self.roles else None
+            table = join_labels(table, labels, self.target and self.target.name, group)
+        beside = {loosely(name) for part in table.parts[1:] for name in part.names}
+        names = self.given_names if beside and self.given_names else ()
+        return table.borrow(
+            [
+                name
+                for name in names
+                if loosely(name) in beside and self._position(name, table) is None
+            ]
+        )
 
     def encode(self, table: Table) -> tuple[Matrix, list[Notice]]:
         """One row of numbers for each row of ``table``, and one column for each of ``names``."""
@@ -128,42 +162,75 @@ class Schema:
         """The true values in ``table`` or ``labels``, coded as in training."""
         if self.target is None:
             raise InputError("This schema was made without a target, so it cannot read one.")
-        notices: list[Notice] = []
+        n_known, table = len(table.notices), self._joined(table, labels)
+        notices = list(table.notices[n_known:])
         column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
         labelled = labelled_rows(values, column)
-        group, weight = (self._role(role, table, notices) for role in ("group", "weight"))
-        for role, present in (("group", group), ("weight", weight)):
+        described = {role: self._role(role, table, notices) for role in _ABSENT}
+        for role, present in described.items():
             if present is None and role in self.roles:
                 notices.append(_report_absent(role, self.roles[role].name, table))
+        notices += index_notices(table.index, labels=None if table.joined else labels)
         target = self.target.target(values[labelled]).values
-        rows = Rows.checked(len(labelled), **read_rows(labelled, group, None, weight))
+        time = self.roles["time"].type if "time" in self.roles else None
+        rows = Rows.checked(len(labelled), **read_rows(labelled, *described.values(), time))
         return Outcome(target, labelled, rows, self.classes, notices)
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
-        if labels is not None:
-            return read_later_labels(labels, table, notices, name)
+        if labels is not None and not label_tables(labels, table.n_rows):
+            return find_target(table, None, labels, notices)
+        if (column := self._named(name, table.joined, notices)) is not None:
+            return column
+        own = self._role("target", table, notices) or self._named(name, table.parts, notices)
+        if table.joined and (own is None or self._holds_only_labels(table.joined[0])):
+            return find_target(
+                table,
+                None if table.joined[0].default_target is not None else name,
+                table.joined,
+                notices,
+            )
         if table.labels is not None:
             return Column(table, "label", table.labels, notices)
-        if (column := self._role("target", table, notices)) is not None:
-            return column
-        if table.named and (position := self._position(name, table)) is not None:
-            return Column.at(table, position, notices)
-        wanted = f"column {self.roles['target'].name!r}" if "target" in self.roles else "labels"
+        if own is not None:
+            return own
+        wanted = f"column {name!r}" if "target" in self.roles else "labels"
         raise InputError(
             f"{table.source} has no {wanted} to compare with. Give the true values with --labels."
         )
 
+    def _holds_only_labels(self, joined: Table) -> bool:
+        known = {*self.names, *(place.name for place in self.roles.values())}
+        return (
+            joined.default_target is not None and joined.names[joined.default_target] not in known
+        )
+
+    def _named(self, name: str, parts: Sequence[Table], notices: list[Notice]) -> Column | None:
+        for part in sorted(parts, key=lambda part: name not in part.names):
+            position = self._position(name, part) if part.named else None
+            if position is not None and (
+                part.names[position] == name or position != part.identifier
+            ):
+                return Column.at(part, position, notices)
+        return None
+
     def _role(self, role: str, table: Table, notices: list[Notice]) -> Column | None:
         if (place := self.roles.get(role)) is None:
             return None
-        position = self._position(place.name, table) if table.named else None
-        if position is None and not (table.named and self.given_names is not None):
-            if len(table.names) == self.width:
-                position = place.position
-            elif role != "target" and self._lacks_only_target(table):
-                position = place.position - (place.position > self.roles["target"].position)
-        return None if position is None else Column.at(table, position, notices)
+        column, position = self._named(place.name, table.parts, notices), self._places.get(role)
+        if column or position is None or (table.named and self.given_names is not None):
+            return column
+        if len(table.names) == self.width:
+            return Column.at(table, position, notices)
+        if role != "target" and "target" in self._places and len(table.names) == self.width - 1:
+            return Column.at(table, position - (position > self._places["target"]), notices)
+        return None
+
+    @property
+    def _places(self) -> dict[str, int]:
+        """The positions of the roles that were columns of the training table itself."""
+        positions = {role: place.position for role, place in self.roles.items()}
+        return {role: at for role, at in positions.items() if at is not None and at < self.width}
 
     def _position(self, name: str, table: Table) -> int | None:
         """A column never stands in for another that training had under a like name."""
@@ -172,13 +239,10 @@ class Schema:
             return position
         return None if name in self.lookalikes or table.names[position] in self.names else position
 
-    def _lacks_only_target(self, table: Table) -> bool:
-        return "target" in self.roles and len(table.names) == self.width - 1
-
     def _locate(self, table: Table) -> tuple[Ints, list[Notice]]:
         if not self.spans:
             return self.positions, []
-        if table.named:
+        if table.named or self.positions.max() >= self.width:
             found = [self._position(name, table) for name in self.names]
             if None not in found:
                 return np.array(found), []
@@ -186,7 +250,7 @@ class Schema:
                 lacking = [n for n, at in zip(self.names, found, strict=True) if at is None]
                 raise _missing_columns(lacking, table)
         positions = self._by_position(table)
-        is_excerpt = len(table.names) == len(positions) < self.width - len(self.roles)
+        is_excerpt = len(table.names) == len(positions) < self.width - len(self._places)
         if not (table.named or self.given_names is not None or is_excerpt):
             return positions, []
         message = (
@@ -199,15 +263,15 @@ class Schema:
         positions, width = self.positions, len(table.names)
         # A sparse file ends at the last column that it happens to use.
         was_cut_short = self.found.format in SPARSE_FORMATS and width > self.width
-        if width == self.width or was_cut_short or (table.is_sparse and not self.roles):
+        if width == self.width or was_cut_short or (table.is_sparse and not self._places):
             return positions
-        for absent in ([self.roles.get("target")], self.roles.values()):
-            gone = np.sort([place.position for place in absent if place])
+        for absent in (["target"], self._places):
+            gone = np.sort([at for role, at in self._places.items() if role in absent])
             if gone.size and width == self.width - gone.size:
                 return positions - np.searchsorted(gone, positions)
         if width == len(positions):
             return np.arange(width)
-        without = f", or {self.width - 1:,} without the target" if "target" in self.roles else ""
+        without = f", or {self.width - 1:,} without the target" if "target" in self._places else ""
         raise InputError(
             f"{table.source} has {width:,} columns, which cannot be matched by name. Give the "
             f"{self.width:,} columns of training{without}, or name the columns "
@@ -217,7 +281,11 @@ class Schema:
 
 def _missing_columns(names: Sequence[str], table: Table) -> InputError:
     hint = str(unknown("column", names[0], table.names)).partition(" Did you mean ")[2]
-    remedy = f"Is it called {hint}" if hint and len(names) == 1 else "Add what is missing."
+    remedy = (
+        f"Is it called {hint}"
+        if hint and len(names) == 1
+        else "Add what is missing, or join it with --labels."
+    )
     return InputError(
         f"The model needs the column{'s' * (len(names) > 1)} {listing(names, 20)}, which "
         f"{table.source} does not have. {remedy}"
@@ -227,7 +295,7 @@ def _missing_columns(names: Sequence[str], table: Table) -> InputError:
 def _report_absent(role: str, name: str, table: Table) -> Notice:
     message = (
         f"Training used {name!r} as the {role}, but {table.source} has no such column, so its rows "
-        f"count as {'independent' if role == 'group' else 'equal'}. Add it to change that."
+        f"count as {_ABSENT[role]}. Add it to change that."
     )
     return Notice("role-column-absent", message, (name,))
 

@@ -1,21 +1,33 @@
 """From a table and the user's wishes to a data set that is ready for a search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.columns import Columns, listed
+from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
 from fewest.data.entrance import index_notices
+from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
+from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
-from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
+from fewest.tables.joining import join_labels
+from fewest.tables.options import BY_ORDER
+from fewest.tables.roles import (
+    Place,
+    find_role,
+    find_target,
+    join_role_files,
+    learn_ordered,
+    place_of,
+    read_rows,
+)
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn, labelled_rows, learn_target, report_rare_classes
@@ -32,6 +44,8 @@ class Study:
     reading: list[str]
     labelled: Ints
     """For each row of ``dataset``, its position in the table."""
+    finder: ColumnFinder = field(default_factory=lambda: ColumnFinder([]), repr=False)
+    """Looks up the table's columns, and any that were brought in from ``labels``."""
 
 
 def build_study(
@@ -55,14 +69,15 @@ def build_study(
         From ``read_table``.
     target : str, int or array, optional
         The column to predict, by name or position, or its values.
-    labels : path or array, optional
-        The values to predict, where they are not in the table.
+    labels : path, frame, array, or a list of paths and frames, optional
+        The values to predict, where they are not in the table. A file or frame is joined on the
+        identifier that it shares with the table, and its columns can be named like the table's.
     task : {"classification", "regression"}, optional
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
-    group, time, weight : str, int or array, optional
-        Columns or values that describe the rows. They are never candidates.
+    group, time, weight : str, int, path or array, optional
+        Columns, files or values that describe the rows. They are never candidates.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -74,16 +89,20 @@ def build_study(
     >>> dataset.names, dataset.target.tolist()
     (['dose'], [0, 0, 1, 1])
     """
+    given = {"group": group, "time": time, "weight": weight}
+    table, given = join_role_files(join_labels(table, labels, target, group), given)
+    table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
     notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
-    forced_target = None if column.position is None else forced.get(column.position)
+    forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
     learned, values = learn_target(column, task, positive, forced_target)
     labelled = labelled_rows(values, column)
-    given = {"group": group, "time": time, "weight": weight}
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
-    places = {role: place_of(item) for role, item in {"target": column, **described}.items()}
+    places = {role: place_of(item, table) for role, item in {"target": column, **described}.items()}
     roles = {role: place for role, place in places.items() if place}
+    if "time" in roles:
+        roles["time"] = replace(roles["time"], type=learn_ordered(described["time"]))
 
     candidates, kept = _candidates(table, roles, keep, drop)
     typed = learn_columns(table, candidates)
@@ -95,14 +114,22 @@ def build_study(
     )
     check_magnitudes(dataset, learned.name, labelled)
 
-    notices += index_notices(table.index, target=target, labels=labels, **given) + findings
+    unjoined = {"target": target, "labels": None if table.joined else labels, **given}
+    notices += index_notices(table.index, **unjoined) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
         notices += find_subjects(table, candidates, typed) + find_duplicate_rows(dataset)
-    notices += find_leaks(dataset, learned.name)
+    else:
+        notices = [each for each in notices if each.code != "repeated-subject"]
+    notices += find_missing_codes(dataset, learned.name)
+    drift = find_drift(table, typed, labelled, dataset, learned.name) if time is None else []
+    # Dropping a date that the target follows would hide the drift, and not cure it.
+    dates = [each.columns for each in drift]
+    notices += drift + [n for n in find_leaks(dataset, learned.name) if n.columns not in dates]
     reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
-    return Study(dataset, schema, notices, reading, labelled)
+    reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
+    return Study(dataset, schema, notices, reading, labelled, table.finder)
 
 
 def _candidates(
@@ -116,17 +143,28 @@ def _candidates(
         raise InputError(f"{names} is both kept and dropped. Choose one.")
     is_candidate = np.ones(len(table.names), dtype=bool)
     is_candidate[dropped] = False
+    if (identifier := _identifier(table)) is not None:
+        is_candidate[identifier] &= identifier in kept or identifier in forced_types(table)
     for role, place in roles.items():
-        if role != "target" and place == roles.get("target"):
+        if role != "target" and replace(place, type=None) == roles.get("target"):
             raise InputError(f"{place.name!r} is both the target and the {role}. Choose one.")
         if place.name in map(str, listed(keep)):
             raise InputError(f"{place.name!r} is the {role}, so it cannot be kept as a feature.")
-        is_candidate[place.position] = False
+        if place.position is not None:
+            is_candidate[place.position] = False
     if not is_candidate.any():
         raise InputError(
             f"{table.source} has no columns left to choose from. Drop fewer, or check --delimiter."
         )
     return np.flatnonzero(is_candidate), kept
+
+
+def _identifier(table: Table) -> int | None:
+    name = table.options.id
+    if table.identifier is not None or name in (None, BY_ORDER):
+        return table.identifier
+    column = find_role("id", name, table, [])
+    return column.position if column.table is table else None
 
 
 def _screen(
@@ -157,6 +195,18 @@ def _describe_target(target: TargetColumn) -> str:
         return f"The target {target.name!r} is a number."
     positive = f" The positive one is {str(target.classes[1])!r}." * (len(target.classes) == 2)
     return f"The target {target.name!r} has the classes {listing(target.classes)}.{positive}"
+
+
+def _describe_unused(table: Table, used: set[str]) -> list[str]:
+    """Columns beside the data often tell the outcome, so none is a candidate unasked."""
+    names = [
+        name
+        for part in table.parts[1:]
+        for position, name in enumerate(part.names)
+        if part.named and position != part.identifier and not name.startswith("__index")
+    ]
+    unused = [name for name in names if name not in used and table.position(name) is None]
+    return [f"Not candidates unless named in --keep or --types: {listing(unused)}."] * bool(unused)
 
 
 def _describe_columns(schema: Schema) -> str:

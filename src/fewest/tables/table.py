@@ -1,7 +1,8 @@
 """A table as it was read: cells and names, before anything is decided about their meaning."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +11,15 @@ import polars as pl
 from scipy import sparse
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.columns import ColumnFinder
+from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, listing
-from fewest.tables.cells import FrameCells, MatrixCells
+from fewest.tables.cells import Cells, MatrixCells
 from fewest.tables.limits import check_cells
 from fewest.tables.options import ReadOptions
 from fewest.tables.values.spellings import as_text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Cells with column names. Columns that the source does not name are ``x0``, ``x1``, ...
 
@@ -33,7 +34,7 @@ class Table:
     source: str
     """What messages call the table."""
     names: Sequence[str] = field(repr=False)
-    cells: FrameCells | MatrixCells = field(repr=False)
+    cells: Cells = field(repr=False)
     named: bool = True
     options: ReadOptions = field(default_factory=ReadOptions)
     """The options that were given."""
@@ -50,6 +51,19 @@ class Table:
     notices: tuple[Notice, ...] = ()
     index: Any = field(default=None, repr=False)
     """The index of a pandas frame."""
+    identifier: int | None = None
+    """The column that is known to name the rows."""
+    metadata: tuple["Table", ...] = field(default=(), repr=False)
+    """What the source says of the same rows apart from its columns, such as a pandas index."""
+    joined: tuple["Table", ...] = field(default=(), repr=False)
+    """Other sources' tables, with their rows in the order of this one's."""
+    n_borrowed: int = 0
+    """How many columns, at the end, were brought in from ``joined`` and ``metadata``."""
+    skipped_headings: tuple[str, ...] = ()
+    """The first cell of each row that was skipped below the header."""
+    annotations: tuple[str, ...] = ()
+    """With features in rows, the source's columns that were left out for not being samples."""
+    reader: Callable[[ReadOptions], "Table"] | None = field(default=None, repr=False)
 
     @property
     def n_rows(self) -> int:
@@ -61,7 +75,59 @@ class Table:
 
     def text(self, column: str | int) -> np.ndarray:
         """One column as the source spells it. An empty cell is the empty string."""
-        return as_text(self.cells.text(self.find(column))).fill_null("").to_numpy()
+        part, position = self.locate(column) or (self, self.find(column))
+        return as_text(part.cells.text(position)).fill_null("").to_numpy()
+
+    def read_again(self, **options: Any) -> "Table":
+        """The same source with other options. A pipe is not read twice."""
+        return self if self.reader is None else self.reader(replace(self.options, **options))
+
+    def take(self, rows: pl.Series) -> "Table":
+        """These rows. A null gives an empty one."""
+        metadata = tuple(part.take(rows) for part in self.metadata)
+        return replace(self, cells=self.cells.take(rows), metadata=metadata, reader=None)
+
+    @property
+    def parts(self) -> tuple["Table", ...]:
+        """Every table in which a column may be looked up by name."""
+        return (self, *self.joined, *self.metadata)
+
+    def locate(
+        self, column: str | int, parts: Sequence["Table"] | None = None
+    ) -> tuple["Table", int] | None:
+        """The table and position of a column. An exact name wins, and then the earlier part."""
+        parts = self.parts if parts is None else parts
+        for part in sorted(parts, key=lambda part: str(column) not in part.names):
+            own = part.names[: len(part.names) - part.n_borrowed]
+            with suppress(InputError):
+                position = (ColumnFinder(own) if part.n_borrowed else part.finder).one(column)
+                borrowed = self.names[len(self.names) - self.n_borrowed :]
+                if part is not self and part.names[position] in borrowed:
+                    return self, self.names.index(part.names[position])
+                return part, position
+        return None
+
+    def borrow(self, wanted: Columns | None) -> "Table":
+        """This table, with those of the wanted columns that only its other parts have."""
+        table = self
+        for item in listed(wanted) if len(self.parts) > 1 else ():
+            for part in sorted(table.parts, key=lambda part: str(item) not in part.names):
+                with suppress(InputError):
+                    for position in part.finder.find(item).tolist():
+                        table = table._with_column(part, position)
+                    break
+        return table
+
+    def _with_column(self, part: "Table", position: int) -> "Table":
+        if part.names[position] in self.names:
+            return self
+        return replace(
+            self,
+            names=[*self.names, part.names[position]],
+            cells=self.cells.beside(part.cells, position),
+            categories=self.categories | {len(self.names) for _ in {position} & part.categories},
+            n_borrowed=self.n_borrowed + 1,
+        )
 
     def numbers(
         self, positions: Ints, parsed: Mapping[int, Matrix], rows: Ints | None = None

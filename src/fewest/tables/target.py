@@ -13,6 +13,7 @@ from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
     BOOLEANS,
+    are_yes_and_no,
     as_text,
     blanked,
     fold,
@@ -49,7 +50,7 @@ def learn_target(
         raise unknown("task", task, KINDS)
     if task is None and (positive is not None or forced == "category"):
         task = "classification"
-    learned = replace(column, notices=[], position=None).learn(forced or None)
+    learned = column.learn_quantity(forced)
     if learned.kind == "date":
         raise InputError(
             f"The target {column.name!r} holds dates. Predict a number of days instead."
@@ -81,6 +82,8 @@ def _holds_text_labels(column: Column, learned: ColumnType, task: str | None) ->
     """Whether digits were meant as text: padded codes, or a few labels in a typed source."""
     if column.cells.dtype != pl.String:
         return False
+    if column.position in column.table.categories and column.filled.count() < column.text.count():
+        return True  # A declared class may be called "none".
     is_typed = column.table.found.format in (None, "parquet")
     is_padded = column.filled.str.contains(r"^0\d+$").any()
     is_few = task == "classification" or column.filled.n_unique() <= MOST_CODES
@@ -98,6 +101,8 @@ def _numbers_as_classes(
     target: TargetColumn, values: Floats, column: Column
 ) -> tuple[TargetColumn, Floats]:
     distinct = np.unique(values[~np.isnan(values)])
+    if _has_lookalikes(column, distinct):
+        return _learn_words(column, exact=False, is_told=True)
     was_float = column.cells.dtype.is_float() and column.table.found.format in (None, "parquet")
     is_whole = np.array_equal(distinct, np.round(distinct)) and not was_float
     classes = tuple(int(value) if is_whole else float(value) for value in distinct)
@@ -105,12 +110,28 @@ def _numbers_as_classes(
     return replace(target, classes=classes), codes
 
 
+def _has_lookalikes(column: Column, distinct: Floats) -> bool:
+    """Whether classes such as 3.1 and 3.10 are one number. 1 and 1.0 are one class."""
+    if np.array_equal(distinct, np.round(distinct)) or len(distinct) > 1000:
+        return False
+    spellings = column.filled.drop_nulls().unique().sort()
+    numbers = spellings.str.replace(",", ".").cast(pl.Float64, strict=False)
+    alike = spellings.filter(numbers.is_duplicated() & (numbers % 1 != 0))
+    if len(alike):
+        message = (
+            f"{listing(alike, 4)} in {column.name!r} are equal as numbers, but were kept apart as "
+            "classes. If they are one class, spell them alike."
+        )
+        column.notices.append(Notice("lookalike-classes", message, (column.name,)))
+    return len(alike) > 0
+
+
 def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[TargetColumn, Floats]:
     if column.cells.dtype == pl.Boolean:
         return TargetColumn(column.name, (False, True)), column.cells.cast(pl.Float64).to_numpy()
     is_declared = exact or column.position in column.table.categories
     text = column.text if is_declared else _without_missing_labels(column.text)
-    text = text if is_declared else _with_one_yes_and_no(text)
+    text = text if is_declared else _with_one_yes_and_no(text, column)
     levels, notices = learn_levels(text, column.name, exact=is_declared)
     column.notices += notices
     if len(levels) > max(20, text.count() / 2) and not is_told:
@@ -123,12 +144,13 @@ def _learn_words(column: Column, *, exact: bool, is_told: bool) -> tuple[TargetC
     ).to_numpy()
 
 
-def _with_one_yes_and_no(text: pl.Series) -> pl.Series:
+def _with_one_yes_and_no(text: pl.Series, column: Column) -> pl.Series:
     """Yes, Y and TRUE are one class, under its commonest spelling."""
     counts = text.drop_nulls().rename("label").value_counts(name="rows")
     labels = counts.sort("rows", "label", descending=True)["label"].to_list()
-    if len(labels) <= 2 or not all(label.lower() in BOOLEANS for label in labels):
+    if len(labels) <= 2 or not are_yes_and_no(words := {label.lower() for label in labels}):
         return text
+    column.report_synonyms(sorted(words))
     usual = {BOOLEANS[label.lower()]: label for label in reversed(labels)}
     return text.replace({label: usual[BOOLEANS[label.lower()]] for label in labels})
 
@@ -183,8 +205,14 @@ def match_label(label: str, classes: tuple[Label, ...]) -> int | None:
     if code is not None:
         return code
     meanings = [_meaning(spelling) for spelling in spellings]
-    meaning = _meaning(label)
-    return meanings.index(meaning) if meaning is not None and meanings.count(meaning) == 1 else None
+    if (meaning := _meaning(label)) is None:
+        return None
+    # A class of float32 is kept with more digits than it is written with.
+    with np.errstate(over="ignore"):
+        equal = [at for at, known in enumerate(meanings) if known == meaning] or [
+            at for at, known in enumerate(meanings) if known == float(np.float32(meaning))
+        ]
+    return equal[0] if len(equal) == 1 else None
 
 
 def _meaning(label: str) -> float | None:

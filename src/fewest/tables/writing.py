@@ -36,11 +36,20 @@ def write_csv(columns: Mapping[str, Any], path: str | os.PathLike[str] | None = 
         # An empty line would be lost on most readers.
         frame = frame.cast(pl.String).fill_null("")
     if path is None or os.fspath(path) == "-":
-        sys.stdout.write(frame.write_csv())
+        _print(frame.write_csv())
     elif (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
         raise InputError(f"{os.fspath(path)!r} would hold CSV, not {suffix}. End its name in .csv.")
     else:
         write_file(path, frame.write_csv().encode())
+
+
+def _print(text: str) -> None:
+    """In UTF-8, since the locale's encoding may lack the letters of an identifier or a class."""
+    if not hasattr(sys.stdout, "buffer"):  # A notebook's takes only text.
+        sys.stdout.write(text)
+        return
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
 
 
 def _defused(column: pl.Series) -> pl.Series:

@@ -19,7 +19,11 @@ _OTHER_SUBJECTS = {
     "session",
 }
 _RECORDS = {"row", "record", "case", "sample", "order", "invoice", "ticket", "transaction", "phone"}
-_TIMES = {"year", "month", "week", "day", "date", "time", "timestamp", "age", "period", "t"}
+_TIMES = {
+    *("year", "month", "week", "day", "date", "time", "datetime", "timestamp"),
+    *("age", "period", "t"),
+}
+_CALENDAR = re.compile(r"(?i)year|month|week|day|date|time|period|^t$")
 _HINDSIGHT = {
     *("after", "post", "final", "outcome", "result", "actual", "followup", "discharge"),
     *("duration", "elapsed", "closed", "resolved", "cancelled", "canceled", "refund", "reason"),
@@ -64,6 +68,11 @@ def suggests_key(name: str) -> bool:
 
 def suggests_time(name: str) -> bool:
     return not _TIMES.isdisjoint(words_of(name))
+
+
+def suggests_calendar(name: str) -> bool:
+    """Whether it may say when a row was recorded, as an age does not."""
+    return bool(_CALENDAR.search(name)) and not (_TIMES - {"age"}).isdisjoint(words_of(name))
 
 
 def suggests_hindsight(name: str) -> bool:

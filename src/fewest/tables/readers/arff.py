@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -15,10 +16,15 @@ from fewest.tables.readers.sparse_text import assemble
 from fewest.tables.table import Table, unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)")
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
 _CELL = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*)\s*(,|$)")
 _NUMERIC = ("numeric", "real", "integer")
+_DATE_FIELDS = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
+    **{"dd": "%d", "d": "%d", "EEEE": "%A", "EEE": "%a", "HH": "%H", "H": "%H", "hh": "%I"},
+    **{"h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z", "XXX": "%z"},
+}
 
 Line = tuple[int, str]
 
@@ -28,6 +34,8 @@ class _Attribute:
     name: str
     kind: str
     levels: tuple[str, ...] = ()
+    date_format: str | None = None
+    """In the notation of strftime."""
 
 
 def is_arff(head: str) -> bool:
@@ -80,7 +88,30 @@ def _read_attribute(number: int, text: str, file: File) -> _Attribute:
         raise file.error(
             number, f"the type {kind!r} cannot be read. Use numeric, string, date or {{levels}}."
         )
+    if kind.lower() == "date" and (declared := _unquote(match[3])):
+        return _Attribute(name, "string", date_format=_strftime(declared))
     return _Attribute(name, "numeric" if kind.lower() in _NUMERIC else "string")
+
+
+def _strftime(pattern: str) -> str | None:
+    """A date's format in Java's notation, translated. None if a field has no counterpart.
+
+    >>> _strftime("yyyy-MM-dd'T'HH:mm")
+    '%Y-%m-%dT%H:%M'
+    """
+    parts = [match[0] for match in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
+    if any(part.isalpha() and part not in _DATE_FIELDS for part in parts):
+        return None
+    return "".join(_DATE_FIELDS.get(part, part.strip("'")) for part in parts)
+
+
+def _iso_date(text: str, attribute: _Attribute, line: int, file: File) -> str:
+    try:
+        return datetime.strptime(text, attribute.date_format or "").isoformat()
+    except ValueError:
+        raise file.error(
+            line, f"{text[:40]!r} is not a date in the format of {attribute.name!r}. Correct it."
+        ) from None
 
 
 def _split(text: str) -> list[str]:
@@ -130,6 +161,9 @@ def _read_column(
     if attribute.kind == "numeric":
         return pl.Series(_numbers(cells, lines, file), nan_to_null=True)
     values = {cell: _text(cell, attribute) for cell in set(cells)}
+    if attribute.date_format:
+        for cell, line in dict(zip(cells, lines, strict=True)).items():
+            values[cell] = values[cell] and _iso_date(values[cell] or "", attribute, line, file)
     if attribute.kind == "nominal":
         allowed = {None, *attribute.levels}
         for cell, line in zip(cells, lines, strict=True):

@@ -29,7 +29,7 @@ from fewest.tables.readers.grid import (
 )
 from fewest.tables.readers.layout import Row, find_layout
 from fewest.tables.table import Table
-from fewest.tables.values.numbers import first_ambiguous, seem_plain
+from fewest.tables.values.numbers import PADDED, first_ambiguous, seem_plain
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def read_delimited(file: File) -> Table:
         grid = _read_transposed(body, header, file, found)
     else:
         grid = _read_grid(body, _fit_header(header, body_rows, width), body_rows, file, found)
-        reading += layout.describe_units()
+        grid = replace(grid, skipped_headings=layout.skipped_headings(rows))
+        reading += layout.describe_skipped()
     return table_from_grid(replace(grid, reading=[*reading, *grid.reading]), file)
 
 
@@ -150,7 +151,24 @@ def _read_grid(
         lines = body.lines()
         if (compact := re.sub(rb"(?m)^[ \r]*\n", b"", lines)) != lines:
             body, frame = _parse(replace(body, data=compact, skip=0), plain, found.decimal, file)
-    return Grid(frame, header, body.text, found, notices=notices)
+    return Grid(_with_padded_codes(frame, body, rows), header, body.text, found, notices=notices)
+
+
+def _with_padded_codes(frame: pl.DataFrame, body: _Body, rows: Sequence[Row]) -> pl.DataFrame:
+    """Text again where numbers of one length give way to a shorter one, as 10001 to 02139."""
+    if len(rows) >= frame.height or len(rows) < SAMPLE_ROWS // 2:
+        return frame
+    full = [row for row in rows if len(row) == frame.width]
+    for position, cells in enumerate(zip(*full, strict=True)):
+        column = frame.to_series(position)
+        lengths = {len(cell) if cell.isdecimal() else 0 for cell in cells if cell}
+        if column.dtype.is_float() and len(lengths) == 1 and (length := lengths.pop()) > 2:
+            has_shorter = (column < 10.0 ** (length - 1)).any() and not (
+                column >= 10.0**length
+            ).any()
+            if has_shorter and (text := body.text(position)).str.contains(PADDED).any():
+                frame = frame.with_columns(text)
+    return frame
 
 
 def _plain_columns(body: _Body, rows: Sequence[Row], decimal: str | None) -> Bools:

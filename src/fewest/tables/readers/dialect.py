@@ -17,6 +17,9 @@ ONE_COLUMN = "\x1f"
 
 _SNIFFED = 20_000
 
+# The csv module would stop at a cell of 131,072 characters, and has no limit but this global one.
+csv.field_size_limit(2**31 - 1)
+
 
 def head_of(data: bytes) -> str:
     """The first whole lines: about a megabyte, but five lines however long they are."""

@@ -5,6 +5,7 @@ import logging
 import re
 import zipfile
 from dataclasses import replace
+from typing import Any
 
 import fastexcel
 import polars as pl
@@ -13,7 +14,7 @@ from fewest.core.errors import InputError, listing, unknown
 from fewest.tables.limits import check_archive, check_cells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import HEAD, File
-from fewest.tables.readers.grid import Grid, first_rows, grid_from_text, table_from_grid
+from fewest.tables.readers.grid import file_decimal, first_rows, grid_from_text, table_from_grid
 from fewest.tables.table import Table
 from fewest.tables.values.spellings import fold
 
@@ -30,31 +31,43 @@ def read_excel(file: File) -> Table:
     workbook = fastexcel.read_excel(file.data)
     name, text = _choose_sheet(workbook, file)
     skipped = file.options.skip_rows or 0
-    grid = grid_from_text(text.slice(skipped), file, ReadOptions("excel", sheet=name))
-    if not file.options.features_in_rows:
-        grid = _with_exact_numbers(grid, workbook, name, text.height - grid.frame.height)
+    text, decimal = _with_exact_numbers(text, workbook, name, file)
+    marked = replace(file, options=replace(file.options, decimal=decimal))
+    grid = grid_from_text(text.slice(skipped), marked, ReadOptions("excel", sheet=name))
     others = [other for other in workbook.sheet_names if other != name]
     choice = f" Use --sheet for {listing(others)}." if others else ""
     return table_from_grid(replace(grid, reading=[f"Sheet {name!r}.{choice}", *grid.reading]), file)
 
 
-def _load(workbook: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
-    return workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+def _load(
+    workbook: fastexcel.ExcelReader, name: str, dtype: Any = "string"
+) -> fastexcel.ExcelSheet:
+    return workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _choose_sheet(workbook: fastexcel.ExcelReader, file: File) -> tuple[str, pl.DataFrame]:
-    """The sheet that was asked for, else one with the columns of training, else the largest."""
+    """The sheet that was asked for, else one with the columns of training, else the largest.
+
+    A hidden sheet is read only if it is asked for, or if no other has any cells.
+    """
     if file.options.sheet is not None:
         name = _find_sheet(str(file.options.sheet), workbook.sheet_names, file)
-        return name, _load(workbook, name)
-    sheets = {name: _load(workbook, name) for name in workbook.sheet_names}
+        return name, _load(workbook, name).to_polars()
+    loaded = {name: _load(workbook, name) for name in workbook.sheet_names}
+    sheets = {name: sheet.to_polars() for name, sheet in loaded.items()}
     wanted = file.training.names if file.training else frozenset()
     earlier = file.training.options.sheet if file.training else None
 
-    def merit(name: str) -> tuple[int, bool, int]:
+    def merit(name: str) -> tuple[bool, int, bool, int]:
         text = sheets[name]
         cells = {fold(cell) for row in first_rows(text.head(20)) for cell in row}
-        return len(cells & wanted), name == earlier, sum(column.count() for column in text)
+        is_shown = loaded[name].visible == "visible" and not text.is_empty()
+        return (
+            is_shown,
+            len(cells & wanted),
+            name == earlier,
+            sum(column.count() for column in text),
+        )
 
     if not sheets:
         raise InputError(f"{file.source} has no sheets. Give a workbook with a table.")
@@ -70,16 +83,31 @@ def _find_sheet(wanted: str, names: list[str], file: File) -> str:
     return known[fold(wanted)]
 
 
-def _with_exact_numbers(grid: Grid, workbook: fastexcel.ExcelReader, name: str, skip: int) -> Grid:
-    """Cells that are stored as numbers, which their text would round, and no locale touches."""
-    if grid.frame.is_empty():
-        return grid
-    sheet = workbook.load_sheet(name, header_row=None, skip_rows=skip, schema_sample_rows=None)
-    columns = [
-        stored.rename(column.name) if stored.dtype.is_numeric() else column
-        for column, stored in zip(grid.frame, sheet.to_polars(), strict=True)
-    ]
-    return replace(grid, frame=pl.DataFrame(columns))
+def _with_exact_numbers(
+    text: pl.DataFrame, workbook: fastexcel.ExcelReader, name: str, file: File
+) -> tuple[pl.DataFrame, str]:
+    """The sheet with all digits of each stored number, and the decimal mark that it now uses.
+
+    fastexcel's text stops at nine decimals. Only cells typed as text can show a decimal comma.
+    """
+    if text.is_empty():
+        return text, "."
+    cells = pl.concat(text.get_columns())
+    values, as_truth = (
+        pl.concat(_load(workbook, name, dtype).to_polars().get_columns())
+        for dtype in ("float", "boolean")
+    )
+    rounded = cells.cast(pl.Float64, strict=False)
+    is_stored = as_truth.is_not_null() & rounded.is_not_null()  # Text is never read as a boolean.
+    exact = values.cast(pl.String).zip_with((values != rounded).fill_null(False), cells)
+    decimal = (
+        file_decimal([[cell] for cell in cells.filter(~is_stored).drop_nulls().unique()], file)
+        or "."
+    )
+    cells = exact.str.replace(".", decimal, literal=True).zip_with(is_stored, cells)
+    height = text.height
+    columns = {key: cells.slice(at * height, height) for at, key in enumerate(text.columns)}
+    return pl.DataFrame(columns), decimal
 
 
 def _check_size(file: File) -> None:

@@ -15,6 +15,7 @@ import chardet
 from xopen import xopen
 
 from fewest.core.errors import InputError
+from fewest.core.files import expanded
 from fewest.tables.limits import check_bytes
 from fewest.tables.options import ReadOptions, TrainingFormat
 
@@ -40,7 +41,7 @@ def open_file(name: str, options: ReadOptions, training: TrainingFormat | None) 
     if name == "-":
         source, path, data = "standard input", None, sys.stdin.buffer.read()
     else:
-        source, path = name, Path(name).expanduser()
+        source, path = name, expanded(name)
         data = _read(path, source)
     return File(source, _unpack(data, source), path, options, training)
 

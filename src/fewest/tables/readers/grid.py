@@ -11,7 +11,8 @@ from fewest.core.errors import InputError, Notice, counted
 from fewest.tables.cells import FrameCells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import File
-from fewest.tables.readers.layout import Row, find_layout
+from fewest.tables.readers.layout import Layout, Row, find_layout
+from fewest.tables.readers.transposing import is_about_features, split_columns
 from fewest.tables.table import Table, unique_names
 from fewest.tables.values.numbers import decimal_evidence, looks_numeric, plain_numbers, seem_plain
 from fewest.tables.values.spellings import fold, tidy
@@ -31,6 +32,9 @@ class Grid:
     found: ReadOptions
     reading: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    skipped_headings: tuple[str, ...] = ()
+    identifier: int | None = None
+    annotations: tuple[str, ...] = ()
 
 
 def first_rows(text: pl.DataFrame) -> list[Row]:
@@ -40,19 +44,46 @@ def first_rows(text: pl.DataFrame) -> list[Row]:
 
 def grid_from_text(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
     """Find the header and the numbers among cells that are all text."""
-    options = file.options
-    if options.features_in_rows:
-        text, options = _transposed(text, options), replace(options, header=None, skip_rows=0)
     rows = first_rows(text)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} is empty. Give a table with rows.")
-    layout = find_layout(rows, options, file.training)
+    if file.options.features_in_rows:
+        return _transposed_grid(text.filter(~_empty_rows(text)), file, found)
+    return _typed_grid(text, rows, find_layout(rows, file.options, file.training), file, found)
+
+
+def _typed_grid(
+    text: pl.DataFrame, rows: list[Row], layout: Layout, file: File, found: ReadOptions
+) -> Grid:
     body, sample = text.slice(layout.body), rows[layout.body :] or [[""] * text.width]
     decimal = file_decimal(sample, file)
     frame = with_numbers(body, seem_plain(zip(*sample, strict=True), decimal), decimal)
     header = rows[layout.start] if layout.header else None
-    reading = [*describe_start(layout.start), *layout.describe_units()]
-    return Grid(frame, header, body.to_series, replace(found, decimal=decimal), reading)
+    reading = [*describe_start(layout.start), *layout.describe_skipped()]
+    found = replace(found, decimal=decimal)
+    return Grid(frame, header, body.to_series, found, reading, [], layout.skipped_headings(rows))
+
+
+def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
+    """The samples' names become the first column, and the features' names the header."""
+    layout = find_layout(first_rows(text), file.options, None)
+    text = text.slice(layout.start)
+    text = text.select(column for column in text if not _is_blank(column).all())
+    top = first_rows(text.head(1))[0]
+    is_headed = layout.header or (file.options.header is None and is_about_features(top[0]))
+    header, body = (top, text.slice(1)) if is_headed and text.height > 1 else (None, text)
+    split = split_columns(header, body, file.options, file.training, file.source)
+    is_named = split.names is not None
+    text = text[:, [*([] if split.names is None else [split.names]), *split.samples]].transpose()
+    grid = _typed_grid(text, first_rows(text), Layout(0, is_named, int(is_named)), file, found)
+    n_names = len({top[position] for position in split.samples})
+    return replace(
+        grid,
+        reading=[*describe_start(layout.start), *split.reading],
+        notices=list(split.notices),
+        identifier=0 if header and n_names > 0.75 * len(split.samples) else None,
+        annotations=split.annotations,
+    )
 
 
 def file_decimal(rows: Sequence[Row], file: File) -> str | None:
@@ -64,13 +95,6 @@ def file_decimal(rows: Sequence[Row], file: File) -> str | None:
 
 def describe_start(n_lines: int) -> list[str]:
     return [f"Skipped {counted(n_lines, 'line')} above the table."] if n_lines else []
-
-
-def _transposed(text: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
-    text = text.filter(~_empty_rows(text))
-    if text.is_empty():
-        return text
-    return text.slice(find_layout(first_rows(text), options, None).start).transpose()
 
 
 def with_numbers(text: pl.DataFrame, candidates: Bools, decimal: str | None) -> pl.DataFrame:
@@ -107,6 +131,9 @@ def table_from_grid(grid: Grid, file: File) -> Table:
         found=replace(grid.found, header=grid.header is not None),
         reading=(*grid.reading, *reading),
         notices=(*grid.notices, *notices),
+        identifier=grid.identifier,
+        skipped_headings=grid.skipped_headings,
+        annotations=grid.annotations,
     )
 
 
@@ -147,8 +174,8 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
 
 def _empty_cases(empty: Bools, width: int, file: File) -> Bools:
     """The empty rows to keep. In prediction they hold their place, so that the rows line up."""
-    if width == 1 or (file.training and width <= len(file.training.names)):
-        return empty
+    if width == 1 or (width == 2 and file.training and len(file.training.names) >= 2):
+        return empty  # So few cells may well be missing all at once.
     is_trailing = np.logical_and.accumulate(empty[::-1])[::-1]
     return empty & ~is_trailing & (file.training is not None)
 

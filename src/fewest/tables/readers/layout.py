@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_high
 
+from fewest.core.errors import counted
 from fewest.tables.options import ReadOptions, TrainingFormat
 from fewest.tables.values.numbers import looks_numeric
 from fewest.tables.values.spellings import MISSING, fold
@@ -13,6 +14,8 @@ from fewest.tables.values.spellings import MISSING, fold
 Row = Sequence[str]
 
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_PLAIN = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
+_MOST_HEADERS = 5
 _EDGE = 30
 """Of a wide table, this many columns at each end are enough to judge by."""
 
@@ -25,8 +28,14 @@ class Layout:
     body: int
     """The index of the first row of data."""
 
-    def describe_units(self) -> list[str]:
-        return ["Skipped a row of units below the header."] * (self.body > self.start + 1)
+    def describe_skipped(self) -> list[str]:
+        rows = counted(self.body - self.start - 1, "row")
+        return [f"Skipped {rows} of units or labels below the header."] * (
+            self.body > self.start + 1
+        )
+
+    def skipped_headings(self, rows: Sequence[Row]) -> tuple[str, ...]:
+        return tuple(row[0] for row in rows[self.start + 1 : self.body] if row)
 
 
 def find_layout(
@@ -47,8 +56,17 @@ def find_layout(
     if not header:
         start = _first_case(rows[: filled[0] + 1], training)
         return Layout(start, False, start)
-    has_units = len(filled) > 3 and _are_units([rows[index] for index in filled[1:]])
-    return Layout(filled[0], True, filled[has_units] + 1)
+    n_more = _count_more_headers([rows[index] for index in filled[1:]])
+    return Layout(filled[0], True, filled[n_more] + 1)
+
+
+def _count_more_headers(rows: Sequence[Row]) -> int:
+    """Units, types or questions: the rows without a number that come before any with one."""
+    n_wordy = next((index for index, row in enumerate(rows) if not _is_all_words(row)), 0)
+    body = rows[n_wordy:]
+    if n_wordy > _MOST_HEADERS or len(body) < 2:
+        return 0
+    return max((i + 1 for i in range(n_wordy) if _are_units([rows[i], *body])), default=0)
 
 
 def _first_case(rows: Sequence[Row], training: TrainingFormat | None) -> int:
@@ -145,7 +163,8 @@ def _has_header(first: Row, body: Sequence[Row], training: TrainingFormat | None
         return False
     recurs = [fold(top) in map(fold, cells) for top, cells in columns if _holds_levels(cells)]
     if n_values:
-        return not any(recurs) and any(map(_is_word, first)) and _are_numeric_names(numeric)
+        are_names = any(map(_is_word, first)) and _are_numeric_names(numeric)
+        return not any(recurs) and (are_names or _is_an_axis(numeric))
     return sum(recurs) <= len(recurs) / 2
 
 
@@ -159,6 +178,20 @@ def _are_numeric_names(columns: Sequence[tuple[str, list[str]]]) -> bool:
     return are_whole_above_fractions or _are_ordered([top for top, _ in numbered])
 
 
+def _is_an_axis(columns: Sequence[tuple[str, list[str]]]) -> bool:
+    """Wavelengths come in order, and unlike a first spectrum lie far from the values below."""
+    numbered = [(top, cells) for top, cells in columns if _is_value(top)]
+    if not _are_ordered([top for top, _ in numbered]):
+        return False
+    n_far = 0
+    for top, cells in numbered:
+        below = [_number(cell) for cell in cells if _PLAIN.fullmatch(cell.strip())]
+        if len(below) > 2:
+            gap = max(min(below) - _number(top), _number(top) - max(below))
+            n_far += gap > 2 * (max(below) - min(below))
+    return n_far >= 0.75 * len(numbered)
+
+
 def _counts_columns(first: Row, body: Sequence[Row]) -> bool:
     """Whether the row is 0, 1, 2, ..., as pandas heads unnamed columns, and the next is not."""
     cells = [cell.strip() for cell in first if cell.strip() and not _is_word(cell)]
@@ -166,9 +199,13 @@ def _counts_columns(first: Row, body: Sequence[Row]) -> bool:
     return counts and (len(cells) > 5 or any("." in cell for cell in body[0]))
 
 
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
 def _are_ordered(cells: Sequence[str]) -> bool:
     try:
-        values = [float(cell.replace(",", ".")) for cell in cells]
+        values = [_number(cell) for cell in cells]
     except ValueError:
         return False
     ordered = sorted(set(values))

@@ -26,7 +26,10 @@ def read_memory(data: Any, source: str = "the data") -> Table:
         return _from_sparse(data, source)
     if nw.dependencies.is_pandas_dataframe(data):
         declared = {i for i, dtype in enumerate(data.dtypes) if dtype.name == "category"}
-        return replace(_from_columns(list(data.items()), source, declared), index=data.index)
+        table = _from_columns(list(data.items()), source, declared)
+        return replace(table, index=data.index, metadata=_from_index(data.index, source))
+    if hasattr(data, "obs") and hasattr(data, "var_names"):
+        return _from_anndata(data, source)
     if is_frame(data):
         frame = nw.from_native(data, eager_only=True).to_polars()
         declared = {i for i, dtype in enumerate(frame.dtypes) if dtype in (pl.Categorical, pl.Enum)}
@@ -37,6 +40,29 @@ def read_memory(data: Any, source: str = "the data") -> Table:
         keys = dict.fromkeys(key for row in data for key in row)
         return read_memory({key: [row.get(key) for row in data] for key in keys}, source)
     return _from_array(data, source)
+
+
+def _from_index(index: Any, source: str) -> tuple[Table, ...]:
+    """The levels of a pandas index, unless it only counts the rows."""
+    if index.names == [None] and np.array_equal(index, np.arange(len(index))):
+        return ()
+    levels = [
+        (f"__index_level_{level}__" if name is None else name, index.get_level_values(level))
+        for level, name in enumerate(index.names)
+    ]
+    return (_from_columns(levels, source, set()),)
+
+
+def _from_anndata(data: Any, source: str) -> Table:
+    """The matrix, with the variables' names. What ``obs`` says of the rows is its metadata."""
+    names, notices = unique_names(map(str, data.var_names))
+    obs = read_memory(data.obs, source)
+    index = [replace(part, identifier=0) for part in obs.metadata]
+    metadata = (*index, *[replace(obs, metadata=())] * bool(obs.names))
+    table = read_memory(data.X, source)
+    return replace(
+        table, names=names, named=True, metadata=metadata, notices=notices, index=obs.index
+    )
 
 
 def to_series(values: Any, name: str) -> pl.Series:
@@ -157,19 +183,3 @@ def _check_matrix(matrix: Any, source: str) -> None:
         raise InputError(f"There are complex numbers in {source}. Give real ones.")
     check_width(matrix.shape[1], source)
     check_cells(matrix.shape[0], 1, source)
-
-
-def transposed(table: Table) -> Table:
-    """A table whose rows were features. A first column of text holds their names."""
-    if isinstance(table.cells, MatrixCells):
-        return read_memory(table.cells.matrix.T, table.source)
-    frame = table.cells.frame
-    if frame.width < 2 or frame.dtypes[0] != pl.String:
-        return replace(
-            read_memory(frame.transpose(), table.source),
-            names=default_names(frame.height),
-            named=False,
-        )
-    names = frame.to_series(0).fill_null("")
-    columns = zip(names, frame[:, 1:].transpose(), strict=True)
-    return _from_columns(list(columns), table.source, set())

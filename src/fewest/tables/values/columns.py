@@ -1,6 +1,6 @@
 """Learning a column's type in training, and reading any later column by that type."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -16,6 +16,7 @@ from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
     BOOLEANS,
     MISSING,
+    are_yes_and_no,
     as_text,
     blanked,
     by_distinct,
@@ -84,8 +85,11 @@ class Column:
         if dtype.is_numeric() or self.filled.count() == 0:
             return ColumnType() if dtype.is_numeric() or forced else self.learn_category()
         words = self.filled.drop_nulls().unique().str.to_lowercase()
-        if words.is_in(list(BOOLEANS)).all() and not words.is_in(["0", "1"]).all():
+        if len(words) < 100 and are_yes_and_no(words) and not words.is_in(["0", "1"]).all():
+            self.report_synonyms(words.unique().sort().to_list())
             return ColumnType("boolean")
+        if not forced and self._holds_padded_codes():
+            return self.learn_category()
         has_digits = self._sample.str.contains(_DIGIT).sum() >= _MOSTLY * len(self._sample)
         if forced == "number" or (has_digits and self._is_mostly_numbers()):
             return self._learn_number()
@@ -93,11 +97,38 @@ class Column:
             self._learn_date() if has_digits and self._is_mostly_dates() else self.learn_category()
         )
 
+    def learn_quantity(self, forced: str | None) -> ColumnType:
+        """``learn`` for a target, time or weight: unreported, and with padded digits as numbers."""
+        unplaced = replace(self, position=None, notices=[])
+        is_padded = self.cells.dtype == pl.String and unplaced._holds_padded_codes()
+        return unplaced.learn(forced or ("number" if is_padded else None))
+
     def learn_category(self, *, exact: bool = False) -> ColumnType:
         text = self.text if exact else blanked(self.text, ALWAYS_MISSING)
         levels, notices = learn_levels(text, self.name, exact=exact)
         self.notices += notices
         return ColumnType("category", tuple(levels))
+
+    def report_synonyms(self, words: list[str]) -> None:
+        """Say so where several of these lower-case words are read as one yes, or one no."""
+        if len({BOOLEANS[word] for word in words}) < len(words):
+            self._note(
+                "merged-spellings",
+                f"In {self.name!r}, {listing(words, 10)} were read as just yes and no. To keep "
+                f"them apart, use {retype(self.name, 'category')}.",
+            )
+
+    def _holds_padded_codes(self) -> bool:
+        """Postcodes do. Two digits are more often a month or an hour, and stay numbers."""
+        padded = self.filled.filter(self.filled.str.contains(r"^0\d{2,}$"))
+        if padded.is_empty() or not self.filled.str.contains(r"^\d+$").all():
+            return False
+        self._note(
+            "padded-codes",
+            f"{self.name!r} has leading zeros, as in {padded[0]!r}, and so was read as a category. "
+            f"If it holds quantities, use {retype(self.name, 'number')}.",
+        )
+        return True
 
     def read(self, learned: ColumnType) -> Floats:
         """One float a cell, and NaN for a cell that is missing or does not fit the type."""
@@ -138,7 +169,9 @@ class Column:
     def _learn_number(self) -> ColumnType:
         mark = self._decimal(None)
         values = numbers.parse_numbers(self._sample, mark)
-        dressed = values.is_not_null() & self._sample.str.contains(r"[^\d.,eE+-]|\d[.,]\d+[.,]")
+        dressed = values.is_not_null() & self._sample.str.contains(
+            r"[^\d.,eE+-]|\d[.,]\d+[.,]|^0\d+$"
+        )
         dressed |= values.is_not_null() & self._sample.str.contains("," if mark == "." else r"\.")
         if values.count() and (dressed.any() or self.table.found.format in (None, "parquet")):
             row = (dressed if dressed.any() else values.is_not_null()).arg_true()[0]

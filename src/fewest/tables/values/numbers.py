@@ -17,6 +17,10 @@ _LOOKALIKES = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"} | {
 """Other dashes, and the full-width characters of East Asian keyboards."""
 
 
+PADDED = r"^\s*0\d+\s*$"
+"""Digits with a leading zero, which no measurement has."""
+
+
 def _pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}}"
     spaced = rf"[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"
@@ -85,7 +89,8 @@ def plain_numbers(cells: pl.Series, n_columns: int, decimal: str | None) -> tupl
     failed = doubtful.filter(retried.is_null() & ~stripped.str.to_lowercase().is_in(list(MISSING)))
     matrix = values.scatter(doubtful, retried).to_numpy().reshape(n_columns, -1)
     plain = np.ones(n_columns, dtype=bool)
-    plain[failed.to_numpy() // max(matrix.shape[1], 1)] = False
+    for unfit in (failed, cells.str.contains(PADDED).arg_true()):
+        plain[unfit.to_numpy() // max(matrix.shape[1], 1)] = False
     return matrix, plain
 
 
@@ -94,5 +99,4 @@ def seem_plain(columns: Iterable[Iterable[str | None]], decimal: str | None) -> 
     samples = [list(column) for column in columns]
     cells = pl.Series([cell for sample in samples for cell in sample], dtype=pl.String)
     values, plain = plain_numbers(cells, len(samples), decimal)
-    padded = cells.str.contains(r"^\s*0\d+\s*$").fill_null(False).to_numpy().reshape(values.shape)
-    return plain & ~padded.any(axis=1) & ~np.isnan(values).all(axis=1)
+    return plain & ~np.isnan(values).all(axis=1)

@@ -21,6 +21,16 @@ BOOLEANS = {
 }
 
 
+def are_yes_and_no(words: Collection[str]) -> bool:
+    """Whether lower-case words all mean yes or no. N beside F, or T beside Y, means something else.
+
+    >>> are_yes_and_no({"y", "yes", "no"}), are_yes_and_no({"t", "n", "f"})
+    (True, False)
+    """
+    present = set(words)
+    return present <= BOOLEANS.keys() and not ({"n", "f"} <= present or {"t", "y"} <= present)
+
+
 def tidy(text: str) -> str:
     """Text with single spaces, and none at its ends."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
