@@ -13,14 +13,14 @@ from fewest.api.options import Options
 from fewest.core.columns import Columns, listed
 from fewest.core.constraints import Constraints, build_constraints
 from fewest.core.errors import InputError
-from fewest.tables import Study, Table, read_costs
+from fewest.tables import Study, read_costs
 
 
-def table_constraints(options: Options, table: Table, study: Study) -> Constraints:
-    candidates, named = _CandidateColumns(table, study), named_bundles(options.bundle)
+def table_constraints(options: Options, study: Study) -> Constraints:
+    candidates, named = _CandidateColumns(study), named_bundles(options.bundle)
     bundles = {name: candidates.find(columns) for name, columns in named.items()}
     bundles = {name: members for name, members in bundles.items() if members}
-    costs = _named_costs(options.costs, table, study)
+    costs = _named_costs(options.costs, study)
     return build_constraints(
         study.dataset.names,
         keep=candidates.find(unbundled(options.keep, named)) or None,
@@ -54,8 +54,8 @@ def unbundled(wanted: Columns | None, bundles: Mapping[str, Columns]) -> list[st
 
 
 class _CandidateColumns:
-    def __init__(self, table: Table, study: Study) -> None:
-        self._finder, self._positions = table.finder, study.schema.positions
+    def __init__(self, study: Study) -> None:
+        self._finder, self._positions = study.finder, study.schema.positions
 
     def find(self, wanted: Columns) -> list[str]:
         """The names of those of these columns that are candidates."""
@@ -74,7 +74,7 @@ class _CandidateColumns:
         return of_columns | {name: cost for name, cost in costs.items() if name in bundles}
 
 
-def _named_costs(given: Any, table: Table, study: Study) -> Mapping[Any, Any] | None:
+def _named_costs(given: Any, study: Study) -> Mapping[Any, Any] | None:
     """Costs from a file, a mapping, or a list with one for each column or each candidate."""
     if given is None:
         return None
@@ -82,9 +82,10 @@ def _named_costs(given: Any, table: Table, study: Study) -> Mapping[Any, Any] | 
         return read_costs(given)
     if hasattr(given, "items"):
         return dict(given.items())
+    names = study.finder.names
     roles = {place.position for place in study.schema.roles.values()}
-    columns, costs = [at for at in range(len(table.names)) if at not in roles], listed(given)
+    columns, costs = [at for at in range(len(names)) if at not in roles], listed(given)
     for positions in (columns, study.schema.positions.tolist()):
         if len(costs) == len(positions):
-            return {table.names[at]: cost for at, cost in zip(positions, costs, strict=True)}
+            return {names[at]: cost for at, cost in zip(positions, costs, strict=True)}
     raise InputError(f"There are {len(costs)} costs for {len(columns)} columns. Give one each.")

@@ -64,7 +64,7 @@ class Selection:
 def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
     study = _study(table, options)
-    data, config = study.dataset, _config(table, study, options)
+    data, config = study.dataset, _config(study, options)
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
     pipelines = candidate_pipelines(data, config)
@@ -93,10 +93,10 @@ def _study(table: Table, options: Options) -> Study:
     )
 
 
-def _config(table: Table, study: Study, options: Options) -> Config:
+def _config(study: Study, options: Options) -> Config:
     return Config(
         metric=get_metric(options.metric, study.dataset.task),
-        constraints=table_constraints(options, table, study),
+        constraints=table_constraints(options, study),
         models=named_models(options.models),
         search=options.search,
         tune=options.tune,

@@ -11,10 +11,15 @@ from filelock import FileLock, Timeout
 from fewest.core.errors import InputError
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """A path with its ``~`` replaced. pathlib would refuse a name such as ``~$book.xlsx``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     """Write ``data`` whole or not at all, and make the folders above it."""
     try:
-        _write_whole(Path(path).expanduser(), data)
+        _write_whole(expanded(path), data)
     except OSError as error:
         raise InputError(
             f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."
