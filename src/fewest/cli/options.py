@@ -125,7 +125,8 @@ def reading_options(**flags: Any) -> dict[str, Any]:
 def reads_a_table(command: Command) -> Command:
     """Give a command the flags for reading that it does not declare, as ``reading``."""
     own = inspect.signature(command).parameters
-    flags = {name: kind for name, kind in READING_FLAGS.items() if name not in own}
+    offered = READING_FLAGS | {"labels": Labels}
+    flags = {name: kind for name, kind in offered.items() if name not in own}
     return flag_group("reading", flags, reading_options)(command)
 
 

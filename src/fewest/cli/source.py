@@ -9,6 +9,7 @@ import typer
 from fewest.cli import options as shared
 from fewest.cli.flag_groups import Command, flag_group
 from fewest.cli.options import OUTPUT, READING_FLAGS, listed, reading_options
+from fewest.cli.output import tell
 
 if TYPE_CHECKING:
     from fewest.tables import Study
@@ -36,7 +37,10 @@ class Source:
     def study(self) -> "Study":
         from fewest.tables import ReadOptions, build_study, read_table
 
-        return build_study(read_table(self.data, ReadOptions(**self.reading)), **self.roles)
+        study = build_study(read_table(self.data, ReadOptions(**self.reading)), **self.roles)
+        for line in study.joins:
+            tell(line)
+        return study
 
 
 def studies_a_table(*, without: str = "") -> Callable[[Command], Command]:

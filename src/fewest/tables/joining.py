@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import narwhals as nw
 import polars as pl
 
 from fewest.core.arrays import is_frame
-from fewest.core.errors import InputError, Notice, counted, listing
+from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.core.files import expanded
 from fewest.data.entrance import index_notices, pandas_index
 from fewest.tables.cells import FrameCells
@@ -57,6 +58,7 @@ def join(table: Table, source: Any, heading: Any = None, group: Any = None) -> T
     """
     other, pairing = _read(source, table), None
     if table.options.id != BY_ORDER:
+        _check_id(table, other)
         table, other, pairing = _oriented(table, other)
     if pairing is None:
         aligned = _by_order(table, other, source, heading)
@@ -67,7 +69,7 @@ def join(table: Table, source: Any, heading: Any = None, group: Any = None) -> T
         )
     return replace(
         table,
-        joined=(*table.joined, aligned, *aligned.metadata),
+        joined=(*table.joined, aligned, *(replace(part, reading=()) for part in aligned.metadata)),
         reading=(*table.reading, *aligned.reading),
         notices=(*table.notices, *aligned.notices),
     )
@@ -83,6 +85,13 @@ def _read(source: Any, table: Table) -> Table:
         if not is_file(source):
             raise
     return read_after(None, source, replace(options, header=False))  # One line, and so no header.
+
+
+def _check_id(table: Table, other: Table) -> None:
+    name = table.options.id
+    if name and len(other.names) > 1 and not (table.locate(name) or other.locate(name)):
+        names = [*other.names, *table.names]
+        raise unknown("column", name, names, f"{table.source} or {other.source}")
 
 
 def _oriented(table: Table, other: Table) -> tuple[Table, Table, Pairing | None]:
@@ -207,7 +216,7 @@ def _by_order(table: Table, other: Table, source: Any, heading: Any) -> Table:
     return replace(
         other,
         default_target=other.default_target if only is None else only,
-        reading=(f"Paired {other.source} with the rows by their order.",),
+        reading=(f"Paired {other.source} with the rows by their order.",) * (len(other.names) > 1),
         notices=(*other.notices, *notices),
     )
 
@@ -221,8 +230,6 @@ def _check_not_identified(table: Table, other: Table, own: list[Key], theirs: li
     """Two tables that both name their samples, and share none, are not paired by order."""
     name = table.options.id
     is_told = name not in (None, BY_ORDER) and len(other.names) + len(other.metadata) > 1
-    if is_told and not any(each.locate(str(name)) for each in (table, other)):
-        table.find(str(name))
     own, theirs = ([k for k in keys if k.is_declared or k.position == 0] for keys in (own, theirs))
     if is_told or (own and theirs and len(other.names) + len(other.metadata) > 1):
         found = ", and ".join(_examples(keys[0]) for keys in (own, theirs) if keys)
@@ -235,8 +242,8 @@ def _check_not_identified(table: Table, other: Table, own: list[Key], theirs: li
 def _one_label_a_row(source: Table, n_rows: int) -> Table | None:
     """The labels in a file that has one on each line, or one line of them."""
     if source.n_rows == 1 and len(source.names) == n_rows:
-        cells = pl.DataFrame({"label": [source.text(at)[0] for at in range(n_rows)]})
-        return replace(source, names=["label"], cells=FrameCells(cells))
+        line = pl.DataFrame({"label": [source.text(at)[0] for at in range(n_rows)]})
+        return replace(source, names=["label"], cells=FrameCells(line))
     if len(source.names) > 1 and source.found.delimiter == " " and source.cells.non_numeric:
         if any(key.is_distinct for key in keys_of(source, source)) and source.n_rows > 20:
             return None
@@ -258,6 +265,23 @@ def _one_label_a_row(source: Table, n_rows: int) -> Table | None:
 def _is_headed(cells: pl.Series) -> bool:
     first = cells[0]
     return isinstance(first, str) and not looks_numeric(first) and (cells == first).sum() == 1
+
+
+def report_unused_indexes(table: Table, **given: Any) -> list[Notice]:
+    """Values are paired by their order, so say where a pandas index would pair them otherwise."""
+    if table.index is not None and table.metadata:
+        return index_notices(table.index, **given)
+    for role, values in given.items():
+        if pandas_index(values) is not None and _is_table(values):
+            with suppress(InputError):
+                if pairing := find_pairing(table, _read(values, table)):
+                    identifiers = pairing.own.values.to_list()
+                    return (
+                        []
+                        if pairing.is_row_by_row
+                        else index_notices(identifiers, **{role: values})
+                    )
+    return index_notices(table.index, **given)
 
 
 def check_length(length: int, what: str, table: Table) -> None:

@@ -101,7 +101,7 @@ class ReadOptions:
             if (value := getattr(self, name)) is not None and not isinstance(value, kind):
                 raise InputError(f"{name} is {value!r}. Give it like {example!r}.")
         missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-        tidied = {
+        tidied: dict[str, Any] = {
             "missing": tuple(str(spelling) for spelling in missing or ()),
             "types": {str(name): kind for name, kind in (self.types or {}).items()},
             "delimiter": _SPELLED_OUT.get(self.delimiter or "", self.delimiter),

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError, Notice, counted
-from fewest.tables.options import ReadOptions, TrainingFormat
+from fewest.tables.options import BY_ORDER, ReadOptions, TrainingFormat
 from fewest.tables.readers import binary, packages
 from fewest.tables.readers.arff import is_arff, read_arff
 from fewest.tables.readers.delimited import read_delimited
@@ -100,9 +100,17 @@ def read_after(
             lacking = "rows" if table.names else "columns"
             raise InputError(f"There are no {lacking} in {table.source}. Give a table with data.")
         reading = (_describe(table, options), *table.reading)
-        return replace(table, options=options, reading=reading, reader=read)
+        return _with_id(replace(table, options=options, reading=reading, reader=read))
 
     return read(options)
+
+
+def _with_id(table: Table) -> Table:
+    """Samples that were a header have no heading of their own, so ``--id`` may give them one."""
+    name = table.options.id
+    if table.identifier != 0 or name is None or name == BY_ORDER or table.locate(name):
+        return table
+    return replace(table, names=[name, *table.names[1:]])
 
 
 def is_path(source: Any) -> bool:

@@ -123,6 +123,7 @@ def read_rows(
     group: Column | None,
     time: Column | None,
     weight: Column | None,
+    *,
     time_type: ColumnType | None = None,
 ) -> dict[str, Any]:
     """Groups, times and weights of the given rows, none of which may lack one.

@@ -14,7 +14,7 @@ from fewest.core.rows import Rows
 from fewest.data import Kind
 from fewest.data.entrance import index_notices
 from fewest.tables.joining import join_labels, label_tables
-from fewest.tables.options import SPARSE_FORMATS, ReadOptions, TrainingFormat
+from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions, TrainingFormat
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.roles import Place, find_target, read_rows
@@ -72,7 +72,9 @@ class Schema:
             else None,
             {index: types[int(positions[index])] for index in indices},
             options=ReadOptions(
-                missing=given.missing, features_in_rows=given.features_in_rows, id=given.id
+                missing=given.missing,
+                features_in_rows=given.features_in_rows,
+                id=None if given.id == BY_ORDER else given.id,
             ),
             found=replace(table.found, date_order=given.date_order, encoding=given.encoding),
             first_index=table.first_index,
@@ -174,7 +176,9 @@ class Schema:
         notices += index_notices(table.index, labels=None if table.joined else labels)
         target = self.target.target(values[labelled]).values
         time = self.roles["time"].type if "time" in self.roles else None
-        rows = Rows.checked(len(labelled), **read_rows(labelled, *described.values(), time))
+        rows = Rows.checked(
+            len(labelled), **read_rows(labelled, *described.values(), time_type=time)
+        )
         return Outcome(target, labelled, rows, self.classes, notices)
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:

@@ -9,7 +9,6 @@ from fewest.core.arrays import Ints, Matrix
 from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
-from fewest.data.entrance import index_notices
 from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
@@ -17,7 +16,7 @@ from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
-from fewest.tables.joining import join_labels
+from fewest.tables.joining import join_labels, report_unused_indexes
 from fewest.tables.options import BY_ORDER
 from fewest.tables.roles import (
     Place,
@@ -46,6 +45,8 @@ class Study:
     """For each row of ``dataset``, its position in the table."""
     finder: ColumnFinder = field(default_factory=lambda: ColumnFinder([]), repr=False)
     """Looks up the table's columns, and any that were brought in from ``labels``."""
+    joins: tuple[str, ...] = ()
+    """The sentences of ``reading`` that say how ``labels`` were joined."""
 
 
 def build_study(
@@ -115,7 +116,7 @@ def build_study(
     check_magnitudes(dataset, learned.name, labelled)
 
     unjoined = {"target": target, "labels": None if table.joined else labels, **given}
-    notices += index_notices(table.index, **unjoined) + findings
+    notices += report_unused_indexes(table, **unjoined) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
@@ -129,7 +130,7 @@ def build_study(
     notices += drift + [n for n in find_leaks(dataset, learned.name) if n.columns not in dates]
     reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
-    return Study(dataset, schema, notices, reading, labelled, table.finder)
+    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins)
 
 
 def _candidates(

@@ -92,6 +92,11 @@ class Table:
         """Every table in which a column may be looked up by name."""
         return (self, *self.joined, *self.metadata)
 
+    @property
+    def joins(self) -> tuple[str, ...]:
+        """The sentences of ``reading`` that say how other tables were joined."""
+        return tuple(line for part in self.joined for line in part.reading)
+
     def locate(
         self, column: str | int, parts: Sequence["Table"] | None = None
     ) -> tuple["Table", int] | None:

@@ -65,7 +65,7 @@ def _orders_rows(when: Floats, *, is_date: bool) -> bool:
     """Any date may. A mere number must show it, by the table being sorted by it."""
     steps = np.diff(when)
     is_sorted = len(steps) > 0 and max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.999
-    return (is_date or is_sorted) and len(when) >= 30 and len(np.unique(when)) >= 5
+    return bool(is_date or is_sorted) and len(when) >= 30 and len(np.unique(when)) >= 5
 
 
 def _outcomes(dataset: Dataset, rows: slice) -> Floats:

@@ -87,12 +87,10 @@ def _text_columns(body: pl.DataFrame) -> Bools:
     """Which columns hold mostly words, in the rows that hold mostly numbers if there are any."""
     judged = body.gather_every(body.height // _JUDGED_ROWS + 1)
     cells = pl.concat([column.cast(pl.String) for column in judged]).str.strip_chars()
-    is_filled = ~cells.str.to_lowercase().is_in(list(MISSING - {"-"})).fill_null(True)
+    is_filled = ~cells.str.to_lowercase().is_in(list(MISSING)).fill_null(True)
     is_number = parse_numbers(cells, ".").is_not_null() | parse_numbers(cells, ",").is_not_null()
     numbers = is_number.to_numpy().reshape(body.width, -1)
-    words = (
-        (is_filled & ~is_number & (cells != "-")).fill_null(False).to_numpy().reshape(numbers.shape)
-    )
+    words = (is_filled & ~is_number).fill_null(False).to_numpy().reshape(numbers.shape)
     measured = numbers.sum(axis=0) >= body.width / 4
     rows = measured if measured.any() else ~measured
     return words[:, rows].sum(axis=1) > numbers[:, rows].sum(axis=1)
@@ -156,7 +154,7 @@ def transposed(table: Table, options: ReadOptions, training: TrainingFormat | No
         frame = pl.DataFrame([index.rename("\0"), *frame])
     split = split_columns(header if table.named else None, frame, options, training, table.source)
     turned = read_memory(frame[:, split.samples].transpose(), table.source)
-    names, notices = default_names(frame.height), ()
+    names, notices = default_names(frame.height), tuple[Notice, ...]()
     if split.names is not None:
         names, notices = unique_names(as_text(frame.to_series(split.names)).fill_null(""))
     samples = FrameCells(pl.DataFrame({"sample": [header[at] for at in split.samples]}))
