@@ -1,5 +1,6 @@
 """Whatever goes wrong becomes one line and an exit code."""
 
+import errno
 import os
 import sys
 import traceback
@@ -36,6 +37,9 @@ def one_line_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(PIPE_CLOSED)
     except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _stop("Error: The disk is full. Make room, or write elsewhere.", BAD_INPUT)
         if os.environ.get("FEWEST_DEBUG"):
             traceback.print_exc()
         advice = "This is a fault in fewest; set FEWEST_DEBUG=1 for details to report."
