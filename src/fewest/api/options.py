@@ -9,7 +9,7 @@ from typing import Any
 from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
 from fewest.core.progress import Callback
-from fewest.tables import ReadOptions
+from fewest.tables import ReadOptions, Schema, Table
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
 ABOUT_ROWS = ("target", "labels", "group", "time", "weight")
@@ -109,6 +109,13 @@ def read_options(given: Mapping[str, Any], besides: Collection[str] = ()) -> Rea
             raise InputError(f"There is no option {name!r}. Did you mean {ours!r}?")
         raise unknown("option", name, [*besides, *known])
     return ReadOptions(**given)
+
+
+def read_later(schema: Schema, data: Any, reading: Mapping[str, Any], labels: Any = None) -> Table:
+    """New rows for a model. The ``labels`` that are joined to them may be among ``reading``."""
+    given = dict(reading)
+    labels = given.pop("labels", labels)
+    return schema.read(data, read_options(given), labels)
 
 
 def _spell(name: str, value: Any) -> str:

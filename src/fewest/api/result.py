@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
-from fewest.api.options import read_options
+from fewest.api.options import read_later
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
 from fewest.core.errors import FewestWarning, InputError, Notice
@@ -119,7 +119,7 @@ class Result:
         """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
         record = self.record
         used = record.metric if metric is None else get_metric(metric, record.metric.task)
-        table = record.schema.read(data, read_options(reading))
+        table = read_later(record.schema, data, reading, labels)
         X, notices = record.schema.encode(table)
         truth = record.schema.encode_outcome(table, labels, label_map)
         predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
@@ -128,6 +128,7 @@ class Result:
             predictions,
             used,
             groups=truth.rows.groups,
+            time=truth.rows.time,
             sample_weight=truth.rows.weights,
         )
         return Evaluation(
@@ -191,7 +192,7 @@ class Result:
 
     def _predictions(self, data: Any, reading: Mapping[str, Any], needs: Needs) -> Array:
         schema = self.record.schema
-        X, notices = schema.encode(schema.read(data, read_options(reading)))
+        X, notices = schema.encode(read_later(schema, data, reading))
         for notice in notices:
             warnings.warn(notice.message, FewestWarning, stacklevel=3)
         return self.record.predictor.predictions(X, needs)
@@ -241,7 +242,7 @@ def score_sheet(
     record: Record, data: Any, identifier: str | None, reading: Mapping[str, Any]
 ) -> tuple[dict[str, Any], list[Notice]]:
     """Columns by name: the ``identifier`` as it was written, then the model's answers."""
-    table = record.schema.read(data, read_options(reading))
+    table = read_later(record.schema, data, reading)
     X, notices = record.schema.encode(table)
     answers = _answers(record, X)
     if identifier is None:

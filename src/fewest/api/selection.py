@@ -88,8 +88,9 @@ def select(
     data : path, frame, array or sparse matrix
     target : str, int or array
         The column to predict, by name or position, or its values.
-    labels : path or array, optional
-        The values to predict, where they are in a file of their own.
+    labels : path, frame, array, or a list of paths and frames, optional
+        The values to predict, covariates and groups, where they are in a table of their own. It
+        is joined on the identifier that it shares with ``data``, or that ``id`` names.
     task : {"classification", "regression"}, optional
         By default, told from the target.
     positive : optional

@@ -43,7 +43,8 @@ def predict(
     from fewest.tables import write_csv
 
     result = opened(run, size, trust)
-    shared.refuse_to_replace(out, data, *_own_files(run))
+    shared.refuse_to_replace(out, data, reading.get("labels"), *_own_files(run))
+    reading["id"] = id
     columns, notices = score_sheet(result.record, data, id, reading)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
