@@ -80,16 +80,13 @@ def rank(
 
 def _study(source: Source, adjust: list[str] | None) -> tuple["Study", list[str]]:
     """The study, and the covariates by name: a position counts the columns of the file."""
-    if adjust is None:
-        return source.study(), []
-    table = source.table()
-    covariates = [table.names[at] for at in table.finder.find(adjust)]
-    study = source.study(table)
+    # As kept columns, they are brought in from --labels and the audit does not set them aside.
+    study = replace(source, roles=source.roles | {"keep": adjust}).study()
+    covariates = [study.finder.names[at] for at in study.finder.find(adjust)]
     if absent := [name for name in covariates if name not in study.dataset.names]:
         raise InputError(
-            f"--adjust names {listing(absent)}, which is not among the candidate columns: it has "
-            "another role, is dropped, or was set aside as constant, a copy or an identifier. "
-            "Leave it out of --adjust."
+            f"--adjust names {listing(absent)}, which is dropped or has another role. "
+            "Leave it out of one of the two."
         )
     return study, covariates
 

@@ -9,9 +9,10 @@ import typer
 from fewest.cli import options as shared
 from fewest.cli.flag_groups import Command, flag_group
 from fewest.cli.options import OUTPUT, READING_FLAGS, listed, reading_options
+from fewest.cli.output import tell
 
 if TYPE_CHECKING:
-    from fewest.tables import Study, Table
+    from fewest.tables import Study
 
 _ROLE_FLAGS = {
     "target": shared.Target,
@@ -33,15 +34,13 @@ class Source:
     roles: dict[str, Any]
     reading: dict[str, Any]
 
-    def table(self) -> "Table":
-        from fewest.tables import ReadOptions, read_table
+    def study(self) -> "Study":
+        from fewest.tables import ReadOptions, build_study, read_table
 
-        return read_table(self.data, ReadOptions(**self.reading))
-
-    def study(self, table: "Table | None" = None) -> "Study":
-        from fewest.tables import build_study
-
-        return build_study(self.table() if table is None else table, **self.roles)
+        study = build_study(read_table(self.data, ReadOptions(**self.reading)), **self.roles)
+        for line in study.joins:
+            tell(line)
+        return study
 
 
 def studies_a_table(*, without: str = "") -> Callable[[Command], Command]:
