@@ -1,6 +1,6 @@
 """The false discovery rate and the power of `rank`, of the marks of `select`, and of `ipss`.
 
-    python benchmarks/discoveries.py --methods f auc chi2 mutual_information adjusted
+    python benchmarks/discoveries.py --methods f auc chi2 mutual_information adjusted marks
     python benchmarks/discoveries.py --methods select --draws 100
     python benchmarks/discoveries.py --methods ipss-l1 ipss-gb --draws 20 --useful 8
 
@@ -15,7 +15,8 @@ import numpy as np
 
 from fewest import select
 from fewest.data import make_dataset
-from fewest.ranking import rank_table
+from fewest.ranking import Sample, rank_columns, rank_table
+from fewest.ranking.marks import standing_out
 
 LEVEL = 0.1
 N_ROWS, N_COLUMNS = 200, 300
@@ -55,7 +56,13 @@ def discoveries(method, X, y, seed):
         return list(ipss(X, y, selector=method[5:], target_fdr=LEVEL)["selected_features"])
     if method == "select":
         result = select(X, y, effort="quick", models="ridge", assess="none", seed=seed)
-        return [NAMES.index(name) for name in result.to_dict()["standing_out"]["features"]]
+        marks = result.to_dict()["standing_out"]
+        return [NAMES.index(name) for name in marks["features"]] if marks else []
+    if method == "marks":
+        # The hardest choice to mark fairly: the columns that look best, whether useful or not.
+        sample = Sample.of(make_dataset(X, y))
+        chosen = rank_columns("f", sample).top(20)
+        return standing_out(sample, chosen, chosen[:0], level=LEVEL, seed=seed).tolist()
     options = {"ranker": method}
     if method == "adjusted":
         # A covariate follows the target, and every column follows the covariate.
