@@ -31,6 +31,9 @@ from fewest.tables.readers.layout import Row, find_layout
 from fewest.tables.table import Table
 from fewest.tables.values.numbers import PADDED, first_ambiguous, seem_plain
 
+_JUDGED_COMMENTS = 5
+"""Of the lines above a table that start with #, one of the last few may be its header."""
+
 
 @dataclass(frozen=True)
 class _Body:
@@ -92,6 +95,10 @@ def _prepare(file: File) -> tuple[bytes, str, int]:
         data = data.rstrip(b"\r\n") + b"\n"
     if declared := re.match(rb'"?sep=([\t ,;|])"?\r?\n', data):
         delimiter, skip = delimiter or declared[1].decode(), max(skip, 1)
+    if file.options.skip_rows is None and (
+        comments := re.match(rb"(?:#.*\n)++(?=\s*[^#\s])", data)
+    ):
+        skip = max(comments[0].count(b"\n") - _JUDGED_COMMENTS, 0)
     head = _head(data, skip)
     delimiter = delimiter or dialect.find_delimiter(head, file)
     if delimiter == " ":

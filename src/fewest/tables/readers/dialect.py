@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import clevercsv
 
@@ -50,8 +52,32 @@ def find_delimiter(head: str, file: File) -> str:
         return ONE_COLUMN
     earlier = file.training.options.delimiter if file.training else None
     candidates = [*DELIMITERS, *([earlier] if earlier else [])]
-    found = clevercsv.Sniffer().sniff(head[:_SNIFFED], delimiters=candidates)
+    lines = [line for line in head.split("\n") if line.strip()]
+    sample = "\n".join([line for line in lines if not line.startswith("#")] or lines)
+    if not (candidates := _most_regular(candidates, sample)):
+        return ONE_COLUMN
+    found = clevercsv.Sniffer().sniff(sample[:_SNIFFED], delimiters=candidates)
     return (found and found.delimiter) or ONE_COLUMN
+
+
+def _most_regular(marks: list[str], sample: str) -> list[str]:
+    """The marks that give most lines one width, the header's among them.
+
+    Offered all, CleverCSV takes the one that makes most cells, such as ``;`` in ``k__A;p__B;c__C``.
+    """
+    n_lines, agreeing = min(sample.count("\n") + 1, SAMPLE_ROWS), {}
+    for mark in marks:
+        text = sample
+        if mark == " ":
+            # Among lines with tabs, one without is a title, however many words it has.
+            tabbed = [line for line in sample.split("\n") if "\t" in line]
+            text = "\n".join(tabbed) if agreeing.get("\t", 0) > n_lines / 2 else sample
+            text = single_spaced(text.encode()).decode()
+        widths = Counter(len(row) for _, row in islice(records(text, mark), SAMPLE_ROWS) if row[1:])
+        if widths and (mark != " " or max(widths.values()) > n_lines / 2):
+            agreeing[mark] = max(widths.values())
+    best = [mark for mark, count in agreeing.items() if count == max(agreeing.values())]
+    return ["\t"] if "\t" in best else best
 
 
 def single_spaced(data: bytes) -> bytes:

@@ -69,6 +69,8 @@ def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid
     layout = find_layout(first_rows(text), file.options, None)
     text = text.slice(layout.start)
     text = text.select(column for column in text if not _is_blank(column).all())
+    footer = _footer(text, range(text.height)[-10:], np.zeros(text.height, dtype=bool), set())
+    text = text.head(text.height - len(footer))
     top = first_rows(text.head(1))[0]
     is_headed = layout.header or (file.options.header is None and is_about_features(top[0]))
     header, body = (top, text.slice(1)) if is_headed and text.height > 1 else (None, text)
@@ -80,7 +82,7 @@ def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid
     return replace(
         grid,
         reading=[*describe_start(layout.start), *split.reading],
-        notices=list(split.notices),
+        notices=[*split.notices, *_report_footer(footer, file)],
         identifier=0 if header and n_names > 0.75 * len(split.samples) else None,
         annotations=split.annotations,
     )
@@ -165,11 +167,15 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
     levels = file.training.levels if file.training else frozenset()
     footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
     rows[footer] = False
+    return rows, reading, _report_footer(footer, file)
+
+
+def _report_footer(footer: Sequence[int], file: File) -> list[Notice]:
     message = (
         f"Left out {counted(len(footer), 'row')} of totals or notes at the end of {file.source}. "
         "If that is data, move it up."
     )
-    return rows, reading, [Notice("footer-rows", message)] if footer else []
+    return [Notice("footer-rows", message)] if footer else []
 
 
 def _empty_cases(empty: Bools, width: int, file: File) -> Bools:
@@ -212,7 +218,7 @@ def _is_total(frame: pl.DataFrame, row: int, cells: Sequence[str]) -> bool:
 
 def _is_note(frame: pl.DataFrame, row: int, cells: Sequence[str], empty: Bools) -> bool:
     is_alone = len(cells) == 1 and frame.width > 2 and frame[row, frame.width - 1] is None
-    is_prose = cells[0].startswith("#") or cells[0].count(" ") > 1 or ": " in cells[0]
+    is_prose = cells[0].startswith(("#", "```")) or cells[0].count(" ") > 1 or ": " in cells[0]
     return is_alone and not looks_numeric(cells[0]) and (is_prose or bool(empty[row - 1]))
 
 

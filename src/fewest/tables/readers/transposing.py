@@ -62,6 +62,8 @@ def split_columns(
         if body.width > 1 and (is_text[0] or _numbers_name_features(header, body, training)):
             names = _naming_column(range(body.width), body, is_text)
         rest = list(range(0 if names is None else names + 1, body.width))
+        if names is None and is_text.any() and is_text.mean() < 0.5:
+            names = int(np.argmax([body[:, at].n_unique() if is_text[at] else 0 for at in rest]))
         numeric = [at for at in rest if not is_text[at]]
         # Where the samples are text too, as genotypes are, only headings can tell.
         like_samples = numeric if len(numeric) >= len(rest) / 4 else rest
