@@ -10,8 +10,14 @@ from fewest.core.arrays import Array, Floats
 from fewest.metrics.influence import of_mean
 from fewest.metrics.losses import Mean
 
-Task = Literal["classification", "regression"]
-Needs = Literal["value", "label", "score", "proba"]
+Task = Literal["classification", "regression", "survival", "counts"]
+Needs = Literal["value", "label", "score", "proba", "risk", "chance", "rate"]
+_TASKS: dict[Needs, Task] = {
+    "value": "regression",
+    "risk": "survival",
+    "chance": "survival",
+    "rate": "counts",
+}
 RowLosses = Callable[[Array, Array], Floats]
 
 
@@ -60,6 +66,10 @@ class Metric:
     """``(a, b)``: resampled fits multiply the variance by a further a + b min(loss, 1/2)."""
     sturdier: str | None = None
     """What to advise where a few rows carry much of the loss."""
+    obstacle: Callable[[Array], str | None] | None = None
+    """Why the rows of a target cannot give the metric, with the remedy; None if they can."""
+    worth: Callable[[Array], float] | None = None
+    """For a rate that is not one of classes: the most independent trials that a row is worth."""
 
     @classmethod
     def mean_of(cls, name: str, title: str, needs: Needs, rows: RowLosses, **facts: Any) -> Self:
@@ -68,7 +78,12 @@ class Metric:
 
     @property
     def task(self) -> Task:
-        return "regression" if self.needs == "value" else "classification"
+        return _TASKS.get(self.needs, "classification")
+
+    @property
+    def ranks_rows(self) -> bool:
+        """Whether only the order of the predictions counts."""
+        return self.needs in ("score", "risk")
 
     @property
     def counts_errors(self) -> bool:
@@ -111,6 +126,8 @@ class Metric:
         """Whether these rows alone can give the metric its usual meaning."""
         if self.row_losses is not None:
             return True
+        if self.obstacle is not None:
+            return self.obstacle(target) is None
         if self.task == "classification":
             return len(np.unique(target)) == n_classes
         return len(target) > 1 and (not self.is_relative or np.ptp(target) > 0)

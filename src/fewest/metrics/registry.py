@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from fewest.core.errors import InputError, unknown
 from fewest.metrics import influence, losses
+from fewest.metrics.counts import POISSON_DEVIANCE
 from fewest.metrics.metric import Metric, Task
+from fewest.metrics.survival import FOR_SURVIVAL
 
 _BER = Metric(
     "ber",
@@ -142,7 +144,10 @@ _FOR_NUMBERS = (
         inflation=(1.3, 0.0),  # The rows move it less than the luck of the fits.
     ),
 )
-METRICS = {metric.name: metric for metric in (*_FOR_CLASSES, *_FOR_NUMBERS)}
+METRICS = {
+    metric.name: metric
+    for metric in (*_FOR_CLASSES, *_FOR_NUMBERS, *FOR_SURVIVAL, POISSON_DEVIANCE)
+}
 
 _SCIKIT_LEARN_NAMES = {
     "roc_auc": "auc",
@@ -153,7 +158,13 @@ _SCIKIT_LEARN_NAMES = {
     "neg_mean_squared_error": "mse",
     "neg_mean_absolute_error": "mae",
 }
-_DEFAULTS: dict[Task, str] = {"classification": "ber", "regression": "rmse"}
+_DEFAULTS: dict[Task, str] = {
+    "classification": "ber",
+    "regression": "rmse",
+    "survival": "c_index",
+    "counts": "poisson_deviance",
+}
+_COUNTERPARTS = {("survival", "auc"): "horizon_auc", ("survival", "brier"): "horizon_brier"}
 
 
 def find_metric(name: str) -> Metric | None:
@@ -167,6 +178,7 @@ def get_metric(name: str | None, task: Task) -> Metric:
     metric = find_metric(_DEFAULTS[task] if name is None else str(name).lower())
     if metric is None:
         raise unknown("metric", name, suitable)
+    metric = METRICS.get(_COUNTERPARTS.get((task, metric.name), ""), metric)
     if metric.task != task:
         raise InputError(
             f"The metric {name!r} is for {metric.task}, but this is {task}. "

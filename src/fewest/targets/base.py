@@ -5,6 +5,7 @@ held-out outputs, turns them into *predictions* in the form that a metric needs.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -13,6 +14,10 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import METRICS, Metric, Needs, Task
 from fewest.targets.calibration import Decision
+from fewest.targets.risk_groups import RiskGroup
+
+Derivatives = Callable[[Floats, Ints], Floats]
+"""From all rows' outputs, for some of the rows: their pulls on each output, then curvatures."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,12 @@ class HeldOutSummary:
     """For each bin: the mean probability, the observed share, and the number of cases."""
     residuals: Floats | None = None
     """Predictions and true values, for a sample of the rows."""
+    rates: Floats | None = None
+    """For each group of rows with like predictions: its predicted and its observed rate."""
+    risk_groups: tuple[RiskGroup, ...] = ()
+    """Thirds of the rows, from the lowest predicted chance of the event to the highest."""
+    chances: Floats | None = None
+    """For each bin: the mean chance by the horizon, the observed share, and its interval."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class Target(ABC):
     task: ClassVar[Task]
     plural: ClassVar[str]
     """What messages call targets of this kind."""
+    singular: ClassVar[str] = "a number"
+    """What they call one such target, unless it has classes."""
     plain_needs: ClassVar[Needs]
     """The form of a prediction that is comparable with ``values``."""
     forms: ClassVar[tuple[Needs, ...]] = ()
@@ -79,6 +92,14 @@ class Target(ABC):
     def present(self) -> Self:
         """The same target, less any class that these rows lack."""
         return self
+
+    def parts(self) -> "list[Target]":
+        """The target as plain numbers or classes, its main part first. The audit looks at these."""
+        return [self]
+
+    def estimator_weights(self, weights: Floats | None) -> Floats | None:
+        """The weights with which a user's estimator is fitted to `y`."""
+        return weights
 
     # Splitting the rows.
 
@@ -115,9 +136,19 @@ class Target(ABC):
     def link(self, weights: Floats) -> Floats:
         """The output ``(width,)`` of the best constant, on the scale that boosting adds on."""
 
-    @abstractmethod
     def expected(self, outputs: Floats) -> tuple[Floats, Floats]:
         """The responses that such outputs predict, and the curvature of the likelihood there."""
+        return outputs, np.ones_like(outputs)
+
+    def derivatives(self, weights: Floats) -> Derivatives:
+        """What each round of boosting fits its tree to."""
+        responses = self.responses
+
+        def at(outputs: Floats, rows: Ints) -> Floats:
+            guess, curvature = self.expected(outputs[rows])
+            return np.hstack([responses[rows] - guess, curvature]) * weights[rows, None]
+
+        return at
 
     @abstractmethod
     def constant_output(self, weights: Floats | None) -> Floats:

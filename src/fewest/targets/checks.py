@@ -8,9 +8,13 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, missing_values
 from fewest.core.errors import InputError, listing
 from fewest.metrics import Task
+from fewest.metrics.censoring import FOLLOW_UP
+from fewest.metrics.counts import EXPOSED_COUNT
 from fewest.targets.base import Target
 from fewest.targets.classes import Classes
+from fewest.targets.counts import Counts
 from fewest.targets.numbers import Numbers
+from fewest.targets.survival import Survival
 
 
 def checked_target(y: Any, n_rows: int, task: Task | None) -> Target:
@@ -21,9 +25,15 @@ def checked_target(y: Any, n_rows: int, task: Task | None) -> Target:
     ([1, 0, 1], ['no', 'yes'])
     """
     values = _one_column(y, n_rows)
+    if values.dtype == EXPOSED_COUNT:
+        return Counts(values)
+    if task == "survival" or is_survival(values):
+        return _survival(values, task)
     # NumPy spells out a NaN in a list of words, so a list is looked at as it came.
     is_listed_text = values.dtype.kind == "U" and isinstance(y, list | tuple)
     _refuse_missing(np.array(y, dtype=object).ravel() if is_listed_text else values)
+    if task == "counts":
+        return Counts.of(_not_negative(_numbers(values), "count"))
     if task == "regression" or (task is None and _has_fractions(values)):
         return Numbers(_numbers(values))
     return Classes(*_class_codes(values))
@@ -42,6 +52,44 @@ def target_for_fit(y: Any, n_rows: int, task: Task | None) -> Target:
     if target.classes is not None and len(target.classes) < 2:
         raise InputError(f"y has one class, {listing(target.classes)}. Give rows of at least two.")
     return target
+
+
+def is_survival(y: Any) -> bool:
+    """Whether ``y`` has scikit-survival's form: a structured array."""
+    return isinstance(y, np.ndarray) and y.dtype.names is not None
+
+
+def survival_fields(y: Array) -> tuple[Array, Array]:
+    """The events and the times, whatever their fields are called."""
+    fields = [y[name] for name in y.dtype.names or ()]
+    events, times = (
+        [each for each in fields if each.dtype.kind in kinds] for kinds in ("b", "iuf")
+    )
+    if (len(events), len(times), len(fields)) != (1, 1, 2):
+        raise InputError(
+            "For survival, y needs two fields: whether the event came, as true or false, and the "
+            "time. sksurv.util.Surv.from_arrays makes such an array."
+        )
+    return events[0], times[0]
+
+
+def _survival(values: Array, task: Task | None) -> Survival:
+    if task not in (None, "survival"):
+        raise InputError(f"y holds survival times, but the task is {task}. Use a survival model.")
+    if values.dtype == FOLLOW_UP:
+        return Survival(values)
+    events, times = survival_fields(values)
+    _refuse_missing(times)
+    if not events.any():
+        raise InputError("No row of y has the event, so there is nothing to learn. Give some.")
+    return Survival.of(_not_negative(times, "time"), events)
+
+
+def _not_negative(values: Floats, noun: str) -> Floats:
+    if (values < 0).any():
+        row = int((values < 0).argmax())
+        raise InputError(f"y has the {noun} {values[row]:g} in row {row + 1}. Give zero or more.")
+    return values
 
 
 def _one_column(y: Any, n_rows: int) -> Array:

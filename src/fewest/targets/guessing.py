@@ -30,7 +30,26 @@ def are_codes_in_a_file(values: Floats, name: str) -> tuple[bool, list[Notice]]:
     is_even_run = np.ptp(distinct) == len(distinct) - 1 and counts.min() >= max(5, counts.max() / 2)
     subject = f"The target {name!r} holds {len(distinct)} whole numbers from {distinct[0]:g} to "
     notice = _guessed(f"{subject}{distinct[-1]:g}", are_codes, "use --task {}", (name,))
-    return are_codes, [notice] if is_few or is_even_run else []
+    return are_codes, [notice] * bool(is_few or is_even_run) + count_notices(values, name)
+
+
+def count_notices(values: Floats, name: str) -> list[Notice]:
+    """Counts are whole numbers that start near zero and thin out upwards, or else have about the
+    variance of their mean."""
+    values = values[~np.isnan(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < 3 or distinct[0] < 0 or (distinct % 1).any() or counts.mean() < 2:
+        return []
+    offsets = values - values.mean()
+    has_tail = (offsets**3).mean() > 0.3 * values.var() ** 1.5 and counts[-1] < counts.max() / 4
+    starts_low = distinct[0] <= (len(distinct) > MOST_CODES)
+    is_like_poisson = len(distinct) > MOST_CODES and 0.8 < values.var() / values.mean() < 1.25
+    message = (
+        f"The target {name!r} looks like a count. If it is, use --task counts, and --exposure for "
+        "a column that says how long each row was observed."
+    )
+    looks_so = (starts_low and has_tail) or is_like_poisson
+    return [Notice("counts-suspect", message, (name,))] if looks_so else []
 
 
 def likeliest_in_an_array(target: Target, remedy: str) -> tuple[Target, list[Notice]]:

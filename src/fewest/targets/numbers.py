@@ -26,9 +26,6 @@ class Numbers(Target):
     def link(self, weights: Floats) -> Floats:
         return weights @ self.responses / weights.sum()
 
-    def expected(self, outputs: Floats) -> tuple[Floats, Floats]:
-        return outputs, np.ones_like(outputs)
-
     def constant_output(self, weights: Floats | None) -> Floats:
         return self.constant("value", weights, 1)
 

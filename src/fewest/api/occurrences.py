@@ -1,0 +1,47 @@
+"""What a model of survival times or of counts says of new rows."""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from fewest.core.arrays import Floats
+from fewest.core.errors import InputError, Notice
+from fewest.record import Record
+from fewest.tables import Table
+from fewest.tables.occurrences import check_horizon, read_exposures
+from fewest.targets.links import Hazard
+
+
+def exposures(record: Record, table: Table, notices: list[Notice]) -> Floats | None:
+    """What turns the model's rates into counts. None where they need nothing."""
+    target = record.schema.target
+    if target is None or target.exposure is None:
+        return None
+    if (column := record.schema.second_column(table, notices)) is not None:
+        return read_exposures(column, np.arange(table.n_rows))
+    message = (
+        f"Training used {target.exposure!r} as the exposure, but {table.source} has no such "
+        "column, so the predictions are for one unit of it. Add it to change that."
+    )
+    notices.append(Notice("role-column-absent", message, (target.exposure,)))
+    return None
+
+
+def hazard_at(record: Record, horizon: Any) -> Hazard | None:
+    """The model's link for chances by ``horizon``, or by the run's own. None for other targets."""
+    link, target = record.predictor.decision.inverse_link, record.schema.target
+    if not isinstance(link, Hazard) or target is None or target.follow_up is None:
+        if horizon is not None:
+            raise InputError("A horizon is for survival times, unlike this target. Leave it out.")
+        return None
+    if horizon is None:
+        return link
+    return replace(link, horizon=check_horizon(horizon, target.follow_up.longest))
+
+
+def chance_columns(record: Record, outputs: Floats, horizon: Any) -> dict[str, Floats]:
+    """The chance of the event by the horizon, under the name that a score sheet gives it."""
+    if (hazard := hazard_at(record, horizon)) is None:
+        return {}
+    return {f"probability_by_{hazard.horizon:g}": hazard.predictions(outputs, "chance")[0]}

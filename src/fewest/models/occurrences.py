@@ -1,0 +1,40 @@
+"""What a user's estimator says of survival times or of counts."""
+
+import numpy as np
+
+from fewest.core.arrays import Data, Estimator, Floats
+from fewest.core.errors import InputError
+from fewest.metrics import Needs, Task
+
+_LEAST_RATE = 1e-9
+"""A tree may predict a rate of zero, and a line one below. Either makes a deviance infinite."""
+
+
+def occurrence_predictions(model: Estimator, X: Data, needs: Needs) -> Floats:
+    """Risk scores, higher for sooner; or rates, which are above zero."""
+    if needs == "chance":
+        raise InputError(
+            f"The Brier score needs a baseline hazard, which {type(model).__name__} is not asked "
+            "for here. Use the metric 'c_index', or give the model to select."
+        )
+    values = np.asarray(model.predict(X), dtype=np.float64).ravel()
+    if needs == "rate":
+        return np.maximum(values, _LEAST_RATE)
+    return -values if _predicts_times(model) else values
+
+
+def occurrence_outputs(model: Estimator, X: Data, task: Task) -> Floats:
+    """The same on the scale of a built-in model's outputs."""
+    if task == "counts":
+        return np.log(occurrence_predictions(model, X, "rate"))[:, None]
+    return occurrence_predictions(model, X, "risk")[:, None]
+
+
+def _predicts_times(model: Estimator) -> bool:
+    """Some of scikit-survival's models do, and only this attribute, which its ``score`` reads,
+    tells them from those that predict risks."""
+    if hasattr(model, "best_estimator_"):
+        return _predicts_times(model.best_estimator_)
+    if hasattr(model, "steps"):
+        return _predicts_times(model.steps[-1][1])
+    return not getattr(model, "_predict_risk_score", True)

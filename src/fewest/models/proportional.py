@@ -1,0 +1,110 @@
+"""Cox and Poisson regression along a path of penalties, each fit starting from the last."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logsumexp
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import PoissonRegressor
+
+from fewest.core.arrays import Estimator, Floats, dense
+from fewest.core.effort import Effort
+from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
+from fewest.models.linear import LinearModel
+from fewest.stats.proportional import newton_fit
+from fewest.targets import Proportional
+from fewest.targets.risk_sets import RiskSets
+
+_ROWS_FOR_WIDE = 300
+_CLOSE_ENOUGH = 1e-3
+"""While settings are compared, a fit may stop after a step that gains so little an event."""
+
+
+class _Regression(Family):
+    model = LinearModel
+
+    def most_columns(self, n_rows: int) -> int:
+        return 20_000 if n_rows <= _ROWS_FOR_WIDE else 300
+
+    @classmethod
+    def offers(cls, shape: TableShape, effort: Effort) -> Offers:
+        family = cls()
+        for style in shape.styles:
+            yield Pipeline(style, "scores", family), True
+        yield Pipeline(shape.smooth, "filter", family), True
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
+        assert isinstance(training.response, Proportional)
+        X, sets = dense(training.X), training.response.risk_sets(training.weights)
+        centre = training.weights @ X / len(X)
+        columns = sets.arranged((X - centre).T)
+        # Penalties are relative to a column's information, so that one list suits all data.
+        n_events = sets.events.sum()
+        unit = n_events * (np.square(columns) @ sets.sizes).sum() / sets.sizes.sum() / min(X.shape)
+        basis = _row_space(columns) if X.shape[1] > len(X) else None
+        columns = columns if basis is None else basis.T @ columns
+        tolerance = 1e-10 if len(settings) == 1 else _CLOSE_ENOUGH * n_events
+        path: list[Floats] = [np.zeros(len(columns))]
+        for setting in settings:
+            penalty = setting["penalty"] * max(unit, 1e-12)
+            path.append(newton_fit(sets, columns, penalty, path[-1], tolerance).coefficients)
+        slopes = np.array(path[1:]) if basis is None else np.array(path[1:]) @ basis.T
+        levels = self._levels(training, slopes @ (X - centre).T) - slopes @ centre
+        return LinearModel(slopes[:, :, None], levels[:, None])
+
+    def _levels(self, training: Training, scores: Floats) -> Floats:
+        """For each setting, the output of an average row."""
+        return np.zeros(len(scores))
+
+
+def _row_space(columns: Floats) -> Floats:
+    """An orthonormal basis of the rows, in which a penalised fit of a wide table lies."""
+    values, vectors = np.linalg.eigh(columns.T @ columns)
+    used = values > 1e-10 * values[-1]
+    return columns @ (vectors[:, used] / np.sqrt(values[used]))
+
+
+class Cox(_Regression):
+    name = "cox"
+    tasks = ("survival",)
+    title = "Cox regression"
+
+    settings = tuple({"penalty": penalty} for penalty in (3.0, 0.4, 0.05, 0.003))
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        return CoxRegression()
+
+
+class Poisson(_Regression):
+    name = "poisson"
+    tasks = ("counts",)
+    title = "Poisson regression"
+
+    settings = tuple({"penalty": penalty} for penalty in (2.0, 0.5, 0.12, 0.02, 1e-4))
+
+    def _levels(self, training: Training, scores: Floats) -> Floats:
+        sizes = training.weights * training.target["exposure"]
+        spread = logsumexp(scores, b=sizes / sizes.sum(), axis=1)
+        return training.response.link(training.weights) - spread
+
+    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+        return PoissonRegressor(alpha=1e-4, solver="newton-cholesky")
+
+
+class CoxRegression(BaseEstimator):
+    """Cox regression as an estimator with scikit-survival's form of target and of penalty."""
+
+    def __init__(self, alpha: float = 1.0, ties: str = "efron") -> None:
+        self.alpha, self.ties = alpha, ties
+
+    def fit(self, X: Floats, y: Any, sample_weight: Floats | None = None) -> Self:
+        event, time = (y[name] for name in y.dtype.names)
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        sets = RiskSets.in_time(time, event, weights, efron=self.ties == "efron")
+        columns = sets.arranged((X - X.mean(axis=0)).T)
+        self.coef_ = newton_fit(sets, columns, self.alpha, np.zeros(len(columns))).coefficients
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return X @ self.coef_

@@ -1,0 +1,297 @@
+"""Targets that take a second column: a time with its event, and a count with its exposure."""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewest.core.arrays import Bools, Floats, Ints
+from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.tables.reading import is_path
+from fewest.tables.roles import find_role, read_labels
+from fewest.tables.table import Table
+from fewest.tables.target import FollowUp, TargetColumn, labelled_rows, learn_target, match_label
+from fewest.tables.values.columns import Column
+from fewest.tables.values.spellings import ALWAYS_MISSING, BOOLEANS, as_text, fold
+from fewest.targets import Target
+from fewest.targets.checks import is_survival, survival_fields
+
+_EVENT_WORDS = {"dead", "died", "death", "deceased", "event", "failed", "failure", "relapse"}
+_EVENT_WORDS |= {"relapsed", "recurred", "recurrence", "progressed", "progression", "churned"}
+_CENSORED_WORDS = {"alive", "living", "censored", "censor", "survived", "no", "not", "free"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that have an outcome, and what was read to learn it."""
+
+    learned: TargetColumn
+    response: Target
+    rows: Ints
+    columns: dict[str, Column]
+    """By role: the ``event`` or the ``exposure``, where there is one."""
+
+
+def task_asked(task: str | None, event: Any, exposure: Any, horizon: Any) -> str | None:
+    """The task that these options imply, if they agree."""
+    implied = "survival" if event is not None else "counts" if exposure is not None else task
+    if event is not None and exposure is not None:
+        raise InputError("--event is for survival times, and --exposure for counts. Give one.")
+    if task not in (None, implied):
+        flag = "--event" if implied == "survival" else "--exposure"
+        raise InputError(f"{flag} makes the task {implied}, not {task}. Leave one of them out.")
+    if implied == "survival" and event is None:
+        raise InputError("Survival needs to know which rows had the event. Name it with --event.")
+    if horizon is not None and implied != "survival":
+        raise InputError("--horizon is for survival times. Add --event, or leave it out.")
+    return implied
+
+
+def unpacked(values: Any, event: Any = None) -> tuple[Any, Any]:
+    """The times and the events of scikit-survival's form of target. Anything else stays."""
+    if not is_survival(values):
+        return values, event
+    if event is not None:
+        raise InputError("The target holds its events already. Leave out event.")
+    events, times = survival_fields(values)
+    return pl.Series("time", times), pl.Series("event", events)
+
+
+def find_second(
+    event: Any, exposure: Any, table: Table, labels: Any, notices: list[Notice]
+) -> Column | None:
+    """The event or the exposure: values, or a column of the table or else of the labels."""
+    role, given = ("exposure", exposure) if event is None else ("event", event)
+    if is_path(labels) and isinstance(given, str) and table.position(given) is None:
+        return read_labels(labels, table, notices, given)
+    return None if given is None else find_role(role, given, table, notices)
+
+
+def needed_second(
+    learned: TargetColumn,
+    placed: Column | None,
+    event: Any,
+    table: Table,
+    labels: Any,
+    notices: list[Notice],
+) -> Column | None:
+    """The same for judging later rows. ``placed`` is their table's own column, if it has one."""
+    if (name := learned.second) is None:
+        return None
+    if event is not None:
+        return find_role("event", event, table, notices)
+    if placed is None and not is_path(labels):
+        role = "exposure" if learned.is_count else "event"
+        raise InputError(
+            f"Training used {name!r} as the {role}, but {table.source} has no such column. Add it."
+        )
+    return placed or find_second(name, None, table, labels, notices)
+
+
+def learn_survival(times: Column, status: Column, positive: Any, horizon: Any) -> Labelled:
+    learned, values = _learn_amounts(times, "Survival times")
+    labels = _labels(status)
+    event = _event_label(labels, positive, status)
+    draft = FollowUp(status.name, labels, event, 0.0, 0.0)
+    rows, events = _followed(values, times, read_events(status, draft), status)
+    if not events.any():
+        raise _no_events(status)
+    longest = float(values[rows].max())
+    horizon = _horizon(horizon, values[rows][events > 0], longest)
+    learned = replace(learned, follow_up=replace(draft, horizon=horizon, longest=longest))
+    return Labelled(learned, learned.target(values[rows], events), rows, {"event": status})
+
+
+def learn_counts(counts: Column, exposure: Column | None, positive: Any) -> Labelled:
+    if positive is not None:
+        raise InputError("--positive names a class, but the target is a count. Leave it out.")
+    learned, values = _learn_amounts(counts, "Counts")
+    learned = replace(learned, is_count=True, exposure=exposure.name if exposure else None)
+    found = read_outcome(learned, values, counts, exposure)
+    if not np.nansum(values):
+        raise InputError(f"Every count of {counts.name!r} is zero. Give rows that have events.")
+    return found
+
+
+def read_outcome(
+    learned: TargetColumn, values: Floats, column: Column, second: Column | None
+) -> Labelled:
+    """The rows' ``values`` as a target, with the event or exposure in the ``second`` column."""
+    if learned.follow_up is not None:
+        assert second is not None
+        rows, events = _followed(values, column, read_events(second, learned.follow_up), second)
+        return Labelled(learned, learned.target(values[rows], events), rows, {"event": second})
+    rows = labelled_rows(values, column)
+    if learned.is_count:
+        rule = "A count is a whole number of zero or more. Correct it, or use --task regression."
+        _refuse((values < 0) | (values % 1 > 0), values, column, rule)
+    if second is None:
+        return Labelled(learned, learned.target(values[rows]), rows, {})
+    response = learned.target(values[rows], read_exposures(second, rows))
+    return Labelled(learned, response, rows, {"exposure": second})
+
+
+def read_exposures(column: Column, rows: Ints) -> Floats:
+    values = _learn_amounts(column, "Exposures")[1]
+    is_bad = np.zeros(len(values), dtype=bool)
+    is_bad[rows] = ~(values[rows] > 0)
+    _refuse(is_bad, values, column, "An exposure is above zero. Correct it, or remove the row.")
+    return values[rows]
+
+
+def read_events(status: Column, follow_up: FollowUp) -> Floats:
+    """One for the event, zero for any other status that training knew, and NaN for none."""
+    text, known = _spelled(status), follow_up.labels
+    codes = {label: match_label(label, known) for label in _labels(status)}
+    if set(known) <= {"0", "1"}:  # Training rows may all have had the event.
+        codes = {label: match_label(label, known := ("0", "1")) for label in codes}
+    if strange := [label for label, code in codes.items() if code is None]:
+        raise InputError(
+            f"{status.name!r} holds {listing(strange)}, but training had {listing(known)}, with "
+            f"{follow_up.event!r} for the event. Use those, or remove the rows."
+        )
+    events = {label: float(known[code or 0] == follow_up.event) for label, code in codes.items()}
+    return text.replace_strict(events, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def check_horizon(horizon: Any, longest: float) -> float:
+    if isinstance(horizon, bool) or not isinstance(horizon, Real) or not float(horizon) > 0:
+        raise InputError(f"The horizon is {horizon!r}. Give a time above zero.")
+    if float(horizon) > longest:
+        raise InputError(
+            f"The horizon is {horizon:g}, but no row was followed beyond {longest:g}. "
+            "Give an earlier one, in the unit of the times."
+        )
+    return float(horizon)
+
+
+def _horizon(given: Any, event_times: Floats, longest: float) -> float:
+    """By default the median time of the events, to two digits."""
+    if given is None:
+        return float(np.clip(float(f"{np.median(event_times):.2g}"), event_times.min(), longest))
+    if (horizon := check_horizon(given, longest)) < event_times.min():
+        raise InputError(
+            f"The horizon is {horizon:g}, but the first event came at {event_times.min():g}. "
+            "Give a later one, in the unit of the times."
+        )
+    return horizon
+
+
+def _learn_amounts(column: Column, what: str) -> tuple[TargetColumn, Floats]:
+    learned = replace(column, notices=[], position=None).learn(None)
+    if learned.kind == "date" or (learned.kind == "category" and learned.levels):
+        held = "dates" if learned.kind == "date" else listing(learned.levels, 4)
+        raise InputError(f"{what} are numbers, but {column.name!r} holds {held}. Give it numbers.")
+    values = column.read(learned)
+    return TargetColumn(column.name, type=learned), np.where(np.isinf(values), np.nan, values)
+
+
+def _followed(times: Floats, column: Column, events: Floats, status: Column) -> tuple[Ints, Floats]:
+    """The rows that have both a time and a status, and their events."""
+    _refuse(times < 0, times, column, "A time is zero or more. Correct it, or remove the row.")
+    rows = np.intersect1d(labelled_rows(times, column), labelled_rows(events, status))
+    if rows.size == 0:
+        raise InputError(f"No row has both {column.name!r} and {status.name!r}. Fill them in.")
+    return rows, events[rows]
+
+
+def _refuse(is_bad: Bools, values: Floats, column: Column, rule: str) -> None:
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        held = "missing" if np.isnan(values[row]) else f"{values[row]:g}"
+        raise InputError(
+            f"{column.name!r} is {held} in row {row + 1:,} of {column.table.source}. {rule}"
+        )
+
+
+def _spelled(status: Column) -> pl.Series:
+    """One spelling for each status: yes and no become 1 and 0, and a gap becomes null."""
+    text = status.text if status.cells.dtype == pl.String else as_text(status.cells)
+    absent = {*ALWAYS_MISSING, "na", *map(fold, status.table.options.missing)}
+    spellings = {
+        label: None if fold(label) in absent else _plain(label)
+        for label in text.drop_nulls().unique()
+    }
+    return text.replace_strict(spellings, default=None, return_dtype=pl.String)
+
+
+def _plain(label: str) -> str:
+    word = fold(label)
+    return f"{BOOLEANS[word]:g}" if word in BOOLEANS else re.sub(r"^(-?\d+)[.,]0+$", r"\1", word)
+
+
+def _labels(status: Column) -> tuple[str, ...]:
+    return tuple(sorted(_spelled(status).drop_nulls().unique()))
+
+
+def _event_label(labels: tuple[str, ...], positive: Any, status: Column) -> str:
+    name = status.name
+    if positive is not None:
+        if (code := match_label(_plain(str(positive)), labels)) is None:
+            raise unknown("status", positive, labels, repr(name))
+        return labels[code]
+    events, censored = _recognised(labels)
+    if len(labels) > 2 or len(events) + len(censored) == 0 < len(labels) or len(events) > 1:
+        raise InputError(
+            f"The status {name!r} holds {listing(labels)}. Name the event with --positive, as in "
+            f"--positive {shlex.quote(labels[-1])}. Any other status then counts as censored."
+        )
+    if not (events := events or [label for label in labels if label not in censored]):
+        raise _no_events(status)
+    if labels == ("1", "2") or (labels == ("0", "1") and fold(name).startswith(("cens", "cnsr"))):
+        message = (
+            f"In {name!r}, {labels[1]} was taken for the event and {labels[0]} for censoring. "
+            f"If it is the other way round, use --positive {labels[0]}."
+        )
+        status.notices.append(Notice("event-guessed", message, (name,)))
+    return events[0]
+
+
+def _recognised(labels: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The labels that surely mean the event, and those that surely do not."""
+    if labels == ("1", "2"):  # The other coding that R's survival package takes.
+        return ["2"], ["1"]
+    words = {label: set(re.findall("[a-z]+", label)) for label in labels}
+    censored = [label for label in labels if label == "0" or words[label] & _CENSORED_WORDS]
+    named = (label for label in labels if words[label] & _EVENT_WORDS and label not in censored)
+    return [*named, *(["1"] if "1" in labels and set(labels) <= {"0", "1"} else [])], censored
+
+
+def _no_events(status: Column) -> InputError:
+    return InputError(
+        f"No row of {status.name!r} has the event, so there is nothing to learn. "
+        "Give rows that have, or name the event with --positive."
+    )
+
+
+def learn_outcome(
+    column: Column,
+    forced: str | None,
+    task: str | None,
+    positive: Any,
+    second: Column | None,
+    horizon: Any,
+) -> Labelled:
+    """The target of any task, from its column and from the ``second``: its event or exposure."""
+    if task == "counts":
+        return learn_counts(column, second, positive)
+    if second is not None:
+        return learn_survival(column, second, positive, horizon)
+    return read_outcome(*learn_target(column, task, positive, forced), column, None)
+
+
+def describe_occurrences(found: Labelled) -> str | None:
+    learned, n_rows = found.learned, len(found.rows)
+    if (follow_up := learned.follow_up) is not None:
+        n_events = int(found.response.values["event"].sum())
+        return (
+            f"The target {learned.name!r} is the time until {follow_up.name!r} is "
+            f"{follow_up.event!r}, with {n_events:,} events in {n_rows:,} rows. "
+            f"The horizon is {follow_up.horizon:g}."
+        )
+    per = "" if learned.exposure is None else f", in the exposure {learned.exposure!r}"
+    return f"The target {learned.name!r} is a count{per}." if learned.is_count else None
