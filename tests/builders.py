@@ -7,9 +7,14 @@ import numpy as np
 from fewest.core.arrays import default_names
 from fewest.core.rows import Rows
 from fewest.data import Dataset, Problem
+from fewest.metrics import METRICS
 from fewest.models.base import Training
+from fewest.models.registry import FAMILIES
 from fewest.ranking import Sample
 from fewest.targets import Classes, Numbers
+
+PLAIN_MODELS = [each.name for each in FAMILIES if "classification" in each.tasks]
+PLAIN_METRICS = {n: m for n, m in METRICS.items() if m.task in ("classification", "regression")}
 
 
 def target_of(y, n_classes=0, classes=None):

@@ -15,11 +15,10 @@ from threadpoolctl import threadpool_limits
 import fewest
 from fewest import InputError
 from fewest.api.options import Options
-from fewest.metrics import METRICS
-from fewest.models.registry import MODELS
 from fewest.search import Beam
 from fewest.search.names import STRATEGIES
 from tests.api.samples import codes, customers, quickly, three_classes, two_classes, two_of_five
+from tests.builders import PLAIN_METRICS, PLAIN_MODELS
 
 NAMES = [f"x{column}" for column in range(5)]
 CONTAINERS = {
@@ -63,14 +62,14 @@ def test_every_search(search):
     assert {"x3", "x4"} <= chosen and len(chosen) == 2 + (search == "generalized_backward")
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", PLAIN_MODELS)
 def test_every_model(model):
     result = quickly(*three_classes(), models=model)
     assert result.model.name == model
     assert result.evaluate(*three_classes(300, seed=1)).value < 0.3
 
 
-@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@pytest.mark.parametrize("metric", PLAIN_METRICS.values(), ids=PLAIN_METRICS)
 def test_every_metric_is_on_its_own_scale(metric):
     X, y = two_of_five(120) if metric.task == "regression" else two_classes()
     result = quickly(X, y, metric=metric.name, assess="holdout")

@@ -26,6 +26,7 @@ from fewest.core.plain import from_plain, to_plain
 from fewest.core.rows import Rows
 from fewest.metrics import METRICS
 from tests.assessment.samples import Centroids, Line, selecting, table
+from tests.builders import PLAIN_METRICS
 
 QUICK = {"cv": 3, "repeats": 1}
 
@@ -43,7 +44,7 @@ def test_the_figure_is_scikit_learns_on_the_same_folds(metric):
     assert found.estimate.value == approx(expected.mean())
 
 
-@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@pytest.mark.parametrize("metric", PLAIN_METRICS.values(), ids=PLAIN_METRICS)
 @pytest.mark.parametrize("method", sorted(set(METHODS) - {"auto", "kfold", "repeated"}))
 def test_every_method_and_metric_gives_finite_plain_data(method, metric):
     numeric = metric.task == "regression"

@@ -14,8 +14,7 @@ from fewest.auto.race import InnerFold
 from fewest.core.arrays import default_names
 from fewest.core.constraints import build_constraints
 from fewest.metrics import METRICS
-from fewest.models.registry import MODELS
-from tests.builders import dataset_of
+from tests.builders import PLAIN_MODELS, dataset_of
 
 
 def normal(rows, columns, seed=0):
@@ -55,7 +54,7 @@ def test_the_threshold_suits_a_rare_class_while_probabilities_keep_its_frequency
     assert balanced.predict_proba(new)[:, 1].mean() == pytest.approx(truth.mean(), abs=0.015)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PLAIN_MODELS)
 def test_every_model_learns_three_classes(name):
     X = normal(150, 4)
     y = np.digitize(X[:, 2], [-0.5, 0.5])

@@ -130,7 +130,7 @@ def _fold_predictions(estimator, problem, X, train, test):
         options[f"{prefix}sample_weight"] = problem.weights[train]
     model = clone(estimator).fit(X[train], problem.data.response.y[train], **options)
     needs = problem.metric.needs
-    if needs == "value":
+    if needs in ("value", "risk"):
         return model.predict(X[test])
     if needs == "label":
         return np.searchsorted(problem.classes, model.predict(X[test]))

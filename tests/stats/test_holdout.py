@@ -4,12 +4,12 @@ from pytest import approx
 from scipy.special import softmax
 
 from fewest import InputError
-from fewest.metrics import METRICS
 from fewest.stats import clopper_pearson, holdout_difference, holdout_estimate
+from tests.builders import PLAIN_METRICS
 
 CASES = [
     (metric, n_classes)
-    for metric in METRICS.values()
+    for metric in PLAIN_METRICS.values()
     for n_classes in ([0] if metric.task == "regression" else [2, 3])
 ]
 every_metric = pytest.mark.parametrize(

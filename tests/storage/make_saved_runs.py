@@ -20,7 +20,10 @@ CASES = {model: (model, "left") for model in MODELS} | {
     "ridge-number": ("ridge", "calls"),
     "boosting-number": ("boosting", "calls"),
     "logistic-three-classes": ("logistic", "plan"),
+    "cox": ("cox", "age"),
+    "poisson": ("poisson", "calls"),
 }
+OPTIONS = {"cox": {"event": "left", "positive": "yes"}, "poisson": {"task": "counts"}}
 
 
 def answers(result, rows):
@@ -33,9 +36,18 @@ def answers(result, rows):
 def save_case(model, target, rows, folder):
     columns = np.setdiff1d(["plan", "calls", "age", "joined", "left"], [target]).tolist()
     table = customers(60).select(*columns, target)
+    options = OPTIONS.get(model, {})
+    columns = [name for name in columns if name != options.get("event")]
     with tempfile.TemporaryDirectory() as whole:
         result = fewest.select(
-            table, target, models=model, keep=columns, effort="quick", assess="holdout", out=whole
+            table,
+            target,
+            models=model,
+            keep=columns,
+            effort="quick",
+            assess="holdout",
+            out=whole,
+            **options,
         )
         folder.mkdir(exist_ok=True)
         (folder / layout.ARRAYS).unlink(missing_ok=True)

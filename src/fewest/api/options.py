@@ -12,7 +12,7 @@ from fewest.core.progress import Callback
 from fewest.tables import ReadOptions
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -33,6 +33,9 @@ class Options:
     labels: Any = None
     task: str | None = None
     positive: Any = None
+    event: Any = None
+    horizon: float | None = None
+    exposure: Any = None
     metric: str | None = None
     models: Any = None
     search: Any = None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
+from fewest.api.occurrences import chance_columns, exposures, hazard_at
 from fewest.api.options import read_options
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
@@ -96,13 +97,16 @@ class Result:
         return Result(self.record.at(size))
 
     def predict(self, data: Any, **reading: Any) -> Array:
-        """A class or a number for each row, in the rows' order."""
+        """A class, a number, a risk score or an expected count for each row, in their order."""
         if (classes := self.classes) is None:
             return self._predictions(data, reading, "value")
         return classes[self._predictions(data, reading, "label")]
 
-    def predict_proba(self, data: Any, **reading: Any) -> Floats:
-        """For each row, the probability of each of `classes`."""
+    def predict_proba(self, data: Any, *, horizon: float | None = None, **reading: Any) -> Floats:
+        """For each row, the probability of each of `classes`, or of the event by ``horizon``."""
+        if hazard := hazard_at(self.record, horizon):
+            outputs = self.record.predictor.outputs(self._encoded(data, reading)[0])
+            return hazard.predictions(outputs, "chance")[0]
         if self.classes is None:
             raise InputError("The target is a number, so there are no probabilities. Use predict.")
         return self._predictions(data, reading, "proba")
@@ -190,11 +194,17 @@ class Result:
         return render_summary(self.record)
 
     def _predictions(self, data: Any, reading: Mapping[str, Any], needs: Needs) -> Array:
-        schema = self.record.schema
-        X, notices = schema.encode(schema.read(data, read_options(reading)))
+        X, exposed = self._encoded(data, reading)
+        predictions = self.record.predictor.predictions(X, needs)
+        return predictions if exposed is None else predictions * exposed
+
+    def _encoded(self, data: Any, reading: Mapping[str, Any]) -> tuple[Matrix, Floats | None]:
+        table = self.record.schema.read(data, read_options(reading))
+        X, notices = self.record.schema.encode(table)
+        exposed = exposures(self.record, table, notices)
         for notice in notices:
-            warnings.warn(notice.message, FewestWarning, stacklevel=3)
-        return self.record.predictor.predictions(X, needs)
+            warnings.warn(notice.message, FewestWarning, stacklevel=4)
+        return X, exposed
 
 
 def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Result:
@@ -232,28 +242,37 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
     """The record with each user's estimator changed: the chosen one, then those of the curve."""
     predictor = record.predictor
     if isinstance(model := predictor.model, CustomModel):
-        predictor = replace(predictor, model=CustomModel(change(model), model.n_classes))
+        predictor = replace(
+            predictor, model=CustomModel(change(model), model.n_classes, model.task)
+        )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
     return replace(record, predictor=predictor, sizes=sizes)
 
 
 def score_sheet(
-    record: Record, data: Any, identifier: str | None, reading: Mapping[str, Any]
+    record: Record,
+    data: Any,
+    identifier: str | None,
+    reading: Mapping[str, Any],
+    horizon: float | None = None,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """Columns by name: the ``identifier`` as it was written, then the model's answers."""
     table = record.schema.read(data, read_options(reading))
     X, notices = record.schema.encode(table)
-    answers = _answers(record, X)
+    answers = _answers(record, X, horizon)
+    if (exposed := exposures(record, table, notices)) is not None:
+        answers = {"prediction": answers["prediction"] * exposed, "rate": answers["prediction"]}
     if identifier is None:
         return answers, notices
     name = table.names[table.find(identifier)]
     return {f"id_{name}" if name in answers else name: table.text(identifier), **answers}, notices
 
 
-def _answers(record: Record, X: Matrix) -> dict[str, Array]:
+def _answers(record: Record, X: Matrix, horizon: float | None) -> dict[str, Array]:
     outputs, decision = record.predictor.outputs(X), record.predictor.decision
+    chances = chance_columns(record, outputs, horizon)
     if (classes := record.schema.classes) is None:
-        return {"prediction": decision.predictions(outputs, "value")[0]}
+        return {"prediction": decision.predictions(outputs, "value")[0], **chances}
     names = (f"probability_{name}" for name in record.class_names)
     probabilities = zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
     return {"prediction": classes[decision.predictions(outputs, "label")[0]], **dict(probabilities)}

@@ -48,6 +48,9 @@ def select(
     labels: Any = None,
     task: str | None = None,
     positive: Any = None,
+    event: Any = None,
+    horizon: float | None = None,
+    exposure: Any = None,
     metric: str | None = None,
     models: Any = None,
     search: Any = None,
@@ -90,10 +93,16 @@ def select(
         The column to predict, by name or position, or its values.
     labels : path or array, optional
         The values to predict, where they are in a file of their own.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "survival", "counts"}, optional
         By default, told from the target.
     positive : optional
-        The class that F1 and average precision treat as positive.
+        The class that F1 and average precision treat as positive, or the status that is the event.
+    event : str or array, optional
+        Whether each row's time, which is then the target, ended in the event or was censored.
+    horizon : float, optional
+        The time by which the event's chance is predicted. By default the events' median time.
+    exposure : str or array, optional
+        For counts: for how long, or among how many, each row's events were counted.
     metric : str, optional
         By default ``"ber"``, the balanced error, for classes and ``"rmse"`` for numbers.
     models : str or list, optional

@@ -18,6 +18,7 @@ from fewest.metrics import Metric, Needs, Task
 from fewest.models.adapter import predictions, response_method
 from fewest.models.routing import Routing, splits_inside
 from fewest.targets import Classes
+from fewest.targets.checks import is_survival
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def checked_data(
     """The dataset on which to judge ``estimators``. ``X`` may be one already."""
     if isinstance(X, Dataset):
         return X, ()
-    task = _task_of(estimators)
+    task = "survival" if is_survival(y) else _task_of(estimators)
     data = make_dataset(checked_table(X, holds="anything"), y, task, **about_rows)
     if data.classes is not None and data.classes.dtype == object:
         # Estimators sort text far sooner than objects.

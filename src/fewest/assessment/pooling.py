@@ -75,7 +75,7 @@ class Pooled:
         Scores of different fits may share no scale, while ranks within a small fold are coarse.
         Either flaw only blurs the order of the rows, so the better of the two orders is used.
         """
-        if self.metric.needs != "score" or len(self.members) == 1 or not self.folds_stand_alone:
+        if not self.metric.ranks_rows or len(self.members) == 1 or not self.folds_stand_alone:
             return self.raw
         ranks = [(rankdata(self.raw[own], axis=0) - 0.5) / len(own) for own in self.members]
         both = np.stack([self.raw, np.concatenate(ranks)])

@@ -31,7 +31,11 @@ class FoldResult:
 
     @classmethod
     def of(cls, forms: Mapping[Needs, Array], needs: Needs) -> Self:
-        return cls(forms[needs], forms.get("label"), forms.get("proba"), forms.get("score"))
+        chances, scores = (
+            forms.get("proba", forms.get("chance")),
+            forms.get("score", forms.get("risk")),
+        )
+        return cls(forms[needs], forms.get("label"), chances, scores)
 
 
 class Fitted(ABC):

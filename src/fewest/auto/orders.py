@@ -11,12 +11,15 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fewest.auto.config import Config
 from fewest.auto.designs import DesignMatrix, Designs
+from fewest.auto.score_order import by_score_tests
 from fewest.auto.shortlist import Shortlist
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline
+from fewest.models.custom import Custom
 from fewest.models.preparation import Style
+from fewest.models.proportional import CoxRegression
 from fewest.ranking import Sample, rank_columns
 from fewest.search import Forward, Strategy, get_strategy
 from fewest.targets import Numbers
@@ -26,6 +29,7 @@ from fewest.wrapper.evaluator import Evaluator
 ORDER_TITLES = {
     "filter": "a univariate filter",
     "forward": "forward search around least squares",
+    "scores": "forward search by score tests",
     "trees": "boosted trees' importances",
     "slopes": "the slopes of a kernel model",
     "neighbours": "ReliefF and forward search around nearest neighbours",
@@ -114,6 +118,10 @@ class Orders:
         path = self._then(_first_seen(*found.values()), ranked)
         return replace(path, found=found) if is_budgeted else path
 
+    def _scores(self, designs: Designs, pipeline: Pipeline) -> Path:
+        ranked = self._ranked(designs, pipeline.style)
+        return self._then(by_score_tests(designs, pipeline.style, ranked[:_SHORTLIST]), ranked)
+
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._by_scores(designs, designs.importances)
 
@@ -184,7 +192,9 @@ class Orders:
         """The user's search, around the named model or else a linear one, by a smooth loss."""
         strategy, data, seed = get_strategy(self.config.search), designs.data, self.config.seed
         metric = self.config.metric.name
-        if self.config.models is not None and pipeline.family.name != "ridge":
+        if data.task == "survival" and not isinstance(pipeline.family, Custom):
+            estimator, metric = CoxRegression(), "c_index"
+        elif self.config.models is not None and pipeline.family.name != "ridge":
             estimator = pipeline.family.counterpart(data.n_classes, seed)
             metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
         elif data.n_classes > 2:

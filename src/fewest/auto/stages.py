@@ -12,7 +12,7 @@ _FIRST_SIZES = (3, 8, 24, 100, 300, 3000)
 _SIZES = (
     1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 50, 70, 100, 150, 200, 300, 500, 1000, 3000, 10_000, 30_000
 )  # fmt: skip
-_ORDER_REACH = {"trees": 200, "slopes": 200, "neighbours": 50, "forward": 50}
+_ORDER_REACH = {"trees": 200, "slopes": 200, "neighbours": 50, "forward": 50, "scores": 30}
 """Beyond these sizes an order has nothing to add to the filter's."""
 
 

@@ -26,15 +26,30 @@ Target = Annotated[
 Labels = Annotated[str | None, option(TARGET, "A file with one true value a row.", metavar="FILE")]
 Task = Annotated[
     str | None,
-    option(TARGET, "classification or regression. Default: told from the target.", metavar="TASK"),
+    option(
+        TARGET,
+        "classification, regression, survival or counts. Default: told from the target.",
+        metavar="TASK",
+    ),
 ]
-Positive = Annotated[str | None, option(TARGET, "The positive class.", metavar="LABEL")]
+Positive = Annotated[
+    str | None, option(TARGET, "The positive class, or the event.", metavar="LABEL")
+]
+Event = Annotated[
+    str | None, option(TARGET, "Survival: whether each time ended in the event.", metavar="COL")
+]
+Horizon = Annotated[
+    float | None, option(TARGET, "Survival: predict the event's chance by then.", metavar="T")
+]
+Exposure = Annotated[
+    str | None, option(TARGET, "Counts: how long each row was observed.", metavar="COL")
+]
 Metric = Annotated[
     str | None,
     option(
         TARGET,
         "ber (default), error, auc, average_precision, f1, log_loss or brier; "
-        "rmse (default), mse, mae or r2.",
+        "rmse (default), mse, mae or r2; c_index (default), auc or brier; poisson_deviance.",
         metavar="NAME",
     ),
 ]

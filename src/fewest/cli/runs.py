@@ -26,6 +26,7 @@ def predict(
     id: Annotated[
         str | None, option(OUTPUT, "A column to copy into the output.", metavar="COL")
     ] = None,
+    horizon: shared.Horizon = None,
     size: Size = None,
     trust: shared.Trust = None,
     *,
@@ -44,7 +45,7 @@ def predict(
 
     result = opened(run, size, trust)
     shared.refuse_to_replace(out, data, *_own_files(run))
-    columns, notices = score_sheet(result.record, data, id, reading)
+    columns, notices = score_sheet(result.record, data, id, reading, horizon)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):

@@ -25,6 +25,9 @@ def select(
     labels: shared.Labels = None,
     task: shared.Task = None,
     positive: shared.Positive = None,
+    event: shared.Event = None,
+    horizon: shared.Horizon = None,
+    exposure: shared.Exposure = None,
     metric: shared.Metric = None,
     out: shared.RunOut = None,
     overwrite: shared.Overwrite = False,
@@ -35,7 +38,8 @@ def select(
         option(
             _CHOICE,
             "Any of ridge, logistic, lda, bayes, polynomial, neighbours, kernel, tree, forest and "
-            "boosting, or a scikit-learn class such as 'SVC(C=10)'. Default: those that suit.",
+            "boosting; cox or poisson; "
+            "or a scikit-learn class such as 'SVC(C=10)'. Default: those that suit.",
             metavar="A,B",
         ),
     ] = None,

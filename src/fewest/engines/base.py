@@ -38,6 +38,10 @@ class Engine(ABC, Generic[State]):
         self.views = views
 
     @classmethod
+    def reproduces(cls, estimator: Estimator) -> bool:
+        return type(estimator) in cls.estimators
+
+    @classmethod
     @abstractmethod
     def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
         """Why this engine cannot reproduce ``estimator`` on ``problem``, or None if it can."""

@@ -29,6 +29,8 @@ ENGINES: dict[str, tuple[str, ...]] = {
     "KNeighborsClassifier": ("neighbours.NeighboursEngine",),
     "KNeighborsRegressor": ("neighbours.NeighboursEngine",),
     "LogisticRegression": ("logistic.LogisticEngine",),
+    "CoxPHSurvivalAnalysis": ("cox.CoxEngine",),
+    "CoxRegression": ("cox.CoxEngine",),
     "GaussianNB": ("bayes.GaussianBayesEngine",),
     "BernoulliNB": ("bayes.BernoulliBayesEngine",),
     "MultinomialNB": ("bayes.MultinomialBayesEngine",),
@@ -71,7 +73,7 @@ def _flatten(estimator: Estimator) -> list[Estimator]:
 def _engines_for(model: Estimator) -> list[type[Engine[Any]]]:
     paths = (path.rsplit(".", 1) for path in ENGINES.get(type(model).__name__, ()))
     engines = (getattr(import_module(f"fewest.engines.{module}"), name) for module, name in paths)
-    return [engine for engine in engines if type(model) in engine.estimators]
+    return [engine for engine in engines if engine.reproduces(model)]
 
 
 def _as_numbers(X: Data) -> Matrix | None:

@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from fewest.core.arrays import Array, Data, Estimator, Floats, Ints
 from fewest.core.errors import InputError, listing
 from fewest.metrics import Needs
+from fewest.models.occurrences import occurrence_predictions
 
 FoldModels = Sequence[tuple[Estimator, Data]]
 """Each fold's model, with the rows that it must predict."""
@@ -43,6 +44,8 @@ def predictions(
             f"The metric needs predict_proba, which {type(model).__name__} lacks. "
             "Use the metric 'ber', or another model."
         )
+    if needs in ("risk", "chance", "rate"):
+        return occurrence_predictions(model, X, needs)
     output = np.asarray(getattr(model, method)(X, **options))
     if classes is None:
         return output.astype(np.float64).reshape(len(output))

@@ -15,7 +15,9 @@ from fewest.core.arrays import Estimator, Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.core.errors import InputError
 from fewest.data import Dataset
+from fewest.metrics import Task
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
+from fewest.models.occurrences import occurrence_outputs
 from fewest.models.routing import Routing
 from fewest.targets import as_logits
 
@@ -25,11 +27,14 @@ class CustomModel(msgspec.Struct, frozen=True, tag="custom"):
 
     estimators: list[Any]
     n_classes: int
+    task: Task | None = None
 
     def outputs(self, X: Matrix) -> Floats:
         return np.array([self._output(each, _acceptable(X, each)) for each in self.estimators])
 
     def _output(self, estimator: Estimator, X: Matrix) -> Floats:
+        if self.task in ("survival", "counts"):
+            return occurrence_outputs(estimator, X, self.task)
         if not self.n_classes:
             return np.reshape(estimator.predict(X), (-1, 1))
         if hasattr(estimator, "predict_proba"):
@@ -84,9 +89,9 @@ class Custom(Family):
         routing = Routing(training.response, rows, weighs_preparation=False)
         seeded = self.counterpart(training.n_classes, training.seed)
         models = [clone(seeded).set_params(**each) for each in settings]
-        return CustomModel(
-            [routing.fit(each, X, training.target) for each in models], training.n_classes
-        )
+        y = training.target if training.n_classes else training.response.y
+        fitted = [routing.fit(each, X, y) for each in models]
+        return CustomModel(fitted, training.n_classes, training.response.task)
 
     def counterpart(self, n_classes: int, seed: int) -> Estimator:
         unseeded = [

@@ -14,6 +14,8 @@ from fewest.targets import KINDS, Target
 _PLACES = (
     "linear:Ridge",
     "logistic:Logistic",
+    "proportional:Cox",
+    "proportional:Poisson",
     "linear:Discriminant",
     "linear:NaiveBayes",
     "linear:Polynomial",

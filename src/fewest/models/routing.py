@@ -66,7 +66,8 @@ class Routing:
                 for key, value in self._for_step(step, estimator).prepare(step, sees_all).items()
             }
         given = {"groups": self.rows.groups, "time": self.rows.time}
-        known = {**given, "sample_weight": self.rows.weights, "planned_rows": self.planned_rows}
+        weights = self.response.estimator_weights(self.rows.weights)
+        known = {**given, "sample_weight": weights, "planned_rows": self.planned_rows}
         arguments = {
             name: value
             for name, value in known.items()

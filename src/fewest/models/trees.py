@@ -179,6 +179,7 @@ class Boosting(Family):
     """Newton boosting on samples of the rows and columns, with one tree a round for all classes."""
 
     name = "boosting"
+    tasks = (*Family.tasks, "survival", "counts")
     model = TreeModel
 
     def __init__(
@@ -219,18 +220,14 @@ class Boosting(Family):
     def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk
 
-        grown, responses, root = (
-            _Ensemble(training),
-            training.responses,
-            np.zeros(1, dtype=np.int64),
-        )
+        grown, root = _Ensemble(training), np.zeros(1, dtype=np.int64)
+        derivatives = training.response.derivatives(training.weights)
         level = training.response.link(training.weights)
-        sums = np.tile(level, (len(responses), 1))
+        sums = np.tile(level, (len(training.weights), 1))
         least = int(np.clip(len(sums) // 100, 3, 15))
         for _ in range(rounds):
             rows = grown.sample(0.7)
-            guess, curvature = training.response.expected(sums[rows])
-            stats = np.hstack([responses[rows] - guess, curvature]) * training.weights[rows, None]
+            stats = derivatives(sums, rows)
             links, values = grown.add_tree(rows, stats, self.depth, least, self.share, 1.0)
             values *= self.rate
             walk(grown.bins, links, values, root, self.depth, sums)

@@ -16,6 +16,7 @@ from fewest.report.pictures.held_out import (
     plot_residuals,
     plot_roc,
 )
+from fewest.report.pictures.occurrences import plot_event_calibration, plot_survival
 from fewest.report.pictures.plan import plot_plan
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
 from fewest.report.saving import save_picture
@@ -29,6 +30,7 @@ __all__ = [
     "plot_curve",
     "plot_decomposition",
     "plot_differences",
+    "plot_event_calibration",
     "plot_frequencies",
     "plot_frontier",
     "plot_learning_curve",
@@ -38,5 +40,6 @@ __all__ = [
     "plot_residuals",
     "plot_roc",
     "plot_sizes",
+    "plot_survival",
     "save_picture",
 ]

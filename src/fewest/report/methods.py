@@ -31,7 +31,11 @@ def methods_paragraph(record: Record) -> str:
 
 def _data(record: Record) -> Iterator[str]:
     data, provenance = record.data, record.provenance
-    kind = f"{len(data.class_counts):,} classes" if data.class_counts else "a number"
+    kind = (
+        f"{len(data.class_counts):,} classes"
+        if data.class_counts
+        else KINDS[record.metric.task].singular
+    )
     groups = "" if data.n_groups is None else f" in {counted(data.n_groups, 'group')}"
     yield (
         f"We used fewest {provenance.versions['fewest']} (seed {provenance.seed}) to predict "

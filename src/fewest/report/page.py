@@ -15,6 +15,7 @@ from fewest.report.pictures.held_out import (
     plot_residuals,
     plot_roc,
 )
+from fewest.report.pictures.occurrences import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
 from fewest.report.svg import inline_svg
 
@@ -25,6 +26,8 @@ _PLOTS = {
     "roc": plot_roc,
     "calibration": plot_calibration,
     "residuals": plot_residuals,
+    "survival": plot_survival,
+    "event_calibration": plot_event_calibration,
 }
 
 
@@ -71,6 +74,7 @@ def _environment() -> Environment:
         wording=wording,
         class_shares=class_shares,
         counted=counted,
+        group_names=group_names,
         methods_paragraph=methods_paragraph,
     )
     environment.filters.update(

@@ -146,7 +146,8 @@ def _least_squares(criterion: str, estimator: Estimator, data: Dataset, units: U
 
 def _correlation(data: Dataset, units: Units) -> Criterion:
     X, weights = data.numbers("criterion='cfs'", units.members), data.rows.weights
-    return Criterion(CorrelationEvaluator(X, data.target, data.n_classes, weights, units), 0.0)
+    target = data.target if data.n_classes else data.response.responses[:, 0]
+    return Criterion(CorrelationEvaluator(X, target, data.n_classes, weights, units), 0.0)
 
 
 def suit_search(strategy: Strategy, space: Space, criterion: Criterion) -> tuple[Strategy, Space]:

@@ -101,4 +101,6 @@ def _own_score(estimator: Estimator) -> Metric | Scorer:
     method = getattr(type(final), "score", None)
     if method in (ClassifierMixin.score, KNeighborsClassifier.score):
         return METRICS["accuracy"]
+    if getattr(method, "__qualname__", None) == "SurvivalAnalysisMixin.score":
+        return METRICS["c_index"]
     return METRICS["r2"] if method is RegressorMixin.score else check_scoring(estimator)

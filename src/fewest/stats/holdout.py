@@ -11,6 +11,7 @@ from fewest.stats.design import SamplingDesign
 from fewest.stats.estimate import Difference, Estimate
 from fewest.stats.intervals import Intervals
 from fewest.stats.paired import difference_of, mcnemar, paired_error, two_sided
+from fewest.targets.checks import checked_target
 
 
 def holdout_estimate(
@@ -110,6 +111,8 @@ def defined_loss(metric: Metric, target: Array, predictions: Array, weights: Flo
     """The loss, or an error that says why these rows have none."""
     if not np.isfinite(predictions).all():
         raise InputError("Some predictions are missing or infinite. Check the model and its input.")
+    if metric.obstacle and (reason := metric.obstacle(target)):
+        raise InputError(f"The tested rows give no {metric.title}: {reason}.")
     if metric.needs == "score" and np.ptp(target) == 0:
         raise InputError(
             f"The tested rows hold one class only, so {metric.title} is undefined. "
@@ -144,7 +147,7 @@ def _prepare(
     truth, given = np.asarray(target), [np.asarray(each) for each in predictions]
     if truth.ndim != 1 or truth.size == 0 or any(p.shape[:1] != truth.shape for p in given):
         raise InputError("Give a flat, non-empty target, and one prediction for each of its rows.")
-    if metric.needs in ("value", "label") and any(each.ndim != 1 for each in given):
+    if metric.needs not in ("score", "proba") and any(each.ndim != 1 for each in given):
         raise InputError(f"The metric {metric.name!r} needs one {metric.needs} for each row.")
     if any(missing_values(array).any() for array in (truth, *given)):
         raise InputError("The target or the predictions have missing values. Drop those rows.")
@@ -168,6 +171,8 @@ def _encode(metric: Metric, target: Array, given: list[Array]) -> tuple[Array, l
             return target.astype(np.float64), given
     except ValueError:
         raise InputError(f"The metric {metric.name!r} needs numbers, and was given text.") from None
+    if metric.task != "classification":
+        return checked_target(target, len(target), metric.task).values, given
     columns = [np.column_stack([1 - p, p]) if p.ndim == 1 else p for p in given]
     width, codes = columns[0].shape[1], _codes(target, columns[0].shape[1])
     if codes.max() >= width or any(each.shape != (len(target), width) for each in columns):

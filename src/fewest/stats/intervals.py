@@ -87,6 +87,8 @@ class Intervals:
 
     def _most_rows(self, metric: Metric, loss: float, target: Ints, predictions: Array) -> float:
         """A ceiling on what the rows are worth, for samples too clean to show their variance."""
+        if metric.worth is not None:
+            return self.design.n_rows * metric.worth(target)
         binary = metric.needs == "score" and predictions.ndim == 1
         sides = [target == code for code in ([1] if binary else np.unique(target))]
         rows = np.array([self.design.among(side).n_rows for side in sides])

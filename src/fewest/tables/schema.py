@@ -11,12 +11,13 @@ from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.rows import Rows
 from fewest.data import Kind
+from fewest.tables.occurrences import needed_second, read_outcome, unpacked
 from fewest.tables.options import SPARSE_FORMATS, ReadOptions, TrainingFormat
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.roles import Place, read_later_labels, read_rows
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, labelled_rows
+from fewest.tables.target import TargetColumn
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
 from fewest.tables.values.spellings import fold
@@ -129,16 +130,26 @@ class Schema:
         if self.target is None:
             raise InputError("This schema was made without a target, so it cannot read one.")
         notices: list[Notice] = []
+        labels, event = unpacked(labels)
         column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
-        labelled = labelled_rows(values, column)
+        second = self.second_column(table, notices)
+        second = needed_second(self.target, second, event, table, labels, notices)
+        found = read_outcome(self.target, values, column, second)
+        labelled = found.rows
         group, weight = (self._role(role, table, notices) for role in ("group", "weight"))
         for role, present in (("group", group), ("weight", weight)):
             if present is None and role in self.roles:
                 notices.append(_report_absent(role, self.roles[role].name, table))
-        target = self.target.target(values[labelled]).values
         rows = Rows.checked(len(labelled), **read_rows(labelled, group, None, weight))
-        return Outcome(target, labelled, rows, self.classes, notices)
+        return Outcome(found.response.values, labelled, rows, self.classes, notices)
+
+    def second_column(self, table: Table, notices: list[Notice]) -> Column | None:
+        """A later table's event or exposure, if training had one and the table has it."""
+        name = self.target and self.target.second
+        if name and table.named and (position := self._position(name, table)) is not None:
+            return Column.at(table, position, notices)
+        return self._role("event", table, notices) or self._role("exposure", table, notices)
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
         if labels is not None:

@@ -11,14 +11,22 @@ from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
 from fewest.data.entrance import index_notices
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
+from fewest.tables.audit.follow_up import find_follow_up
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.occurrences import (
+    describe_occurrences,
+    find_second,
+    learn_outcome,
+    task_asked,
+    unpacked,
+)
 from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, labelled_rows, learn_target, report_rare_classes
+from fewest.tables.target import TargetColumn, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
 
 
@@ -41,6 +49,9 @@ def build_study(
     labels: Any = None,
     task: str | None = None,
     positive: Any = None,
+    event: Any = None,
+    horizon: float | None = None,
+    exposure: Any = None,
     group: Any = None,
     time: Any = None,
     weight: Any = None,
@@ -57,10 +68,12 @@ def build_study(
         The column to predict, by name or position, or its values.
     labels : path or array, optional
         The values to predict, where they are not in the table.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "survival", "counts"}, optional
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
+    event, horizon, exposure : optional
+        For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int or array, optional
         Columns or values that describe the rows. They are never candidates.
     keep, drop : names, positions or patterns, optional
@@ -75,13 +88,18 @@ def build_study(
     (['dose'], [0, 0, 1, 1])
     """
     notices, forced = list(table.notices), forced_types(table)
+    target, event = unpacked(target, event)
+    labels, event = unpacked(labels, event)
+    task = task_asked(task, event, exposure, horizon)
     column = find_target(table, target, labels, notices)
+    second = find_second(event, exposure, table, labels, notices)
     forced_target = None if column.position is None else forced.get(column.position)
-    learned, values = learn_target(column, task, positive, forced_target)
-    labelled = labelled_rows(values, column)
+    outcome = learn_outcome(column, forced_target, task, positive, second, horizon)
+    learned, labelled = outcome.learned, outcome.rows
     given = {"group": group, "time": time, "weight": weight}
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
+    described |= outcome.columns
     places = {role: place_of(item) for role, item in {"target": column, **described}.items()}
     roles = {role: place for role, place in places.items() if place}
 
@@ -90,18 +108,19 @@ def build_study(
     protected = np.union1d(kept, list(forced)).astype(np.intp)
     matrix, positions, findings = _screen(table, candidates, typed, labelled, protected)
     schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
-    dataset = make_dataset(
-        matrix, learned.target(values[labelled]), **rows, names=schema.names, kinds=schema.kinds
-    )
-    check_magnitudes(dataset, learned.name, labelled)
+    dataset = make_dataset(matrix, outcome.response, **rows, names=schema.names, kinds=schema.kinds)
+    parts = [replace(dataset, response=part) for part in dataset.response.parts()]
+    check_magnitudes(parts[0], learned.name, labelled)
 
     notices += index_notices(table.index, target=target, labels=labels, **given) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
-        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(dataset)
-    notices += find_leaks(dataset, learned.name)
-    reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
+        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(parts[0])
+    leaks = {each.columns: each for part in parts for each in find_leaks(part, learned.name)}
+    notices += [*leaks.values(), *find_follow_up(dataset, learned.name)]
+    about_target = describe_occurrences(outcome) or _describe_target(learned)
+    reading = [*table.reading, about_target, _describe_columns(schema)]
     return Study(dataset, schema, notices, reading, labelled)
 
 

@@ -18,12 +18,23 @@ from fewest.tables.values.spellings import (
     fold,
     tidy,
 )
-from fewest.targets import KINDS, Classes, Numbers, Target
+from fewest.targets import KINDS, Classes, Counts, Numbers, Survival, Target
 from fewest.targets.guessing import MOST_CODES, are_codes_in_a_file
 
 Label = bool | int | float | str
 
 _RARE = 10
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """The column that says how each row's time ended, its values, and the one for the event."""
+
+    name: str
+    labels: tuple[str, ...]
+    event: str
+    horizon: float
+    longest: float
 
 
 @dataclass(frozen=True)
@@ -33,9 +44,21 @@ class TargetColumn:
     name: str
     classes: tuple[Label, ...] | None = None
     type: ColumnType = field(default_factory=ColumnType)
+    follow_up: FollowUp | None = None
+    is_count: bool = False
+    exposure: str | None = None
 
-    def target(self, values: Floats) -> Target:
-        """The target of rows that have these codes or values."""
+    @property
+    def second(self) -> str | None:
+        """The name of the event or of the exposure."""
+        return self.exposure if self.follow_up is None else self.follow_up.name
+
+    def target(self, values: Floats, second: Floats | None = None) -> Target:
+        """The target of rows that have these codes or values, and these events or exposures."""
+        if self.follow_up is not None:
+            return Survival.of(values, np.asarray(second) == 1, self.follow_up.horizon)
+        if self.is_count:
+            return Counts.of(values, 1.0 if second is None else second)
         if self.classes is None:
             return Numbers(values)
         return Classes(values.astype(np.intp), np.array(self.classes))

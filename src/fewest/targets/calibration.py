@@ -6,6 +6,7 @@ import numpy as np
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import Needs
+from fewest.targets.links import InverseLink
 
 _INTERCEPT_PENALTY = 1.0
 
@@ -95,9 +96,13 @@ class Decision:
 
     frequencies: Calibration | None = None
     verdicts: Calibration | None = None
+    inverse_link: InverseLink | None = None
+    """For survival times and counts."""
 
     def predictions(self, outputs: Floats, needs: Needs) -> Array:
         """Outputs ``(candidates, rows, width)`` in the form that a metric needs."""
+        if self.inverse_link is not None:
+            return self.inverse_link.predictions(outputs, needs)
         if self.frequencies is None or self.verdicts is None:
             return outputs[:, :, 0]
         if needs == "label":

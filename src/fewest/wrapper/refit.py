@@ -55,7 +55,8 @@ class Refitter:
         self.estimator = clone(estimator)
         self.problem = problem
         self.y = problem.data.response.y
-        self.is_routed = any(each is not None for each in vars(problem.data.rows).values())
+        known = (*vars(problem.data.rows).values(), problem.data.response.estimator_weights(None))
+        self.is_routed = any(each is not None for each in known)
         # A composite can make a NaN of its own between two steps, so it keeps its checks.
         self.is_finite = not _is_composite(estimator) and _fits_float32(problem.X)
         self.is_plain_tree = (

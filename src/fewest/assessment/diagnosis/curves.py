@@ -69,6 +69,11 @@ def by_resample(
 ) -> Decomposition | None:
     """Bias and variance over bootstrap samples of each fold's training rows."""
     data, folds = trials.subject.data, trials.subject.scheme.folds
+    if data.response.plain_needs not in ("value", "label"):
+        trials.leave_out(
+            "bias and variance", InputError(f"{data.response.plural} have no such split")
+        )
+        return None
     kind: Loss = "squared" if data.classes is None else "zero_one"
     terms, failures = [], []
     for fold, (train, test) in enumerate(folds):
