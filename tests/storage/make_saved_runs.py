@@ -21,7 +21,7 @@ CASES = {model: (model, "left") for model in MODELS} | {
     "boosting-number": ("boosting", "calls"),
     "logistic-three-classes": ("logistic", "plan"),
     "cox": ("cox", "age"),
-    "poisson": ("poisson", "calls"),
+    "poisson": ("poisson", "age"),
 }
 OPTIONS = {"cox": {"event": "left", "positive": "yes"}, "poisson": {"task": "counts"}}
 
