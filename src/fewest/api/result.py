@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
 from fewest.api.occurrences import chance_columns, exposures, hazard_at
-from fewest.api.options import read_options
+from fewest.api.options import read_later
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
 from fewest.core.errors import FewestWarning, InputError, Notice
@@ -123,7 +123,7 @@ class Result:
         """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
         record = self.record
         used = record.metric if metric is None else get_metric(metric, record.metric.task)
-        table = record.schema.read(data, read_options(reading))
+        table = read_later(record.schema, data, reading, labels)
         X, notices = record.schema.encode(table)
         truth = record.schema.encode_outcome(table, labels, label_map)
         predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
@@ -132,6 +132,7 @@ class Result:
             predictions,
             used,
             groups=truth.rows.groups,
+            time=truth.rows.time,
             sample_weight=truth.rows.weights,
         )
         return Evaluation(
@@ -199,7 +200,7 @@ class Result:
         return predictions if exposed is None else predictions * exposed
 
     def _encoded(self, data: Any, reading: Mapping[str, Any]) -> tuple[Matrix, Floats | None]:
-        table = self.record.schema.read(data, read_options(reading))
+        table = read_later(self.record.schema, data, reading)
         X, notices = self.record.schema.encode(table)
         exposed = exposures(self.record, table, notices)
         for notice in notices:
@@ -257,7 +258,7 @@ def score_sheet(
     horizon: float | None = None,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """Columns by name: the ``identifier`` as it was written, then the model's answers."""
-    table = record.schema.read(data, read_options(reading))
+    table = read_later(record.schema, data, reading)
     X, notices = record.schema.encode(table)
     answers = _answers(record, X, horizon)
     if (exposed := exposures(record, table, notices)) is not None:

@@ -11,8 +11,7 @@ import polars as pl
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError, Notice, listing, unknown
-from fewest.tables.reading import is_path
-from fewest.tables.roles import find_role, read_labels
+from fewest.tables.roles import find_role
 from fewest.tables.table import Table
 from fewest.tables.target import FollowUp, TargetColumn, labelled_rows, learn_target, match_label
 from fewest.tables.values.columns import Column
@@ -61,35 +60,23 @@ def unpacked(values: Any, event: Any = None) -> tuple[Any, Any]:
     return pl.Series("time", times), pl.Series("event", events)
 
 
-def find_second(
-    event: Any, exposure: Any, table: Table, labels: Any, notices: list[Notice]
-) -> Column | None:
-    """The event or the exposure: values, or a column of the table or else of the labels."""
+def find_second(event: Any, exposure: Any, table: Table, notices: list[Notice]) -> Column | None:
     role, given = ("exposure", exposure) if event is None else ("event", event)
-    if is_path(labels) and isinstance(given, str) and table.position(given) is None:
-        return read_labels(labels, table, notices, given)
     return None if given is None else find_role(role, given, table, notices)
 
 
 def needed_second(
-    learned: TargetColumn,
-    placed: Column | None,
-    event: Any,
-    table: Table,
-    labels: Any,
-    notices: list[Notice],
+    learned: TargetColumn, own: Column | None, event: Any, table: Table, notices: list[Notice]
 ) -> Column | None:
-    """The same for judging later rows. ``placed`` is their table's own column, if it has one."""
-    if (name := learned.second) is None:
-        return None
-    if event is not None:
+    """The same for judging later rows: an ``event`` that was given, or their table's ``own``."""
+    if learned.follow_up is not None and event is not None:
         return find_role("event", event, table, notices)
-    if placed is None and not is_path(labels):
-        role = "exposure" if learned.is_count else "event"
+    if own is None and learned.second is not None:
         raise InputError(
-            f"Training used {name!r} as the {role}, but {table.source} has no such column. Add it."
+            f"Training used {learned.second!r} as the {'exposure' if learned.is_count else 'event'}"
+            f", but {table.source} has no such column. Add it."
         )
-    return placed or find_second(name, None, table, labels, notices)
+    return own
 
 
 def learn_survival(times: Column, status: Column, positive: Any, horizon: Any) -> Labelled:

@@ -1,21 +1,23 @@
 """From a table and the user's wishes to a data set that is ready for a search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.columns import Columns, listed
+from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
-from fewest.data.entrance import index_notices
+from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.follow_up import find_follow_up
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
+from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.joining import join_labels, report_unused_indexes
 from fewest.tables.occurrences import (
     describe_occurrences,
     find_second,
@@ -23,7 +25,16 @@ from fewest.tables.occurrences import (
     task_asked,
     unpacked,
 )
-from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
+from fewest.tables.options import BY_ORDER
+from fewest.tables.roles import (
+    Place,
+    find_role,
+    find_target,
+    join_role_files,
+    learn_ordered,
+    place_of,
+    read_rows,
+)
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn, report_rare_classes
@@ -40,6 +51,10 @@ class Study:
     reading: list[str]
     labelled: Ints
     """For each row of ``dataset``, its position in the table."""
+    finder: ColumnFinder = field(default_factory=lambda: ColumnFinder([]), repr=False)
+    """Looks up the table's columns, and any that were brought in from ``labels``."""
+    joins: tuple[str, ...] = ()
+    """The sentences of ``reading`` that say how ``labels`` were joined."""
 
 
 def build_study(
@@ -66,16 +81,17 @@ def build_study(
         From ``read_table``.
     target : str, int or array, optional
         The column to predict, by name or position, or its values.
-    labels : path or array, optional
-        The values to predict, where they are not in the table.
+    labels : path, frame, array, or a list of paths and frames, optional
+        The values to predict, where they are not in the table. A file or frame is joined on the
+        identifier that it shares with the table, and its columns can be named like the table's.
     task : {"classification", "regression", "survival", "counts"}, optional
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
     event, horizon, exposure : optional
         For survival times and counts, as in `fewest.select`.
-    group, time, weight : str, int or array, optional
-        Columns or values that describe the rows. They are never candidates.
+    group, time, weight : str, int, path or array, optional
+        Columns, files or values that describe the rows. They are never candidates.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -87,21 +103,25 @@ def build_study(
     >>> dataset.names, dataset.target.tolist()
     (['dose'], [0, 0, 1, 1])
     """
-    notices, forced = list(table.notices), forced_types(table)
     target, event = unpacked(target, event)
     labels, event = unpacked(labels, event)
     task = task_asked(task, event, exposure, horizon)
+    given = {"group": group, "time": time, "weight": weight}
+    table, given = join_role_files(join_labels(table, labels, target, group), given)
+    table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
+    notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
-    second = find_second(event, exposure, table, labels, notices)
-    forced_target = None if column.position is None else forced.get(column.position)
+    second = find_second(event, exposure, table, notices)
+    forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
     outcome = learn_outcome(column, forced_target, task, positive, second, horizon)
     learned, labelled = outcome.learned, outcome.rows
-    given = {"group": group, "time": time, "weight": weight}
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
     described |= outcome.columns
-    places = {role: place_of(item) for role, item in {"target": column, **described}.items()}
+    places = {role: place_of(item, table) for role, item in {"target": column, **described}.items()}
     roles = {role: place for role, place in places.items() if place}
+    if "time" in roles:
+        roles["time"] = replace(roles["time"], type=learn_ordered(described["time"]))
 
     candidates, kept = _candidates(table, roles, keep, drop)
     typed = learn_columns(table, candidates)
@@ -112,16 +132,25 @@ def build_study(
     parts = [replace(dataset, response=part) for part in dataset.response.parts()]
     check_magnitudes(parts[0], learned.name, labelled)
 
-    notices += index_notices(table.index, target=target, labels=labels, **given) + findings
+    unjoined = {"target": target, "labels": None if table.joined else labels, **given}
+    notices += report_unused_indexes(table, **unjoined) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
         notices += find_subjects(table, candidates, typed) + find_duplicate_rows(parts[0])
+    else:
+        notices = [each for each in notices if each.code != "repeated-subject"]
+    notices += find_missing_codes(parts[0], learned.name)
+    drift = find_drift(table, typed, labelled, dataset, learned.name) if time is None else []
+    # Dropping a date that the target follows would hide the drift, and not cure it.
+    dates = [each.columns for each in drift]
     leaks = {each.columns: each for part in parts for each in find_leaks(part, learned.name)}
-    notices += [*leaks.values(), *find_follow_up(dataset, learned.name)]
+    notices += drift + [n for n in leaks.values() if n.columns not in dates]
+    notices += find_follow_up(dataset, learned.name)
     about_target = describe_occurrences(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
-    return Study(dataset, schema, notices, reading, labelled)
+    reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
+    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins)
 
 
 def _candidates(
@@ -135,17 +164,28 @@ def _candidates(
         raise InputError(f"{names} is both kept and dropped. Choose one.")
     is_candidate = np.ones(len(table.names), dtype=bool)
     is_candidate[dropped] = False
+    if (identifier := _identifier(table)) is not None:
+        is_candidate[identifier] &= identifier in kept or identifier in forced_types(table)
     for role, place in roles.items():
-        if role != "target" and place == roles.get("target"):
+        if role != "target" and replace(place, type=None) == roles.get("target"):
             raise InputError(f"{place.name!r} is both the target and the {role}. Choose one.")
         if place.name in map(str, listed(keep)):
             raise InputError(f"{place.name!r} is the {role}, so it cannot be kept as a feature.")
-        is_candidate[place.position] = False
+        if place.position is not None:
+            is_candidate[place.position] = False
     if not is_candidate.any():
         raise InputError(
             f"{table.source} has no columns left to choose from. Drop fewer, or check --delimiter."
         )
     return np.flatnonzero(is_candidate), kept
+
+
+def _identifier(table: Table) -> int | None:
+    name = table.options.id
+    if table.identifier is not None or name in (None, BY_ORDER):
+        return table.identifier
+    column = find_role("id", name, table, [])
+    return column.position if column.table is table else None
 
 
 def _screen(
@@ -176,6 +216,18 @@ def _describe_target(target: TargetColumn) -> str:
         return f"The target {target.name!r} is a number."
     positive = f" The positive one is {str(target.classes[1])!r}." * (len(target.classes) == 2)
     return f"The target {target.name!r} has the classes {listing(target.classes)}.{positive}"
+
+
+def _describe_unused(table: Table, used: set[str]) -> list[str]:
+    """Columns beside the data often tell the outcome, so none is a candidate unasked."""
+    names = [
+        name
+        for part in table.parts[1:]
+        for position, name in enumerate(part.names)
+        if part.named and position != part.identifier and not name.startswith("__index")
+    ]
+    unused = [name for name in names if name not in used and table.position(name) is None]
+    return [f"Not candidates unless named in --keep or --types: {listing(unused)}."] * bool(unused)
 
 
 def _describe_columns(schema: Schema) -> str:
