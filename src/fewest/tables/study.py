@@ -11,12 +11,20 @@ from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
 from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
+from fewest.tables.audit.follow_up import find_follow_up
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.occurrences import (
+    describe_occurrences,
+    find_second,
+    learn_outcome,
+    task_asked,
+    unpacked,
+)
 from fewest.tables.options import BY_ORDER
 from fewest.tables.roles import (
     Place,
@@ -29,7 +37,7 @@ from fewest.tables.roles import (
 )
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, labelled_rows, learn_target, report_rare_classes
+from fewest.tables.target import TargetColumn, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
 
 
@@ -56,6 +64,9 @@ def build_study(
     labels: Any = None,
     task: str | None = None,
     positive: Any = None,
+    event: Any = None,
+    horizon: float | None = None,
+    exposure: Any = None,
     group: Any = None,
     time: Any = None,
     weight: Any = None,
@@ -73,10 +84,12 @@ def build_study(
     labels : path, frame, array, or a list of paths and frames, optional
         The values to predict, where they are not in the table. A file or frame is joined on the
         identifier that it shares with the table, and its columns can be named like the table's.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "survival", "counts"}, optional
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
+    event, horizon, exposure : optional
+        For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
         Columns, files or values that describe the rows. They are never candidates.
     keep, drop : names, positions or patterns, optional
@@ -90,16 +103,21 @@ def build_study(
     >>> dataset.names, dataset.target.tolist()
     (['dose'], [0, 0, 1, 1])
     """
+    target, event = unpacked(target, event)
+    labels, event = unpacked(labels, event)
+    task = task_asked(task, event, exposure, horizon)
     given = {"group": group, "time": time, "weight": weight}
     table, given = join_role_files(join_labels(table, labels, target, group), given)
     table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
     notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
+    second = find_second(event, exposure, table, notices)
     forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
-    learned, values = learn_target(column, task, positive, forced_target)
-    labelled = labelled_rows(values, column)
+    outcome = learn_outcome(column, forced_target, task, positive, second, horizon)
+    learned, labelled = outcome.learned, outcome.rows
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
+    described |= outcome.columns
     places = {role: place_of(item, table) for role, item in {"target": column, **described}.items()}
     roles = {role: place for role, place in places.items() if place}
     if "time" in roles:
@@ -110,25 +128,27 @@ def build_study(
     protected = np.union1d(kept, list(forced)).astype(np.intp)
     matrix, positions, findings = _screen(table, candidates, typed, labelled, protected)
     schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
-    dataset = make_dataset(
-        matrix, learned.target(values[labelled]), **rows, names=schema.names, kinds=schema.kinds
-    )
-    check_magnitudes(dataset, learned.name, labelled)
+    dataset = make_dataset(matrix, outcome.response, **rows, names=schema.names, kinds=schema.kinds)
+    parts = [replace(dataset, response=part) for part in dataset.response.parts()]
+    check_magnitudes(parts[0], learned.name, labelled)
 
     unjoined = {"target": target, "labels": None if table.joined else labels, **given}
     notices += report_unused_indexes(table, **unjoined) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
-        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(dataset)
+        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(parts[0])
     else:
         notices = [each for each in notices if each.code != "repeated-subject"]
-    notices += find_missing_codes(dataset, learned.name)
+    notices += find_missing_codes(parts[0], learned.name)
     drift = find_drift(table, typed, labelled, dataset, learned.name) if time is None else []
     # Dropping a date that the target follows would hide the drift, and not cure it.
     dates = [each.columns for each in drift]
-    notices += drift + [n for n in find_leaks(dataset, learned.name) if n.columns not in dates]
-    reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
+    leaks = {each.columns: each for part in parts for each in find_leaks(part, learned.name)}
+    notices += drift + [n for n in leaks.values() if n.columns not in dates]
+    notices += find_follow_up(dataset, learned.name)
+    about_target = describe_occurrences(outcome) or _describe_target(learned)
+    reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
     return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins)
 
