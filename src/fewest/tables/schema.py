@@ -14,12 +14,13 @@ from fewest.core.rows import Rows
 from fewest.data import Kind
 from fewest.data.entrance import index_notices
 from fewest.tables.joining import join_labels, label_tables
+from fewest.tables.occurrences import needed_second, read_outcome, unpacked
 from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions, TrainingFormat
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.roles import Place, find_target, read_rows
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, labelled_rows
+from fewest.tables.target import TargetColumn
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
 from fewest.tables.values.spellings import fold
@@ -164,22 +165,34 @@ class Schema:
         """The true values in ``table`` or ``labels``, coded as in training."""
         if self.target is None:
             raise InputError("This schema was made without a target, so it cannot read one.")
+        labels, event = unpacked(labels)
         n_known, table = len(table.notices), self._joined(table, labels)
         notices = list(table.notices[n_known:])
         column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
-        labelled = labelled_rows(values, column)
+        second = self.second_column(table, notices)
+        second = needed_second(self.target, second, event, table, notices)
+        found = read_outcome(self.target, values, column, second)
+        labelled = found.rows
         described = {role: self._role(role, table, notices) for role in _ABSENT}
         for role, present in described.items():
             if present is None and role in self.roles:
                 notices.append(_report_absent(role, self.roles[role].name, table))
         notices += index_notices(table.index, labels=None if table.joined else labels)
-        target = self.target.target(values[labelled]).values
         time = self.roles["time"].type if "time" in self.roles else None
         rows = Rows.checked(
             len(labelled), **read_rows(labelled, *described.values(), time_type=time)
         )
-        return Outcome(target, labelled, rows, self.classes, notices)
+        return Outcome(found.response.values, labelled, rows, self.classes, notices)
+
+    def second_column(self, table: Table, notices: list[Notice]) -> Column | None:
+        """A later table's event or exposure, if training had one and the table has it."""
+        if self.target is None or (name := self.target.second) is None:
+            return None
+        named = self._named(name, table.joined, notices) or self._named(name, table.parts, notices)
+        return (
+            named or self._role("event", table, notices) or self._role("exposure", table, notices)
+        )
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
         if labels is not None and not label_tables(labels, table.n_rows):
