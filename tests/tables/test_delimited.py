@@ -205,6 +205,17 @@ def test_a_doubtful_file_gets_a_notice(tmp_path, text, code):
     assert codes_of(read_table(save(tmp_path, text)).notices) == [code]
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("cell", ["k__A;p__B;c__C;o__D", "sp|P04637|P53_HUMAN"])
+@pytest.mark.parametrize(
+    "above", ["", "Two words\n\n", "# one of many remarks on the data\n" * 150], ids=len
+)
+def test_marks_inside_cells_and_remarks_are_no_delimiters(tmp_path, delimiter, cell, above):
+    rows = "".join(f"{cell}{delimiter}{row}\n" for row in range(30))
+    table = read_table(save(tmp_path, f"{above}name{delimiter}y\n{rows}"))
+    assert (table.names, table.text("name").tolist()) == (["name", "y"], [cell] * 30)
+
+
 def test_inch_marks_are_not_quotes(tmp_path):
     table = read_table(save(tmp_path, 'a,b\n5" pipe,1\nbolt,2\n7" pipe,3\n'))
     assert table.text("a").tolist() == ['5" pipe', "bolt", '7" pipe']

@@ -43,6 +43,10 @@ PAIRS = {
     "not the first column": (DATA[:, ::-1][:, [1, 0, 2]], SHEET[:, ::-1]),
     "numbers": (DATA.with_columns(NUMBER), SHEET.with_columns(NUMBER)),
     "long numbers": (DATA.with_columns(NUMBER + 10**18), SHEET.with_columns(NUMBER + 10**18)),
+    "numbers under two names": (
+        DATA.with_columns(NUMBER * 7).rename({"sample": "eid"}),
+        SHEET.with_columns(NUMBER * 7).rename({"sample": "f.eid"}),
+    ),
     "zeros lost": (DATA.with_columns(NUMBER.cast(str).str.zfill(4)), SHEET.with_columns(NUMBER)),
     "names of R": (DATA.with_columns(pl.col("sample").str.replace("-", ".")), SHEET),
     "names of files": (DATA.with_columns(sample="out/" + pl.col("sample") + ".bam"), SHEET),
@@ -136,6 +140,19 @@ def test_a_third_file_gives_the_groups(file):
         assert dataset.target.tolist() == Y.tolist()
 
 
+@pytest.mark.parametrize("options", [{}, {"id": ["patient", "visit"]}])
+def test_two_columns_identify_together(file, options):
+    both = {"patient": NUMBER // 3, "visit": NUMBER % 3}
+    study = study_of(file(DATA.select("a", **both)), options, labels=SHEET.select("y", **both))
+    assert study.dataset.target.tolist() == Y.tolist()
+    assert "repeated-subject" in codes_of(study.notices)
+
+
+def test_a_subject_in_the_sheet_is_noticed():
+    study = study_of(DATA, labels=SHEET.rename({"ward": "patient"}), target="y")
+    assert "--group patient" in " ".join(notice.message for notice in study.notices)
+
+
 def test_repeated_measurements_share_their_subjects_label(file):
     twice = file(pl.concat([DATA, DATA.with_columns(pl.col("a") + 1)]))
     with pytest.raises(InputError, match=r"repeats 'S-0'.*rows 1 and 31.*--group sample"):
@@ -149,6 +166,13 @@ def test_repeated_measurements_share_their_subjects_label(file):
     [
         (DATA, pl.concat([SHEET, SHEET[:1]]), "repeats"),
         (DATA, SHEET.with_columns(sample="T" + pl.col("sample")), "no identifier in common.*'S-0'"),
+        (
+            DATA.select("a", SEQN=NUMBER + 100),
+            SHEET.select("y", SEQN=NUMBER + 500),
+            "no identifier in common.*'SEQN'",
+        ),
+        (DATA.select("a", ward=NUMBER // 3), SHEET["ward", "y"], "'ward' shows.*different orders"),
+        (DATA.select("a", SEQN=NUMBER), SHEET.select("y", SEQN=NUMBER.clip(1)), "repeats '1'"),
         (DATA, SHEET.with_columns(sample="S-" + (NUMBER + 25).cast(str)), "only 5 identifiers"),
         (
             DATA.with_columns(tube="t" + NUMBER.cast(str)),

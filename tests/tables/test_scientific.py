@@ -41,6 +41,7 @@ def assert_counts(study, others=()):
         (["gene", *range(11, 19)], counts(), []),
         (["gene", "symbol", *SAMPLES, "note"], counts(["TP53"], ["a b"]), []),
         (["gene", "Chr", "Start", "Strand", *SAMPLES], counts(["chr1", 5, "+"]), ["Start"]),
+        (["gene", *SAMPLES], [*counts(), ["Total", *COUNTS.sum(axis=0)]], []),
         (["gene", "Length", *"ABCDEFGH"], counts([700]), ["Length"]),
         (["gene", "score", *SAMPLES, "Avg"], counts([1], [2.5]), ["score", "Avg"]),
     ],

@@ -1,7 +1,8 @@
 """Which identifier two tables share, and which of their rows it pairs."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ _UNNAMED = re.compile(r"x0|Unnamed: 0|\.\.\.1|__index_level_0__")
 """What fewest, pandas and R call a column of row names that had no name."""
 _FILE_ENDING = r"(?:\.(?:sorted|bam|sam|cram|cel|fastq|fq|mzml|raw|txt|gz))+$"
 _MOST_COLUMNS = 200
+_MOST_COMBINED = 4
 
 
 @dataclass(frozen=True)
@@ -25,17 +27,25 @@ class Key:
 
     table: Table
     position: int
+    more: tuple["Key", ...] = ()
+    """Further columns, where only all together do: a subject and a visit, say."""
 
     @property
     def name(self) -> str:
-        return self.table.names[self.position]
+        return ",".join([self.table.names[self.position], *(key.name for key in self.more)])
 
     @cached_property
     def values(self) -> pl.Series:
         cells = self.table.cells.column(self.position)
         if cells.dtype.is_float() and not ((cells % 1 == 0) & (cells.abs() < 2**53)).all():
             cells = self.table.cells.text(self.position)
-        return by_distinct(as_text(cells), lambda text: blanked(tidied(text), ALWAYS_MISSING))
+        text = as_text(cells)
+        if cells.dtype == pl.Datetime:
+            text = text.str.replace(r"(?: 00:00:00)?(?:\.0+)?$", "")
+        values = by_distinct(text, lambda text: blanked(tidied(text), ALWAYS_MISSING))
+        for key in self.more:
+            values = values + ", " + key.values
+        return values
 
     @cached_property
     def n_repeats(self) -> int:
@@ -56,6 +66,10 @@ class Key:
         if self.position == self.table.identifier:
             return True
         return not self.is_unnamed and _is_key_name(self.name)
+
+    @property
+    def is_evident(self) -> bool:
+        return self.is_declared or (self.is_text and self.position == 0)
 
     @property
     def is_distinct(self) -> bool:
@@ -123,12 +137,23 @@ class Pairing:
         if self.has_one_name and own.is_declared:
             return True
         if own.is_text or other.is_text:
-            are_meant = self.has_one_name or (own.is_declared and other.is_declared)
+            if self.has_one_name:
+                return own.is_distinct or other.is_distinct
+            are_meant = own.is_declared and other.is_declared
             return other.is_distinct and (are_meant or self.share >= 0.5 or own.is_distinct)
         if own.is_declared and other.is_declared:
             return other.is_distinct
-        are_meant = self.has_one_name or all(k.is_declared or k.is_unnamed for k in (own, other))
-        return are_meant and own.n_repeats == other.n_repeats == 0 and self.share >= 0.5
+        # In a file of one column, that column is the labels.
+        is_alone = len(other.table.names) == 1 and not other.name.startswith("__index")
+        are_first = all(key.is_declared or key.position == 0 for key in (own, other))
+        are_meant = self.has_one_name or (are_first and not is_alone)
+        return are_meant and own.is_distinct and other.is_distinct and self.share >= 0.5
+
+    @property
+    def shows_another_order(self) -> bool:
+        """Whether one column has the same values in both tables, but in other rows."""
+        own, other = self.own.values, self.other.values
+        return self.has_one_name and own.sort().equals(other.sort()) and not own.equals(other)
 
     @property
     def rests_on_row_numbers(self) -> bool:
@@ -156,13 +181,23 @@ class Pairing:
 def find_pairing(table: Table, other: Table) -> Pairing | None:
     """The identifier that ``--id`` names, or else the best that the two tables share."""
     own_keys, other_keys = keys_of(table, other), keys_of(other, table)
-    own_named, other_named = (_named_key(each, table.options.id) for each in (table, other))
+    own_named, other_named = (named_key(each, table.options.id) for each in (table, other))
     pairings = [
         Pairing(own, key) for own in own_named or own_keys for key in other_named or other_keys
     ]
     is_told = bool(own_named or other_named)
     found = [each for each in pairings if (is_told or each.is_plausible) and each.n_shared]
+    is_open = not is_told and all(
+        each.other.n_repeats or each.rests_on_row_numbers for each in found
+    )
+    if is_open and (together := _combined(pairings)):
+        return together
     if not found:
+        if shuffled := next((each for each in pairings if each.shows_another_order), None):
+            raise InputError(
+                f"{shuffled.own.name!r} shows that {table.source} and {other.source} have their "
+                "rows in different orders, and no identifier pairs them. Add one to both."
+            )
         return None
     best = max(found, key=lambda each: (each.merit, each.n_shared))
     for rival in found:
@@ -183,9 +218,26 @@ def find_pairing(table: Table, other: Table) -> Pairing | None:
     return None
 
 
+def _combined(pairings: list[Pairing]) -> Pairing | None:
+    """The first few columns that both tables have, if only together they tell the rows apart."""
+    alike = [each for each in pairings if each.has_one_name and each.share >= 0.5]
+    alike = [each for each in alike if not each.other.is_distinct]
+    for size in range(2, min(len(alike), _MOST_COMBINED) + 1):
+        own, other = zip(*((each.own, each.other) for each in alike[:size]), strict=True)
+        pairing = Pairing(_together(own), _together(other))
+        if pairing.own.n_repeats == pairing.other.n_repeats == 0 and pairing.share >= 0.5:
+            return pairing
+    return None
+
+
+def _together(keys: Sequence[Key]) -> Key:
+    return replace(keys[0], more=tuple(keys[1:]))
+
+
 def keys_of(table: Table, partner: Table) -> list[Key]:
     """The columns, of a table and of its metadata, that are worth a look as identifiers."""
-    shared = set(map(loosely, partner.names)) if partner.named else set()
+    named = (part for part in (partner, *partner.metadata) if part.named)
+    shared = {loosely(name) for part in named for name in part.names}
     keys = []
     for part in (table, *table.metadata):
         positions = {*part.cells.non_numeric, part.identifier}
@@ -204,9 +256,13 @@ def _has_fractions(key: Key) -> bool:
     return cells.dtype.is_float() and bool((cells % 1 != 0).any())
 
 
-def _named_key(table: Table, name: str | None) -> list[Key]:
-    found = None if name is None else table.locate(name, (table, *table.metadata))
-    return [] if found is None else [Key(*found)]
+def named_key(table: Table, name: str | None) -> list[Key]:
+    """The key that ``--id`` names in this table, if it does. Commas part several columns."""
+    for names in ([name], name.split(",")) if name else ():
+        found = [table.locate(each.strip(), (table, *table.metadata)) for each in names]
+        if all(found):
+            return [_together([Key(*each) for each in found if each])]
+    return []
 
 
 def _is_key_name(name: str) -> bool:

@@ -14,7 +14,15 @@ from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.core.files import expanded
 from fewest.data.entrance import index_notices, pandas_index
 from fewest.tables.cells import FrameCells
-from fewest.tables.identity import Key, Pairing, count_shared, find_pairing, keys_of, simplified
+from fewest.tables.identity import (
+    Key,
+    Pairing,
+    count_shared,
+    find_pairing,
+    keys_of,
+    named_key,
+    simplified,
+)
 from fewest.tables.options import BY_ORDER, ReadOptions
 from fewest.tables.readers.dialect import ONE_COLUMN
 from fewest.tables.reading import is_path, read_after
@@ -65,7 +73,9 @@ def join(table: Table, source: Any, heading: Any = None, group: Any = None) -> T
     else:
         aligned = _by_identifier(table, other, pairing, group)
         table = (
-            replace(table, identifier=pairing.own.position) if pairing.own.table is table else table
+            replace(table, identifier=pairing.own.position)
+            if pairing.own.table is table and not pairing.own.more
+            else table
         )
     return replace(
         table,
@@ -89,7 +99,7 @@ def _read(source: Any, table: Table) -> Table:
 
 def _check_id(table: Table, other: Table) -> None:
     name = table.options.id
-    if name and len(other.names) > 1 and not (table.locate(name) or other.locate(name)):
+    if name and len(other.names) > 1 and not (named_key(table, name) or named_key(other, name)):
         names = [*other.names, *table.names]
         raise unknown("column", name, names, f"{table.source} or {other.source}")
 
@@ -104,6 +114,15 @@ def _oriented(table: Table, other: Table) -> tuple[Table, Table, Pairing | None]
         if _is_headed_by_samples(other, table):
             other = other.read_again(features_in_rows=True)
             return table, other, find_pairing(table, other)
+        if (
+            table.options.features_in_rows
+            and table.options.header is None
+            and table.identifier is None
+            and len(other.names) > 1
+        ):
+            headed = table.read_again(header=True)  # Numbered samples can pass for a feature.
+            if (found := find_pairing(headed, other)) and found.share >= 0.5 and not table.joined:
+                return headed, other, found
     elif other.found.header and pairing.own.is_text and pairing.other.name in pairing.own.values:
         other = other.read_again(header=False)
         return table, other, find_pairing(table, other)
@@ -135,10 +154,11 @@ def _by_identifier(table: Table, other: Table, pairing: Pairing, group: Any) -> 
     names = f"{key.name!r}" if key.name == own.name else f"{key.name!r} = {own.name!r}"
     joined = f"Joined {other.source} on {names}: {partners.count():,} of {table.n_rows:,} rows."
     reading = [joined, *_describe_respelling(pairing)]
-    others = [at for at in range(len(other.names)) if (key.table, key.position) != (other, at)]
+    used = {each.position for each in (key, *key.more) if each.table is other}
+    others = [at for at in range(len(other.names)) if at not in used]
     return replace(
         other.take(partners),
-        identifier=key.position if key.table is other else other.identifier,
+        identifier=key.position if key.table is other and not key.more else other.identifier,
         default_target=others[0] if len(others) == 1 else other.default_target,
         reading=tuple(reading),
         notices=(*other.notices, *_report_unmatched(pairing, table, other)),
@@ -194,18 +214,14 @@ def _report_unmatched(pairing: Pairing, table: Table, other: Table) -> list[Noti
 
 
 def _by_order(table: Table, other: Table, source: Any, heading: Any) -> Table:
-    own, theirs = (
-        [] if table.options.id == BY_ORDER else _identifiers(*pair)
-        for pair in ((table, other), (other, table))
-    )
-    _check_not_identified(table, other, own, theirs)
+    theirs = [] if table.options.id == BY_ORDER else _unmatched_keys(table, other, heading)
     is_list = len(other.names) == 1 or other.n_rows == 1 or other.found.delimiter == " "
     is_headed = heading is not None and other.named and other.position(str(heading)) is not None
     if is_path(source) and is_list and not is_headed:
         other = _one_label_a_row(other.read_again(header=False), table.n_rows) or other
     check_length(other.n_rows, other.source, table)
     notices = index_notices(table.index, labels=source)
-    if theirs and len(other.names) > 1 and not notices:
+    if theirs and not notices:
         message = (
             f"{_examples(theirs[0])}, but {table.source} has no such identifiers, so the rows were "
             "paired by their order. Check it, and confirm it with --id none."
@@ -221,22 +237,28 @@ def _by_order(table: Table, other: Table, source: Any, heading: Any) -> Table:
     )
 
 
-def _identifiers(table: Table, partner: Table) -> list[Key]:
-    keys = [key for key in keys_of(table, partner) if key.is_declared or key.is_text]
-    return [key for key in keys if key.is_distinct and not key.is_counter]
-
-
-def _check_not_identified(table: Table, other: Table, own: list[Key], theirs: list[Key]) -> None:
-    """Two tables that both name their samples, and share none, are not paired by order."""
-    name = table.options.id
-    is_told = name not in (None, BY_ORDER) and len(other.names) + len(other.metadata) > 1
-    own, theirs = ([k for k in keys if k.is_declared or k.position == 0] for keys in (own, theirs))
-    if is_told or (own and theirs and len(other.names) + len(other.metadata) > 1):
-        found = ", and ".join(_examples(keys[0]) for keys in (own, theirs) if keys)
+def _unmatched_keys(table: Table, other: Table, heading: Any) -> list[Key]:
+    """The second table's identifiers. It is an error if the data has some too, but other ones."""
+    if len(other.names) == 1 and not other.metadata:
+        return []
+    own = [key for key in keys_of(table, other) if key.is_distinct]
+    theirs = [
+        key for key in keys_of(other, table) if key.is_distinct and not _means(heading, key.name)
+    ]
+    theirs = [key for key in theirs if not key.is_counter]
+    rivals = [
+        (one, two)
+        for one in own
+        for two in theirs
+        if Pairing(one, two).has_one_name or (one.is_evident and two.is_evident)
+    ]
+    if rivals or table.options.id:
+        found = f": {_examples(rivals[0][0])}, and {_examples(rivals[0][1])}" if rivals else ""
         raise InputError(
-            f"{table.source} and {other.source} have no identifier in common{': ' * bool(found)}"
-            f"{found}. Spell them alike, or pair the rows by their order with --id none."
+            f"{table.source} and {other.source} have no identifier in common{found}. Spell them "
+            "alike, or pair the rows by their order with --id none."
         )
+    return theirs
 
 
 def _one_label_a_row(source: Table, n_rows: int) -> Table | None:

@@ -33,7 +33,7 @@ _EXPECTED: dict[str, tuple[Any, object]] = {
     "skip_rows": (Integral, 2),
     "delimiter": (str, ";"),
     "encoding": (str, "utf-8"),
-    "id": (str | Integral, "sample"),
+    "id": (str | Integral | list | tuple, "sample"),
     "types": (Mapping, {"zip": "category"}),
 }
 
@@ -70,9 +70,9 @@ class ReadOptions:
     types : dict
         ``number``, ``category`` or ``date`` by column name or pattern. The audit never sets aside
         a column whose type is given.
-    id : str, optional
-        The column that identifies the rows, on which ``labels`` are joined. It is never a
-        candidate. ``"none"`` pairs the rows by their order.
+    id : str or list of str, optional
+        The column or columns that identify the rows, on which ``labels`` are joined. ``"none"``
+        pairs the rows by their order.
     samples : str or tuple of str
         Names or patterns of the file's columns that are samples. It implies ``features_in_rows``.
 
@@ -106,7 +106,7 @@ class ReadOptions:
             "types": {str(name): kind for name, kind in (self.types or {}).items()},
             "delimiter": _SPELLED_OUT.get(self.delimiter or "", self.delimiter),
             "decimal": _SPELLED_OUT.get(self.decimal or "", self.decimal),
-            "id": None if self.id is None else str(self.id),
+            "id": ",".join(map(str, listed(self.id))) or None,
             "samples": tuple(map(str, listed(self.samples))),
         }
         if tidied["samples"] and self.features_in_rows is None:

@@ -12,11 +12,12 @@ from fewest.data import Dataset, make_dataset
 from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
 from fewest.tables.audit.follow_up import find_follow_up
-from fewest.tables.audit.identifiers import find_identifiers, find_subjects
+from fewest.tables.audit.identifiers import find_identifiers, find_subjects, find_subjects_beside
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.identity import named_key
 from fewest.tables.joining import join_labels, report_unused_indexes
 from fewest.tables.occurrences import (
     describe_occurrences,
@@ -137,7 +138,9 @@ def build_study(
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
-        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(parts[0])
+        subjects = find_subjects(table, candidates, typed)
+        notices += subjects or find_subjects_beside(table, _identifier(table), labelled)
+        notices += find_duplicate_rows(parts[0])
     else:
         notices = [each for each in notices if each.code != "repeated-subject"]
     notices += find_missing_codes(parts[0], learned.name)
@@ -184,6 +187,8 @@ def _identifier(table: Table) -> int | None:
     name = table.options.id
     if table.identifier is not None or name in (None, BY_ORDER):
         return table.identifier
+    if "," in str(name) and named_key(table, name):
+        return None
     column = find_role("id", name, table, [])
     return column.position if column.table is table else None
 

@@ -78,6 +78,10 @@ class Table:
         part, position = self.locate(column) or (self, self.find(column))
         return as_text(part.cells.text(position)).fill_null("").to_numpy()
 
+    def name_of(self, column: str | int) -> str:
+        part, position = self.locate(column) or (self, self.find(column))
+        return part.names[position]
+
     def read_again(self, **options: Any) -> "Table":
         """The same source with other options. A pipe is not read twice."""
         return self if self.reader is None else self.reader(replace(self.options, **options))

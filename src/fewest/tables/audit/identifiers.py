@@ -110,13 +110,31 @@ def find_subjects(table: Table, positions: Ints, typed: TypedColumns) -> list[No
     return []
 
 
+def find_subjects_beside(table: Table, identifier: int | None, rows: Ints) -> list[Notice]:
+    """The same among columns that are no candidates: the identifier, and those of other parts."""
+    places = [] if identifier is None else [(table, identifier)]
+    for part in table.parts[1:]:
+        places += [(part, at) for at, name in enumerate(part.names) if suggests_subject(name)]
+    for part, position in places:
+        codes = part.cells.column(position).gather(rows).drop_nulls().rank("dense").to_numpy()
+        if len(codes) and _recurs(codes.astype(np.intp) - 1):
+            return [_report_subject(part.names[position], codes)]
+    return []
+
+
+def _recurs(subjects: Ints) -> bool:
+    return bool(
+        5 <= subjects.max() + 1 <= 0.9 * len(subjects) and _largest_share(subjects) <= 1 / 3
+    )
+
+
 def _largest_share(codes: Ints) -> float:
     return np.bincount(codes).max() / len(codes)
 
 
 def _recurs_as_subject(name: str, subjects: Ints, traits: Ints) -> bool:
     n_subjects = subjects.max() + 1
-    if not 5 <= n_subjects <= 0.9 * len(subjects) or _largest_share(subjects) > 1 / 3:
+    if not _recurs(subjects):
         return False
     if suggests_subject(name):
         return True

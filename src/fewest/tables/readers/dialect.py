@@ -56,7 +56,9 @@ def find_delimiter(head: str, file: File) -> str:
     sample = "\n".join([line for line in lines if not line.startswith("#")] or lines)
     if not (candidates := _most_regular(candidates, sample)):
         return ONE_COLUMN
-    found = clevercsv.Sniffer().sniff(sample[:_SNIFFED], delimiters=candidates)
+    # Its time grows with the square of a word's length, and a cell may hold a whole gene.
+    shortened = re.sub(r"(\w{40})\w+", r"\1", sample)
+    found = clevercsv.Sniffer().sniff(shortened[:_SNIFFED], delimiters=candidates)
     return (found and found.delimiter) or ONE_COLUMN
 
 
@@ -65,7 +67,7 @@ def _most_regular(marks: list[str], sample: str) -> list[str]:
 
     Offered all, CleverCSV takes the one that makes most cells, such as ``;`` in ``k__A;p__B;c__C``.
     """
-    n_lines, agreeing = min(sample.count("\n") + 1, SAMPLE_ROWS), {}
+    n_lines, agreeing = min(sample.count("\n") + 1, SAMPLE_ROWS), dict[str, int]()
     for mark in marks:
         text = sample
         if mark == " ":

@@ -57,7 +57,7 @@ def _from_anndata(data: Any, source: str) -> Table:
     """The matrix, with the variables' names. What ``obs`` says of the rows is its metadata."""
     names, notices = unique_names(map(str, data.var_names))
     obs = read_memory(data.obs, source)
-    index = [replace(part, identifier=0) for part in obs.metadata]
+    index = [replace(part, names=["obs_names"], identifier=0) for part in obs.metadata]
     metadata = (*index, *[replace(obs, metadata=())] * bool(obs.names))
     table = read_memory(data.X, source)
     return replace(

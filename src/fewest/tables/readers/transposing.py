@@ -151,8 +151,9 @@ def transposed(table: Table, options: ReadOptions, training: TrainingFormat | No
         columns = table.finder.find(options.samples) if options.samples else slice(None)
         return read_memory(matrix[:, columns].T, table.source)
     header, frame = list(table.names), table.cells.frame
-    if table.metadata:  # An index names the features.
-        header, index = ["", *header], table.metadata[0].cells.column(0)
+    index = table.metadata[0].cells.column(0) if table.metadata else None
+    if index is not None and (index.dtype == pl.String or frame.dtypes[0] != pl.String):
+        header = ["", *header]  # The index names the features.
         frame = pl.DataFrame([index.rename("\0"), *frame])
     split = split_columns(header if table.named else None, frame, options, training, table.source)
     turned = read_memory(frame[:, split.samples].transpose(), table.source)

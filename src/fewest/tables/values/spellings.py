@@ -49,7 +49,7 @@ def as_text(column: pl.Series) -> pl.Series:
     """Any column as text, with whole numbers written without a decimal point."""
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
+    return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
 
 
 def tidied(column: pl.Series) -> pl.Series:
