@@ -72,6 +72,7 @@ def _outcomes(dataset: Dataset, rows: slice) -> Floats:
     """The target's ranks, which tails cannot sway, or an indicator of each common class."""
     target = dataset.target[rows]
     if dataset.classes is None:
+        target = dataset.response.responses[rows, 0]
         return np.searchsorted(np.sort(target), target)[:, None].astype(float)
     common = np.argsort(-np.bincount(target))[:_MOST_CLASSES]
     return (target[:, None] == common).astype(float)
