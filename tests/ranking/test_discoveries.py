@@ -9,6 +9,7 @@ from fewest.data import make_dataset
 from fewest.ranking import Sample, rank_table
 from fewest.ranking.marks import standing_out
 from fewest.ranking.tails import _of_values
+from fewest.targets import Survival
 from tests.builders import dataset_of, sample_of
 
 NONE = np.array([], dtype=int)
@@ -35,6 +36,14 @@ def test_noise_that_fools_the_formula_makes_few_discoveries(kind, ranker):
 def test_the_formula_stays_where_it_holds(ranker):
     X = np.random.default_rng(0).lognormal(size=(1000, 20))
     assert rank_table(make_dataset(X, np.arange(1000) % 2), ranker).n_probes == 0
+
+
+@pytest.mark.parametrize("ranker", ["f", "auc", "chi2"])
+def test_survival_times_are_ranked_whichever_way_the_p_values_come(ranker):
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(150, 10))
+    times = Survival.of(random.exponential(X[:, 3] ** -2), random.random(150) < 0.7)
+    assert rank_table(make_dataset(X, times), ranker, level=0.01).chosen == ["x3"]
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])

@@ -11,7 +11,7 @@ from fewest.ranking.significance import Significance
 LEVEL = 0.1
 _MOST_ROUNDS = 3
 _MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000
-"""A larger table is tested on a sample of its rows, since probes copy it thirty times."""
+"""A larger table is tested on a sample of its rows, since probes copy it sixty times."""
 
 
 def standing_out(
@@ -22,6 +22,7 @@ def standing_out(
     The rule is Benjamini and Hochberg's over every column, in which a column that was not chosen
     counts as a test that failed. So the rate is that among the marks, and the choice is paid for.
     Each round takes out the effect of the kept and the marked columns, which uncovers weaker ones.
+    It also gives luck a new try, so each round runs at half of the level.
 
     Examples
     --------
@@ -31,7 +32,7 @@ def standing_out(
     >>> standing_out(sample, np.array([3, 5, 7]), np.array([], dtype=int))
     array([3, 7])
     """
-    test, marked = Significance("bh", level), np.empty(0, dtype=np.intp)
+    test, marked = Significance("bh", level / 2), np.empty(0, dtype=np.intp)
     sample = _affordable(sample, seed)
     for _ in range(_MOST_ROUNDS):
         known = np.union1d(kept, marked)

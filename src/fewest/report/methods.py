@@ -118,8 +118,9 @@ def _outcome(record: Record) -> Iterator[str]:
         count, level = len(record.marks.features), record.marks.level
         yield (
             f"Of its columns, {count:,} stood out from chance at a false discovery rate of "
-            f"{level:.0%} (F tests of what each adds to any required and stronger columns, by "
-            "permutation where needed, with Benjamini and Hochberg's rule over all candidates)."
+            f"{level:.0%} (tests of each one's linear effect beyond any required and stronger "
+            "ones, by permutation where needed, with Benjamini and Hochberg's rule over all "
+            "candidates)."
         )
     if uses_suspect(record):
         yield "At least one of its columns was flagged as a possible leak of the target."
