@@ -18,6 +18,7 @@ from fewest.models.base import Training
 from fewest.models.proportional import Cox, CoxRegression, Poisson
 from fewest.models.trees import Boosting
 from fewest.ranking import Sample, rank_columns
+from fewest.ranking.adjusted import adjusted_for
 from fewest.stats.proportional import ScoreTests
 from fewest.targets import Counts, Survival
 from tests.occurrences.samples import policies, tied
@@ -121,6 +122,15 @@ def test_overdispersed_counts_do_not_make_noise_significant():
     target = Counts.of(random.poisson(10 * years * random.gamma(1, size=400)), years)
     X = random.normal(size=(400, 1000)) + 2 * years[:, None] * (np.arange(1000) % 2) / 10
     assert np.mean(rank_columns("f", Sample(X, target)).p_values < 0.05) == approx(0.05, abs=0.025)
+
+
+def test_adjusting_takes_out_an_effect_that_multiplies():
+    random = np.random.default_rng(0)
+    age, gene, bent = random.normal(size=(3, 2000))
+    rates, X = np.exp(1.5 * age + 0.2 * gene), np.column_stack([age, gene, age**2 + bent])
+    in_time = Survival.of(random.exponential(1 / rates), np.ones(2000, dtype=bool))
+    ranking = rank_columns("f", adjusted_for(Sample(X, in_time), np.array([0])))
+    assert ranking.p_values[0] < 1e-6 and ranking.p_values[1] > 0.01
 
 
 @pytest.mark.parametrize("sample", [tied, claims])

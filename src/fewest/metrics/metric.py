@@ -62,8 +62,6 @@ class Metric:
     """The largest loss with two classes. With more, it is twice that."""
     cost_of_mistake: float = 0.0
     """What a confident mistake costs. A sample may hold none, although the model makes them."""
-    inflation: tuple[float, float] = (1.0, 0.0)
-    """``(a, b)``: resampled fits multiply the variance by a further a + b min(loss, 1/2)."""
     sturdier: str | None = None
     """What to advise where a few rows carry much of the loss."""
     obstacle: Callable[[Array], str | None] | None = None

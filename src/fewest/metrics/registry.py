@@ -54,7 +54,6 @@ _FOR_CLASSES = (
         meaning="The chance that a member of a class is ranked above a row that is not one.",
         interval="pairs",
         influence=influence.of_auc,
-        inflation=(0.85, 0.6),  # Near chance, the rows move it less than the luck of the fits.
     ),
     Metric(
         "average_precision",
@@ -141,7 +140,6 @@ _FOR_NUMBERS = (
         surrogate="mse",
         is_relative=True,
         influence=influence.of_unexplained,
-        inflation=(1.3, 0.0),  # The rows move it less than the luck of the fits.
     ),
 )
 METRICS = {

@@ -30,7 +30,8 @@ class _Regression(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         family = cls()
-        for style in shape.styles:
+        # Among many columns and few rows, each step after the first mostly fits noise.
+        for style in shape.styles if shape.shows_curves or not shape.wide else ():
             yield Pipeline(style, "scores", family), True
         yield Pipeline(shape.smooth, "filter", family), True
 

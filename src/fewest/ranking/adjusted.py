@@ -11,6 +11,7 @@ from fewest.ranking.categories import share_of_trace
 from fewest.ranking.moments import NEGLIGIBLE, Moments, ratio
 from fewest.ranking.order import Ranking
 from fewest.ranking.sample import Sample
+from fewest.ranking.score_test import unexplained
 from fewest.targets import Numbers
 
 _SPENT = 1e-10
@@ -35,7 +36,8 @@ def adjusted_for(sample: Sample, covariates: Ints) -> Sample:
     terms = [_terms(sample, column) for column in covariates.tolist()]
     others = sample.take_columns(np.delete(np.arange(sample.n_columns), covariates))
     others = replace(others, covariates=np.hstack(terms))
-    return replace(others, response=Residuals(Projection(others).beyond(sample.responses)))
+    left = unexplained(sample, np.hstack(terms))
+    return replace(others, response=Residuals(Projection(others).beyond(left)))
 
 
 def is_adjustable(sample: Sample) -> bool:

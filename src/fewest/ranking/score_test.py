@@ -5,11 +5,14 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from fewest.core.arrays import dense
+from fewest.core.arrays import Floats, dense
 from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.sample import BLOCK_CELLS, Sample
-from fewest.stats.proportional import joint_score_test
+from fewest.stats.proportional import joint_score_test, newton_fit
 from fewest.targets import Proportional
+
+_STEADYING = 0.01
+"""A penalty that only settles covariates which are sums of each other, as all levels are."""
 
 
 def score_test(sample: Sample, request: RankRequest) -> Ranking:
@@ -42,3 +45,14 @@ def _on_one_degree(statistic: float, freedom: int) -> float:
         return 0.0
     p_value = special.chdtrc(freedom, statistic)
     return float(special.chdtri(1, p_value) if p_value > 1e-300 else statistic - freedom + 1)
+
+
+def unexplained(sample: Sample, covariates: Floats) -> Floats:
+    """The responses that ``covariates`` are then projected out of. Events less those that a model
+    of the covariates expects: their effect multiplies, so no projection could remove it."""
+    if not isinstance(sample.response, Proportional):
+        return sample.responses
+    sets, spreads = sample.response.risk_sets(sample.row_weights), covariates.std(axis=0)
+    columns = sets.arranged(((covariates - covariates.mean(axis=0)) / (spreads + (spreads == 0))).T)
+    slopes = newton_fit(sets, columns, _STEADYING, np.zeros(len(columns))).coefficients
+    return (sets.restored(sets.at(slopes @ columns).residuals) / sample.row_weights)[:, None]
