@@ -27,10 +27,13 @@ def are_codes_in_a_file(values: Floats, name: str) -> tuple[bool, list[Notice]]:
     is_few = len(distinct) <= MOST_CODES
     is_small = distinct[0] in (-1, 0, 1) and distinct[-1] <= MOST_CODES
     are_codes = bool(len(distinct) <= 4 or (is_small and is_few))
+    as_counts = count_notices(values, name)
+    if as_counts and counts.min() == 1:  # A class of one row would be refused, and the hint lost.
+        are_codes = False
     is_even_run = np.ptp(distinct) == len(distinct) - 1 and counts.min() >= max(5, counts.max() / 2)
     subject = f"The target {name!r} holds {len(distinct)} whole numbers from {distinct[0]:g} to "
     notice = _guessed(f"{subject}{distinct[-1]:g}", are_codes, "use --task {}", (name,))
-    return are_codes, [notice] * bool(is_few or is_even_run) + count_notices(values, name)
+    return are_codes, [notice] * bool(is_few or is_even_run) + as_counts
 
 
 def count_notices(values: Floats, name: str) -> list[Notice]:
