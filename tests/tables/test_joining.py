@@ -201,6 +201,14 @@ def test_id_settles_the_pairing(file):
         study_of(data, {"id": "tub"}, labels=sheet, target="y")
 
 
+def test_a_later_file_may_lie_either_way_round(file):
+    files = file(DATA), file(turned(DATA))
+    for training in files:
+        schema = study_of(training, labels=SHEET, target="y").schema
+        for later in files:
+            assert schema.encode(schema.read(later))[0].T.tolist() == [A.tolist(), B.tolist()]
+
+
 def test_the_commands_join(file, tmp_path, capsys):
     data, sheet, run = str(file(turned(DATA))), str(file(SHEET)), str(tmp_path / "run")
     options = {"keep": ["a", "age"], "models": "ridge", "effort": "quick", "assess": "none"}

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fewest.core.errors import InputError
 from fewest.tables import ReadOptions, read_table
-from tests.tables.samples import codes_of, columns_of, save, study_of
+from tests.tables.samples import codes_of, columns_of, save, study_of, values_of
 
 COUNTS = np.random.default_rng(0).integers(0, 900, size=(5, 8))
 SAMPLES = [f"GSM{number}" for number in range(101, 109)]
@@ -37,11 +37,16 @@ def assert_counts(study, others=()):
         (SAMPLES, counts(), []),
         (["", *SAMPLES], counts(), []),
         (["Entrez ID", *"ABCDEFGH"], counts(), []),
-        (["locus", *SAMPLES], counts(), []),
+        (["locus", *SAMPLES], counts(), ["locus"]),
         (["gene", *range(11, 19)], counts(), []),
         (["gene", "symbol", *SAMPLES, "note"], counts(["TP53"], ["a b"]), []),
         (["gene", "Chr", "Start", "Strand", *SAMPLES], counts(["chr1", 5, "+"]), ["Start"]),
         (["gene", *SAMPLES], [*counts(), ["Total", *COUNTS.sum(axis=0)]], []),
+        (
+            ["gene", *(x for s in SAMPLES for x in (s, "P"))],
+            [[g, *np.repeat(r, 2)] for g, *r in counts()],
+            ["P"] * 8,
+        ),
         (["gene", "Length", *"ABCDEFGH"], counts([700]), ["Length"]),
         (["gene", "score", *SAMPLES, "Avg"], counts([1], [2.5]), ["score", "Avg"]),
     ],
@@ -139,11 +144,22 @@ def test_a_header_of_wavelengths_is_told_from_a_rising_spectrum(tmp_path, header
     assert (table.n_rows, table.named) == (12, len(header) > 0)
 
 
-def test_more_rows_of_headings(tmp_path):
-    more = ["How old?", "How often?", "Again?"], ["{Q1}", "{Q2}", "{Q3}"]
-    rows = [[row, 2 * row, STATES[row]] for row in range(8)]
+def test_even_wavelengths_above_counts_of_their_size(tmp_path):
+    table = read_table(save(tmp_path, lines(range(400, 440, 2), *COUNTS.reshape(2, 20))))
+    assert (table.n_rows, table.names[0]) == (2, "400")
+
+
+@pytest.mark.parametrize("answers", [range(20), ["often", "never"] * 10])
+def test_more_rows_of_headings(tmp_path, answers):
+    more = ["How?", "When?", "Again?"], ["{Q1}", "{Q2}", "{Q3}"], ["", "", "class"]
+    rows = [[answer, answer, STATES[row % 2]] for row, answer in enumerate(answers)]
     table = read_table(save(tmp_path, lines(["Q1", "Q2", "Q3"], *more, *rows)))
-    assert (table.names, table.text("Q3").tolist()) == (["Q1", "Q2", "Q3"], STATES)
+    assert (table.names, table.text("Q3").tolist()) == (["Q1", "Q2", "Q3"], STATES[:2] * 10)
+
+
+def test_tabs_that_are_doubled_here_and_there(tmp_path):
+    rows = [[*row[:2], *[""] * (at == 3), *row[2:]] for at, row in enumerate(COUNTS.T)]
+    assert values_of(read_table(save(tmp_path, lines(*rows)))) == COUNTS.T.tolist()
 
 
 @pytest.mark.parametrize("kind", ["dta", "sav", "xport"])

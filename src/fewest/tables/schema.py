@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.columns import loosely
@@ -134,7 +135,17 @@ class Schema:
             frozenset(self.annotations),
         )
         table = read_after(training, source, (options or ReadOptions()).over(defaults))
+        if (options is None or options.features_in_rows is None) and self._lies_across(table):
+            table = table.read_again(features_in_rows=not table.options.features_in_rows)
         return self._joined(table, labels)
+
+    def _lies_across(self, table: Table) -> bool:
+        """Whether the model's columns head none of the table's columns, but some of its rows."""
+        names = self.given_names or ()
+        if not names or any(table.position(name) is not None for name in names):
+            return False
+        headings = (part.cells.column(0) for part in (table, *table.metadata))
+        return any(each.dtype == pl.String and each.is_in(list(names)).any() for each in headings)
 
     def _joined(self, table: Table, labels: Any) -> Table:
         """The table with ``labels`` joined, and with the model's columns that lie beside it."""

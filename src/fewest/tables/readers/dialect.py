@@ -56,6 +56,8 @@ def find_delimiter(head: str, file: File) -> str:
     sample = "\n".join([line for line in lines if not line.startswith("#")] or lines)
     if not (candidates := _most_regular(candidates, sample)):
         return ONE_COLUMN
+    if candidates == [" "]:
+        sample = single_spaced(sample.encode()).decode()
     # Its time grows with the square of a word's length, and a cell may hold a whole gene.
     shortened = re.sub(r"(\w{40})\w+", r"\1", sample)
     found = clevercsv.Sniffer().sniff(shortened[:_SNIFFED], delimiters=candidates)

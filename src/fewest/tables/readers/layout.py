@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from fewest.core.errors import counted
@@ -62,11 +62,20 @@ def find_layout(
 
 def _count_more_headers(rows: Sequence[Row]) -> int:
     """Units, types or questions: the rows without a number that come before any with one."""
-    n_wordy = next((index for index, row in enumerate(rows) if not _is_all_words(row)), 0)
-    body = rows[n_wordy:]
-    if n_wordy > _MOST_HEADERS or len(body) < 2:
+    wordy = list(takewhile(_is_all_words, rows[:_MOST_HEADERS]))
+    body = rows[len(wordy) :]
+    for index, row in enumerate(wordy if len(body) > 1 else []):
+        if not (_are_units([row, *body]) or _count_strangers(row, body) >= (1 if index else 3)):
+            return index
+    return len(wordy) if len(body) > 1 else 0
+
+
+def _count_strangers(row: Row, body: Sequence[Row]) -> int:
+    """The words above columns of values or of a few levels. None count if any is such a level."""
+    columns = [(top, cells) for top, cells in _edge_columns(row, body) if _is_word(top)]
+    if any(top in cells for top, cells in columns):
         return 0
-    return max((i + 1 for i in range(n_wordy) if _are_units([rows[i], *body])), default=0)
+    return sum(_holds_values(cells) or len(set(cells)) <= len(cells) / 5 for _, cells in columns)
 
 
 def _first_case(rows: Sequence[Row], training: TrainingFormat | None) -> int:
@@ -163,8 +172,9 @@ def _has_header(first: Row, body: Sequence[Row], training: TrainingFormat | None
         return False
     recurs = [fold(top) in map(fold, cells) for top, cells in columns if _holds_levels(cells)]
     if n_values:
+        is_even = _rises_evenly(first) and not _rises_evenly(body[0])
         are_names = any(map(_is_word, first)) and _are_numeric_names(numeric)
-        return not any(recurs) and (are_names or _is_an_axis(numeric))
+        return not any(recurs) and (are_names or is_even or _is_an_axis(numeric))
     return sum(recurs) <= len(recurs) / 2
 
 
@@ -190,6 +200,13 @@ def _is_an_axis(columns: Sequence[tuple[str, list[str]]]) -> bool:
             gap = max(min(below) - _number(top), _number(top) - max(below))
             n_far += gap > 2 * (max(below) - min(below))
     return n_far >= 0.75 * len(numbered)
+
+
+def _rises_evenly(row: Row) -> bool:
+    """Whether a long row of numbers goes up, or down, in equal steps but for rounding."""
+    values = [_number(cell) for cell in row[: 2 * _EDGE] if _PLAIN.fullmatch(cell.strip())]
+    steps = [high - low for low, high in pairwise(values)]
+    return len(steps) > 7 and all(abs(step - steps[0]) < abs(steps[0]) / 4 for step in steps)
 
 
 def _counts_columns(first: Row, body: Sequence[Row]) -> bool:

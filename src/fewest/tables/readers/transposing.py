@@ -1,6 +1,7 @@
 """Tables with a feature in each row: which column names the features, and which are samples."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -70,6 +71,8 @@ def split_columns(
         known = training.annotations if training else frozenset()
         samples = _samples_among(like_samples, headings, known) if header else like_samples
         doubtful = [headings[at] for at in sorted(set(like_samples) - set(samples))]
+        if names == 0 and header and not (is_text[0] or is_about_features(header[0])):
+            doubtful.insert(0, headings[0])
     if not samples:
         raise InputError(f"No column of {source} holds a sample. Name them with --samples.")
     left_out = sorted(set(range(body.width)) - {names, *samples})
@@ -116,9 +119,10 @@ def _numbers_name_features(
     stems = [re.sub(r"\d+", "0", fold(each)) for each in header]
     values = first.cast(pl.Float64, strict=False).drop_nulls()
     is_ordered = values.is_sorted() or values.is_sorted(descending=True)
+    is_unlike = "0" not in stems[0] or (is_ordered and stems[0] not in stems[1:])
     are_labels = first.is_unique().all() and (is_ordered or (values % 1 == 0).all())
     others_are_numbered = all("0" in stem for stem in stems[1:])
-    return bool(are_labels and "0" not in stems[0] and (others_are_numbered or len(first) > 20))
+    return bool(are_labels and is_unlike and (others_are_numbered or len(first) > 20))
 
 
 def _naming_column(candidates: Sequence[int], body: pl.DataFrame, is_text: Bools) -> int | None:
@@ -134,6 +138,9 @@ def _samples_among(columns: list[int], headings: Sequence[str], known: frozenset
     """Samples lie side by side, and their names are numbered unless hardly any is."""
     if not columns or len({headings[at] for at in columns}) <= len(columns) / 2:
         return columns  # The first row holds classes, not names.
+    usual, count = Counter(headings[at] for at in columns).most_common(1)[0]
+    if count > 2 and count >= 0.9 * (len(columns) - count):
+        known |= {usual}  # It follows each sample, as "Detection Pval" does.
     columns = [at for at in columns if headings[at] not in known] or columns
     longest = max(np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1), key=len).tolist()
     columns = longest if len(longest) >= 0.75 * len(columns) else columns
