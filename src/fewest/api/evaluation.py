@@ -1,13 +1,17 @@
 """A finished run, judged on rows that it has never seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from fewest.api.documents import document, take
+from fewest.api.documents import document, take, validation_keys
 from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS
+from fewest.record.decisions import threshold_lines
+from fewest.record.validation import further_lines, subgroup_lines
 from fewest.record.wording import figure, interval
 from fewest.stats.estimate import Estimate
+from fewest.targets.thresholds import ThresholdRule
+from fewest.validation.summary import Validation
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -18,6 +22,17 @@ class Evaluation(Estimate):
     expected: Estimate | None
     """The run's own estimate, where it has one in this metric."""
     warnings: tuple[Notice, ...]
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    """The usual metrics for this kind of target, by name."""
+    validation: Validation = field(default_factory=Validation)
+    threshold: float | None = None
+    rule: ThresholdRule | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        """The further keys of the document, such as ``subgroups`` and ``calibration_slope``."""
+        if name in (keys := validation_keys(Validation(), None, None)):
+            return validation_keys(self.validation, self.threshold, self.rule)[name]
+        raise AttributeError(f"An evaluation has no {name!r}. It has {', '.join(keys)} and more.")
 
     @property
     def miss(self) -> float | None:
@@ -28,13 +43,14 @@ class Evaluation(Estimate):
         """The document that ``fewest evaluate --json`` prints."""
         return document(
             **take(self, "metric", "value", "low", "high", "method", "confidence"),
-            **take(self, "rows", "miss", "expected", "warnings"),
+            **take(self, "rows", "miss", "expected", "metrics", "warnings"),
+            **validation_keys(self.validation, self.threshold, self.rule),
         )
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]
-        answer = [f"{name:<10}{text}" for name, text in evaluation_lines(self).items()]
-        return "\n".join(lines + answer)
+        answer = [f"{name:<13}{text}" for name, text in evaluation_lines(self).items()]
+        return "\n".join(lines + answer + subgroup_lines(self.validation, METRICS[self.metric]))
 
     __str__ = __repr__
 
@@ -51,4 +67,5 @@ def evaluation_lines(found: Evaluation) -> dict[str, str]:
         lines["Expected"] = f"{figure(expected.value, metric)} ({interval(expected, metric)})"
         amount = figure(abs(gap), metric).replace("%", " points")
         lines["Miss"] = f"{amount} {side} than expected, {place} the expected interval"
-    return lines
+    lines |= threshold_lines(found.threshold, found.rule, found.validation)
+    return lines | further_lines(found.metrics, found.metric, found.validation)

@@ -10,9 +10,10 @@ from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
 from fewest.core.progress import Callback
 from fewest.tables import ReadOptions
+from fewest.targets.thresholds import ThresholdRule
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "by")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -48,6 +49,11 @@ class Options:
     group: Any = None
     time: Any = None
     weight: Any = None
+    by: Any = None
+    threshold: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    error_costs: Mapping[str, float] | None = None
     assess: str = "auto"
     effort: str = "normal"
     seed: int = 0
@@ -72,11 +78,19 @@ class Options:
                 "--assess bbc takes the best of a fixed list of candidates. "
                 "Leave out --size-rule and --tune, or use --assess nested."
             )
+        if self.by is not None and self.assess in ("none", "bbc"):
+            raise InputError(f"--by needs outer folds. Leave out --assess {self.assess}.")
+        _ = self.rule
         if self.resume and self.out is None:
             raise InputError("--resume continues the run in a folder. Name the folder with --out.")
         for name, value in (("seed", self.seed), ("max_evaluations", self.max_evaluations or 0)):
             if not isinstance(value, Integral):
                 raise InputError(f"{name} is {value!r}. Use a whole number.")
+
+    @property
+    def rule(self) -> ThresholdRule | None:
+        ways = self.threshold, self.sensitivity, self.specificity, self.error_costs
+        return ThresholdRule.checked(*ways)
 
     def deciding(self) -> dict[str, Any]:
         """The options on which the answer depends."""

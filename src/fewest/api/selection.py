@@ -63,6 +63,11 @@ def select(
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    by: Any = None,
+    threshold: float | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    error_costs: Any = None,
     assess: str = "auto",
     effort: str = "normal",
     seed: int = 0,
@@ -120,6 +125,12 @@ def select(
         The most that the chosen columns may cost.
     group, time, weight : str or array, optional
         Who each row belongs to, when it was recorded, and how much it counts.
+    by : str or array, optional
+        A column, such as the site, whose subgroups each get an estimate. It stays a candidate.
+    threshold, sensitivity, specificity : float, optional
+        For two classes: the probability from which a row is called positive, or a rate to reach.
+    error_costs : dict, optional
+        Or else the costs of a missed positive and of a false alarm, as ``{"fn": 5, "fp": 1}``.
     assess : {"auto", "nested", "bbc", "holdout", "none"}
     effort : {"quick", "normal", "thorough"}
     seed : int, default 0

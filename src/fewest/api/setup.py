@@ -1,6 +1,6 @@
 """From a user's options to an experiment. What cannot be done is refused here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -21,6 +21,7 @@ from fewest.metrics import get_metric
 from fewest.models.base import Pipeline
 from fewest.search import get_strategy
 from fewest.tables import Study, Table, build_study, read_table
+from fewest.validation.subgroups import Membership
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Selection:
     config: Config
     pipelines: list[Pipeline]
     experiment: Experiment
+    membership: Membership | None = None
 
     @property
     def data(self) -> Dataset:
@@ -65,6 +67,10 @@ def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
     study = _study(table, options)
     data, config = study.dataset, _config(table, study, options)
+    if (rule := options.rule) is not None:
+        rule.check_suits(data.n_classes)
+        config = replace(config, metric=rule.within(config.metric))
+    by = None if options.by is None else Membership.read(options.by, table, study.labelled)
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
     pipelines = candidate_pipelines(data, config)
@@ -74,7 +80,7 @@ def set_up(source: Any, options: Options) -> Selection:
         config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
     )
     experiment = Experiment.planned([procedure], data, config.metric, _scheme(data, options))
-    return Selection(options, table.source, study, config, pipelines, experiment)
+    return Selection(options, table.source, study, config, pipelines, experiment, by)
 
 
 def _study(table: Table, options: Options) -> Study:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
+from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
 from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
 from fewest.cli.output import print_json, show_lines, show_text, show_warnings
 from fewest.core.errors import counted
@@ -19,6 +20,7 @@ _CHOICE = "How to choose"
 
 
 @reads_a_table
+@sets_a_threshold
 def select(
     data: shared.Data,
     target: shared.Target = None,
@@ -87,6 +89,7 @@ def select(
     group: shared.Group = None,
     time: shared.Time = None,
     weight: shared.Weight = None,
+    by: By = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     time_limit: Annotated[
@@ -104,6 +107,7 @@ def select(
         str | None, option(RUNNING, "Run on this Dask scheduler.", metavar="ADDRESS")
     ] = None,
     *,
+    deciding: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Choose a few columns and a model, and say how well they will do.
@@ -114,11 +118,15 @@ def select(
       fewest select genes.csv --target cancer --group patient --max-features 10
       fewest select train.data --labels train.labels --effort quick --json
     """
-    flags = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet)
+    flags = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet, **deciding)
     flags["sizes"] = sizes and [
         int(each) if each.strip().isdecimal() else each for each in sizes.split(",")
     ]
-    _run(data, {name: flags[name] for name in flags.keys() - {"data", "json", "quiet"}}, json)
+    _run(
+        data,
+        {name: flags[name] for name in flags.keys() - {"data", "json", "quiet", "deciding"}},
+        json,
+    )
 
 
 def _run(data: str, flags: dict[str, Any], json: bool) -> None:
@@ -151,6 +159,7 @@ def show_result(result: "Result", out: str | None, json: bool) -> None:
     lines = {"Data": " ".join(record.data.reading)} | summary_lines(record)
     saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / REPORT}"}
     show_lines(lines | saved, strong=("Columns", "On new rows"))
+    show_subgroups(record.validation, record.metric)
     if table := size_lines(record):
         show_text("\n".join(["", *table, f"{PICKING} --size K uses it."]))
 

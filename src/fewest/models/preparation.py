@@ -23,7 +23,7 @@ STYLE_TITLES: dict[Style, str] = {
 _MOST_LEVELS = 50
 _NARROW = 200
 _SMALL_CELLS = 500_000
-_DATE_PERIODS = (365.25, 7.0)
+DATE_PERIODS = (365.25, 7.0)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Preparation:
     def owners(self) -> Ints:
         """For each design column, the position of the original column that it came from."""
         levels = [np.full(table.shape[1], column) for column, table in self.lookups.items()]
-        seasons = np.tile(self.dates, 2 * len(_DATE_PERIODS))
+        seasons = np.tile(self.dates, 2 * len(DATE_PERIODS))
         return np.concatenate([self.numbers, self.flagged, seasons, *levels])
 
     def apply(self, X: Matrix) -> Matrix:
@@ -181,7 +181,7 @@ def _spread(values: Floats, mean: Floats) -> Floats:
 
 
 def _seasons(days: Floats) -> list[Floats]:
-    angles = [2 * np.pi * days / period for period in _DATE_PERIODS]
+    angles = [2 * np.pi * days / period for period in DATE_PERIODS]
     return [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
 
 

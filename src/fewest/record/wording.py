@@ -5,6 +5,7 @@ from math import floor, isfinite, log10
 from fewest.assessment.diagnosis.verdicts import verdict
 from fewest.core.errors import counted
 from fewest.metrics import Metric
+from fewest.record.decisions import decision_lines
 from fewest.record.run import Record
 from fewest.stats.estimate import Difference, Estimate
 
@@ -84,10 +85,12 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
         + (f": {', '.join(features[:most])}{more}" if features else ", since none helped"),
         "Model": str(record.model) + (f" on {record.model.preparation}" if features else ""),
     }
+    if record.bundles:
+        lines["Bundles"] = ", ".join(list(record.bundles)[:most])
     if record.search.cost is not None:
         lines["Cost"] = f"{record.search.cost:,.10g}"
     if evidence is None:
-        return lines | {"On new rows": "not estimated"}
+        return lines | {"On new rows": "not estimated"} | decision_lines(record)
     estimate = evidence.estimate
     lines["On new rows"] = (
         f"{metric.title} {figure(estimate.value, metric)} ({interval(estimate, metric)})"
@@ -101,4 +104,4 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
             f"{counted(len(leanest), 'column')} scored within one standard error in the search; "
             "--size-rule lean selects and assesses that."
         )
-    return lines
+    return lines | decision_lines(record)
