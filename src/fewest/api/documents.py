@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fewest.assessment.summary import Assessment
     from fewest.ranking.table import RankTable
     from fewest.record import Record
+    from fewest.targets.thresholds import ThresholdRule
+    from fewest.validation.summary import Validation
 
 Document = dict[str, Any]
 
@@ -36,6 +38,8 @@ def selection_document(record: "Record") -> Document:
         conclusion=comparison(record),
         stability=evidence and evidence.stability,
         **take(record.search, "cost", "leanest", "curve"),
+        bundles=record.bundles,
+        **validation_keys(record.validation, record.threshold, record.rule),
         sizes=[
             {
                 "size": each.size or len(each.features),
@@ -54,6 +58,20 @@ def selection_document(record: "Record") -> Document:
         cut_short=record.cut_short,
         warnings=record.notices,
     )
+
+
+def validation_keys(
+    found: "Validation", threshold: float | None, rule: "ThresholdRule | None"
+) -> Document:
+    from fewest.validation.calibration import INTERCEPT, SLOPE
+    from fewest.validation.decisions import EXPECTED_COST, RATES
+
+    figures = {name: found.at_threshold.get(name) for name in (*RATES, EXPECTED_COST)}
+    return {
+        "decision": None if threshold is None else {"threshold": threshold, "rule": rule} | figures,
+        **{name: found.calibration.get(name) for name in (SLOPE, INTERCEPT)},
+        **take(found, "by", "subgroups"),
+    }
 
 
 def ranking_document(table: "RankTable") -> Document:

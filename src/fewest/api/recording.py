@@ -9,6 +9,7 @@ from platform import python_version
 import numpy as np
 
 from fewest.api.evidence import gather_evidence, seen_from
+from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
@@ -16,8 +17,11 @@ from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.errors import Notice, counted
+from fewest.data.profile import ColumnProfile
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.wording import figure
+from fewest.validation.summary import validate
+from fewest.validation.tested import TestedInFolds
 
 _TRAINING_SCORE_ROWS = 20_000
 
@@ -58,8 +62,10 @@ def _record(
     features = column_names(config.constraints, final.choice.units)
     evidence, from_assessment = gather_evidence(run, final, folds, features)
     from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
-    spelled = run.options.spelled()
-    return Record(
+    spelled, summary = run.options.spelled(), _describe_data(run)
+    constraints, X = config.constraints, run.data.X[:, predictor.columns]
+    bundled = [unit for unit in final.choice.units.tolist() if unit in constraints.bundle_names]
+    record = Record(
         features=features,
         model=final_model(final.choice, run.pipelines),
         metric_name=config.metric.name,
@@ -68,11 +74,26 @@ def _record(
         training_score=_training_score(predictor, run),
         notices=(*from_audit, *_search_notices(final, run), *from_assessment),
         cut_short=final.out_of_time or final.out_of_evaluations or not all(folds),
-        data=_describe_data(run),
+        data=summary,
         search=final.search,
         provenance=Provenance(command, spelled, config.seed, config.size_rule, _versions()),
         schema=run.study.schema.select(predictor.columns),
         predictor=predictor,
+        bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
+        rule=run.options.rule,
+        profile=ColumnProfile.of(X, summary.n_groups),
+    )
+    finished = {at: fold for at, fold in enumerate(folds) if fold}
+    if evidence is None or not finished:
+        return record
+    scheme, data = run.experiment.scheme.part(list(finished)), run.data
+    tested = TestedInFolds.of(
+        scheme, list(finished.values()), data.response, data.rows, config.metric.needs
+    )
+    return replace(
+        record,
+        validation=validate(tested, config.metric, predictor.decision, record.rule, run.membership),
+        misses=miss_model(record, X, tested),
     )
 
 

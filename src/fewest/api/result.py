@@ -2,29 +2,33 @@
 
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewest.api import rows
+from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
-from fewest.api.options import read_options
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
+from fewest.core.columns import Columns
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
-from fewest.metrics import Needs, get_metric
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
-from fewest.record import Record, frames
+from fewest.record import Record, frames, terms
 from fewest.record.curve import PICKING, size_lines
+from fewest.record.decisions import under_rule
+from fewest.record.effects import effect_frame
+from fewest.record.validation import subgroup_lines
 from fewest.record.wording import summary_lines
-from fewest.stats import holdout_estimate
 from fewest.stats.estimate import Estimate
 from fewest.storage import RunFolder, load_run
 from fewest.storage.estimators import dump_estimator
 from fewest.storage.layout import REPORT
+from fewest.targets.thresholds import ThresholdRule
 
 if TYPE_CHECKING:
     import polars as pl
@@ -95,17 +99,55 @@ class Result:
         """
         return Result(self.record.at(size))
 
-    def predict(self, data: Any, **reading: Any) -> Array:
-        """A class or a number for each row, in the rows' order."""
+    @property
+    def threshold(self) -> float | None:
+        """The probability of the second of two classes from which a row is given that class."""
+        return self.record.threshold
+
+    def with_threshold(
+        self,
+        threshold: float | None = None,
+        *,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
+    ) -> "Result":
+        """The same model with its threshold set in another way. Nothing is refitted.
+
+        Figures that depend on the threshold are dropped, since no fold judged the new one.
+        """
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        return self if rule is None else Result(under_rule(self.record, rule))
+
+    def predict(self, data: Any, **options: Any) -> Array:
+        """A class or a number for each row, in the rows' order.
+
+        ``options`` say how to read a file, or are those of `with_threshold`.
+        """
+        record, reading = self._deciding(options)
+        X = _read(record, data, reading)
         if (classes := self.classes) is None:
-            return self._predictions(data, reading, "value")
-        return classes[self._predictions(data, reading, "label")]
+            return record.predictor.predictions(X, "value")
+        return classes[record.predictor.predictions(X, "label")]
 
     def predict_proba(self, data: Any, **reading: Any) -> Floats:
         """For each row, the probability of each of `classes`."""
         if self.classes is None:
             raise InputError("The target is a number, so there are no probabilities. Use predict.")
-        return self._predictions(data, reading, "proba")
+        return self.record.predictor.predictions(_read(self.record, data, reading), "proba")
+
+    def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
+        """For each row, a lower and an upper end that hold this share of the true numbers."""
+        interval = rows.intervals(self.record, level)
+        return interval(_read(self.record, data, reading))
+
+    def explain(self, data: Any, **reading: Any) -> "pl.DataFrame":
+        """For each row, what each chosen column or bundle adds to the ``baseline``, which is last.
+
+        A row adds up to its predicted number, to the probability of the second of two classes, or
+        to that of the predicted one of more.
+        """
+        return rows.explanation(self.record, _read(self.record, data, reading))
 
     def evaluate(
         self,
@@ -114,28 +156,46 @@ class Result:
         *,
         metric: str | None = None,
         label_map: Mapping[Any, Any] | None = None,
-        **reading: Any,
+        by: Any = None,
+        report: str | PathLike[str] | None = None,
+        **options: Any,
     ) -> Evaluation:
-        """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
-        record = self.record
-        used = record.metric if metric is None else get_metric(metric, record.metric.task)
-        table = record.schema.read(data, read_options(reading))
-        X, notices = record.schema.encode(table)
-        truth = record.schema.encode_outcome(table, labels, label_map)
-        predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
-        found = holdout_estimate(
-            truth.target,
-            predictions,
-            used,
-            groups=truth.rows.groups,
-            sample_weight=truth.rows.weights,
-        )
-        return Evaluation(
-            **vars(found),
-            rows=len(truth.target),
-            expected=self.estimate if used.name == self.metric else None,
-            warnings=(*notices, *truth.notices),
-        )
+        """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``.
+
+        ``by`` is a column, or its values, whose subgroups each get a figure. ``report`` is an HTML
+        file to write. ``options`` say how to read a file, or are those of `with_threshold`.
+        """
+        record, reading = self._deciding(options)
+        if report is not None:
+            _check_page_name(report)
+        cohort = Cohort.read(record, data, labels, label_map, by, metric, reading)
+        found = cohort.evaluation()
+        if report is not None:
+            from fewest.report.page import render_cohort
+
+            page = render_cohort(cohort.as_record(found), found.expected, found.metrics)
+            write_file(report, page.encode())
+        return found
+
+    def formula(self) -> str:
+        """A linear model in full, in the columns' own units and with its calibration."""
+        return terms.formula(self.record)
+
+    def coefficient_frame(self) -> "pl.DataFrame":
+        """The terms of `formula`, with odds ratios for classes."""
+        return terms.coefficient_frame(self.record)
+
+    def effect_frame(self, columns: Columns | None = None) -> "pl.DataFrame":
+        """The mean prediction at several values of each chosen column, or of ``columns``."""
+        return effect_frame(self.record, columns)
+
+    def subgroup_frame(self) -> "pl.DataFrame":
+        """The estimate within each subgroup, for a run that was given ``by``."""
+        return frames.subgroup_frame(self.record)
+
+    def threshold_frame(self) -> "pl.DataFrame":
+        """The held-out sensitivity, specificity and net benefit at each threshold."""
+        return frames.threshold_frame(self.record)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Save the run and its report in a folder, for `fewest.load`."""
@@ -146,8 +206,7 @@ class Result:
         """Write one self-contained HTML page."""
         from fewest.report.page import render
 
-        if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
-            raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
+        _check_page_name(path)
         write_file(path, render(self.record).encode())
 
     def feature_frame(self) -> "pl.DataFrame":
@@ -181,6 +240,7 @@ class Result:
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.record.notices]
         answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
+        answer += subgroup_lines(self.record.validation, self.record.metric)
         table = size_lines(self.record)
         return "\n".join(lines + answer + (["", *table, PICKING] if table else []))
 
@@ -189,12 +249,23 @@ class Result:
 
         return render_summary(self.record)
 
-    def _predictions(self, data: Any, reading: Mapping[str, Any], needs: Needs) -> Array:
-        schema = self.record.schema
-        X, notices = schema.encode(schema.read(data, read_options(reading)))
-        for notice in notices:
-            warnings.warn(notice.message, FewestWarning, stacklevel=3)
-        return self.record.predictor.predictions(X, needs)
+    def _deciding(self, options: Mapping[str, Any]) -> tuple[Record, dict[str, Any]]:
+        """The record under any threshold among ``options``, and the options that are left."""
+        left = dict(options)
+        ways = {each.name: left.pop(each.name, None) for each in fields(ThresholdRule)}
+        return self.with_threshold(**ways).record, left
+
+
+def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> Matrix:
+    _, X, notices = rows.read_later(record, data, reading)
+    for notice in notices:
+        warnings.warn(notice.message, FewestWarning, stacklevel=3)
+    return X
+
+
+def _check_page_name(path: str | PathLike[str]) -> None:
+    if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
+        raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
 
 
 def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Result:
@@ -235,25 +306,3 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
         predictor = replace(predictor, model=CustomModel(change(model), model.n_classes))
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
     return replace(record, predictor=predictor, sizes=sizes)
-
-
-def score_sheet(
-    record: Record, data: Any, identifier: str | None, reading: Mapping[str, Any]
-) -> tuple[dict[str, Any], list[Notice]]:
-    """Columns by name: the ``identifier`` as it was written, then the model's answers."""
-    table = record.schema.read(data, read_options(reading))
-    X, notices = record.schema.encode(table)
-    answers = _answers(record, X)
-    if identifier is None:
-        return answers, notices
-    name = table.names[table.find(identifier)]
-    return {f"id_{name}" if name in answers else name: table.text(identifier), **answers}, notices
-
-
-def _answers(record: Record, X: Matrix) -> dict[str, Array]:
-    outputs, decision = record.predictor.outputs(X), record.predictor.decision
-    if (classes := record.schema.classes) is None:
-        return {"prediction": decision.predictions(outputs, "value")[0]}
-    names = (f"probability_{name}" for name in record.class_names)
-    probabilities = zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
-    return {"prediction": classes[decision.predictions(outputs, "label")[0]], **dict(probabilities)}

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
+from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
 from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
 from fewest.core.errors import counted
@@ -17,6 +18,7 @@ Size = Annotated[
 
 
 @reads_a_table
+@sets_a_threshold
 def predict(
     run: shared.Run,
     data: shared.Data,
@@ -26,9 +28,17 @@ def predict(
     id: Annotated[
         str | None, option(OUTPUT, "A column to copy into the output.", metavar="COL")
     ] = None,
+    interval: Annotated[
+        float | None,
+        option(OUTPUT, "Add low and high ends that hold this share of numbers.", metavar="LEVEL"),
+    ] = None,
+    explain: Annotated[
+        int | None, option(OUTPUT, "Add the columns that moved each row most.", metavar="N")
+    ] = None,
     size: Size = None,
     trust: shared.Trust = None,
     *,
+    deciding: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Score new rows: a CSV of predictions and probabilities.
@@ -36,15 +46,16 @@ def predict(
     Only the chosen columns are needed, in any order.
 
     \b
-    Example:
+    Examples:
       fewest predict run/ next_month.csv --id customerID --out scores.csv
+      fewest predict run/ applicants.csv --threshold 0.2 --explain 3
     """
-    from fewest.api.result import score_sheet
+    from fewest.api.rows import score_sheet
     from fewest.tables import write_csv
 
-    result = opened(run, size, trust)
+    record = opened(run, size, trust).with_threshold(**deciding).record
     shared.refuse_to_replace(out, data, *_own_files(run))
-    columns, notices = score_sheet(result.record, data, id, reading)
+    columns, notices = score_sheet(record, data, reading, id, interval, explain)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):
@@ -52,6 +63,7 @@ def predict(
 
 
 @reads_a_table
+@sets_a_threshold
 def evaluate(
     run: shared.Run,
     data: shared.Data,
@@ -61,28 +73,37 @@ def evaluate(
         list[str] | None, option(TARGET, "Read a label as one of the run's.", metavar="OLD=NEW")
     ] = None,
     json: shared.Json = False,
+    report: Annotated[
+        str | None, option(OUTPUT, "Also write an HTML report on these rows.", metavar="FILE")
+    ] = None,
+    by: By = None,
     size: Size = None,
     trust: shared.Trust = None,
     *,
+    deciding: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Judge a saved run on untouched rows, beside its own estimate.
 
     \b
     Examples:
-      fewest evaluate run/ test.csv
+      fewest evaluate run/ test.csv --by site --report outside.html
       fewest evaluate run/ valid.data --labels valid.labels --json
     """
     from fewest.api.evaluation import evaluation_lines
 
-    result = opened(run, size, trust)
+    result = opened(run, size, trust).with_threshold(**deciding)
+    shared.refuse_to_replace(report, data, labels, *_own_files(run))
     renamed = pairs(label_map, "--label-map", "Yes=1") or None
-    found = result.evaluate(data, labels, metric=metric, label_map=renamed, **reading)
+    found = result.evaluate(
+        data, labels, metric=metric, label_map=renamed, by=by, report=report, **reading
+    )
     if json:
         print_json(found.to_dict())
     else:
         show_warnings(found.warnings)
         show_lines(evaluation_lines(found), strong=("Measured",))
+        show_subgroups(found.validation, result.record.metric_named(metric))
 
 
 def report(

@@ -35,7 +35,10 @@ def size_table(record: Record) -> list[list[str]]:
 
 
 def size_lines(record: Record) -> list[str]:
-    """The table as aligned text."""
-    rows = size_table(record)
+    return aligned(size_table(record))
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """A table as text, with figures to the right and a last column of names."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in rows]

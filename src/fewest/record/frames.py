@@ -6,7 +6,10 @@ import numpy as np
 import polars as pl
 
 from fewest.core.errors import InputError
+from fewest.record.decisions import operating
 from fewest.record.run import Record
+
+_SPAN = ("value", "low", "high")
 
 
 def feature_frame(record: Record) -> pl.DataFrame:
@@ -72,12 +75,35 @@ def confusion_frame(record: Record) -> pl.DataFrame:
     return pl.DataFrame({**pairs, "rows": held_out.confusion.ravel()})
 
 
+def subgroup_frame(record: Record) -> pl.DataFrame:
+    if not (subgroups := record.validation.subgroups):
+        raise InputError("This run has no subgroups. Run select again with by=, or use evaluate.")
+    rows = [
+        (each.name, each.rows, *(getattr(each.estimate, end, None) for end in _SPAN))
+        for each in subgroups
+    ]
+    schema = {"subgroup": pl.String(), "rows": pl.Int64()} | dict.fromkeys(_SPAN, pl.Float64())
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def threshold_frame(record: Record) -> pl.DataFrame:
+    curve = operating(record)
+    return pl.DataFrame(
+        {
+            "threshold": curve.thresholds,
+            "sensitivity": curve.sensitivities,
+            "specificity": curve.specificities,
+            "net_benefit": curve.net_benefits,
+        }
+    )
+
+
 def size_frame(record: Record) -> pl.DataFrame:
     rows = []
     for each in record.sizes or [record]:
         evidence = each.evidence
         figures = (evidence.estimate, evidence.against_chosen) if evidence else (None, None)
-        spans = [getattr(one, end, None) for one in figures for end in ("value", "low", "high")]
+        spans = [getattr(one, end, None) for one in figures for end in _SPAN]
         size = each.size or len(each.features)
         rows.append((size, each.features, each.model.name, each.search.cost, *spans))
     numbers = ("cost", "value", "low", "high", "difference", "difference_low", "difference_high")

@@ -6,10 +6,14 @@ from fewest.auto.predictor import Predictor
 from fewest.auto.summary import ModelSummary, SearchSummary
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, counted
-from fewest.metrics import METRICS, Metric
+from fewest.data.profile import ColumnProfile
+from fewest.metrics import METRICS, Metric, get_metric
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
 from fewest.targets import HeldOutSummary
+from fewest.targets.thresholds import ThresholdRule
+from fewest.validation.conformal import MissModel
+from fewest.validation.summary import Validation
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,14 @@ class Record:
     """The curve: a record of the best model at each size, smallest first."""
     size: int | None = None
     """For a point of the curve, the most units that it could use."""
+    bundles: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The chosen bundles' columns."""
+    rule: ThresholdRule | None = None
+    """How the user had the threshold set."""
+    validation: Validation = field(default_factory=Validation)
+    """Empty without outer folds."""
+    profile: ColumnProfile | None = None
+    misses: MissModel | None = None
 
     def at(self, size: int) -> "Record":
         """The largest point of the curve that is within ``size``."""
@@ -89,8 +101,25 @@ class Record:
         )
 
     @property
+    def units(self) -> dict[str, tuple[str, ...]]:
+        """The chosen bundles and single columns by name, in the order picked."""
+        examined = {each.name: each.columns for each in self.search.contributions}
+        bundles = examined | self.bundles  # Format 1 names only those that were examined.
+        owners = {column: name for name, columns in bundles.items() for column in columns}
+        names = (owners.get(column, column) for column in self.features)
+        return {name: bundles.get(name, (name,)) for name in names}
+
+    @property
+    def threshold(self) -> float | None:
+        return self.predictor.decision.threshold
+
+    @property
     def metric(self) -> Metric:
         return METRICS[self.metric_name]
+
+    def metric_named(self, name: str | None) -> Metric:
+        """Another metric for this run's kind of target, or by default its own."""
+        return self.metric if name is None else get_metric(name, self.metric.task)
 
     @property
     def class_names(self) -> list[str]:

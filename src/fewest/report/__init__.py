@@ -18,6 +18,7 @@ from fewest.report.pictures.held_out import (
 )
 from fewest.report.pictures.plan import plot_plan
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
+from fewest.report.pictures.use import plot_decision_curve, plot_effects
 from fewest.report.saving import save_picture
 
 __all__ = [
@@ -27,8 +28,10 @@ __all__ = [
     "plot_confusion",
     "plot_contributions",
     "plot_curve",
+    "plot_decision_curve",
     "plot_decomposition",
     "plot_differences",
+    "plot_effects",
     "plot_frequencies",
     "plot_frontier",
     "plot_learning_curve",

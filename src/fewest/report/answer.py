@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from fewest.core.errors import Notice, counted
+from fewest.core.errors import Notice, counted, listing
 from fewest.record import Record
 from fewest.record.wording import figure
 from fewest.report.facts import chosen_size, is_one_pass, uses_suspect
 from fewest.report.names import legible
+from fewest.stats.estimate import Estimate
 
 _GRAVEST_FIRST = (
     "leak-suspect",
@@ -69,6 +70,10 @@ def remarks(record: Record) -> list[str]:
         return ["Nothing here was checked on rows that took no part in the choice."]
     if (against := evidence.against_all_columns) and against.verdict == "worse":
         found.append("A model with all columns does measurably better than the chosen columns.")
+    if worse := _worse_subgroups(record, evidence.estimate):
+        found.append(
+            f"The model does clearly worse where {record.validation.by} is {listing(worse, 3)}."
+        )
     if record.features and evidence.stability is not None and evidence.stability < _UNSTABLE_BELOW:
         found.append(
             f"The list of columns changes from fold to fold (stability {evidence.stability:.2f}, "
@@ -76,6 +81,16 @@ def remarks(record: Record) -> list[str]:
             "would give another list."
         )
     return found
+
+
+def _worse_subgroups(record: Record, whole: Estimate) -> list[str]:
+    """Those whose interval lies wholly on the bad side of the interval for all rows."""
+    return [
+        each.name
+        for each in record.validation.subgroups
+        if (own := each.estimate)
+        and (own.high < whole.low if record.metric.gain else own.low > whole.high)
+    ]
 
 
 def gauge(record: Record) -> Gauge | None:

@@ -51,7 +51,7 @@ def held_out(record: Record) -> HeldOutSummary:
 def chosen_size(record: Record) -> int:
     """How many columns were chosen, with a bundle counted as one."""
     offered = (each.size for each in record.search.rivals if each.chosen)
-    return min([len(record.features), *offered])
+    return min([len(record.units), *offered])
 
 
 def was_refined(record: Record) -> bool:

@@ -1,12 +1,15 @@
 """A record as HTML: the whole report, and a summary for notebooks."""
 
+from collections.abc import Mapping
 from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from fewest.core.errors import counted
-from fewest.record import Record, curve, wording
-from fewest.report import answer, facts, tables
+from fewest.metrics import METRICS
+from fewest.record import Record, curve, decisions, validation, wording
+from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
 from fewest.report.names import capitalised, legible
 from fewest.report.pictures.held_out import (
@@ -16,9 +19,12 @@ from fewest.report.pictures.held_out import (
     plot_roc,
 )
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
-from fewest.report.svg import inline_svg
+from fewest.report.pictures.use import plot_decision_curve
+from fewest.report.svg import DESKTOP_INCHES, PHONE_INCHES, inline_svg
+from fewest.stats.estimate import Estimate
 
 _PLOTS = {
+    "decision": plot_decision_curve,
     "sizes": plot_sizes,
     "curve": plot_curve,
     "frontier": plot_frontier,
@@ -30,7 +36,15 @@ _PLOTS = {
 
 def render(record: Record) -> str:
     """The whole report, as one page that needs no script, file or network."""
-    return _fill("report.html", record)
+    return _fill("report.html", record, is_cohort=False)
+
+
+def render_cohort(
+    record: Record, expected: Estimate | None, metrics: Mapping[str, Estimate]
+) -> str:
+    """The page for a record whose evidence is from outside rows, beside what was ``expected``."""
+    usual = [(METRICS[name], each) for name, each in metrics.items()]
+    return _fill("cohort.html", record, is_cohort=True, expected=expected, metrics=usual)
 
 
 def render_summary(record: Record) -> str:
@@ -38,7 +52,11 @@ def render_summary(record: Record) -> str:
     return _fill("summary.html", record)
 
 
-def _fill(template: str, record: Record) -> str:
+def _fill(template: str, record: Record, **values: object) -> str:
+    def picture(name: str, description: str, *, wide: bool = False) -> Markup:
+        inches = DESKTOP_INCHES if wide else PHONE_INCHES
+        return inline_svg(_PLOTS[name], record, description, name + "-wide" * wide, inches)
+
     page = (
         _environment()
         .get_template(template)
@@ -47,7 +65,8 @@ def _fill(template: str, record: Record) -> str:
             evidence=record.evidence,
             metric=record.metric,
             figure=partial(wording.figure, metric=record.metric),
-            picture=lambda name, description: inline_svg(_PLOTS[name], record, description),
+            picture=picture,
+            **values,
         )
     )
     # A file's name may hold bytes that are no text, and the page must be writable all the same.
@@ -66,7 +85,10 @@ def _environment() -> Environment:
     environment.globals.update(
         answer=answer,
         curve=curve,
+        decisions=decisions,
         facts=facts,
+        use=use,
+        validation=validation,
         tables=tables,
         wording=wording,
         class_shares=class_shares,

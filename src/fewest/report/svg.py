@@ -15,8 +15,8 @@ from fewest.record import Record
 
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "fewest"}
 _LOCK = RLock()
-_PHONE_INCHES = 4.9
-"""Text is legible when a figure of this width is shown on a phone."""
+PHONE_INCHES, DESKTOP_INCHES = (4.9, 3.8), (9.8, 3.4)
+"""Text is legible when a figure of this size fills the width of such a screen."""
 
 
 @contextmanager
@@ -26,16 +26,22 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def inline_svg(plot: Callable[[Record, Axes], Axes], record: Record, description: str) -> Markup:
+def inline_svg(
+    plot: Callable[[Record, Axes], Axes],
+    record: Record,
+    description: str,
+    name: str,
+    inches: tuple[float, float],
+) -> Markup:
     buffer = StringIO()
     with house_style():
-        figure = Figure(figsize=(_PHONE_INCHES, 3.8), layout="constrained")
+        figure = Figure(figsize=inches, layout="constrained")
         plot(record, figure.add_subplot())
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(buffer, format="svg", metadata=unsigned, transparent=True)
     found = re.search(r'<svg[^>]*viewBox="([^"]*)"[^>]*>(.*)', buffer.getvalue(), re.DOTALL)
     assert found is not None
     # The pictures of a page share one space of identifiers.
-    body = re.sub(r'( id="|url\(#|href="#)', rf"\g<1>{plot.__name__}-", found[2])
+    body = re.sub(r'( id="|url\(#|href="#)', rf"\g<1>{name}-", found[2])
     opening = Markup('<svg role="img" aria-label="{}" viewBox="{}">').format(description, found[1])
     return opening + Markup(re.sub(r"\n\s*", " ", body))

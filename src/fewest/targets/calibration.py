@@ -1,8 +1,10 @@
 """From a model's logits to probabilities, learned from held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
+from scipy import special
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import Needs
@@ -89,18 +91,54 @@ def _derivatives(
 class Decision:
     """From a model's outputs to what users get. Numbers need nothing, and have no calibration.
 
-    Probabilities follow the real ``frequencies``, while the predicted class, the likeliest under
-    ``verdicts``, suits the metric.
+    Probabilities follow the real ``frequencies``. The predicted class suits the metric or the
+    user's rule: it is the likeliest under ``verdicts``, unless there are ``thresholds``.
     """
 
     frequencies: Calibration | None = None
     verdicts: Calibration | None = None
+    thresholds: Floats | None = None
+    """For each candidate, the probability from which a row is given the second of two classes."""
+
+    @property
+    def link(self) -> Literal["identity", "logit", "softmax"] | None:
+        """The scale that outputs are on. None where formulas and exports have no word for it."""
+        if self.frequencies is None:
+            return "identity"
+        return "logit" if self.frequencies.intercepts.shape[1] == 1 else "softmax"
+
+    @property
+    def threshold(self) -> float | None:
+        """The first candidate's, where there are two classes."""
+        if self.link != "logit":
+            return None
+        if self.thresholds is not None:
+            return float(self.thresholds[0])
+        return float(special.expit(-self.handicaps[0]))
+
+    @property
+    def handicaps(self) -> Floats:
+        """What ``verdicts`` add to the first candidate's calibrated logits before one wins."""
+        real, weighed = self.frequencies, self.verdicts
+        assert real is not None and weighed is not None
+        return weighed.intercepts[0] * real.slopes[0] / weighed.slopes[0] - real.intercepts[0]
+
+    def at_threshold(self, threshold: float) -> Self:
+        return replace(self, thresholds=np.array([threshold]))
+
+    def answers(self, outputs: Floats) -> Floats:
+        """The first candidate's number, or its probability of each class, ``(rows, columns)``."""
+        if self.frequencies is None:
+            return self.predictions(outputs, "value")[0][:, None]
+        return self.predictions(outputs, "proba")[0]
 
     def predictions(self, outputs: Floats, needs: Needs) -> Array:
         """Outputs ``(candidates, rows, width)`` in the form that a metric needs."""
         if self.frequencies is None or self.verdicts is None:
             return outputs[:, :, 0]
-        if needs == "label":
+        if needs == "label" and self.thresholds is None:
             return self.verdicts.probabilities(outputs).argmax(axis=2)
         proba = self.frequencies.probabilities(outputs)
+        if needs == "label" and self.thresholds is not None:
+            return (proba[:, :, 1] >= self.thresholds[:, None]).astype(np.intp)
         return proba[:, :, 1] if needs == "score" and proba.shape[2] == 2 else proba

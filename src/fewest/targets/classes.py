@@ -14,7 +14,7 @@ from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.metrics import Metric, Needs, balanced_weights
 from fewest.targets.base import HeldOut, HeldOutSummary, Target
-from fewest.targets.calibration import Calibration, Decision, calibrate
+from fewest.targets.calibration import Decision, calibrate
 
 _RARE_ROW_WORTH = 5
 """A table is worth no more than so many rows for each row of its rarest class."""
@@ -124,12 +124,12 @@ class Classes(Target):
 
     def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
         verdicts = frequencies = calibrate(outputs, self.values, weights)
-        if metric.is_balanced:
-            verdicts = calibrate(outputs, self.values, balanced_weights(self.values, weights))
-        elif metric.threshold is not None and self.n_classes == 2:
+        if metric.threshold is not None and self.n_classes == 2:
             chances = frequencies.probabilities(outputs)[:, :, 1]
-            shifts = np.log(1 / metric.threshold(self.values, chances, weights) - 1)
-            verdicts = Calibration(frequencies.slopes, frequencies.intercepts + shifts[:, None])
+            return Decision(frequencies, verdicts, metric.threshold(self.values, chances, weights))
+        # A metric of ranks has no threshold, and one of a half might never call a rare class.
+        if metric.is_balanced or metric.needs == "score":
+            verdicts = calibrate(outputs, self.values, balanced_weights(self.values, weights))
         return Decision(frequencies, verdicts)
 
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:

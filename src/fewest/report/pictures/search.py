@@ -30,6 +30,7 @@ from fewest.report.pictures.canvas import (
 SEARCH_SCORE = "Search score (optimistic)\n{title} scale; {better}"
 _SHARED_SCALE = "{title} scale\n({better})"
 _LINEAR_UP_TO = 16
+_MOST_TICKS = 8
 
 
 def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
@@ -59,9 +60,11 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
         plain_numbers(ax.xaxis)
     else:
         _size_axis(ax, int(min(chosen, *places)), int(max(chosen, *places)))
+        if len(places) <= _MOST_TICKS:
+            ax.set_xticks(places, [f"{each:,.0f}" for each in places])
     ax.set_xlabel("Cost of the columns" if by_cost else "Most columns allowed")
     metric_axis(ax.yaxis, record.metric_name, "{title}\n({better})")
-    add_legend(ax, columns=1)
+    add_legend(ax, columns=3 if ax.bbox.width > 2.5 * ax.bbox.height else 1)
     return ax
 
 

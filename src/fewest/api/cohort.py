@@ -1,0 +1,119 @@
+"""An outside cohort: later rows with true values, and a finished model's predictions for them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from fewest.api.evaluation import Evaluation
+from fewest.api.rows import read_later
+from fewest.core.errors import Notice, counted
+from fewest.metrics import METRICS, Metric
+from fewest.record import Evidence, Record
+from fewest.stats import holdout_estimate
+from fewest.targets import HeldOut
+from fewest.validation.subgroups import Membership
+from fewest.validation.summary import validate
+from fewest.validation.tested import TestedOnce
+
+
+@dataclass(frozen=True)
+class Cohort:
+    record: Record
+    metric: Metric
+    source: str
+    n_rows: int
+    tested: TestedOnce
+    membership: Membership | None
+    notices: tuple[Notice, ...]
+
+    @classmethod
+    def read(
+        cls,
+        record: Record,
+        data: Any,
+        labels: Any,
+        label_map: Mapping[Any, Any] | None,
+        by: Any,
+        metric: str | None,
+        reading: Mapping[str, Any],
+    ) -> Self:
+        used, schema, predictor = record.metric_named(metric), record.schema, record.predictor
+        table, X, notices = read_later(record, data, reading)
+        truth = schema.encode_outcome(table, labels, label_map)
+        membership = None if by is None else Membership.read(by, table, truth.labelled)
+        assert schema.target is not None
+        target, outputs = schema.target.target(truth.target), predictor.outputs(X[truth.labelled])
+        wanted = {each.needs for each in (used, *_usual_metrics(used))}
+        forms = {form: predictor.decision.predictions(outputs, form)[0] for form in wanted}
+        tested = TestedOnce.of(target, forms, truth.rows)
+        return cls(
+            record, used, table.source, len(target), tested, membership, (*notices, *truth.notices)
+        )
+
+    def evaluation(self) -> Evaluation:
+        record, metric, tested = self.record, self.metric, self.tested
+        rows = tested.rows.take(tested.positions)
+        found = holdout_estimate(
+            tested.target.values,
+            tested.forms[metric.needs],
+            metric,
+            groups=rows.groups,
+            sample_weight=rows.weights,
+        )
+        others = {each.name: tested.estimate(each) for each in _usual_metrics(metric)}
+        is_own = record.evidence is not None and metric.name == record.metric_name
+        return Evaluation(
+            **vars(found),
+            rows=self.n_rows,
+            expected=record.evidence.estimate if record.evidence and is_own else None,
+            warnings=self.notices,
+            metrics={name: each for name, each in others.items() if each},
+            validation=validate(
+                tested, metric, record.predictor.decision, record.rule, self.membership
+            ),
+            threshold=record.threshold,
+            rule=record.rule,
+        )
+
+    def as_record(self, found: Evaluation) -> Record:
+        """The run's record with these rows as its evidence, from which the report is drawn."""
+        metric, tested, target = self.metric, self.tested, self.tested.target
+        forms, weights = tested.forms, tested.weights
+        held_out = HeldOut(
+            np.arange(len(target)),
+            target.values,
+            forms[metric.needs],
+            forms.get("label"),
+            forms.get("proba"),
+        )
+        guess = np.repeat(target.baseline(metric, weights), len(target), axis=0)
+        evidence = Evidence(
+            found,
+            metric.value(metric.loss(target.values, guess, weights)),
+            f"{counted(self.n_rows, 'row')} that took no part in the model",
+            held_out=target.summarise(held_out, weights),
+        )
+        is_weighted = tested.rows.weights is not None
+        data = replace(
+            self.record.data, source=self.source, n_rows=self.n_rows, is_weighted=is_weighted
+        )
+        return replace(
+            self.record,
+            metric_name=metric.name,
+            evidence=evidence,
+            validation=found.validation,
+            notices=self.notices,
+            data=data,
+        )
+
+
+def _usual_metrics(like: Metric) -> list[Metric]:
+    """The built-in metrics for the same kind of target, less any that only restate another."""
+    distinct = {each.function: each for each in reversed(METRICS.values())}
+    return [
+        each
+        for each in METRICS.values()
+        if each.task == like.task and distinct[each.function] is each
+    ]

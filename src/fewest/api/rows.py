@@ -1,0 +1,148 @@
+"""What a finished model says of each later row: its prediction, its interval, and why."""
+
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewest.api.options import read_options
+from fewest.core.arrays import Array, Floats, Matrix, dense
+from fewest.core.checks import check_count
+from fewest.core.errors import InputError, Notice
+from fewest.explaining.shapley import shapley_values
+from fewest.record import Record
+from fewest.tables import Table
+from fewest.tables.table import unique_names
+from fewest.validation.conformal import MissModel
+from fewest.validation.drift import drift_notices
+from fewest.validation.tested import Tested
+
+_MOST_MISSES = 10_000
+_MOST_INPUTS = 20
+_ROWS_AN_INPUT = 20
+_BLOCK_CELLS = 2**22
+
+
+def read_later(
+    record: Record, data: Any, reading: Mapping[str, Any]
+) -> tuple[Table, Matrix, list[Notice]]:
+    """A later table, its chosen columns as numbers, and what is odd about them."""
+    table = record.schema.read(data, read_options(reading))
+    X, notices = record.schema.encode(table)
+    unread = (each for each in notices if each.code in ("unseen-levels", "unreadable-values"))
+    reported = {name for each in unread for name in each.columns}
+    return table, X, [*notices, *drift_notices(X, record.schema, record.profile, reported)]
+
+
+def score_sheet(
+    record: Record,
+    data: Any,
+    reading: Mapping[str, Any],
+    identifier: str | None = None,
+    level: float | None = None,
+    n_reasons: int | None = None,
+) -> tuple[dict[str, Any], list[Notice]]:
+    """Columns by name: the ``identifier`` as it was written, then the model's answers."""
+    interval = None if level is None else intervals(record, level)
+    check_count("--explain", n_reasons, optional=True)
+    table, X, notices = read_later(record, data, reading)
+    answers = _answers(record, X)
+    if interval is not None:
+        answers["low"], answers["high"] = interval(X).T
+    if n_reasons is not None:
+        answers |= _reasons(explanation(record, X), n_reasons)
+    if identifier is None:
+        return answers, notices
+    name = table.names[table.find(identifier)]
+    return {f"id_{name}" if name in answers else name: table.text(identifier), **answers}, notices
+
+
+def _answers(record: Record, X: Matrix) -> dict[str, Array]:
+    outputs, decision = record.predictor.outputs(X), record.predictor.decision
+    if (classes := record.schema.classes) is None:
+        return {"prediction": decision.predictions(outputs, "value")[0]}
+    names = (f"probability_{name}" for name in record.class_names)
+    probabilities = zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
+    return {"prediction": classes[decision.predictions(outputs, "label")[0]], **dict(probabilities)}
+
+
+def miss_model(record: Record, X: Matrix, tested: Tested) -> MissModel | None:
+    """Learn from outer folds how far the predictions of a number miss. ``X`` has every row."""
+    if record.predictor.decision.link != "identity":
+        return None
+    _, once = np.unique(tested.positions, return_index=True)
+    once = np.random.default_rng(0).permutation(once)[:_MOST_MISSES]
+    rows, said = tested.positions[once], tested.forms["value"][once]
+    inputs = _miss_inputs(record, X[rows], said, min(_MOST_INPUTS, len(rows) // _ROWS_AN_INPUT))
+    owners = rows if tested.rows.groups is None else tested.rows.groups[rows]
+    misses = np.abs(tested.target.values[once] - said)
+    return MissModel.learn(inputs, misses, tested.weights[once], owners)
+
+
+def intervals(record: Record, level: float) -> Callable[[Matrix], Floats]:
+    """What gives rows their intervals, so that a request is refused before any are read."""
+    if record.predictor.decision.link != "identity":
+        remedy = "Use the probabilities." if record.class_names else "Leave out the interval."
+        raise InputError(f"Only the prediction of a plain number has an interval. {remedy}")
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"The interval is {level!r}. Use a number between 0 and 1, such as 0.9.")
+    model = record.misses or _misses_from_residuals(record)
+    model.reach(np.empty((0, len(model.knots))), level)
+
+    def interval(X: Matrix) -> Floats:
+        said = record.predictor.predictions(X, "value")
+        reach = model.reach(_miss_inputs(record, X, said, len(model.knots) - 1), level)
+        return np.column_stack([said - reach, said + reach])
+
+    return interval
+
+
+def _misses_from_residuals(record: Record) -> MissModel:
+    """Format 1 has a sample of the held-out predictions, though not their columns."""
+    held_out = record.evidence and record.evidence.held_out
+    if not held_out or held_out.residuals is None:
+        raise InputError(
+            "Intervals come from held-out rows, and this run has none. "
+            "Run select again with --assess nested or holdout."
+        )
+    said, true = held_out.residuals
+    count = len(said)
+    return MissModel.learn(said[:, None], np.abs(true - said), np.ones(count), np.arange(count))
+
+
+def _miss_inputs(record: Record, X: Matrix, predictions: Floats, most: int) -> Floats:
+    """The predictions, and some of the design: that of the columns which were picked first."""
+    preparation, turns = (
+        record.predictor.preparation,
+        {n: at for at, n in enumerate(record.features)},
+    )
+    picked = np.array([turns[name] for name in record.schema.names], dtype=np.intp)
+    first = np.argsort(picked[preparation.owners], kind="stable")[:most]
+    step = max(_BLOCK_CELLS // max(X.shape[1], 1), 1)
+    starts = range(0, max(X.shape[0], 1), step)
+    blocks = [dense(preparation.apply(X[start : start + step])[:, first]) for start in starts]
+    return np.column_stack([predictions, np.concatenate(blocks)])
+
+
+def explanation(record: Record, X: Matrix) -> pl.DataFrame:
+    places = {name: at for at, name in enumerate(record.schema.names)}
+    units = [np.array([places[name] for name in columns]) for columns in record.units.values()]
+    # Format 1 has no profile. In a row of gaps, each column takes the value that stands in for it.
+    typical = np.full((4, len(places)), np.nan) if record.profile is None else record.profile.rows
+    baselines, shares = shapley_values(record.predictor, X, typical, units)
+    names, _ = unique_names([*record.units, "baseline"])
+    return pl.DataFrame(np.column_stack([shares, baselines]), names, orient="row")
+
+
+def _reasons(explained: pl.DataFrame, count: int) -> dict[str, Array]:
+    """The largest contributions of each row by name, then what makes up the rest."""
+    names, table = np.array(explained.columns[:-1]), explained.to_numpy()
+    order = np.argsort(-np.abs(table[:, :-1]), axis=1, kind="stable")
+    shares = np.take_along_axis(table, order, axis=1)
+    reasons = {}
+    for at in range(min(count, len(names))):
+        reasons[f"reason_{at + 1}"] = names[order[:, at]]
+        reasons[f"contribution_{at + 1}"] = shares[:, at]
+    return reasons | {"contribution_rest": shares[:, count:].sum(axis=1), "baseline": table[:, -1]}

@@ -1,0 +1,110 @@
+"""Where a user wants the line between two classes drawn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import inf
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from fewest.core.arrays import Floats, Ints
+from fewest.core.errors import InputError
+from fewest.metrics import Metric
+
+_CLEARANCE = 1e-9
+"""Keeps a threshold off the probability that set it, where rounding would decide the class."""
+
+
+@dataclass(frozen=True)
+class ThresholdRule:
+    """One of four ways to set the probability from which a row is called positive."""
+
+    threshold: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    error_costs: dict[str, float] | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        threshold: Any = None,
+        sensitivity: Any = None,
+        specificity: Any = None,
+        error_costs: Any = None,
+    ) -> Self | None:
+        """The rule that a user asked for, if any."""
+        shares = {"threshold": threshold, "sensitivity": sensitivity, "specificity": specificity}
+        ways = shares | {"error_costs": error_costs}
+        given = [name for name, value in ways.items() if value is not None]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} would each set the threshold. Choose one.")
+        if error_costs is not None:
+            return cls(error_costs=_checked_costs(error_costs))
+        for name in given:
+            if not _is_between(value := shares[name], 0, 1):
+                raise InputError(f"{name} is {value!r}. Use a number between 0 and 1, such as 0.9.")
+            return cls(**{name: float(value)})  # type: ignore[arg-type]
+        return None
+
+    def check_suits(self, n_classes: int) -> None:
+        if n_classes != 2:
+            found = f"has {n_classes} classes" if n_classes else "has none"
+            name = next(name for name, value in vars(self).items() if value is not None)
+            raise InputError(
+                f"{name} draws the line between two classes, but the target {found}. Leave it out."
+            )
+
+    def within(self, metric: Metric) -> Metric:
+        """The metric whose models call their classes by this rule."""
+        return replace(metric, threshold=self.learn)
+
+    @property
+    def fixed(self) -> float | None:
+        """The threshold, where no rows are needed to find it. Probabilities are calibrated."""
+        if (costs := self.error_costs) is None:
+            return self.threshold
+        return costs["fp"] / (costs["fp"] + costs["fn"])
+
+    def learn(self, target: Ints, chances: Floats, weights: Floats) -> Floats:
+        """A threshold for each candidate, from its held-out ``chances`` of the positive class."""
+        if self.fixed is not None:
+            return np.full(len(chances), self.fixed)
+        code, sign = (0, 1) if self.sensitivity is None else (1, -1)
+        members, wanted = target == code, self.sensitivity or self.specificity or 0
+        if not members.any():
+            return np.full(len(chances), 0.5)
+        # A new row is one more beside these, so it falls beyond the plain quantile too often.
+        level = min(wanted * (1 + 1 / members.sum()), 1)
+        scores = sign * chances[:, members]
+        edge = np.quantile(scores, level, axis=1, weights=weights[members], method="inverted_cdf")
+        return np.clip(sign * (edge + _CLEARANCE), 0, 1)
+
+    def __str__(self) -> str:
+        if (costs := self.error_costs) is not None:
+            return (
+                f"set by a cost of {costs['fn']:g} for a missed positive "
+                f"and {costs['fp']:g} for a false alarm"
+            )
+        if self.sensitivity is not None:
+            return f"set for a sensitivity of {100 * self.sensitivity:g}%"
+        if self.specificity is not None:
+            return f"set for a specificity of {100 * self.specificity:g}%"
+        return "as given"
+
+
+def _checked_costs(costs: Any) -> dict[str, float]:
+    if not (
+        isinstance(costs, Mapping)
+        and set(costs) == {"fn", "fp"}
+        and all(_is_between(each, 0, inf) for each in costs.values())
+    ):
+        raise InputError(
+            f"error_costs is {costs!r}. Give a cost above zero for both 'fn', a missed positive, "
+            "and 'fp', a false alarm, as in fn=5,fp=1."
+        )
+    return {name: float(costs[name]) for name in ("fn", "fp")}
+
+
+def _is_between(value: Any, low: float, high: float) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and low < float(value) < high

@@ -1,0 +1,95 @@
+"""Intervals for single predictions of a number, from the misses on held-out rows.
+
+A small additive model says how large a miss to expect of each row. Each held-out miss is divided by
+what that model, fitted without it, expected. A quantile of those ratios, times a new row's expected
+miss, is the reach of its interval: normalised cross-conformal prediction.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+import numpy as np
+
+from fewest.core.arrays import Floats, Ints
+from fewest.core.errors import InputError
+
+_KNOTS = (0.02, 0.25, 0.5, 0.75, 0.98)
+_PENALTIES = (1e12, 100.0, 20.0, 4.0)
+"""In rows. The first leaves every interval the same width."""
+_PARTS = 5
+_STEPS = 8
+_MOST_RATIOS = 1000
+
+
+@dataclass(frozen=True)
+class MissModel:
+    """Its inputs are the prediction, then as many columns of the design as it has knots for."""
+
+    knots: list[Floats]
+    heights: list[Floats]
+    """The log of the expected miss is a sum of broken lines, one for each input."""
+    ratios: Floats
+    coverages: Floats
+    """The share of new rows that each of the rising ``ratios`` covers."""
+
+    @classmethod
+    def learn(cls, inputs: Floats, misses: Floats, weights: Floats, owners: Ints) -> Self:
+        """Rows with one of the ``owners``, such as a group, are left out together."""
+        knots = [np.unique(np.quantile(each, _KNOTS, method="nearest")) for each in inputs.T]
+        hats = np.column_stack(
+            [
+                np.interp(values, at, peak)
+                for values, at in zip(inputs.T, knots, strict=True)
+                for peak in np.eye(len(at))
+            ]
+        )
+        usual = float(np.average(misses, weights=weights)) or 1.0
+        sizes, weights = misses / usual + 0.02, weights / weights.mean()
+        parts = np.unique(owners, return_inverse=True)[1] % _PARTS
+        trials = [_cross_fitted(hats, sizes, weights, parts, each) for each in _PENALTIES]
+        best = int(np.argmin([weights @ (sizes * np.exp(-each) + each) for each in trials]))
+        heights = _fit(hats, sizes, weights, _PENALTIES[best])
+        ends = np.cumsum([len(each) for each in knots])[:-1]
+        ratios = misses * np.exp(-trials[best])
+        return cls(knots, np.split(heights, ends), *_ladder(ratios, weights))
+
+    def reach(self, inputs: Floats, level: float) -> Floats:
+        """Half the width of each row's interval."""
+        if (at := np.searchsorted(self.coverages, level - 1e-12)) == len(self.ratios):
+            raise InputError(
+                f"An interval of {level:g} needs at least {ceil(level / (1 - level) - 1e-6):,} "
+                f"held-out rows. This run allows up to {np.floor(1e3 * self.coverages[-1]) / 1e3}."
+            )
+        lines = zip(inputs.T, self.knots, self.heights, strict=True)
+        return self.ratios[at] * np.exp(sum(np.interp(*line) for line in lines))
+
+
+def _fit(hats: Floats, sizes: Floats, weights: Floats, penalty: float) -> Floats:
+    """Penalised gamma regression with a log link, by Fisher scoring: one matrix for all steps."""
+    weighted = hats.T * weights
+    inverse = np.linalg.inv(weighted @ hats + penalty * np.eye(hats.shape[1]))
+    heights = np.zeros(hats.shape[1])
+    for _ in range(_STEPS):
+        # The cap keeps one wild miss from setting the width for all rows like it.
+        excess = np.minimum(sizes * np.exp(-hats @ heights) - 1, 5)
+        heights += inverse @ (weighted @ excess - penalty * heights)
+    return heights
+
+
+def _cross_fitted(
+    hats: Floats, sizes: Floats, weights: Floats, parts: Ints, penalty: float
+) -> Floats:
+    logs = np.empty(len(sizes))
+    for part in np.unique(parts):
+        own = parts == part
+        logs[own] = hats[own] @ _fit(hats[~own], sizes[~own], weights[~own], penalty)
+    return logs
+
+
+def _ladder(ratios: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Some of the ratios in order, each with its share of these rows and one more."""
+    order = np.argsort(ratios)
+    coverages = weights[order].cumsum() / (len(order) + 1)
+    kept = np.unique(np.linspace(0, len(order) - 1, _MOST_RATIOS).round().astype(np.intp))
+    return ratios[order][kept], coverages[kept]

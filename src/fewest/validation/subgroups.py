@@ -1,0 +1,65 @@
+"""The figure for each site or subgroup."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fewest.core.arrays import Ints
+from fewest.core.errors import InputError
+from fewest.metrics import Metric
+from fewest.stats.estimate import Estimate
+from fewest.tables import Table
+from fewest.tables.roles import find_role
+from fewest.tables.values.showing import MISSING_VALUE
+from fewest.validation.decisions import RATES, rates
+from fewest.validation.tested import Tested
+
+_MOST_SUBGROUPS = 200
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    name: str
+    rows: int
+    """How many of its rows were tested."""
+    estimate: Estimate | None
+    """None where its rows cannot define the metric, as with one class only."""
+    sensitivity: Estimate | None = None
+    specificity: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Which subgroup each row is in."""
+
+    column: str
+    names: list[str]
+    codes: Ints
+
+    @classmethod
+    def read(cls, by: Any, table: Table, labelled: Ints) -> Self:
+        """``by`` is a column or its values. The rows are those that have a target."""
+        column = find_role("subgroup", by, table, [])
+        text = column.text.gather(labelled)
+        distinct = text.drop_nulls().unique().sort()
+        if (numbers := distinct.cast(float, strict=False)).null_count() == 0:
+            distinct = distinct.gather(numbers.arg_sort())
+        names = list(dict.fromkeys([*distinct, *[MISSING_VALUE] * text.has_nulls()]))
+        if len(names) > min(_MOST_SUBGROUPS, max(len(text) // 2, 2)):
+            raise InputError(
+                f"{column.name!r} has {len(names):,} different values in {len(text):,} rows, too "
+                "many for a figure each. Give --by a column of a few bands or sites."
+            )
+        codes = text.fill_null(MISSING_VALUE).replace_strict(names, range(len(names)))
+        return cls(column.name, names, codes.to_numpy())
+
+
+def subgroups(tested: Tested, metric: Metric, membership: Membership) -> tuple[Subgroup, ...]:
+    found, codes = [], membership.codes[tested.positions]
+    for code, name in enumerate(membership.names):
+        among = codes == code
+        sides = rates(tested, among, RATES[:2]) if tested.target.n_classes == 2 else {}
+        n_rows = len(np.unique(tested.positions[among]))
+        found.append(Subgroup(name, n_rows, tested.estimate(metric, among), **sides))
+    return tuple(found)

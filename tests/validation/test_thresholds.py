@@ -1,0 +1,106 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+import fewest
+from fewest.targets.thresholds import ThresholdRule
+from tests.api.samples import quickly, three_classes, two_of_five
+
+
+def rare(n_rows=600, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 3))
+    return X, X[:, 0] + random.logistic(size=n_rows) > 2.2
+
+
+@cache
+def costed():
+    return quickly(*rare(), error_costs={"fn": 5, "fp": 1}, assess="nested")
+
+
+@pytest.mark.parametrize(("name", "side"), [("sensitivity", True), ("specificity", False)])
+def test_a_wanted_rate_is_met_in_the_folds_and_on_fresh_rows(name, side):
+    result, (X, y) = quickly(*rare(), assess="nested", **{name: 0.8}), rare(20_000, seed=1)
+    assert np.mean(result.predict(X)[y == side] == side) == pytest.approx(0.8, abs=0.06)
+    assert result.to_dict()["decision"][name]["value"] == pytest.approx(0.8, abs=0.04)
+    said = costed().predict(X, **{name: 0.8})
+    assert np.mean(said[y == side] == side) == pytest.approx(0.8, abs=0.06)
+
+
+def test_a_learned_threshold_meets_its_rate_on_average_even_from_few_rows():
+    chances, target = np.random.default_rng(0).random((4000, 19)), np.zeros(19, dtype=int)
+    learned = ThresholdRule(specificity=0.9).learn(target, chances, np.ones(19))
+    assert learned.mean() == pytest.approx(0.9, abs=0.005)
+
+
+def test_costs_set_the_threshold_and_the_figures_follow_the_confusion_matrix():
+    result = costed()
+    decision, (tn, fp, fn, tp) = result.to_dict()["decision"], result.confusion_frame()["rows"]
+    assert result.threshold == decision["threshold"] == 1 / 6
+    wanted = {
+        "sensitivity": tp / (tp + fn),
+        "specificity": tn / (tn + fp),
+        "positive_predictive_value": tp / (tp + fp),
+        "negative_predictive_value": tn / (tn + fn),
+        "expected_cost": (5 * fn + fp) / 600,
+    }
+    for name, value in wanted.items():
+        assert decision[name]["low"] < value < decision[name]["high"]
+        assert decision[name]["value"] == pytest.approx(value, abs=0.02)
+    assert "from a probability of 0.167, set by a cost of 5" in repr(result)
+
+
+@pytest.mark.parametrize("metric", ["ber", "error", "auc", "average_precision", "f1"])
+def test_the_threshold_shown_is_the_one_used(metric):
+    result, (X, _) = quickly(*rare(), metric=metric), rare(2000, seed=1)
+    said = result.predict(X)
+    assert (said == (result.predict_proba(X)[:, 1] >= result.threshold)).all()
+    assert metric == "error" or 0.1 < said.mean() < 0.6
+
+
+def test_another_threshold_drops_the_figures_of_the_old_one():
+    result, (X, y) = costed(), rare(500, seed=1)
+    moved = result.with_threshold(0.4)
+    assert (moved.predict(X) == (result.predict_proba(X)[:, 1] >= 0.4)).all()
+    assert moved.at(1).threshold == 0.4 and result.threshold == 1 / 6
+    assert moved.estimate is None and moved.to_dict()["decision"]["sensitivity"] is None
+    found = result.evaluate(X, y, threshold=0.4)
+    assert found.expected is None
+    assert found.decision["sensitivity"].value == pytest.approx(moved.predict(X)[y].mean())
+
+
+def test_the_decision_curve_is_the_net_benefit_counted_by_hand(tmp_path):
+    result, (X, y) = costed(), rare(500, seed=1)
+    curve, chances = result.evaluate(X, y).validation.operating, result.predict_proba(X)[:, 1]
+    slow = [
+        np.mean((chances >= t) & y) - np.mean((chances >= t) & ~y) * t / (1 - t)
+        for t in curve.thresholds
+    ]
+    assert curve.net_benefits == pytest.approx(slow)
+    result.save(tmp_path)
+    assert fewest.load(tmp_path).threshold_frame().equals(result.threshold_frame())
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"threshold": 0.3, "sensitivity": 0.9}, "Choose one"),
+        ({"sensitivity": 1.2}, "between 0 and 1"),
+        ({"specificity": "high"}, "between 0 and 1"),
+        ({"threshold": float("nan")}, "between 0 and 1"),
+        ({"error_costs": {"fn": 5}}, "fn=5,fp=1"),
+        ({"error_costs": {"fn": 5, "fp": -1}}, "above zero"),
+        ({"by": "site"}, "needs outer folds"),
+    ],
+)
+def test_impossible_requests_are_refused_before_the_file_is_read(options, words):
+    with pytest.raises(fewest.InputError, match=words):
+        quickly("absent.csv", "y", **options)
+
+
+def test_only_two_classes_have_a_threshold():
+    for data in (two_of_five(), three_classes()):
+        with pytest.raises(fewest.InputError, match="between two classes"):
+            quickly(*data, threshold=0.3)
+        assert quickly(*data).threshold is None
