@@ -32,7 +32,8 @@ def test_predict_adds_intervals_to_numbers(fewest):
 def test_evaluate_gives_subgroups_and_a_report(fewest, run, tmp_path):
     found = fewest(f"evaluate {run} later.csv --by plan --report outside.html --json").json
     assert [each["name"] for each in found["subgroups"]] == ["NA", "basic", "plus"]
-    assert found["decision"]["sensitivity"]["value"] > 0.5 and "auc" in found["metrics"]
+    assert found["decision"]["sensitivity"]["value"] > 0.5
+    assert "auc" in [each["metric"] for each in found["metrics"]]
     assert "on outside rows" in (tmp_path / "outside.html").read_text()
 
 

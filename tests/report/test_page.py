@@ -61,7 +61,10 @@ def test_every_kind_of_run_has_a_small_page_that_stands_alone(kind):
 @pytest.mark.parametrize("kind", ["numbers", "classes", "auc", "timed", "bbc"])
 def test_the_first_screen_gives_the_estimate_and_not_the_search_score(kind):
     record = replace(run(kind).record, selection_score=0.777)
-    first, estimate = Page(render(record)).part("<header", "<nav").text, record.evidence.estimate
+    first, estimate = (
+        Page(render(record)).part("<header", "<section").text,
+        record.evidence.estimate,
+    )
     for value in (estimate.value, estimate.low, estimate.high, record.evidence.baseline):
         assert figure(value, record.metric) in first
     assert all(name in first for name in record.features)
@@ -103,15 +106,15 @@ def test_without_an_estimate_none_is_implied(kind):
 @pytest.mark.parametrize(
     ("kind", "sections", "pictures"),
     [
-        ("numbers", {"held-out"}, 2),
-        ("classes", {"held-out"}, 3),
+        ("numbers", {"held-out"}, 3),
+        ("classes", {"held-out", "decisions"}, 5),
         ("bbc", set(), 1),
-        ("odd", {"held-out", "cost"}, 4),
+        ("odd", {"held-out", "cost"}, 5),
     ],
 )
 def test_the_sections_follow_the_run(kind, sections, pictures):
-    assert {"held-out", "cost"} & set(page(kind).values("id")) == sections
-    assert page(kind).tags.count("svg") == pictures
+    assert {"held-out", "cost", "decisions"} & set(page(kind).values("id")) == sections
+    assert page(kind).tags.count("svg") == pictures + len(run(kind).features)
 
 
 def test_the_confusion_matrix_has_true_classes_down():

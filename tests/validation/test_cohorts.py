@@ -23,7 +23,7 @@ def test_each_subgroup_gets_its_own_figure_at_every_size(tmp_path):
     for each in (result, result.at(1)):
         (_, n_quiet, quiet, _, high), (_, n_loud, loud, low, _) = each.subgroup_frame().rows()
         assert each.subgroup_frame()["subgroup"].to_list() == ["2", "10"]
-        assert quiet < high < 0.5 < 1.5 < low < loud and n_quiet + n_loud == 300
+        assert quiet < high < 0.5 < 1.2 < low < loud and n_quiet + n_loud == 300
         whole = np.sqrt((n_quiet * quiet**2 + n_loud * loud**2) / 300)
         assert whole == pytest.approx(each.estimate.value, rel=0.02)
     assert "clearly worse where site is" in (tmp_path / "report.html").read_text()

@@ -43,7 +43,8 @@ class Evaluation(Estimate):
         """The document that ``fewest evaluate --json`` prints."""
         return document(
             **take(self, "metric", "value", "low", "high", "method", "confidence"),
-            **take(self, "rows", "miss", "expected", "metrics", "warnings"),
+            **take(self, "rows", "miss", "expected", "warnings"),
+            metrics=list(self.metrics.values()),
             **validation_keys(self.validation, self.threshold, self.rule),
         )
 

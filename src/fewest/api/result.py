@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -117,14 +117,24 @@ class Result:
         Figures that depend on the threshold are dropped, since no fold judged the new one.
         """
         rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
-        return self if rule is None else Result(under_rule(self.record, rule))
+        return Result(under_rule(self.record, rule))
 
-    def predict(self, data: Any, **options: Any) -> Array:
+    def predict(
+        self,
+        data: Any,
+        *,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
+        **reading: Any,
+    ) -> Array:
         """A class or a number for each row, in the rows' order.
 
-        ``options`` say how to read a file, or are those of `with_threshold`.
+        The threshold can be set anew, as in `with_threshold`.
         """
-        record, reading = self._deciding(options)
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        record = under_rule(self.record, rule)
         X = _read(record, data, reading)
         if (classes := self.classes) is None:
             return record.predictor.predictions(X, "value")
@@ -158,14 +168,19 @@ class Result:
         label_map: Mapping[Any, Any] | None = None,
         by: Any = None,
         report: str | PathLike[str] | None = None,
-        **options: Any,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
+        **reading: Any,
     ) -> Evaluation:
         """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``.
 
         ``by`` is a column, or its values, whose subgroups each get a figure. ``report`` is an HTML
-        file to write. ``options`` say how to read a file, or are those of `with_threshold`.
+        file to write. The threshold can be set anew, as in `with_threshold`.
         """
-        record, reading = self._deciding(options)
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        record = under_rule(self.record, rule)
         if report is not None:
             _check_page_name(report)
         cohort = Cohort.read(record, data, labels, label_map, by, metric, reading)
@@ -248,12 +263,6 @@ class Result:
         from fewest.report.page import render_summary
 
         return render_summary(self.record)
-
-    def _deciding(self, options: Mapping[str, Any]) -> tuple[Record, dict[str, Any]]:
-        """The record under any threshold among ``options``, and the options that are left."""
-        left = dict(options)
-        ways = {each.name: left.pop(each.name, None) for each in fields(ThresholdRule)}
-        return self.with_threshold(**ways).record, left
 
 
 def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> Matrix:

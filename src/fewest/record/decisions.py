@@ -29,8 +29,10 @@ def operating(record: Record) -> OperatingCurve:
     return record.validation.operating
 
 
-def under_rule(record: Record, rule: ThresholdRule) -> Record:
+def under_rule(record: Record, rule: ThresholdRule | None) -> Record:
     """The record with another threshold, less the figures that held for the old one."""
+    if rule is None:
+        return record
     rule.check_suits(len(record.class_names))
     threshold = rule.fixed or operating(record).threshold_for(rule)
     predictor, evidence, found = record.predictor, record.evidence, record.validation
