@@ -16,6 +16,7 @@ from fewest.core.arrays import Array, Estimator, Floats, Matrix
 from fewest.core.columns import Columns
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
+from fewest.export import export
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
 from fewest.record import Record, frames, terms
@@ -223,6 +224,21 @@ class Result:
 
         _check_page_name(path)
         write_file(path, render(self.record).encode())
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
+        id: str | None = None,
+    ) -> None:
+        """Write the whole pipeline as a ``.sql`` query or an ``.onnx`` graph.
+
+        The query reads ``table``, by default ``data``, and copies its column ``id`` if one is
+        named. ``dialect`` is one of sqlglot's; by default both DuckDB and SQLite run the query.
+        """
+        export(self.record, path, table, dialect, id)
 
     def feature_frame(self) -> "pl.DataFrame":
         """Each chosen column: how often outer folds chose it, the score without it, stand-ins."""

@@ -10,13 +10,14 @@ import fewest
 from fewest.cli.assess import assess, compare, diagnose
 from fewest.cli.demo import demo
 from fewest.cli.exits import one_line_errors
+from fewest.cli.export import export
 from fewest.cli.plan import plan
 from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
 from fewest.cli.select import select
 
 _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
-    "The main job": (select, predict, evaluate, report, demo),
+    "The main job": (select, predict, evaluate, report, export, demo),
     "Further questions": (rank, assess, compare, diagnose, plan),
 }
 _COMMANDS = {command.__name__: command for group in _GROUPS.values() for command in group}

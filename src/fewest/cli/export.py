@@ -1,0 +1,42 @@
+"""``fewest export``: a saved run for a database, or for any runtime of ONNX."""
+
+from typing import Annotated, Any
+
+from fewest.cli import options as shared
+from fewest.cli.decisions import sets_a_threshold
+from fewest.cli.options import OUTPUT, option
+from fewest.cli.output import printable
+from fewest.cli.runs import Size, opened
+
+_SQL = "For SQL"
+
+
+@sets_a_threshold
+def export(
+    run: shared.Run,
+    out: Annotated[str, option(OUTPUT, "A name that ends in .sql or .onnx.", metavar="FILE")],
+    table: Annotated[
+        str | None, option(_SQL, "The table to score. Default: data.", metavar="NAME")
+    ] = None,
+    dialect: Annotated[
+        str | None,
+        option(_SQL, "Such as postgres. Default: SQL that DuckDB and SQLite run.", metavar="NAME"),
+    ] = None,
+    id: Annotated[
+        str | None, option(_SQL, "A column to copy into the output.", metavar="COL")
+    ] = None,
+    size: Size = None,
+    trust: shared.Trust = None,
+    *,
+    deciding: dict[str, Any],
+) -> None:
+    """Write a saved run's whole pipeline as one SQL query, or as ONNX.
+
+    \b
+    Examples:
+      fewest export run/ --out churn.sql --table customers --id customerID
+      fewest export run/ --out churn.onnx --size 5
+    """
+    result = opened(run, size, trust).with_threshold(**deciding)
+    result.export(out, table=table, dialect=dialect, id=id)
+    print(printable(out))
