@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from fewest.api.evaluation import Evaluation
-from fewest.api.rows import read_later
+from fewest.api.options import read_later
+from fewest.api.rows import encoded
 from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS, Metric
 from fewest.record import Evidence, Record
 from fewest.stats import holdout_estimate
 from fewest.targets import HeldOut
-from fewest.validation.subgroups import Membership
+from fewest.tables.membership import Membership
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedOnce
 
@@ -40,12 +41,12 @@ class Cohort:
         reading: Mapping[str, Any],
     ) -> Self:
         used, schema, predictor = record.metric_named(metric), record.schema, record.predictor
-        table, X, notices = read_later(record, data, reading)
+        table = read_later(schema, data, reading, labels)
+        X, notices = encoded(record, table)
         truth = schema.encode_outcome(table, labels, label_map)
         membership = None if by is None else Membership.read(by, table, truth.labelled)
-        assert schema.target is not None
-        target, outputs = schema.target.target(truth.target), predictor.outputs(X[truth.labelled])
-        wanted = {each.needs for each in (used, *_usual_metrics(used))}
+        target, outputs = truth.response, predictor.outputs(X[truth.labelled])
+        wanted = {each.needs for each in (used, *_usual_metrics(used))} | {*target.forms}
         forms = {form: predictor.decision.predictions(outputs, form)[0] for form in wanted}
         tested = TestedOnce.of(target, forms, truth.rows)
         return cls(
@@ -60,6 +61,7 @@ class Cohort:
             tested.forms[metric.needs],
             metric,
             groups=rows.groups,
+            time=rows.time,
             sample_weight=rows.weights,
         )
         others = {each.name: tested.estimate(each) for each in _usual_metrics(metric)}
@@ -86,7 +88,8 @@ class Cohort:
             target.values,
             forms[metric.needs],
             forms.get("label"),
-            forms.get("proba"),
+            forms.get("proba", forms.get("chance")),
+            forms.get("score", forms.get("risk")),
         )
         guess = np.repeat(target.baseline(metric, weights), len(target), axis=0)
         evidence = Evidence(

@@ -9,11 +9,11 @@ from typing import Any
 from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
 from fewest.core.progress import Callback
-from fewest.tables import ReadOptions
+from fewest.tables import ReadOptions, Schema, Table
 from fewest.targets.thresholds import ThresholdRule
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "by")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "by")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -34,6 +34,9 @@ class Options:
     labels: Any = None
     task: str | None = None
     positive: Any = None
+    event: Any = None
+    horizon: float | None = None
+    exposure: Any = None
     metric: str | None = None
     models: Any = None
     search: Any = None
@@ -123,6 +126,13 @@ def read_options(given: Mapping[str, Any], besides: Collection[str] = ()) -> Rea
             raise InputError(f"There is no option {name!r}. Did you mean {ours!r}?")
         raise unknown("option", name, [*besides, *known])
     return ReadOptions(**given)
+
+
+def read_later(schema: Schema, data: Any, reading: Mapping[str, Any], labels: Any = None) -> Table:
+    """New rows for a model. The ``labels`` that are joined to them may be among ``reading``."""
+    given = dict(reading)
+    labels = given.pop("labels", labels)
+    return schema.read(data, read_options(given), labels)
 
 
 def _spell(name: str, value: Any) -> str:

@@ -1,6 +1,6 @@
 """Gathers all that a run found into its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -8,7 +8,7 @@ from platform import python_version
 
 import numpy as np
 
-from fewest.api.evidence import gather_evidence, seen_from
+from fewest.api.evidence import gather_evidence, mark_columns, seen_from
 from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
@@ -16,6 +16,8 @@ from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
+from fewest.core.arrays import Array, Ints, Matrix
+from fewest.metrics import Needs
 from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile
 from fewest.record import DataSummary, Provenance, Record
@@ -48,7 +50,8 @@ def make_record(
         own = replace(final, choice=choice, search=search, score_without_suspects=None)
         judged = [seen_from(at_most(size), fold) for fold in folds]
         sizes.append(replace(_record(run, own, predictors[size], judged, command), size=size))
-    return replace(_record(run, final, predictors[None], folds, command), sizes=tuple(sizes))
+    record = _record(run, final, predictors[None], folds, command)
+    return replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
 
 
 def _record(
@@ -60,7 +63,7 @@ def _record(
 ) -> Record:
     config = run.config
     features = column_names(config.constraints, final.choice.units)
-    evidence, from_assessment = gather_evidence(run, final, folds, features)
+    evidence, from_assessment = gather_evidence(run, final, predictor, folds, features)
     from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
     spelled, summary = run.options.spelled(), _describe_data(run)
     constraints, X = config.constraints, run.data.X[:, predictor.columns]
@@ -87,14 +90,21 @@ def _record(
     if evidence is None or not finished:
         return record
     scheme, data = run.experiment.scheme.part(list(finished)), run.data
-    tested = TestedInFolds.of(
-        scheme, list(finished.values()), data.response, data.rows, config.metric.needs
-    )
+    results, needs = list(finished.values()), config.metric.needs
+    final_model_says = _predicting(predictor, X, np.unique(scheme.folds.held_out))
+    tested = TestedInFolds.of(scheme, results, data.response, data.rows, needs, final_model_says)
     return replace(
         record,
-        validation=validate(tested, config.metric, predictor.decision, record.rule, run.membership),
+        validation=validate(tested, config.metric, predictor.decision, record.rule, run.study.membership),
         misses=miss_model(record, X, tested),
     )
+
+
+def _predicting(predictor: Predictor, X: Matrix, tested: Ints) -> Callable[[Ints, Needs], Array]:
+    """Predictions for any of the ``tested`` rows. The model runs once at most."""
+    outputs = cache(lambda: predictor.outputs(X[tested]))
+    decide = predictor.decision.predictions
+    return lambda rows, needs: decide(outputs()[:, tested.searchsorted(rows)], needs)[0]
 
 
 def _with_score_without(notice: Notice, final: Conclusion, run: Selection) -> Notice:

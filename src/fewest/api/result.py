@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from fewest.api import rows
 from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
-from fewest.api.evaluation import Evaluation
+from fewest.api.evaluation import Evaluation, evaluation_lines
+from fewest.api.occurrences import hazard_at
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
 from fewest.core.columns import Columns
@@ -130,27 +131,27 @@ class Result:
         error_costs: Mapping[str, float] | None = None,
         **reading: Any,
     ) -> Array:
-        """A class or a number for each row, in the rows' order.
+        """A class, a number, a risk score or an expected count for each row, in their order.
 
         The threshold can be set anew, as in `with_threshold`.
         """
         rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
         record = under_rule(self.record, rule)
-        X = _read(record, data, reading)
-        if (classes := self.classes) is None:
-            return record.predictor.predictions(X, "value")
-        return classes[record.predictor.predictions(X, "label")]
+        return _read(record, data, reading).predictions()
 
-    def predict_proba(self, data: Any, **reading: Any) -> Floats:
-        """For each row, the probability of each of `classes`."""
+    def predict_proba(self, data: Any, *, horizon: float | None = None, **reading: Any) -> Floats:
+        """For each row, the probability of each of `classes`, or of the event by ``horizon``."""
+        if hazard := hazard_at(self.record, horizon):
+            outputs = self.record.predictor.outputs(_read(self.record, data, reading).X)
+            return hazard.predictions(outputs, "chance")[0]
         if self.classes is None:
             raise InputError("The target is a number, so there are no probabilities. Use predict.")
-        return self.record.predictor.predictions(_read(self.record, data, reading), "proba")
+        return self.record.predictor.predictions(_read(self.record, data, reading).X, "proba")
 
     def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
         """For each row, a lower and an upper end that hold this share of the true numbers."""
         interval = rows.intervals(self.record, level)
-        return interval(_read(self.record, data, reading))
+        return interval(_read(self.record, data, reading).X)
 
     def explain(self, data: Any, **reading: Any) -> "pl.DataFrame":
         """For each row, what each chosen column or bundle adds to the ``baseline``, which is last.
@@ -158,7 +159,7 @@ class Result:
         A row adds up to its predicted number, to the probability of the second of two classes, or
         to that of the predicted one of more.
         """
-        return rows.explanation(self.record, _read(self.record, data, reading))
+        return rows.explanation(self.record, _read(self.record, data, reading).X)
 
     def evaluate(
         self,
@@ -189,7 +190,8 @@ class Result:
         if report is not None:
             from fewest.report.page import render_cohort
 
-            page = render_cohort(cohort.as_record(found), found.expected, found.metrics)
+            miss = evaluation_lines(found).get("Miss")
+            page = render_cohort(cohort.as_record(found), found.expected, miss, found.metrics)
             write_file(report, page.encode())
         return found
 
@@ -281,11 +283,11 @@ class Result:
         return render_summary(self.record)
 
 
-def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> Matrix:
-    _, X, notices = rows.read_later(record, data, reading)
-    for notice in notices:
+def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> rows.LaterRows:
+    later = rows.LaterRows.read(record, data, reading)
+    for notice in later.notices:
         warnings.warn(notice.message, FewestWarning, stacklevel=3)
-    return X
+    return later
 
 
 def _check_page_name(path: str | PathLike[str]) -> None:
@@ -328,6 +330,8 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
     """The record with each user's estimator changed: the chosen one, then those of the curve."""
     predictor = record.predictor
     if isinstance(model := predictor.model, CustomModel):
-        predictor = replace(predictor, model=CustomModel(change(model), model.n_classes))
+        predictor = replace(
+            predictor, model=CustomModel(change(model), model.n_classes, model.task)
+        )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
     return replace(record, predictor=predictor, sizes=sizes)

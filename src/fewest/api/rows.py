@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from numbers import Real
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from fewest.api.options import read_options
+from fewest.api.occurrences import chance_columns, exposures
+from fewest.api.options import read_later
 from fewest.core.arrays import Array, Floats, Matrix, dense
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice
@@ -25,15 +28,47 @@ _ROWS_AN_INPUT = 20
 _BLOCK_CELLS = 2**22
 
 
-def read_later(
-    record: Record, data: Any, reading: Mapping[str, Any]
-) -> tuple[Table, Matrix, list[Notice]]:
+@dataclass(frozen=True)
+class LaterRows:
     """A later table, its chosen columns as numbers, and what is odd about them."""
-    table = record.schema.read(data, read_options(reading))
+
+    record: Record
+    table: Table
+    X: Matrix
+    exposures: Floats | None
+    notices: list[Notice]
+
+    @classmethod
+    def read(cls, record: Record, data: Any, reading: Mapping[str, Any]) -> Self:
+        table = read_later(record.schema, data, reading)
+        X, notices = encoded(record, table)
+        return cls(record, table, X, exposures(record, table, notices), notices)
+
+    @cached_property
+    def outputs(self) -> Floats:
+        return self.record.predictor.outputs(self.X)
+
+    def predictions(self) -> Array:
+        decision, classes = self.record.predictor.decision, self.record.schema.classes
+        if classes is not None:
+            return classes[decision.predictions(self.outputs, "label")[0]]
+        values = decision.predictions(self.outputs, "value")[0]
+        return values if self.exposures is None else values * self.exposures
+
+    def answers(self, horizon: float | None) -> dict[str, Array]:
+        """The prediction, then any probabilities or rate."""
+        record, answers = self.record, {"prediction": self.predictions()}
+        names = [f"probability_{name}" for name in record.class_names]
+        if names := names or ["rate"] * (self.exposures is not None):
+            answers |= zip(names, record.predictor.decision.answers(self.outputs).T, strict=True)
+        return answers | chance_columns(record, self.outputs, horizon)
+
+
+def encoded(record: Record, table: Table) -> tuple[Matrix, list[Notice]]:
     X, notices = record.schema.encode(table)
     unread = (each for each in notices if each.code in ("unseen-levels", "unreadable-values"))
     reported = {name for each in unread for name in each.columns}
-    return table, X, [*notices, *drift_notices(X, record.schema, record.profile, reported)]
+    return X, [*notices, *drift_notices(X, record.schema, record.profile, reported)]
 
 
 def score_sheet(
@@ -41,31 +76,23 @@ def score_sheet(
     data: Any,
     reading: Mapping[str, Any],
     identifier: str | None = None,
+    horizon: float | None = None,
     level: float | None = None,
     n_reasons: int | None = None,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """Columns by name: the ``identifier`` as it was written, then the model's answers."""
     interval = None if level is None else intervals(record, level)
     check_count("--explain", n_reasons, optional=True)
-    table, X, notices = read_later(record, data, reading)
-    answers = _answers(record, X)
+    later = LaterRows.read(record, data, reading)
+    answers, table = later.answers(horizon), later.table
     if interval is not None:
-        answers["low"], answers["high"] = interval(X).T
+        answers["low"], answers["high"] = interval(later.X).T
     if n_reasons is not None:
-        answers |= _reasons(explanation(record, X), n_reasons)
-    if identifier is None:
-        return answers, notices
-    name = table.names[table.find(identifier)]
-    return {f"id_{name}" if name in answers else name: table.text(identifier), **answers}, notices
-
-
-def _answers(record: Record, X: Matrix) -> dict[str, Array]:
-    outputs, decision = record.predictor.outputs(X), record.predictor.decision
-    if (classes := record.schema.classes) is None:
-        return {"prediction": decision.predictions(outputs, "value")[0]}
-    names = (f"probability_{name}" for name in record.class_names)
-    probabilities = zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
-    return {"prediction": classes[decision.predictions(outputs, "label")[0]], **dict(probabilities)}
+        answers |= _reasons(explanation(record, later.X), n_reasons)
+    if identifier is not None:
+        name = table.names[table.find(identifier)]
+        answers = {f"id_{name}" if name in answers else name: table.text(identifier), **answers}
+    return answers, later.notices
 
 
 def miss_model(record: Record, X: Matrix, tested: Tested) -> MissModel | None:

@@ -21,7 +21,6 @@ from fewest.metrics import get_metric
 from fewest.models.base import Pipeline
 from fewest.search import get_strategy
 from fewest.tables import Study, Table, build_study, read_table
-from fewest.validation.subgroups import Membership
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,6 @@ class Selection:
     config: Config
     pipelines: list[Pipeline]
     experiment: Experiment
-    membership: Membership | None = None
 
     @property
     def data(self) -> Dataset:
@@ -66,11 +64,10 @@ class Selection:
 def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
     study = _study(table, options)
-    data, config = study.dataset, _config(table, study, options)
+    data, config = study.dataset, _config(study, options)
     if (rule := options.rule) is not None:
         rule.check_suits(data.n_classes)
         config = replace(config, metric=rule.within(config.metric))
-    by = None if options.by is None else Membership.read(options.by, table, study.labelled)
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
     pipelines = candidate_pipelines(data, config)
@@ -80,7 +77,7 @@ def set_up(source: Any, options: Options) -> Selection:
         config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
     )
     experiment = Experiment.planned([procedure], data, config.metric, _scheme(data, options))
-    return Selection(options, table.source, study, config, pipelines, experiment, by)
+    return Selection(options, table.source, study, config, pipelines, experiment)
 
 
 def _study(table: Table, options: Options) -> Study:
@@ -91,18 +88,22 @@ def _study(table: Table, options: Options) -> Study:
         labels=options.labels,
         task=options.task,
         positive=options.positive,
+        event=options.event,
+        horizon=options.horizon,
+        exposure=options.exposure,
         group=options.group,
         time=options.time,
         weight=options.weight,
+        by=options.by,
         keep=unbundled(options.keep, bundles),
         drop=unbundled(options.drop, bundles),
     )
 
 
-def _config(table: Table, study: Study, options: Options) -> Config:
+def _config(study: Study, options: Options) -> Config:
     return Config(
         metric=get_metric(options.metric, study.dataset.task),
-        constraints=table_constraints(options, table, study),
+        constraints=table_constraints(options, study),
         models=named_models(options.models),
         search=options.search,
         tune=options.tune,

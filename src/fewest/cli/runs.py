@@ -28,6 +28,7 @@ def predict(
     id: Annotated[
         str | None, option(OUTPUT, "A column to copy into the output.", metavar="COL")
     ] = None,
+    horizon: shared.Horizon = None,
     interval: Annotated[
         float | None,
         option(OUTPUT, "Add low and high ends that hold this share of numbers.", metavar="LEVEL"),
@@ -54,8 +55,9 @@ def predict(
     from fewest.tables import write_csv
 
     record = opened(run, size, trust).with_threshold(**deciding).record
-    shared.refuse_to_replace(out, data, *_own_files(run))
-    columns, notices = score_sheet(record, data, reading, id, interval, explain)
+    shared.refuse_to_replace(out, data, reading.get("labels"), *_own_files(run))
+    reading["id"] = id
+    columns, notices = score_sheet(record, data, reading, id, horizon, interval, explain)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):

@@ -13,6 +13,7 @@ from fewest.auto.predictor import Predictor
 from fewest.core.arrays import Floats
 from fewest.models.linear import LinearModel
 from fewest.models.preparation import DATE_PERIODS, Preparation
+from fewest.targets.links import Hazard
 
 
 class Factor(NamedTuple):
@@ -62,6 +63,8 @@ def equation(predictor: Predictor) -> Equation | None:
     if (calibration := decision.frequencies) is not None:
         coefficients = calibration.slopes[0] * coefficients
         intercepts = calibration.slopes[0] * intercepts + calibration.intercepts[0]
+    if isinstance(hazard := decision.inverse_link, Hazard):
+        coefficients, intercepts = hazard.slopes[0] * coefficients, hazard.slopes[0] * intercepts
     if decision.link == "softmax":  # Each class is measured against the first.
         coefficients, intercepts = coefficients - coefficients[:, :1], intercepts - intercepts[0]
     length = _total([_product(each, each) for each in design]) if is_scaled else None

@@ -10,14 +10,18 @@ import polars as pl
 from fewest.core.errors import InputError
 from fewest.explaining.equation import Equation, Factor, Term, equation
 from fewest.record.run import Record
+from fewest.targets.links import Hazard
 
 _OWN_WORDS = ("sqrt", "sin", "cos", "exp", "pi", "missing", "fill", "clip", "max")
-_OWN_NAMES = ("prediction", "probability", "log_odds", "length", "score")
+_OWN_NAMES = ("prediction", "probability", "log_odds", "log_rate", "risk", "length", "score")
 _INTERCEPT = "(intercept)"
+_SUMS = {"identity": "prediction", "logit": "log_odds", "log_rate": "log_rate", "log_hazard": "risk"}
+_LINEAR_MODELS = {"identity": "ridge", "log_rate": "poisson", "log_hazard": "cox"}
+_RATIOS = {"log_rate": "rate_ratio", "log_hazard": "hazard_ratio"}
 
 
 def has_formula(record: Record) -> bool:
-    return record.predictor.decision.link is not None and equation(record.predictor) is not None
+    return equation(record.predictor) is not None
 
 
 def formula(record: Record) -> str:
@@ -30,9 +34,7 @@ def formula(record: Record) -> str:
         parts = _sum(squares.values(), [_term(each, record) for each in squares])
         lines.append(f"length = sqrt(0{parts}\n) or 1")
         texts = [f"{text} / length" for text in texts]
-    names = {"identity": ["prediction"], "logit": ["log_odds"]}.get(link or "") or [
-        f"score[{name!r}]" for name in record.class_names
-    ]
+    names = [_SUMS[link]] if link in _SUMS else [f"score[{name!r}]" for name in record.class_names]
     for name, intercept, slopes in zip(names, found.intercepts, found.coefficients.T, strict=True):
         parts = _sum(slopes, texts)
         lines.append(
@@ -69,17 +71,16 @@ def coefficient_frame(record: Record) -> pl.DataFrame:
     schema = dict.fromkeys(("class", "term", "feature", "reference", "bundle"), pl.String)
     frame = pl.DataFrame(rows, schema | {"coefficient": pl.Float64}, orient="row")
     frame = frame if frame["bundle"].count() else frame.drop("bundle")
-    if not classes:
-        return frame.drop("class")
+    frame = frame if classes else frame.drop("class")
+    if (link := record.predictor.decision.link) == "identity":
+        return frame
     ratio = pl.when(pl.col("term") != _INTERCEPT).then(pl.col("coefficient").exp())
-    return frame.with_columns(odds_ratio=ratio)
+    return frame.with_columns(ratio.alias(_RATIOS.get(link, "odds_ratio")))
 
 
 def _equation(record: Record) -> Equation:
-    if record.predictor.decision.link is None:
-        raise InputError("fewest writes no formula for this kind of target. Use effect_frame().")
     if (found := equation(record.predictor)) is None:
-        linear = "logistic" if record.class_names else "ridge"
+        linear = _LINEAR_MODELS.get(record.predictor.decision.link, "logistic")
         raise InputError(
             f"The model ({record.model.title}) has no formula. Use effect_frame(), or run select "
             f"again with --models {linear}."
@@ -122,6 +123,11 @@ def _decision_lines(record: Record) -> Iterator[str]:
         yield f"probability = 1 / (1 + exp(-log_odds))  # of {classes[1]!r}"
         call = f"probability >= {record.threshold:.10g}"
         yield f"prediction = {classes[1]!r} if {call} else {classes[0]!r}"
+    elif decision.link == "log_rate":
+        yield "prediction = exp(log_rate)  # in one unit of exposure"
+    elif isinstance(hazard := decision.inverse_link, Hazard):
+        chance = f"1 - exp(-{hazard.baseline(hazard.horizon)[0]:.10g} * exp(risk))"
+        yield f"probability = {chance}  # of the event by {hazard.horizon:g}"
     elif decision.link == "softmax":
         yield "probability = {c: exp(score[c]) / sum(map(exp, score.values())) for c in score}"
         pairs = zip(classes, decision.handicaps - decision.handicaps[0], strict=True)

@@ -16,6 +16,7 @@ from fewest.report.pictures.held_out import (
     plot_residuals,
     plot_roc,
 )
+from fewest.report.pictures.occurrences import plot_event_calibration, plot_survival
 from fewest.report.pictures.plan import plot_plan
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
 from fewest.report.pictures.use import plot_decision_curve, plot_effects
@@ -32,6 +33,7 @@ __all__ = [
     "plot_decomposition",
     "plot_differences",
     "plot_effects",
+    "plot_event_calibration",
     "plot_frequencies",
     "plot_frontier",
     "plot_learning_curve",
@@ -41,5 +43,6 @@ __all__ = [
     "plot_residuals",
     "plot_roc",
     "plot_sizes",
+    "plot_survival",
     "save_picture",
 ]

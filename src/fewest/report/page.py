@@ -18,6 +18,7 @@ from fewest.report.pictures.held_out import (
     plot_residuals,
     plot_roc,
 )
+from fewest.report.pictures.occurrences import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
 from fewest.report.pictures.use import plot_decision_curve
 from fewest.report.svg import DESKTOP_INCHES, PHONE_INCHES, inline_svg
@@ -31,6 +32,8 @@ _PLOTS = {
     "roc": plot_roc,
     "calibration": plot_calibration,
     "residuals": plot_residuals,
+    "survival": plot_survival,
+    "event_calibration": plot_event_calibration,
 }
 
 
@@ -40,11 +43,11 @@ def render(record: Record) -> str:
 
 
 def render_cohort(
-    record: Record, expected: Estimate | None, metrics: Mapping[str, Estimate]
+    record: Record, expected: Estimate | None, miss: str | None, metrics: Mapping[str, Estimate]
 ) -> str:
     """The page for a record whose evidence is from outside rows, beside what was ``expected``."""
     usual = [(METRICS[name], each) for name, each in metrics.items()]
-    return _fill("cohort.html", record, is_cohort=True, expected=expected, metrics=usual)
+    return _fill("cohort.html", record, is_cohort=True, expected=expected, miss=miss, metrics=usual)
 
 
 def render_summary(record: Record) -> str:
@@ -93,6 +96,7 @@ def _environment() -> Environment:
         wording=wording,
         class_shares=class_shares,
         counted=counted,
+        group_names=group_names,
         methods_paragraph=methods_paragraph,
     )
     environment.filters.update(

@@ -13,19 +13,24 @@ from fewest.core.rows import Rows
 from fewest.tables.target import Label, TargetColumn, match_label
 from fewest.tables.values.columns import Column
 from fewest.tables.values.spellings import ALWAYS_MISSING, as_text, fold
+from fewest.targets import Target
 
 
 @dataclass(frozen=True)
 class Outcome:
     """The true values of a later table, for those of its rows that have one."""
 
-    target: Array
-    """Numbers, or codes into ``classes``."""
+    response: Target
     labelled: Ints
     """The positions of the rows that have a target."""
     rows: Rows
     classes: Array | None
     notices: list[Notice]
+
+    @property
+    def target(self) -> Array:
+        """Numbers, or codes into ``classes``."""
+        return self.response.values
 
 
 def read_target(
@@ -37,7 +42,8 @@ def read_target(
             raise InputError("--label-map renames classes, but the target is a number. Drop it.")
         values = column.read(target.type)
         return np.where(np.isinf(values), np.nan, values)
-    text = column.text if column.cells.dtype == pl.String else as_text(column.cells)
+    is_spelled = column.cells.dtype == pl.String or isinstance(target.classes[0], str)
+    text = column.text if is_spelled else as_text(column.cells)
     labels = text.drop_nulls().unique(maintain_order=True).to_list()
     renamed = {fold(str(old)): str(new) for old, new in (label_map or {}).items()}
     codes = {

@@ -1,24 +1,44 @@
 """From a table and the user's wishes to a data set that is ready for a search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from fewest.core.arrays import Ints, Matrix
-from fewest.core.columns import Columns, listed
+from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.data import Dataset, make_dataset
-from fewest.data.entrance import index_notices
+from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
+from fewest.tables.audit.follow_up import find_follow_up
 from fewest.tables.audit.identifiers import find_identifiers, find_subjects
 from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
+from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
-from fewest.tables.roles import Place, find_role, find_target, place_of, read_rows
+from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.occurrences import (
+    describe_occurrences,
+    find_second,
+    learn_outcome,
+    task_asked,
+    unpacked,
+)
+from fewest.tables.options import BY_ORDER
+from fewest.tables.membership import Membership
+from fewest.tables.roles import (
+    Place,
+    find_role,
+    find_target,
+    join_role_files,
+    learn_ordered,
+    place_of,
+    read_rows,
+)
 from fewest.tables.schema import Schema
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, labelled_rows, learn_target, report_rare_classes
+from fewest.tables.target import TargetColumn, report_rare_classes
 from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
 
 
@@ -32,6 +52,11 @@ class Study:
     reading: list[str]
     labelled: Ints
     """For each row of ``dataset``, its position in the table."""
+    finder: ColumnFinder = field(default_factory=lambda: ColumnFinder([]), repr=False)
+    """Looks up the table's columns, and any that were brought in from ``labels``."""
+    joins: tuple[str, ...] = ()
+    """The sentences of ``reading`` that say how ``labels`` were joined."""
+    membership: Membership | None = None
 
 
 def build_study(
@@ -41,9 +66,13 @@ def build_study(
     labels: Any = None,
     task: str | None = None,
     positive: Any = None,
+    event: Any = None,
+    horizon: float | None = None,
+    exposure: Any = None,
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    by: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
 ) -> Study:
@@ -55,14 +84,19 @@ def build_study(
         From ``read_table``.
     target : str, int or array, optional
         The column to predict, by name or position, or its values.
-    labels : path or array, optional
-        The values to predict, where they are not in the table.
-    task : {"classification", "regression"}, optional
+    labels : path, frame, array, or a list of paths and frames, optional
+        The values to predict, where they are not in the table. A file or frame is joined on the
+        identifier that it shares with the table, and its columns can be named like the table's.
+    task : {"classification", "regression", "survival", "counts"}, optional
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
-    group, time, weight : str, int or array, optional
-        Columns or values that describe the rows. They are never candidates.
+    event, horizon, exposure : optional
+        For survival times and counts, as in `fewest.select`.
+    group, time, weight : str, int, path or array, optional
+        Columns, files or values that describe the rows. They are never candidates.
+    by : str, int or array, optional
+        A column whose values are subgroups. It stays a candidate.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -74,35 +108,55 @@ def build_study(
     >>> dataset.names, dataset.target.tolist()
     (['dose'], [0, 0, 1, 1])
     """
+    target, event = unpacked(target, event)
+    labels, event = unpacked(labels, event)
+    task = task_asked(task, event, exposure, horizon)
+    given = {"group": group, "time": time, "weight": weight}
+    table, given = join_role_files(join_labels(table, labels, target, group), given)
+    table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
     notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
-    forced_target = None if column.position is None else forced.get(column.position)
-    learned, values = learn_target(column, task, positive, forced_target)
-    labelled = labelled_rows(values, column)
-    given = {"group": group, "time": time, "weight": weight}
+    second = find_second(event, exposure, table, notices)
+    forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
+    outcome = learn_outcome(column, forced_target, task, positive, second, horizon)
+    learned, labelled = outcome.learned, outcome.rows
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
-    places = {role: place_of(item) for role, item in {"target": column, **described}.items()}
+    described |= outcome.columns
+    places = {role: place_of(item, table) for role, item in {"target": column, **described}.items()}
     roles = {role: place for role, place in places.items() if place}
+    if "time" in roles:
+        roles["time"] = replace(roles["time"], type=learn_ordered(described["time"]))
 
     candidates, kept = _candidates(table, roles, keep, drop)
     typed = learn_columns(table, candidates)
     protected = np.union1d(kept, list(forced)).astype(np.intp)
     matrix, positions, findings = _screen(table, candidates, typed, labelled, protected)
     schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
-    dataset = make_dataset(
-        matrix, learned.target(values[labelled]), **rows, names=schema.names, kinds=schema.kinds
-    )
-    check_magnitudes(dataset, learned.name, labelled)
+    dataset = make_dataset(matrix, outcome.response, **rows, names=schema.names, kinds=schema.kinds)
+    parts = [replace(dataset, response=part) for part in dataset.response.parts()]
+    check_magnitudes(parts[0], learned.name, labelled)
 
-    notices += index_notices(table.index, target=target, labels=labels, **given) + findings
+    unjoined = {"target": target, "labels": None if table.joined else labels, **given}
+    notices += report_unused_indexes(table, **unjoined) + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
     if group is None:
-        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(dataset)
-    notices += find_leaks(dataset, learned.name)
-    reading = [*table.reading, _describe_target(learned), _describe_columns(schema)]
-    return Study(dataset, schema, notices, reading, labelled)
+        notices += find_subjects(table, candidates, typed) + find_duplicate_rows(parts[0])
+    else:
+        notices = [each for each in notices if each.code != "repeated-subject"]
+    notices += find_missing_codes(parts[0], learned.name)
+    drift = find_drift(table, typed, labelled, dataset, learned.name) if time is None else []
+    # Dropping a date that the target follows would hide the drift, and not cure it.
+    dates = [each.columns for each in drift]
+    leaks = {each.columns: each for part in parts for each in find_leaks(part, learned.name)}
+    notices += drift + [n for n in leaks.values() if n.columns not in dates]
+    notices += find_follow_up(dataset, learned.name)
+    about_target = describe_occurrences(outcome) or _describe_target(learned)
+    reading = [*table.reading, about_target, _describe_columns(schema)]
+    reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
+    membership = None if by is None else Membership.read(by, table, labelled)
+    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins, membership)
 
 
 def _candidates(
@@ -116,17 +170,28 @@ def _candidates(
         raise InputError(f"{names} is both kept and dropped. Choose one.")
     is_candidate = np.ones(len(table.names), dtype=bool)
     is_candidate[dropped] = False
+    if (identifier := _identifier(table)) is not None:
+        is_candidate[identifier] &= identifier in kept or identifier in forced_types(table)
     for role, place in roles.items():
-        if role != "target" and place == roles.get("target"):
+        if role != "target" and replace(place, type=None) == roles.get("target"):
             raise InputError(f"{place.name!r} is both the target and the {role}. Choose one.")
         if place.name in map(str, listed(keep)):
             raise InputError(f"{place.name!r} is the {role}, so it cannot be kept as a feature.")
-        is_candidate[place.position] = False
+        if place.position is not None:
+            is_candidate[place.position] = False
     if not is_candidate.any():
         raise InputError(
             f"{table.source} has no columns left to choose from. Drop fewer, or check --delimiter."
         )
     return np.flatnonzero(is_candidate), kept
+
+
+def _identifier(table: Table) -> int | None:
+    name = table.options.id
+    if table.identifier is not None or name in (None, BY_ORDER):
+        return table.identifier
+    column = find_role("id", name, table, [])
+    return column.position if column.table is table else None
 
 
 def _screen(
@@ -157,6 +222,18 @@ def _describe_target(target: TargetColumn) -> str:
         return f"The target {target.name!r} is a number."
     positive = f" The positive one is {str(target.classes[1])!r}." * (len(target.classes) == 2)
     return f"The target {target.name!r} has the classes {listing(target.classes)}.{positive}"
+
+
+def _describe_unused(table: Table, used: set[str]) -> list[str]:
+    """Columns beside the data often tell the outcome, so none is a candidate unasked."""
+    names = [
+        name
+        for part in table.parts[1:]
+        for position, name in enumerate(part.names)
+        if part.named and position != part.identifier and not name.startswith("__index")
+    ]
+    unused = [name for name in names if name not in used and table.position(name) is None]
+    return [f"Not candidates unless named in --keep or --types: {listing(unused)}."] * bool(unused)
 
 
 def _describe_columns(schema: Schema) -> str:

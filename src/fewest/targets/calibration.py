@@ -8,6 +8,7 @@ from scipy import special
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import Needs
+from fewest.targets.links import Hazard, InverseLink
 
 _INTERCEPT_PENALTY = 1.0
 
@@ -97,12 +98,16 @@ class Decision:
 
     frequencies: Calibration | None = None
     verdicts: Calibration | None = None
+    inverse_link: InverseLink | None = None
+    """For survival times and counts."""
     thresholds: Floats | None = None
     """For each candidate, the probability from which a row is given the second of two classes."""
 
     @property
-    def link(self) -> Literal["identity", "logit", "softmax"] | None:
-        """The scale that outputs are on. None where formulas and exports have no word for it."""
+    def link(self) -> Literal["identity", "logit", "softmax", "log_rate", "log_hazard"]:
+        """The scale that outputs are on."""
+        if self.inverse_link is not None:
+            return "log_hazard" if isinstance(self.inverse_link, Hazard) else "log_rate"
         if self.frequencies is None:
             return "identity"
         return "logit" if self.frequencies.intercepts.shape[1] == 1 else "softmax"
@@ -127,13 +132,15 @@ class Decision:
         return replace(self, thresholds=np.array([threshold]))
 
     def answers(self, outputs: Floats) -> Floats:
-        """The first candidate's number, or its probability of each class, ``(rows, columns)``."""
+        """The first candidate's number, rate, risk or classes' probabilities, ``(rows, columns)``."""
         if self.frequencies is None:
             return self.predictions(outputs, "value")[0][:, None]
         return self.predictions(outputs, "proba")[0]
 
     def predictions(self, outputs: Floats, needs: Needs) -> Array:
         """Outputs ``(candidates, rows, width)`` in the form that a metric needs."""
+        if self.inverse_link is not None:
+            return self.inverse_link.predictions(outputs, needs)
         if self.frequencies is None or self.verdicts is None:
             return outputs[:, :, 0]
         if needs == "label" and self.thresholds is None:

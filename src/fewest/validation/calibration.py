@@ -46,7 +46,7 @@ def _last_coefficient(tested: Tested, terms: Floats, offset: Floats, name: str) 
         )
         step = moves.sum(axis=0)
         if np.abs(step).max() <= 1e-8 * (np.abs(solution).max() + np.abs(moves).max()):
-            error = np.sqrt(design.variance(moves[:, -1]) * design.inflation)
+            error = np.sqrt(design.variance(moves[:, -1]) * tested.inflation)
             reach = design.quantile(CONFIDENCE) * error
             value, low, high = ((solution[-1] + np.array([0, -reach, reach])) / sizes[-1]).tolist()
             return Estimate(value, low, high, name, "approximate", CONFIDENCE)

@@ -8,7 +8,8 @@ from fewest.targets import Decision
 from fewest.targets.thresholds import ThresholdRule
 from fewest.validation.calibration import calibration_line
 from fewest.validation.decisions import OperatingCurve, expected_cost, operating_curve, rates
-from fewest.validation.subgroups import Membership, Subgroup, subgroups
+from fewest.tables.membership import Membership
+from fewest.validation.subgroups import Subgroup, subgroups
 from fewest.validation.tested import Tested
 
 

@@ -72,7 +72,8 @@ def shown_classes(record: Record) -> list[int]:
 
 def effect_labels(record: Record) -> list[str]:
     if not (classes := record.class_names):
-        return [f"Predicted {record.data.target}"]
+        kinds = {"log_rate": "Rate of", "log_hazard": "Risk score for"}
+        return [f"{kinds.get(record.predictor.decision.link, 'Predicted')} {record.data.target}"]
     return [f"Probability of {classes[at]}" for at in shown_classes(record)]
 
 
