@@ -62,7 +62,9 @@ def check_sql(result, data, folder, dialects=(None,)):
     for dialect in dialects:
         result.export(folder / "model.sql", dialect=dialect)
         query = (folder / "model.sql").read_text(encoding="utf-8")
-        for engine in {None: (in_duckdb, in_sqlite), "duckdb": [in_duckdb], "sqlite": [in_sqlite]}[dialect]:
+        for engine in {None: (in_duckdb, in_sqlite), "duckdb": [in_duckdb], "sqlite": [in_sqlite]}[
+            dialect
+        ]:
             assert_agrees(engine(query, data), result, data)
 
 

@@ -13,8 +13,8 @@ from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS, Metric
 from fewest.record import Evidence, Record
 from fewest.stats import holdout_estimate
-from fewest.targets import HeldOut
 from fewest.tables.membership import Membership
+from fewest.targets import HeldOut
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedOnce
 

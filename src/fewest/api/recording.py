@@ -17,9 +17,9 @@ from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import Array, Ints, Matrix
-from fewest.metrics import Needs
 from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile
+from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.wording import figure
 from fewest.validation.summary import validate
@@ -95,7 +95,9 @@ def _record(
     tested = TestedInFolds.of(scheme, results, data.response, data.rows, needs, final_model_says)
     return replace(
         record,
-        validation=validate(tested, config.metric, predictor.decision, record.rule, run.study.membership),
+        validation=validate(
+            tested, config.metric, predictor.decision, record.rule, run.study.membership
+        ),
         misses=miss_model(record, X, tested),
     )
 

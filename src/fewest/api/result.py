@@ -13,7 +13,7 @@ from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation, evaluation_lines
 from fewest.api.occurrences import hazard_at
 from fewest.auto.summary import ModelSummary
-from fewest.core.arrays import Array, Estimator, Floats, Matrix
+from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.columns import Columns
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file

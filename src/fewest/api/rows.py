@@ -1,9 +1,9 @@
 """What a finished model says of each later row: its prediction, its interval, and why."""
 
 from collections.abc import Callable, Mapping
-from numbers import Real
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np

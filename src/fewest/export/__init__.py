@@ -28,7 +28,9 @@ def export(
         if suffix == ".sql":
             from fewest.export.sql import query
 
-            content = query(record, "data" if table is None else table, dialect, identifier).encode()
+            content = query(
+                record, "data" if table is None else table, dialect, identifier
+            ).encode()
         else:
             from fewest.export.onnx import onnx_model
 

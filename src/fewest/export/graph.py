@@ -29,7 +29,9 @@ class Graph:
         self.constants.append(numpy_helper.from_array(array, name))
         return Tensor(self, name)
 
-    def apply(self, operator: str, *operands: Any, outputs: int = 1, **settings: Any) -> list["Tensor"]:
+    def apply(
+        self, operator: str, *operands: Any, outputs: int = 1, **settings: Any
+    ) -> list["Tensor"]:
         inputs = [each if isinstance(each, Tensor) else self.constant(each) for each in operands]
         names = [f"{self.prefix}{len(self.nodes)}_{at}" for at in range(outputs)]
         self.nodes.append(helper.make_node(operator, [x.name for x in inputs], names, **settings))

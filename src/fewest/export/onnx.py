@@ -3,23 +3,22 @@
 from functools import reduce
 from importlib.metadata import version
 from itertools import combinations_with_replacement
-from operator import add, mul
+from operator import mul
 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
 
+from fewest.core.arrays import Floats
+from fewest.core.errors import InputError
 from fewest.export.graph import ML, Graph, Tensor
 from fewest.export.onnx_values import values
 from fewest.export.parts import Nodes, unexportable
-from fewest.models.average import AverageModel
 from fewest.models.base import Model
 from fewest.models.kernel import KernelModel
 from fewest.models.linear import LinearModel
 from fewest.models.neighbours import NeighbourModel
 from fewest.models.preparation import DATE_PERIODS, Preparation, squared_lengths
 from fewest.models.trees import TreeModel
-from fewest.core.arrays import Floats
-from fewest.core.errors import InputError
 from fewest.record import Record
 
 _OPSETS = {"": 20, ML: 4}
@@ -62,8 +61,8 @@ def _design(preparation: Preparation, X: Tensor) -> Tensor:
             roots = x.to("Abs").to("Sqrt") * x.to("Sign")
             x = X.graph.constant(preparation.rooted).to("Where", roots, x)
         x = is_missing.to("Where", preparation.fill, x)
-        if preparation.bounds is not None:
-            x = x.to("Max", preparation.bounds[0]).to("Min", preparation.bounds[1])
+        if (bounds := getattr(preparation, "bounds", None)) is not None:
+            x = x.to("Max", bounds[0]).to("Min", bounds[1])
         blocks.append((x - preparation.centre) / preparation.scale)
     if preparation.flagged.size:
         blocks.append(X.columns(preparation.flagged).to("IsNaN").as_double())
@@ -93,9 +92,6 @@ def _outputs(model: Model, design: Tensor, record: Record) -> Tensor:
             return _neighbours(model, design)
         case TreeModel():
             return _trees(model, design)
-        case AverageModel():
-            parts = zip(model.members, model.weights, strict=True)
-            return reduce(add, (_outputs(each, design, record) * weight for each, weight in parts))
     raise unexportable(record, "Score rows with fewest predict, or select among built-in models.")
 
 

@@ -22,7 +22,9 @@ def column_type(record: Record, column: int) -> ColumnType:
 
 
 def unexportable(record: Record, remedy: str) -> InputError:
-    return InputError(f"The model ({record.model.title}) cannot be written in this format. {remedy}")
+    return InputError(
+        f"The model ({record.model.title}) cannot be written in this format. {remedy}"
+    )
 
 
 def loose_spellings(learned: ColumnType) -> dict[str, int]:

@@ -211,7 +211,12 @@ def _answers(record: Record, outputs: list[Sql], steps: _Steps) -> dict[str, Sql
     scores = steps.add(
         "score",
         [
-            total([exp.Mul(this=constant(calibration.slopes[0]), expression=exp.Paren(this=x)), constant(b)])
+            total(
+                [
+                    exp.Mul(this=constant(calibration.slopes[0]), expression=exp.Paren(this=x)),
+                    constant(b),
+                ]
+            )
             for x, b in zip(outputs, calibration.intercepts[0], strict=True)
         ],
     )
@@ -225,7 +230,9 @@ def _answers(record: Record, outputs: list[Sql], steps: _Steps) -> dict[str, Sql
         chances = [
             exp.Div(
                 this=constant(1.0),
-                expression=exp.Paren(this=total([_exp(sql(":x - :own", x=x, own=own)) for x in scores])),
+                expression=exp.Paren(
+                    this=total([_exp(sql(":x - :own", x=x, own=own)) for x in scores])
+                ),
             )
             for own in scores
         ]

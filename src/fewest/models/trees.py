@@ -60,10 +60,12 @@ def _edges(X: Floats) -> Floats:
     edges = np.full((X.shape[1], n_edges), np.inf)
     quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
     for column, values in enumerate(ordered):
-        steps = np.flatnonzero(values[1:] > values[:-1])
+        # No edge lies where rounding decides: between near twins, or just on a midpoint.
+        usual = values[-1 - len(values) // 4] - values[len(values) // 4]
+        steps = np.flatnonzero(np.diff(values) > 1e-9 * usual)
         if len(steps) > n_edges:
             steps = np.unique(steps[np.minimum(steps.searchsorted(quantiles), len(steps) - 1)])
-        edges[column, : len(steps)] = (values[steps] + values[steps + 1]) / 2
+        edges[column, : len(steps)] = values[steps] + 0.5001 * np.diff(values)[steps]
     return edges
 
 

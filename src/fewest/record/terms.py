@@ -15,7 +15,12 @@ from fewest.targets.links import Hazard
 _OWN_WORDS = ("sqrt", "sin", "cos", "exp", "pi", "missing", "fill", "clip", "max")
 _OWN_NAMES = ("prediction", "probability", "log_odds", "log_rate", "risk", "length", "score")
 _INTERCEPT = "(intercept)"
-_SUMS = {"identity": "prediction", "logit": "log_odds", "log_rate": "log_rate", "log_hazard": "risk"}
+_SUMS = {
+    "identity": "prediction",
+    "logit": "log_odds",
+    "log_rate": "log_rate",
+    "log_hazard": "risk",
+}
 _LINEAR_MODELS = {"identity": "ridge", "log_rate": "poisson", "log_hazard": "cox"}
 _RATIOS = {"log_rate": "rate_ratio", "log_hazard": "hazard_ratio"}
 

@@ -3,17 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from fewest.core.arrays import Ints
 from fewest.core.errors import InputError
-from fewest.metrics import Metric
-from fewest.stats.estimate import Estimate
-from fewest.tables.table import Table
 from fewest.tables.roles import find_role
+from fewest.tables.table import Table
 from fewest.tables.values.showing import MISSING_VALUE
-from fewest.validation.decisions import RATES, rates
-from fewest.validation.tested import Tested
 
 _MOST_SUBGROUPS = 200
 
@@ -42,5 +36,3 @@ class Membership:
             )
         codes = text.fill_null(MISSING_VALUE).replace_strict(names, range(len(names)))
         return cls(column.name, names, codes.to_numpy())
-
-

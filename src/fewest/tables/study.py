@@ -18,6 +18,7 @@ from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.membership import Membership
 from fewest.tables.occurrences import (
     describe_occurrences,
     find_second,
@@ -26,7 +27,6 @@ from fewest.tables.occurrences import (
     unpacked,
 )
 from fewest.tables.options import BY_ORDER
-from fewest.tables.membership import Membership
 from fewest.tables.roles import (
     Place,
     find_role,

@@ -1,17 +1,12 @@
 """The figure for each site or subgroup."""
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
-from fewest.core.arrays import Ints
-from fewest.core.errors import InputError
 from fewest.metrics import Metric
 from fewest.stats.estimate import Estimate
 from fewest.tables.membership import Membership
-from fewest.tables.roles import find_role
-from fewest.tables.values.showing import MISSING_VALUE
 from fewest.validation.decisions import RATES, rates
 from fewest.validation.tested import Tested
 

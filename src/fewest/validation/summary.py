@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from fewest.metrics import Metric
 from fewest.stats.estimate import Estimate
+from fewest.tables.membership import Membership
 from fewest.targets import Decision
 from fewest.targets.thresholds import ThresholdRule
 from fewest.validation.calibration import calibration_line
 from fewest.validation.decisions import OperatingCurve, expected_cost, operating_curve, rates
-from fewest.tables.membership import Membership
 from fewest.validation.subgroups import Subgroup, subgroups
 from fewest.validation.tested import Tested
 

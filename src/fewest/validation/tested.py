@@ -103,7 +103,13 @@ class TestedInFolds(Tested):
 
     @classmethod
     def of(
-        cls, scheme: Scheme, results: Sequence[FoldResult], target: Target, rows: Rows, needs: Needs, final: Callable[[Ints, Needs], Array]
+        cls,
+        scheme: Scheme,
+        results: Sequence[FoldResult],
+        target: Target,
+        rows: Rows,
+        needs: Needs,
+        final: Callable[[Ints, Needs], Array],
     ) -> Self:
         tested = scheme.folds.held_out
         folds = np.repeat(np.arange(len(scheme)), np.diff(scheme.folds.bounds))
