@@ -19,6 +19,7 @@ from fewest.record import Record
 from fewest.tables.values.spellings import fold
 
 _DIALECTS = [each.value for each in Dialects if each.value]
+_ALL_ROWS = 2**61
 
 
 class _Steps:
@@ -43,24 +44,20 @@ class _Steps:
         if expressions:
             select = self.select(dict(zip(names, expressions, strict=True)), "row_id")
             step = exp.to_identifier(f"fewest_{name}", quoted=True)
-            if self.is_fenced:
-                select = select.limit(-1, copy=False).offset(0, copy=False)
+            if self.is_fenced:  # SQLite would paste each expression into every use of it.
+                select = select.limit(_ALL_ROWS, copy=False).offset(0, copy=False)
             self.steps.append(exp.CTE(this=select, alias=exp.TableAlias(this=step)))
             self.source = exp.Table(this=step.copy())
             self.carried = self.carried and exp.column("row_id", quoted=True)
-        return [exp.column(each) for each in names]
+        return [exp.column(each, quoted=True) for each in names]
 
     def select(self, columns: Mapping[str, Sql], carried_as: str) -> exp.Select:
         named = {**({} if self.carried is None else {carried_as: self.carried}), **columns}
         aliases = [
-            exp.Alias(this=each, alias=exp.to_identifier(name, quoted=not _is_ours(name)))
+            exp.Alias(this=each, alias=exp.to_identifier(name, quoted=True))
             for name, each in named.items()
         ]
         return exp.Select(expressions=aliases).from_(self.source, copy=False)
-
-
-def _is_ours(name: str) -> bool:
-    return name.rpartition("_")[0] in ("cell", "value", "design", "unit", "sum", "score", "odds")
 
 
 def query(record: Record, table: str, dialect: str | None, identifier: str | None) -> str:
@@ -73,7 +70,7 @@ def query(record: Record, table: str, dialect: str | None, identifier: str | Non
             "SQL is for linear and tree models. Export a built-in model as .onnx, or run select "
             "again with --models ridge,boosting.",
         )
-    steps = _Steps(table, identifier, is_fenced=dialect == "sqlite")
+    steps = _Steps(table, identifier, is_fenced=dialect in (None, "sqlite"))
     design = steps.add("design", _design(preparation, _values(record, steps)))
     if preparation.style == "counts" and design:
         squares = total([sql(":x * :x", x=each) for each in design])

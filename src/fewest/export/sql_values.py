@@ -38,7 +38,7 @@ def constant(value: Sql | float | str) -> Sql:
     digits = repr(abs(float(value))) if isinstance(value, float) else str(abs(value))
     digits += "e0" * (isinstance(value, float) and "e" not in digits)
     number = exp.Literal(this=digits, is_string=False)
-    return exp.Paren(this=exp.Neg(this=number)) if value < 0 else number
+    return exp.Neg(this=number) if value < 0 else number
 
 
 def case(
@@ -77,15 +77,13 @@ def value_of(cell: Sql, text: Sql, learned: ColumnType, codes: Sequence[float]) 
     if learned.kind == "date":
         return _days(text, learned.date_order)
     lower = exp.Lower(this=text.copy())
-    if learned.kind == "category":
+    if learned.kind != "number":
         loosely = case(loose_spellings(learned).items(), exp.Null(), lower)
         return case(zip(learned.levels, range(len(learned.levels)), strict=True), loosely, text)
     branches = [(_is_number(text), sql("CAST(:cell AS DOUBLE)", cell=cell))]
     if learned.decimal is not None:
         branches.append(_dressed_number(text, learned.decimal))
     number = case(branches, exp.Null())
-    if learned.kind == "boolean":
-        number = case(((k, float(v)) for k, v in loose_spellings(learned).items()), number, lower)
     for code in codes:
         number = sql("NULLIF(:number, :code)", number=number, code=code)
     return number
@@ -115,8 +113,8 @@ def _days(text: Sql, order: str | None) -> Sql:
     layouts = [("____-__-__%", (1, 4), (6, 2), (9, 2))]
     for a, b in ((2, 2), (1, 2), (2, 1), (1, 1)) if order in ("dmy", "mdy") else ():
         first, second = (1, a), (a + 2, b)
-        month, day = (second, first) if order == "dmy" else (first, second)
-        layouts.append((f"{'_' * a}-{'_' * b}-____%", (a + b + 3, 4), month, day))
+        parts = (second, first) if order == "dmy" else (first, second)
+        layouts.append((f"{'_' * a}-{'_' * b}-____%", (a + b + 3, 4), *parts))
     if order == "ymd":
         layouts.append(("________", (1, 4), (5, 2), (7, 2)))
     plain = sql("REPLACE(REPLACE(:text, '/', '-'), '.', '-')", text=text)

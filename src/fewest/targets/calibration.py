@@ -132,7 +132,7 @@ class Decision:
         return replace(self, thresholds=np.array([threshold]))
 
     def answers(self, outputs: Floats) -> Floats:
-        """The first candidate's number, rate, risk or classes' probabilities, ``(rows, columns)``."""
+        """The first candidate's number, rate, risk or probabilities, ``(rows, columns)``."""
         if self.frequencies is None:
             return self.predictions(outputs, "value")[0][:, None]
         return self.predictions(outputs, "proba")[0]

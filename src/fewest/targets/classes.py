@@ -126,7 +126,8 @@ class Classes(Target):
         verdicts = frequencies = calibrate(outputs, self.values, weights)
         if metric.threshold is not None and self.n_classes == 2:
             chances = frequencies.probabilities(outputs)[:, :, 1]
-            return Decision(frequencies, verdicts, metric.threshold(self.values, chances, weights))
+            thresholds = metric.threshold(self.values, chances, weights)
+            return Decision(frequencies, verdicts, thresholds=thresholds)
         # A metric of ranks has no threshold, and one of a half might never call a rare class.
         if metric.is_balanced or metric.needs == "score":
             verdicts = calibrate(outputs, self.values, balanced_weights(self.values, weights))
