@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import counted
 from fewest.record import Evidence, Record
+from fewest.record.decisions import origin, probability
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
@@ -33,8 +34,16 @@ _TUNINGS = {
 
 
 def methods_paragraph(record: Record) -> str:
-    parts = (_data, _candidates, _constraints, _comparison, _outcome, _assessment)
+    parts = (_data, _candidates, _constraints, _comparison, _outcome, _threshold, _assessment)
     return " ".join(sentence for part in parts for sentence in part(record))
+
+
+def _threshold(record: Record) -> Iterator[str]:
+    if record.threshold is not None:
+        yield (
+            "Probabilities were calibrated on the inner folds' held-out rows. The threshold was "
+            f"{probability(record.threshold)}, {origin(record)}."
+        )
 
 
 def _data(record: Record) -> Iterator[str]:
