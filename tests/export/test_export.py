@@ -143,7 +143,12 @@ def test_names_and_levels_stay_text_in_other_dialects(dialect, tmp_path):
     result, table = run("two", "logistic"), 'my.ta"b`le]; --'
     result.export(tmp_path / "a.sql", dialect=dialect, table=table, id="score_\n; id")
     [query] = sqlglot.parse((tmp_path / "a.sql").read_text(encoding="utf-8"), dialect)
-    assert query.named_selects == ["score_\n; id", "prediction", "probability_no", "probability_o'k"]
+    assert query.named_selects == [
+        "score_\n; id",
+        "prediction",
+        "probability_no",
+        "probability_o'k",
+    ]
     assert table[3:] in {each.name for each in query.find_all(sqlglot.exp.Table)}
     assert set(result.features) < {each.name for each in query.find_all(sqlglot.exp.Column)}
     texts = {each.name for each in query.find_all(sqlglot.exp.Literal)}

@@ -99,6 +99,13 @@ def test_impossible_requests_are_refused_before_the_file_is_read(options, words)
         quickly("absent.csv", "y", **options)
 
 
+def test_a_rate_that_only_silence_can_reach_is_warned_of():
+    X, y = rare()
+    result = quickly(1.0 * (X[:, :1] > 0), y, specificity=0.9)
+    assert [each.code for each in result.warnings] == ["one-class-predicted"]
+    assert "one-class-predicted" not in [each.code for each in costed().warnings]
+
+
 def test_only_two_classes_have_a_threshold():
     for data in (two_of_five(), three_classes()):
         with pytest.raises(fewest.InputError, match="between two classes"):

@@ -18,7 +18,7 @@ from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
-from fewest.data.profile import ColumnProfile
+from fewest.data.profile import ColumnProfile, sampled
 from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.wording import figure
@@ -26,6 +26,7 @@ from fewest.validation.summary import validate
 from fewest.validation.tested import TestedInFolds
 
 _TRAINING_SCORE_ROWS = 20_000
+_THRESHOLD_ROWS = 5000
 
 
 def make_record(
@@ -75,7 +76,12 @@ def _record(
         evidence=evidence,
         selection_score=final.choice.selection_score,
         training_score=_training_score(predictor, run),
-        notices=(*from_audit, *_search_notices(final, run), *from_assessment),
+        notices=(
+            *from_audit,
+            *_search_notices(final, run),
+            *from_assessment,
+            *_threshold_notices(predictor, X, run),
+        ),
         cut_short=final.out_of_time or final.out_of_evaluations or not all(folds),
         data=summary,
         search=final.search,
@@ -142,6 +148,17 @@ def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
         yield Notice("search-screened", message)
     for family in dict.fromkeys(pipeline.family for pipeline in run.pipelines):
         yield from family.notices
+
+
+def _threshold_notices(predictor: Predictor, X: Matrix, run: Selection) -> Iterator[Notice]:
+    if run.options.rule is None:
+        return
+    if np.ptp(predictor.predictions(sampled(X, _THRESHOLD_ROWS), "label")) == 0:
+        message = (
+            f"At its threshold, {run.options.rule}, the model gives every training row the same "
+            "class. Use a larger size, whose probabilities are finer, or another threshold."
+        )
+        yield Notice("one-class-predicted", message)
 
 
 def _training_score(predictor: Predictor, run: Selection) -> float:
