@@ -7,25 +7,30 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewest.api import rows
+from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
-from fewest.api.evaluation import Evaluation
-from fewest.api.occurrences import chance_columns, exposures, hazard_at
-from fewest.api.options import read_later
+from fewest.api.evaluation import Evaluation, evaluation_lines
+from fewest.api.occurrences import hazard_at
 from fewest.auto.summary import ModelSummary
-from fewest.core.arrays import Array, Estimator, Floats, Matrix
+from fewest.core.arrays import Array, Estimator, Floats
+from fewest.core.columns import Columns
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
-from fewest.metrics import Needs, get_metric
+from fewest.export import export
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
-from fewest.record import Record, frames
+from fewest.record import Record, frames, terms
 from fewest.record.curve import PICKING, size_lines
+from fewest.record.decisions import under_rule
+from fewest.record.effects import effect_frame
+from fewest.record.validation import subgroup_lines
 from fewest.record.wording import summary_lines
-from fewest.stats import holdout_estimate
 from fewest.stats.estimate import Estimate
 from fewest.storage import RunFolder, load_run
 from fewest.storage.estimators import dump_estimator
 from fewest.storage.layout import REPORT
+from fewest.targets.thresholds import ThresholdRule
 
 if TYPE_CHECKING:
     import polars as pl
@@ -96,20 +101,65 @@ class Result:
         """
         return Result(self.record.at(size))
 
-    def predict(self, data: Any, **reading: Any) -> Array:
-        """A class, a number, a risk score or an expected count for each row, in their order."""
-        if (classes := self.classes) is None:
-            return self._predictions(data, reading, "value")
-        return classes[self._predictions(data, reading, "label")]
+    @property
+    def threshold(self) -> float | None:
+        """The probability of the second of two classes from which a row is given that class."""
+        return self.record.threshold
+
+    def with_threshold(
+        self,
+        threshold: float | None = None,
+        *,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
+    ) -> "Result":
+        """The same model with its threshold set in another way. Nothing is refitted.
+
+        Figures that depend on the threshold are dropped, since no fold judged the new one.
+        """
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        return Result(under_rule(self.record, rule))
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
+        **reading: Any,
+    ) -> Array:
+        """A class, a number, a risk score or an expected count for each row, in their order.
+
+        The threshold can be set anew, as in `with_threshold`.
+        """
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        record = under_rule(self.record, rule)
+        return _read(record, data, reading).predictions()
 
     def predict_proba(self, data: Any, *, horizon: float | None = None, **reading: Any) -> Floats:
         """For each row, the probability of each of `classes`, or of the event by ``horizon``."""
         if hazard := hazard_at(self.record, horizon):
-            outputs = self.record.predictor.outputs(self._encoded(data, reading)[0])
+            outputs = self.record.predictor.outputs(_read(self.record, data, reading).X)
             return hazard.predictions(outputs, "chance")[0]
         if self.classes is None:
             raise InputError("The target is a number, so there are no probabilities. Use predict.")
-        return self._predictions(data, reading, "proba")
+        return self.record.predictor.predictions(_read(self.record, data, reading).X, "proba")
+
+    def predict_interval(self, data: Any, level: float = 0.9, **reading: Any) -> Floats:
+        """For each row, a lower and an upper end that hold this share of the true numbers."""
+        interval = rows.intervals(self.record, level)
+        return interval(_read(self.record, data, reading).X)
+
+    def explain(self, data: Any, **reading: Any) -> "pl.DataFrame":
+        """For each row, what each chosen column or bundle adds to the ``baseline``, which is last.
+
+        A row adds up to its predicted number, to the probability of the second of two classes, or
+        to that of the predicted one of more.
+        """
+        return rows.explanation(self.record, _read(self.record, data, reading).X)
 
     def evaluate(
         self,
@@ -118,29 +168,52 @@ class Result:
         *,
         metric: str | None = None,
         label_map: Mapping[Any, Any] | None = None,
+        by: Any = None,
+        report: str | PathLike[str] | None = None,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        error_costs: Mapping[str, float] | None = None,
         **reading: Any,
     ) -> Evaluation:
-        """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
-        record = self.record
-        used = record.metric if metric is None else get_metric(metric, record.metric.task)
-        table = read_later(record.schema, data, reading, labels)
-        X, notices = record.schema.encode(table)
-        truth = record.schema.encode_outcome(table, labels, label_map)
-        predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
-        found = holdout_estimate(
-            truth.target,
-            predictions,
-            used,
-            groups=truth.rows.groups,
-            time=truth.rows.time,
-            sample_weight=truth.rows.weights,
-        )
-        return Evaluation(
-            **vars(found),
-            rows=len(truth.target),
-            expected=self.estimate if used.name == self.metric else None,
-            warnings=(*notices, *truth.notices),
-        )
+        """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``.
+
+        ``by`` is a column, or its values, whose subgroups each get a figure. ``report`` is an HTML
+        file to write. The threshold can be set anew, as in `with_threshold`.
+        """
+        rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
+        record = under_rule(self.record, rule)
+        if report is not None:
+            _check_page_name(report)
+        cohort = Cohort.read(record, data, labels, label_map, by, metric, reading)
+        found = cohort.evaluation()
+        if report is not None:
+            from fewest.report.page import render_cohort
+
+            miss = evaluation_lines(found).get("Miss")
+            page = render_cohort(cohort.as_record(found), found.expected, miss, found.metrics)
+            write_file(report, page.encode())
+        return found
+
+    def formula(self) -> str:
+        """A linear model in full, in the columns' own units and with its calibration."""
+        return terms.formula(self.record)
+
+    def coefficient_frame(self) -> "pl.DataFrame":
+        """The terms of `formula`, with odds ratios for classes."""
+        return terms.coefficient_frame(self.record)
+
+    def effect_frame(self, columns: Columns | None = None) -> "pl.DataFrame":
+        """The mean prediction at several values of each chosen column, or of ``columns``."""
+        return effect_frame(self.record, columns)
+
+    def subgroup_frame(self) -> "pl.DataFrame":
+        """The estimate within each subgroup, for a run that was given ``by``."""
+        return frames.subgroup_frame(self.record)
+
+    def threshold_frame(self) -> "pl.DataFrame":
+        """The held-out sensitivity, specificity and net benefit at each threshold."""
+        return frames.threshold_frame(self.record)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Save the run and its report in a folder, for `fewest.load`."""
@@ -151,9 +224,23 @@ class Result:
         """Write one self-contained HTML page."""
         from fewest.report.page import render
 
-        if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
-            raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
+        _check_page_name(path)
         write_file(path, render(self.record).encode())
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
+        id: str | None = None,
+    ) -> None:
+        """Write the whole pipeline as a ``.sql`` query or an ``.onnx`` graph.
+
+        The query reads ``table``, by default ``data``, and copies its column ``id`` if one is
+        named. ``dialect`` is one of sqlglot's; by default both DuckDB and SQLite run the query.
+        """
+        export(self.record, path, table, dialect, id)
 
     def feature_frame(self) -> "pl.DataFrame":
         """Each chosen column: how often outer folds chose it, the score without it, stand-ins."""
@@ -186,6 +273,7 @@ class Result:
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.record.notices]
         answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
+        answer += subgroup_lines(self.record.validation, self.record.metric)
         table = size_lines(self.record)
         return "\n".join(lines + answer + (["", *table, PICKING] if table else []))
 
@@ -194,18 +282,17 @@ class Result:
 
         return render_summary(self.record)
 
-    def _predictions(self, data: Any, reading: Mapping[str, Any], needs: Needs) -> Array:
-        X, exposed = self._encoded(data, reading)
-        predictions = self.record.predictor.predictions(X, needs)
-        return predictions if exposed is None else predictions * exposed
 
-    def _encoded(self, data: Any, reading: Mapping[str, Any]) -> tuple[Matrix, Floats | None]:
-        table = read_later(self.record.schema, data, reading)
-        X, notices = self.record.schema.encode(table)
-        exposed = exposures(self.record, table, notices)
-        for notice in notices:
-            warnings.warn(notice.message, FewestWarning, stacklevel=4)
-        return X, exposed
+def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> rows.LaterRows:
+    later = rows.LaterRows.read(record, data, reading)
+    for notice in later.notices:
+        warnings.warn(notice.message, FewestWarning, stacklevel=3)
+    return later
+
+
+def _check_page_name(path: str | PathLike[str]) -> None:
+    if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
+        raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
 
 
 def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Result:
@@ -248,32 +335,3 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
         )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
     return replace(record, predictor=predictor, sizes=sizes)
-
-
-def score_sheet(
-    record: Record,
-    data: Any,
-    identifier: str | None,
-    reading: Mapping[str, Any],
-    horizon: float | None = None,
-) -> tuple[dict[str, Any], list[Notice]]:
-    """Columns by name: the ``identifier`` as it was written, then the model's answers."""
-    table = read_later(record.schema, data, reading)
-    X, notices = record.schema.encode(table)
-    answers = _answers(record, X, horizon)
-    if (exposed := exposures(record, table, notices)) is not None:
-        answers = {"prediction": answers["prediction"] * exposed, "rate": answers["prediction"]}
-    if identifier is None:
-        return answers, notices
-    name = table.names[table.find(identifier)]
-    return {f"id_{name}" if name in answers else name: table.text(identifier), **answers}, notices
-
-
-def _answers(record: Record, X: Matrix, horizon: float | None) -> dict[str, Array]:
-    outputs, decision = record.predictor.outputs(X), record.predictor.decision
-    chances = chance_columns(record, outputs, horizon)
-    if (classes := record.schema.classes) is None:
-        return {"prediction": decision.predictions(outputs, "value")[0], **chances}
-    names = (f"probability_{name}" for name in record.class_names)
-    probabilities = zip(names, decision.predictions(outputs, "proba")[0].T, strict=True)
-    return {"prediction": classes[decision.predictions(outputs, "label")[0]], **dict(probabilities)}

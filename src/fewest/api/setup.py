@@ -1,6 +1,6 @@
 """From a user's options to an experiment. What cannot be done is refused here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -65,6 +65,9 @@ def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
     study = _study(table, options)
     data, config = study.dataset, _config(study, options)
+    if (rule := options.rule) is not None:
+        rule.check_suits(data.n_classes)
+        config = replace(config, metric=rule.within(config.metric))
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
     pipelines = candidate_pipelines(data, config)
@@ -91,6 +94,7 @@ def _study(table: Table, options: Options) -> Study:
         group=options.group,
         time=options.time,
         weight=options.weight,
+        by=options.by,
         keep=unbundled(options.keep, bundles),
         drop=unbundled(options.drop, bundles),
     )

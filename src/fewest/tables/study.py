@@ -19,6 +19,7 @@ from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.identity import named_key
 from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.membership import Membership
 from fewest.tables.occurrences import (
     describe_occurrences,
     find_second,
@@ -56,6 +57,7 @@ class Study:
     """Looks up the table's columns, and any that were brought in from ``labels``."""
     joins: tuple[str, ...] = ()
     """The sentences of ``reading`` that say how ``labels`` were joined."""
+    membership: Membership | None = None
 
 
 def build_study(
@@ -71,6 +73,7 @@ def build_study(
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    by: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
 ) -> Study:
@@ -93,6 +96,8 @@ def build_study(
         For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
         Columns, files or values that describe the rows. They are never candidates.
+    by : str, int or array, optional
+        A column whose values are subgroups. It stays a candidate.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -153,7 +158,8 @@ def build_study(
     about_target = describe_occurrences(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
-    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins)
+    membership = None if by is None else Membership.read(by, table, labelled)
+    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins, membership)
 
 
 def _candidates(
