@@ -53,7 +53,9 @@ def discoveries(method, X, y, seed):
         from ipss import ipss
 
         np.random.seed(seed)  # noqa: NPY002
-        return list(ipss(X, y, selector=method[5:], target_fdr=LEVEL)["selected_features"])
+        varying = np.flatnonzero(X.std(axis=0))  # It fails on a constant column.
+        found = ipss(X[:, varying], y, selector=method[5:], target_fdr=LEVEL)
+        return [varying[column] for column in found["selected_features"]]
     if method == "select":
         result = select(X, y, effort="quick", models="ridge", assess="none", seed=seed)
         marks = result.to_dict()["standing_out"]
