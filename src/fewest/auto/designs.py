@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fewest.auto.config import Config
 from fewest.core.arrays import Floats, Ints, Matrix, dense
+from fewest.core.space import unit_costs
 from fewest.core.units import Units
 from fewest.data import Dataset
 from fewest.metrics import balanced_weights
@@ -17,6 +18,7 @@ from fewest.models.preparation import Preparation, Style, learn_preparation
 from fewest.models.trees import Boosting
 from fewest.ranking import Sample, rank_columns
 
+_SHORTLIST_CELLS = 4_000_000
 _COLUMNS_FOR_ONE_AT_A_TIME = 500_000
 """A design holds several numbers for each column, which on such a table outweigh its rows."""
 
@@ -75,13 +77,37 @@ class Designs:
         return self._designs[style]
 
     @cached_property
+    def elimination(self) -> tuple[Ints, Floats]:
+        """The likely units, from the last to leave to the first, and each unit's gain as it left.
+
+        A short run of boosting is refitted between removals. One run's ranking would begin with several
+        copies of one signal.
+        """
+        design, space = self["raw"], self.config.constraints.space
+        left, gone, gains = (
+            np.union1d(self._likely, space.kept).astype(np.intp),
+            [],
+            np.zeros(space.n_units),
+        )
+        boosting = Boosting(3 if len(self.weights) < 500 else 4, 30, rate=0.2)
+        while True:
+            columns, own = design.pieces.columns(left), np.zeros(design.train.shape[1])
+            own[columns] = boosting.importances(self.training(design.train[:, columns]))
+            gains[left] = design.by_unit(np.add, own)[left]
+            worth = gains / (1 if space.budget is None else np.maximum(unit_costs(space), 1e-12))
+            worth[list(space.kept)] = np.inf
+            ranked, n_kept = left[np.argsort(-worth[left], kind="stable")], len(space.kept)
+            if (n_free := len(left) - n_kept) <= 3:
+                return np.concatenate([ranked, *reversed(gone)]), gains
+            count = min(
+                n_kept + int(n_free * (0.4 if n_free > 100 else 0.7)), np.count_nonzero(worth[left])
+            )
+            left = np.sort(ranked[: max(count, n_kept + 1)])
+            gone.append(ranked[len(left) :])
+
+    @cached_property
     def importances(self) -> Floats:
-        """How much each unit helped a short run of boosting."""
-        design, n_rows = self["raw"], len(self.weights)
-        columns, gains = design.pieces.columns(self._likely), np.zeros(design.train.shape[1])
-        boosting = Boosting(3 if n_rows < 500 else 4 if n_rows < 3000 else 5, 40, rate=0.15)
-        gains[columns] = boosting.importances(self.training(design.train[:, columns]))
-        return design.by_unit(np.add, gains)
+        return self.elimination[1]
 
     @cached_property
     def sensitivities(self) -> Floats:
@@ -101,7 +127,7 @@ class Designs:
     @property
     def shortlist_size(self) -> int:
         """How many units a costly order may look at."""
-        return int(np.clip(len(self.weights) // 2, 100, 500))
+        return int(np.clip(_SHORTLIST_CELLS // len(self.weights), 200, 1000))
 
     @property
     def emphasis(self) -> Floats:

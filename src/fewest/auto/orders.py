@@ -7,28 +7,33 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fewest.auto.config import Config
-from fewest.auto.designs import DesignMatrix, Designs
+from fewest.auto.designs import Designs
 from fewest.auto.shortlist import Shortlist
 from fewest.core.arrays import Floats, Ints
+from fewest.core.batches import Subsets
 from fewest.core.errors import InputError
+from fewest.core.space import Space
+from fewest.core.units import Subset
 from fewest.data import Dataset
 from fewest.models.base import Pipeline
 from fewest.models.preparation import Style
 from fewest.ranking import Sample, rank_columns
-from fewest.search import Forward, Strategy, get_strategy
+from fewest.search import Forward, Strategy, Swaps, get_strategy
+from fewest.search.moves import Visit
 from fewest.targets import Numbers
+from fewest.wrapper.criteria.kernel import KernelEvaluator
 from fewest.wrapper.driver import run_search
 from fewest.wrapper.evaluator import Evaluator
 
 ORDER_TITLES = {
     "filter": "a univariate filter",
     "forward": "forward search around least squares",
-    "trees": "boosted trees' importances",
+    "lasso": "the lasso's path",
+    "trees": "elimination by boosted trees",
+    "swaps": "elimination, then swaps around a kernel model",
     "slopes": "the slopes of a kernel model",
-    "neighbours": "ReliefF and forward search around nearest neighbours",
     "search": "the requested search",
 }
 
@@ -38,8 +43,7 @@ SEARCH_SIZE = 30
 """How large a requested search's subsets may grow, unless ``max_features`` says otherwise."""
 
 _SHORTLIST = 500
-_NEIGHBOUR_SHORTLIST = 24
-_NEIGHBOUR_ROWS = 2000
+_SWAP_POOL, _SWAP_TRIALS, _MOST_SWAPPED = 150, 5, 30
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,14 @@ class Path:
 
     order: Ints
     found: dict[int, Ints] = field(default_factory=dict)
+    improve: Callable[[int], Ints] | None = None
+    """Searches for the subset of a size, when that size is first asked for."""
 
     def subset(self, size: int) -> Ints:
+        if self.improve is not None:
+            if size not in self.found:
+                self.found[size] = self.improve(size)
+            return self.found[size]
         reached = [each for each in self.found if 0 < each <= size]
         if reached and (size in self.found or size > len(self.order)):
             return self.found[max(reached)]
@@ -70,12 +80,15 @@ class Orders:
     def subset(self, designs: Designs, pipeline: Pipeline, size: int) -> Ints:
         if size == self.space.n_units:
             return np.arange(size)
+        return self._path(designs, pipeline).subset(size)
+
+    def _path(self, designs: Designs, pipeline: Pipeline) -> Path:
         order, style = pipeline.order, pipeline.style
-        key = {"trees": order, "search": self._searched_model(pipeline)}.get(order, (order, style))
-        if key not in self._paths:
+        shared = {"trees": order, "swaps": order, "search": self._searched_model(pipeline)}
+        if (key := shared.get(order, (order, style))) not in self._paths:
             build: Callable[[Designs, Pipeline], Path] = getattr(self, f"_{order}")
             self._paths[key] = build(designs, pipeline)
-        return self._paths[key].subset(size)
+        return self._paths[key]
 
     def _searched_model(self, pipeline: Pipeline) -> object:
         """Named models each get their own search; the default ones share one around ridge."""
@@ -115,7 +128,42 @@ class Orders:
         return replace(path, found=found) if is_budgeted else path
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
-        return self._by_scores(designs, designs.importances)
+        return self._then(designs.elimination[0], self._ranked(designs, "raw"))
+
+    def _lasso(self, designs: Designs, pipeline: Pipeline) -> Path:
+        """A model that is fitted to a prefix, with a penalty of its own, is the relaxed lasso."""
+        ranked = self._ranked(designs, pipeline.style)
+        shortlist = Shortlist.of(
+            designs[pipeline.style], self.space, ranked[: designs.shortlist_size]
+        )
+        return self._then(_first_seen(shortlist.lasso_order(designs.data, designs.weights)), ranked)
+
+    def _swaps(self, designs: Designs, pipeline: Pipeline) -> Path:
+        """Swaps start from the better of what elimination and the lasso give at that size."""
+        orders = [
+            self._path(designs, Pipeline("clipped", name, pipeline.family)).order
+            for name in ("trees", "lasso")
+        ]
+        pool = _first_seen(*(order[: _SWAP_POOL // 2] for order in orders), orders[0])[:_SWAP_POOL]
+        shortlist = Shortlist.of(designs["clipped"], self.space, pool)
+        evaluator = KernelEvaluator(
+            shortlist.X,
+            designs.data,
+            designs.weights,
+            shortlist.pieces,
+            _SWAP_TRIALS,
+            self.config.seed,
+        )
+        units, space = shortlist.units, shortlist.space
+
+        def improve(size: int) -> Ints:
+            if size > _MOST_SWAPPED + len(space.kept) or size > _SWAP_POOL // 2:
+                return orders[0][:size]
+            starts = [tuple(sorted(units.searchsorted(order[:size]).tolist())) for order in orders]
+            found = units[list(_swapped(starts, space, evaluator))]
+            return _first_seen(pool[np.isin(pool, found)], found)
+
+        return Path(orders[0], improve=improve)
 
     def _slopes(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._by_scores(designs, designs.sensitivities)
@@ -123,41 +171,6 @@ class Orders:
     def _by_scores(self, designs: Designs, scores: Floats) -> Path:
         used = np.flatnonzero(scores > 0)
         return self._then(self._best_first(scores[used], used), self._ranked(designs, "raw"))
-
-    def _neighbours(self, designs: Designs, pipeline: Pipeline) -> Path:
-        """ReliefF sees columns that only work together; the search then thins out their twins."""
-        design, ranked = designs[pipeline.style], self._ranked(designs, pipeline.style)
-        random = np.random.default_rng(self.config.seed)
-        rows = np.sort(random.permutation(len(designs.weights))[:_NEIGHBOUR_ROWS])
-        relevant = self._relief(designs, design, rows, ranked[: 2 * designs.shortlist_size])
-        # Noise columns blur who is a neighbour, so a second look at the best is much sharper.
-        if len(relevant) > 12:
-            best = relevant[: max(len(relevant) // 8, 12)]
-            relevant = _first_seen(self._relief(designs, design, rows, best), relevant)
-        start = self.space.follow(relevant)[: len(self.space.kept) + 2]
-        space = replace(self.space, kept=tuple(sorted(start.tolist())))
-        steps = 6 if self.config.effort == "quick" else 10
-        shortlist = Shortlist.of(design, space, relevant[:_NEIGHBOUR_SHORTLIST]).limited(steps)
-        if shortlist.X.shape[1] > 1.5 * len(shortlist.units):
-            return self._then(relevant, ranked)
-        # A trace of noise settles the ties in distance that whole numbers make.
-        shortlist = replace(
-            shortlist, X=shortlist.X[rows] + 1e-4 * random.standard_normal(shortlist.X[rows].shape)
-        )
-        data, count = designs.data.take(rows), int(np.clip(len(rows) // 20, 3, 7))
-        if data.n_classes > 2:
-            model, metric = KNeighborsClassifier(count), "brier"
-        else:
-            model, metric, data = KNeighborsRegressor(count), "mse", _as_numbers(data)
-        evaluator = shortlist.cross_validation(model, data, None, metric, self.config.seed)
-        found = self._run(shortlist, Forward(), evaluator)
-        return self._then(_first_seen(start, *found.values(), relevant), ranked)
-
-    def _relief(self, designs: Designs, design: DesignMatrix, rows: Ints, units: Ints) -> Ints:
-        shortlist, data = Shortlist.of(design, self.space, units), designs.data
-        sample = Sample(shortlist.X[rows], data.response.take(rows), designs.weights[rows])
-        scores = rank_columns("relieff", sample, seed=self.config.seed).scores
-        return self._best_first(shortlist.by_unit(np.add, scores), shortlist.units)
 
     def _search(self, designs: Designs, pipeline: Pipeline) -> Path:
         ranked = self._ranked(designs, "standard")
@@ -219,6 +232,18 @@ class Orders:
         self.cut_short |= archive.cut_short
         best = archive.best_by_size()
         return {size: shortlist.units[list(record.subset)] for size, record in best.items()}
+
+
+def _swapped(starts: list[Subset], space: Space, evaluator: Evaluator) -> Subset:
+    """Swaps from the best start. Only the end of the walk is wanted, so no archive is kept."""
+    losses = evaluator.evaluate(Subsets(starts))[:, 0]
+    steps = Swaps().improve(space, Visit(starts[int(losses.argmin())], losses.min()))
+    try:
+        batch = next(steps)
+        while True:
+            batch = steps.send(evaluator.evaluate(batch)[:, 0])
+    except StopIteration as end:
+        return end.value.subset
 
 
 def _as_numbers(data: Dataset) -> Dataset:

@@ -1,14 +1,17 @@
 """A short list of units, and the wrapper searches that run on it within one training set."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.linear_model import Ridge
+from scipy import linalg
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge, lasso_path
 
 from fewest.auto.designs import DesignMatrix
 from fewest.core.arrays import Estimator, Floats, Ints, dense
 from fewest.core.folds import Folds, draw_folds
-from fewest.core.space import Space
+from fewest.core.space import Space, unit_costs
 from fewest.core.units import Units
 from fewest.data import Dataset, Problem
 from fewest.metrics import METRICS
@@ -19,6 +22,8 @@ from fewest.wrapper.incremental import make_evaluator
 
 _ROWS_FOR_LEAVE_ONE_OUT = 200
 _WORTH_PRUNING = 500
+_PENALTIES = np.geomspace(0.95, 0.03, 20)
+"""The lasso's, as shares of the one at which its first column enters."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,29 @@ class Shortlist:
     def limited(self, size: int) -> "Shortlist":
         most = min(self.space.max_size, len(self.space.kept) + size)
         return replace(self, space=replace(self.space, max_size=most))
+
+    def lasso_order(self, data: Dataset, weights: Floats) -> Ints:
+        """The units of the columns that the lasso takes up, in turn. Kept units are not penalised."""
+        roots, kept = np.sqrt(weights)[:, None], self.pieces.columns(self.space.kept)
+        X, responses = self.X * roots, data.response.responses * roots
+        given = linalg.orth(np.hstack([roots, X[:, kept]]))
+        X, responses = (each - given @ (given.T @ each) for each in (X, responses))
+        if self.space.budget is not None:
+            costs = np.repeat(unit_costs(self.space), self.pieces.widths)
+            X /= np.sqrt(np.maximum(costs / (costs.mean() or 1), 0.01))
+        responses /= responses.std() or 1
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            path = lasso_path(
+                X,
+                responses.squeeze(),
+                alphas=_PENALTIES * np.linalg.norm(X.T @ responses, axis=1).max() / len(X),
+                tol=1e-2,
+                max_iter=100,
+            )[1]
+        sizes = np.abs(path) if path.ndim == 2 else np.linalg.norm(path, axis=0)
+        # A column that leaves the path again is worth less than one that stays.
+        worth = sizes @ _PENALTIES**2
+        return self.owners[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth)]]
 
     def cross_validation(
         self, estimator: Estimator, data: Dataset, weights: Floats | None, metric: str, seed: int

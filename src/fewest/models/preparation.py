@@ -9,13 +9,14 @@ from scipy import sparse
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
 from fewest.data import Dataset
 
-Style = Literal["standard", "scaled", "root", "weighted", "counts", "raw"]
+Style = Literal["standard", "scaled", "root", "weighted", "clipped", "counts", "raw"]
 
 STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
     "scaled": "columns scaled by their largest values",
     "root": "standardised columns, with skewed ones square-rooted",
     "weighted": "standardised columns, square-rooted where skewed and weighted by relevance",
+    "clipped": "standardised columns, square-rooted where skewed and with their extremes clipped",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
 }
@@ -44,6 +45,8 @@ class Preparation:
     """For each category, a row for each level's code and a last one for missing or unseen."""
     emphasis: Floats | None = None
     """A factor for each design column."""
+    bounds: Floats | None = None
+    """``(2, numbers)``: the least and the most that each number may be, after any root."""
 
     @property
     def owners(self) -> Ints:
@@ -58,7 +61,7 @@ class Preparation:
     def encode(self, X: Matrix) -> Matrix:
         """The column-wise part, which any subset of these columns can share."""
         adds_columns = self.flagged.size or self.dates.size or self.lookups
-        keeps_zeros = self.emphasis is None and not self.centre.any()
+        keeps_zeros = self.emphasis is None and self.bounds is None and not self.centre.any()
         if sparse.issparse(X) and keeps_zeros and not adds_columns:
             return self._encode_sparse(X)
         X = dense(X)
@@ -66,6 +69,8 @@ class Preparation:
         numbers = _take_roots(numbers, self.rooted)
         if np.isnan(numbers.sum()):
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        if self.bounds is not None:
+            np.clip(numbers, *self.bounds, out=numbers)
         numbers -= self.centre
         numbers /= self.scale
         extras = [np.isnan(X[:, self.flagged])] if self.flagged.size else []
@@ -119,10 +124,13 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
     values = X[:, numbers] if categories.size else X
     missing = np.isnan(values) if np.isnan(values.sum()) else None
     rooted = np.full(len(numbers), style == "counts")
-    if style in ("root", "weighted"):
+    if style in ("root", "weighted", "clipped"):
         rooted = skewed_columns(values)
     values, fill = _filled(_take_roots(values, rooted), missing)
-    centre, scale = np.zeros_like(fill), np.ones_like(fill)
+    centre, scale, bounds = np.zeros_like(fill), np.ones_like(fill), None
+    if style in ("clipped", "weighted"):
+        bounds = _usual_range(values)
+        fill = np.clip(values, *bounds, out=values).mean(axis=0)
     if style not in ("counts", "raw"):
         centre, scale = fill, _spread(values, fill)
     flagged = numbers[:0] if missing is None else numbers[missing.any(axis=0)]
@@ -130,7 +138,9 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
         int(at): _level_means(X[:, at], data) if style == "raw" else _one_hot(X[:, at])
         for at in categories
     }
-    return Preparation(style, numbers, rooted, fill, centre, scale, flagged, dates, lookups)
+    return Preparation(
+        style, numbers, rooted, fill, centre, scale, flagged, dates, lookups, None, bounds
+    )
 
 
 def skewed_columns(values: Floats) -> Bools:
@@ -150,10 +160,10 @@ def _of_kind(data: Dataset, columns: Ints, kind: str) -> Ints:
 def _learn_sparse(X: Matrix, style: Style) -> Preparation:
     width, none = X.shape[1], np.empty(0, dtype=np.intp)
     zeros, scale = np.zeros(width), np.zeros(width)
-    if style in ("standard", "scaled"):
-        np.fmax.at(scale, X.indices, np.abs(X.data))
+    if style not in ("counts", "raw"):
+        np.fmax.at(scale, X.indices, np.abs(X.data) ** (0.5 if style == "clipped" else 1))
     scale[scale == 0] = 1
-    rooted = np.full(width, style == "counts")
+    rooted = np.full(width, style in ("counts", "clipped"))
     return Preparation(style, np.arange(width), rooted, zeros, zeros, scale, none, none, {})
 
 
@@ -170,6 +180,13 @@ def _filled(values: Floats, missing: Bools | None) -> tuple[Floats, Floats]:
         return values, values.mean(axis=0)
     means = np.where(missing, 0, values).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)
     return np.where(missing, means, values), means
+
+
+def _usual_range(values: Floats) -> Floats:
+    """All but the lowest and highest hundredth, unless that would leave a column constant."""
+    ordered, cut = np.sort(values, axis=0), len(values) // 100
+    usual, whole = ordered[[cut, -1 - cut]], ordered[[0, -1]]
+    return np.where(usual[0] < usual[1], usual, whole)
 
 
 def _spread(values: Floats, mean: Floats) -> Floats:

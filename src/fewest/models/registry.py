@@ -22,6 +22,7 @@ _PLACES = (
     "trees:Tree",
     "trees:Forest",
     "trees:Boosting",
+    "average:Average",
 )
 FAMILIES: list[type[Family]] = [resolve_name(f"fewest.models.{place}") for place in _PLACES]
 MODELS = tuple(family.name for family in FAMILIES)

@@ -194,8 +194,16 @@ class Boosting(Family):
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         rounds = effort.rounds
         yield Pipeline("raw", "trees", cls(2, rounds)), shape.is_tabular and effort.level >= 1
-        deep = cls(4, rounds // 2) if shape.rows < 400 else cls(6, rounds * 3 // 2, share=0.2)
-        yield Pipeline("raw", "trees", deep), shape.is_tabular or shape.rows >= 1500
+        yield (
+            Pipeline("raw", "trees", cls.deep(shape, effort)),
+            shape.is_tabular or shape.rows >= 1500,
+        )
+
+    @classmethod
+    def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
+        if shape.rows < 400:
+            return cls(4, effort.rounds // 2)
+        return cls(6, effort.rounds, share=0.2)
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]

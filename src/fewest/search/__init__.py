@@ -15,6 +15,7 @@ from fewest.search.names import STRATEGIES as STRATEGIES
 from fewest.search.names import get_strategy as get_strategy
 from fewest.search.sequential import Backward, Forward
 from fewest.search.strategy import Strategy
+from fewest.search.swaps import Elimination, Swaps
 
 __all__ = [
     "Additions",
@@ -22,6 +23,7 @@ __all__ = [
     "Backward",
     "Beam",
     "BranchAndBound",
+    "Elimination",
     "Exhaustive",
     "Floating",
     "FloatingBackward",
@@ -34,4 +36,5 @@ __all__ = [
     "Space",
     "Strategy",
     "Subsets",
+    "Swaps",
 ]

@@ -11,6 +11,7 @@ from fewest.search.generalized import Generalized, GeneralizedBackward
 from fewest.search.genetic import Genetic
 from fewest.search.sequential import Backward, Forward
 from fewest.search.strategy import Strategy
+from fewest.search.swaps import Elimination, Swaps
 
 STRATEGIES: Mapping[str, Strategy] = {
     "exhaustive": Exhaustive(),
@@ -24,6 +25,8 @@ STRATEGIES: Mapping[str, Strategy] = {
     "floating_backward": FloatingBackward(),
     "annealing": Annealing(),
     "genetic": Genetic(),
+    "elimination": Elimination(),
+    "swaps": Swaps(),
 }
 
 
