@@ -17,7 +17,6 @@ METRIC = """
 MODEL = """
 import msgspec
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
 from fewest.core.arrays import Floats
 from fewest.models.base import Family, Pipeline
@@ -40,9 +39,6 @@ class EqualWeights(Family):
 
     def fit(self, training, settings):
         return SumModel(np.polyfit(training.X.sum(axis=1), training.target, 1))
-
-    def counterpart(self, n_classes, seed):
-        return LinearRegression()
 """
 
 PROGRAM = """

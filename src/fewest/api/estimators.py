@@ -18,6 +18,7 @@ from fewest.core.constraints import build_constraints
 from fewest.core.errors import InputError, unknown
 from fewest.data import Dataset, Kind
 from fewest.metrics import get_metric
+from fewest.models.estimator import BuiltIn
 from fewest.models.preparation import learn_preparation
 from fewest.models.registry import MODELS
 from fewest.targets import Numbers
@@ -102,7 +103,7 @@ class Prepare(TransformerMixin, BaseEstimator):
 def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: int) -> Estimator:
     """A built-in model, or ``auto``, chooses its columns and setting; an estimator does not."""
     if names_an_estimator(name):
-        return fixed_model(name, data, seed)
+        return fixed_model(name, data, metric, seed)
     models = None if name == "auto" else name
     config = Config(
         get_metric(metric, data.task),
@@ -115,12 +116,15 @@ def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: i
     return AutoProcedure(config)
 
 
-def fixed_model(name: str, data: Dataset, seed: int) -> Pipeline:
-    """One model on every column. A built-in name stands for its scikit-learn counterpart."""
-    model = estimator_named(name) if names_an_estimator(name) else name
-    family = candidate_pipelines(
-        data, Config(get_metric(None, data.task), build_constraints(data.names), [model])
-    )[0].family
+def fixed_model(name: str, data: Dataset, metric: str | None, seed: int) -> Estimator:
+    """One model on every column. A built-in one has its middle setting."""
+    model, scale = (
+        estimator_named(name) if names_an_estimator(name) else name,
+        get_metric(metric, data.task),
+    )
+    pipeline = candidate_pipelines(data, Config(scale, build_constraints(data.names), [model]))[0]
+    if isinstance(model, str):
+        return BuiltIn(pipeline, data.kinds, scale, len(pipeline.settings) // 2 + 1, seed)
     return Pipeline(
-        [("prepare", Prepare(data.kinds)), ("model", family.counterpart(data.n_classes, seed))]
+        [("prepare", Prepare(data.kinds)), ("model", pipeline.family.as_estimator(seed))]
     )

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.config import Config
+from fewest.auto.fitting import counted_rows
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.race import Candidate, CandidateScore, InnerFold, Race
-from fewest.auto.stages import contenders, pick, run_stages, shortfalls, sizes
-from fewest.auto.voting import confirmed
+from fewest.auto.size_rule import pick
+from fewest.auto.stages import contenders, current_winner, entrants, ranked, run_stages, sizes
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
@@ -52,6 +53,7 @@ class Chooser:
     """Runs the race on a data set, and answers questions about its outcome."""
 
     def __init__(self, data: Dataset, config: Config, deadline: float | None = None) -> None:
+        data = counted_rows(data)
         self.config, self.sample = config, comparison_sample(data, config)
         self.pipelines = candidate_pipelines(data, config)
         share = self.sample.n_rows / data.n_rows
@@ -66,7 +68,7 @@ class Chooser:
     def run(self) -> Choice:
         race = self.race
         run_stages(race)
-        return self.declare(pick(race))
+        return self.declare(current_winner(race))
 
     def declare(self, winner: CandidateScore | None) -> Choice:
         race = self.race
@@ -91,7 +93,7 @@ class Chooser:
         score = self.config.metric.value(surrogate.metric_loss(outputs))
         if scored is None:
             return Choice(None, 0, np.empty(0, dtype=np.intp), decision, score)
-        pipeline, units, emphasis = scored.candidate.pipeline, self.final_units(scored), None
+        pipeline, units, emphasis = scored.candidate.pipeline, self.units(scored.candidate), None
         if self.pipelines[pipeline].style == "weighted":
             emphasis = self.all_rows.designs.emphasis[self.config.constraints.units.columns(units)]
         refit_factor = 1 if self.out_of_time else self.config.work.refit_factor
@@ -104,11 +106,6 @@ class Chooser:
         if self.all_rows.orders.cut_short:  # The first fold's search had more time.
             return self.race.folds[0].subset(pipeline, candidate.size)
         return units
-
-    def final_units(self, scored: CandidateScore) -> Ints:
-        """The subset to fit if the candidate is chosen, once the inner folds have had their say."""
-        own = self.units(scored.candidate)
-        return own if self.out_of_time else confirmed(self.race, scored, own)
 
     def in_order(self, choice: Choice) -> Choice:
         """The same choice, with all columns listed most relevant first as fewer would be."""
@@ -123,24 +120,21 @@ class Chooser:
         every = self.config.constraints.space.n_units
         if self.winner is not None and self.winner.candidate.size == every:
             return self.choice(self.winner)
-        complete = (each for _, each in shortfalls(self.race) if each.candidate.size == every)
+        complete = (each for _, each in ranked(self.race) if each.candidate.size == every)
         best = next(complete, None)
         if best is not None and best.candidate not in self.race.finished:
             best = next(iter(self.race.complete([best.candidate])), None)
         return None if best is None else self.choice(best)
 
     def at(self, size: int) -> Choice:
-        """The best model with at most so many units."""
+        """The best model with at most so many units. Ask only once the winner is declared."""
         race = self.race
-        if self.leader is not None:
-            own = min(size, sizes(race, self.leader.candidate.pipeline)[-1])
-            scores = race.complete([replace(self.leader.candidate, size=own)])
-        within = (
-            [each for each in (*scores, *contenders(race)) if each.candidate.size <= size]
-            if self.leader
-            else []
-        )
-        return self.choice(min(within, key=lambda each: each.loss, default=None))
+        race.run(entrants(race, size))
+        if not any(each.size <= size for each in contenders(race)) and self.leader is not None:
+            smallest = race.complete([replace(self.leader.candidate, size=size)])
+            race.finished.update({each.candidate: each for each in smallest})
+        within = [each for each in contenders(race) if each.size <= size]
+        return self.choice(pick(within, race.surrogate, "capped"))
 
     def along_sizes(self) -> list[CandidateScore]:
         """The leading pipeline at every size of its grid, and at the size chosen."""

@@ -64,5 +64,15 @@ class Config:
         return sorted({min(size, self.largest) for size in wanted} - {0})
 
     @property
+    def rule(self) -> str:
+        """The size rule. A cap is the user's own trade-off, so no error is given up below it."""
+        space = self.constraints.space
+        return (
+            "capped"
+            if self.size_rule == "auto" and self.largest < space.n_units
+            else self.size_rule
+        )
+
+    @property
     def work(self) -> Effort:
         return EFFORTS[self.effort]

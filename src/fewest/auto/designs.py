@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.config import Config
+from fewest.auto.fitting import fitting_weights
 from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.space import unit_costs
 from fewest.core.units import Units
 from fewest.data import Dataset
-from fewest.metrics import balanced_weights
 from fewest.models.base import Training
 from fewest.models.kernel import sensitivities
 from fewest.models.preparation import Preparation, Style, learn_preparation
@@ -21,14 +21,6 @@ from fewest.ranking import Sample, rank_columns
 _SHORTLIST_CELLS = 4_000_000
 _COLUMNS_FOR_ONE_AT_A_TIME = 500_000
 """A design holds several numbers for each column, which on such a table outweigh its rows."""
-
-
-def fitting_weights(data: Dataset, config: Config) -> Floats:
-    """The user's weights, with a mean of one; under a balanced metric, classes weigh alike."""
-    weights = data.weights
-    if config.metric.is_balanced:
-        weights = balanced_weights(data.target, weights)
-    return weights / weights.mean() if weights.any() else np.ones(len(weights))
 
 
 @dataclass(frozen=True)
@@ -67,7 +59,7 @@ class Designs:
 
     @cached_property
     def weights(self) -> Floats:
-        return fitting_weights(self.data, self.config)
+        return fitting_weights(self.data, self.config.metric)
 
     def __getitem__(self, style: Style) -> DesignMatrix:
         if style not in self._designs:
@@ -80,15 +72,12 @@ class Designs:
     def elimination(self) -> tuple[Ints, Floats]:
         """The likely units, from the last to leave to the first, and each unit's gain as it left.
 
-        A short run of boosting is refitted between removals. One run's ranking would begin with several
-        copies of one signal.
+        A short run of boosting is refitted between removals. One run's ranking would begin with
+        several copies of one signal.
         """
         design, space = self["raw"], self.config.constraints.space
-        left, gone, gains = (
-            np.union1d(self._likely, space.kept).astype(np.intp),
-            [],
-            np.zeros(space.n_units),
-        )
+        left, gains = np.union1d(self._likely, space.kept).astype(np.intp), np.zeros(space.n_units)
+        gone: list[Ints] = []
         boosting = Boosting(3 if len(self.weights) < 500 else 4, 30, rate=0.2)
         while True:
             columns, own = design.pieces.columns(left), np.zeros(design.train.shape[1])

@@ -10,7 +10,8 @@ from sklearn.linear_model import Ridge
 
 from fewest.auto.config import Config
 from fewest.auto.designs import Designs
-from fewest.auto.shortlist import Shortlist
+from fewest.auto.shortlist import FamilyEvaluator, Shortlist
+from fewest.auto.splits import choice_folds
 from fewest.core.arrays import Floats, Ints
 from fewest.core.batches import Subsets
 from fewest.core.errors import InputError
@@ -146,13 +147,10 @@ class Orders:
         ]
         pool = _first_seen(*(order[: _SWAP_POOL // 2] for order in orders), orders[0])[:_SWAP_POOL]
         shortlist = Shortlist.of(designs["clipped"], self.space, pool)
+        data, seed = designs.data, self.config.seed
+        folds = None if data.rows.are_independent else choice_folds(data, 3, seed)
         evaluator = KernelEvaluator(
-            shortlist.X,
-            designs.data,
-            designs.weights,
-            shortlist.pieces,
-            _SWAP_TRIALS,
-            self.config.seed,
+            shortlist.X, data, designs.weights, shortlist.pieces, folds, _SWAP_TRIALS, seed
         )
         units, space = shortlist.units, shortlist.space
 
@@ -198,7 +196,8 @@ class Orders:
         strategy, data, seed = get_strategy(self.config.search), designs.data, self.config.seed
         metric = self.config.metric.name
         if self.config.models is not None and pipeline.family.name != "ridge":
-            estimator = pipeline.family.counterpart(data.n_classes, seed)
+            if (estimator := pipeline.family.as_estimator(seed)) is None:
+                return strategy, FamilyEvaluator(pipeline.family, shortlist, designs)
             metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
         elif data.n_classes > 2:
             estimator, metric = LinearDiscriminantAnalysis(), "log_loss"

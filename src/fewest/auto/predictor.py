@@ -8,7 +8,7 @@ import numpy as np
 
 from fewest.auto.choice import Choice
 from fewest.auto.config import Config
-from fewest.auto.designs import fitting_weights
+from fewest.auto.fitting import constant_output, counted_rows, fit_model, fitting_weights
 from fewest.core.arrays import Array, Floats, Ints, Matrix
 from fewest.data import Dataset
 from fewest.metrics import Needs
@@ -43,17 +43,19 @@ class Predictor:
 def fit_choice(
     choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, config: Config
 ) -> Predictor:
-    columns = config.constraints.units.columns(choice.units)
+    data, columns = counted_rows(data), config.constraints.units.columns(choice.units)
     if (pipeline := choice.final_pipeline(pipelines)) is None:
         preparation = learn_preparation(data, columns, "raw")
-        return Predictor(columns, preparation, _constant_model(data), choice.decision)
+        level = constant_output(data, config.metric)
+        constant = LinearModel(np.zeros((1, 0, len(level))), level[None])
+        return Predictor(columns, preparation, constant, choice.decision)
     preparation = learn_preparation(data, columns, pipeline.style)
     if choice.emphasis is not None:
         preparation = preparation.weighted(choice.emphasis)
     design = preparation.apply(data.X if len(columns) == data.X.shape[1] else data.X[:, columns])
-    weights = fitting_weights(data, config)
+    weights = fitting_weights(data, config.metric)
     training = Training(design, data.response, weights, config.seed, data.rows)
-    model = pipeline.family.fit(training, [pipeline.settings[choice.setting]])
+    model = fit_model(pipeline.family, training, [pipeline.settings[choice.setting]], config.metric)
     return Predictor(columns, preparation, model, choice.decision)
 
 
@@ -64,8 +66,3 @@ def fit_choices(
     distinct = {choice.key: choice for choice in choices.values()}
     fitted = {key: fit_choice(choice, pipelines, data, config) for key, choice in distinct.items()}
     return {name: fitted[choice.key] for name, choice in choices.items()}
-
-
-def _constant_model(data: Dataset) -> LinearModel:
-    level = data.response.constant_output(data.rows.weights)
-    return LinearModel(np.zeros((1, 0, len(level))), level[None])

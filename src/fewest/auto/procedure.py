@@ -75,7 +75,9 @@ class AutoProcedure(Procedure):
     conclusion = Conclusion
 
     def planned_for(self, whole: Dataset) -> Self:
-        return replace(self, config=replace(self.config, planned_rows=whole.n_rows))
+        return replace(
+            self, config=replace(self.config, planned_rows=int(np.count_nonzero(whole.weights)))
+        )
 
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoice | None:
         chooser = Chooser(train, self.config, deadline)

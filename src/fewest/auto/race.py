@@ -1,17 +1,19 @@
 """Compares pipelines and sizes on rows that their ordering and fitting did not see."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fewest.auto.config import Config
 from fewest.auto.designs import Designs
+from fewest.auto.fitting import fit_model
 from fewest.auto.orders import Orders
+from fewest.auto.splits import inner_splits
 from fewest.auto.surrogate import Surrogate
 from fewest.core.arrays import Floats, Ints
-from fewest.core.folds import Split, draw_folds
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, Setting
 
@@ -34,7 +36,8 @@ class InnerFold:
     ) -> Floats:
         design = self.designs[pipeline.style]
         training = self.designs.training(design.take(design.train, units))
-        return pipeline.family.fit(training, settings).outputs(design.take(design.test, units))
+        model = fit_model(pipeline.family, training, settings, self.designs.config.metric)
+        return model.outputs(design.take(design.test, units))
 
     def rest(self) -> None:
         """Give back the memory of large designs; the orders, which cost more, stay."""
@@ -44,7 +47,6 @@ class InnerFold:
 
 ROWS_BEFORE_DROPPING = 100
 _STANDARD_ERRORS_TO_DROP = 1.3
-_FEWEST_SURVIVORS = 4
 FIT_FAILURES = (ValueError, ArithmeticError, np.linalg.LinAlgError)
 
 
@@ -67,7 +69,11 @@ class CandidateScore:
     row_losses: Floats = field(repr=False)
     loss: float
     gap: float = 0.0
-    """How far behind the leader it was when it was dropped."""
+    """How far it was behind the best that is no larger, when it was dropped."""
+
+    @property
+    def size(self) -> int:
+        return self.candidate.size
 
 
 class Race:
@@ -83,7 +89,7 @@ class Race:
         planned_rows: int | None = None,
     ) -> None:
         self.data, self.config, self.pipelines, self.deadline = data, config, pipelines, deadline
-        self.splits = _inner_splits(data, config)
+        self.splits = inner_splits(data, config)
         self.folds = [InnerFold(data, config, *split, deadline) for split in self.splits]
         self.surrogate = Surrogate(
             data, config, np.concatenate([test for _, test in self.splits]), share
@@ -110,7 +116,7 @@ class Race:
         return candidate.size < space.n_units or space.allows(tuple(range(space.n_units)))
 
     def run(self, candidates: Iterable[Candidate]) -> None:
-        """Run new candidates, for as long as they have a chance against the leader."""
+        """Run new candidates, each for as long as it may be the best of its size or less."""
         alive = self._admit(
             [candidate for candidate in dict.fromkeys(candidates) if candidate not in self._outputs]
         )
@@ -208,42 +214,23 @@ class Race:
         return scores
 
     def _survivors(self, scores: list[CandidateScore]) -> list[Candidate]:
-        seen = len(scores[0].row_losses)
+        """Those not clearly behind a legal rival that is no larger: a few of each size."""
+        seen, surrogate = len(scores[0].row_losses), self.surrogate
         rivals = [
             each for each in (*scores, *self.finished.values()) if self.is_legal(each.candidate)
         ]
-        leader = min(rivals or scores, key=lambda each: self.surrogate.mean(each.row_losses[:seen]))
-        differences = np.array([each.row_losses for each in scores]) - leader.row_losses[:seen]
-        gaps = self.surrogate.mean(differences)
-        charges = np.array(
-            [self.surrogate.charge(each.candidate.size, leader.loss) for each in scores]
+        rivals.sort(key=lambda each: float(surrogate.mean(each.row_losses[:seen])))
+        leaders = [next((one for one in rivals if one.size <= each.size), each) for each in scores]
+        differences = np.array(
+            [a.row_losses - b.row_losses[:seen] for a, b in zip(scores, leaders, strict=True)]
         )
-        savings = self.surrogate.charge(leader.candidate.size, leader.loss) - charges
-        grace = np.clip(savings, 0, self.surrogate.tolerance(differences, leader.loss))
-        hopeful = gaps - grace <= _STANDARD_ERRORS_TO_DROP * self.surrogate.standard_error(
-            differences
-        )
-        hopeful &= np.array([self.is_legal(each.candidate) or each is leader for each in scores])
-        ranked = [at for at in np.argsort(gaps - grace, kind="stable") if hopeful[at]]
-        kept = set(ranked[: max(_FEWEST_SURVIVORS, len(scores) // 2)])
-        for at, each in enumerate(scores):
-            if at not in kept:
-                self.dropped[each.candidate] = CandidateScore(
-                    each.candidate, each.setting, each.outputs, each.row_losses, each.loss, gaps[at]
-                )
-        return [scores[at].candidate for at in sorted(kept)]
-
-
-def _inner_splits(data: Dataset, config: Config) -> list[Split]:
-    n_rows, work = data.n_rows, config.work
-    classes = data.response.strata
-    splits: list[Split] = []
-    for repeat in range(2 if n_rows < work.repeat_below and data.rows.time is None else 1):
-        seed = config.seed + 1000 * repeat
-        splits += draw_folds(n_rows, work.folds, classes=classes, rows=data.rows, seed=seed)
-    # The latest blocks come first: under time order they are the most like the rows to come.
-    splits.reverse()
-    held_out = np.cumsum([len(test) for _, test in splits])
-    rarest = 1.0 if classes is None else np.bincount(classes).min() / n_rows
-    enough = max(work.enough_held_out, min(200 / max(rarest, 1e-9), 4 * work.enough_held_out))
-    return splits[: int(np.searchsorted(held_out, enough)) + 1]
+        gaps = surrogate.mean(differences)
+        is_close = gaps <= _STANDARD_ERRORS_TO_DROP * surrogate.standard_error(differences)
+        places: Counter[int] = Counter()
+        for at in np.argsort(gaps, kind="stable").tolist():
+            each = scores[at]
+            places[each.size] += 1
+            has_place = places[each.size] <= self.config.work.finalists + 1
+            if not (is_close[at] and has_place and self.is_legal(each.candidate)):
+                self.dropped[each.candidate] = replace(each, gap=gaps[at])
+        return [each.candidate for each in scores if each.candidate not in self.dropped]

@@ -8,13 +8,16 @@ from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge, lasso_path
 
-from fewest.auto.designs import DesignMatrix
+from fewest.auto.designs import DesignMatrix, Designs
+from fewest.auto.splits import choice_folds
 from fewest.core.arrays import Estimator, Floats, Ints, dense
-from fewest.core.folds import Folds, draw_folds
+from fewest.core.batches import Batch
+from fewest.core.folds import Folds
 from fewest.core.space import Space, unit_costs
-from fewest.core.units import Units
+from fewest.core.units import Subset, Units
 from fewest.data import Dataset, Problem
 from fewest.metrics import METRICS
+from fewest.models.base import Family, Training
 from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.wrapper.criteria.least_squares import LeastSquaresEvaluator
 from fewest.wrapper.evaluator import Evaluator
@@ -68,7 +71,7 @@ class Shortlist:
         return replace(self, space=replace(self.space, max_size=most))
 
     def lasso_order(self, data: Dataset, weights: Floats) -> Ints:
-        """The units of the columns that the lasso takes up, in turn. Kept units are not penalised."""
+        """The units of the columns that the lasso takes up. Kept units are not penalised."""
         roots, kept = np.sqrt(weights)[:, None], self.pieces.columns(self.space.kept)
         X, responses = self.X * roots, data.response.responses * roots
         given = linalg.orth(np.hstack([roots, X[:, kept]]))
@@ -93,12 +96,15 @@ class Shortlist:
     def cross_validation(
         self, estimator: Estimator, data: Dataset, weights: Floats | None, metric: str, seed: int
     ) -> Evaluator:
-        n_rows, classes = data.n_rows, data.response.strata
-        independent = data.rows.groups is None and data.rows.time is None
-        if isinstance(estimator, Ridge) and independent and n_rows <= _ROWS_FOR_LEAVE_ONE_OUT:
+        n_rows = data.n_rows
+        if (
+            isinstance(estimator, Ridge)
+            and data.rows.are_independent
+            and n_rows <= _ROWS_FOR_LEAVE_ONE_OUT
+        ):
             folds = Folds.leave_one_out(n_rows)
         else:
-            folds = draw_folds(n_rows, 5, classes=classes, rows=data.rows, seed=seed)
+            folds = choice_folds(data, 5, seed)
         weights = None if weights is None or np.ptp(weights) < 1e-12 else weights
         own = Dataset(self.X, (), data.response, replace(data.rows, weights=weights))
         problem = Problem(own, folds, METRICS[metric], self.pieces)
@@ -123,3 +129,37 @@ class Shortlist:
             "r2", self.X, target, weights, self.pieces, intercept=True
         )
         return BranchAndBound(bound=evaluator.bound), evaluator
+
+
+class FamilyEvaluator(Evaluator):
+    """Cross-validates a built-in model at its middle setting, by the loss that the race uses."""
+
+    engine = "refit"
+
+    def __init__(self, family: Family, shortlist: Shortlist, designs: Designs) -> None:
+        self.failures, self.family, self.shortlist, self.designs = [], family, shortlist, designs
+        self.folds = choice_folds(designs.data, 3, designs.config.seed)
+
+    def evaluate(self, batch: Batch) -> Floats:
+        return np.array([[self._loss(batch.subset(position))] for position in range(len(batch))])
+
+    def _loss(self, subset: Subset) -> float:
+        X, config = self.shortlist.X[:, self.shortlist.pieces.columns(subset)], self.designs.config
+        response, weights, tested = (
+            self.designs.data.response,
+            self.designs.weights,
+            self.folds.held_out,
+        )
+        setting, parts = self.family.settings[len(self.family.settings) // 2], []
+        for train, test in self.folds:
+            if subset:
+                training = Training(X[train], response.take(train), weights[train], config.seed)
+                parts.append(self.family.fit(training, [setting]).outputs(X[test]))
+            else:
+                parts.append(
+                    np.tile(response.take(train).constant_output(weights[train]), (1, len(test), 1))
+                )
+        losses = response.take(tested).surrogate_losses(
+            np.concatenate(parts, axis=1), weights[tested], config.metric
+        )
+        return float(np.average(losses[0], weights=weights[tested]))

@@ -1,19 +1,18 @@
-"""Which candidates run when: every pipeline at a few sizes, then the best ones at many."""
+"""Which candidates run when: every pipeline at a few sizes, then the best near the winner."""
 
-from collections.abc import Iterable, Iterator
-
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
 
 from fewest.auto.orders import SEARCH_SIZE
 from fewest.auto.race import Candidate, CandidateScore, Race
-from fewest.core.batches import is_better
+from fewest.auto.size_rule import pick
 
-_FIRST_SIZES = (3, 8, 24, 100, 300, 3000)
-_SIZES = (
-    1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 50, 70, 100, 150, 200, 300, 500, 1000, 3000, 10_000, 30_000
-)  # fmt: skip
-_ORDER_REACH = {"trees": 200, "slopes": 200, "neighbours": 50, "forward": 50}
+_FIRST_SIZES = (3, 10, 30, 300, 3000)
+_SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 300, 500, 1000, 3000, 10_000, 30_000)
+_ORDER_REACH = {"trees": 200, "swaps": 200, "lasso": 100, "forward": 50}
 """Beyond these sizes an order has nothing to add to the filter's."""
+_REFINEMENTS = 3
 
 
 def run_stages(race: Race) -> None:
@@ -26,14 +25,39 @@ def run_stages(race: Race) -> None:
     elif tune == "after":
         settings = {each: (own[len(own) // 2],) for each, own in settings.items()}
     race.run(first_candidates(race, settings))
-    for pipeline in _finalists(race):
-        race.run(_promising(race, pipeline, settings[pipeline]))
-    for _ in range(2):
-        if (best := pick(race)) is not None:
-            race.run(_neighbouring_sizes(race, best.candidate))
-    if tune == "after" and (best := pick(race)) is not None:
+    for _ in range(_REFINEMENTS):
+        if (best := current_winner(race)) is not None:
+            race.run(
+                each for size in _neighbouring_sizes(race, best) for each in entrants(race, size)
+            )
+    if tune == "after" and (best := current_winner(race)) is not None:
         pipeline, size = best.candidate.pipeline, best.candidate.size
         race.run([Candidate(pipeline, size, all_settings(race, pipeline))])
+
+
+def current_winner(race: Race) -> CandidateScore | None:
+    return pick(contenders(race), race.surrogate, race.config.rule)
+
+
+def entrants(race: Race, size: int) -> list[Candidate]:
+    """At this size, the pipelines that did best at the first sizes on either side of it."""
+    behind = [(gap, each) for gap, each in ranked(race) if race.is_legal(each.candidate)]
+    tried = {each.size for _, each in behind}
+    firsts = {
+        own
+        for own in tried
+        if sum(each.size == own for _, each in behind) > race.config.work.finalists
+    }
+    below = max((own for own in firsts or tried if own <= size), default=None)
+    above = min((own for own in firsts or tried if own >= size), default=None)
+    sides = [[each.candidate for _, each in behind if each.size == own] for own in (below, above)]
+    leaders = {each.pipeline: each for rank in zip_longest(*sides) for each in rank if each}
+    reaching = (
+        replace(each, size=size)
+        for each in leaders.values()
+        if size <= sizes(race, each.pipeline)[-1]
+    )
+    return list(reaching)[: race.config.work.finalists]
 
 
 def all_settings(race: Race, pipeline: int) -> tuple[int, ...]:
@@ -43,8 +67,7 @@ def all_settings(race: Race, pipeline: int) -> tuple[int, ...]:
 def sizes(race: Race, pipeline: int) -> list[int]:
     """The legal sizes on this pipeline's grid, smallest first."""
     space, entrant = race.config.constraints.space, race.pipelines[pipeline]
-    cheapest_first = np.arange(space.n_units) if space.costs is None else np.argsort(space.costs)
-    affordable = space.max_size if space.budget is None else len(space.follow(cheapest_first))
+    affordable = race.config.largest
     reach = min(entrant.family.most_columns(race.n_rows), _ORDER_REACH.get(entrant.order, 10**9))
     if entrant.order == "search":
         reach = SEARCH_SIZE if space.max_size == space.n_units else space.max_size
@@ -74,65 +97,19 @@ def contenders(race: Race) -> list[CandidateScore]:
     return [each for each in race.finished.values() if race.is_legal(each.candidate)]
 
 
-def pick(race: Race) -> CandidateScore | None:
-    """The winner, or None where no columns do as well as any.
-
-    Of the candidates that are not measurably worse than the best, the lowest loss wins once columns
-    are charged for; among equals in size, the simplest that is level with it.
-    """
-    scores, surrogate = contenders(race), race.surrogate
-    if not scores:
-        return None
-    best = min(scores, key=lambda each: each.loss)
-    slack = 0.0 if race.config.size_rule == "best" else surrogate.negligible(best.loss)
-    if not race.config.constraints.space.kept and not surrogate.beats_no_columns(
-        best.row_losses, slack
-    ):
-        return None
-    differences = np.array([each.row_losses for each in scores]) - best.row_losses
-    bars = best.loss + (slack > 0) * surrogate.tolerance(differences, best.loss)
-    close = [each for each, bar in zip(scores, bars, strict=True) if not is_better(bar, each.loss)]
-    cheapest = min(
-        close, key=lambda each: each.loss + surrogate.charge(each.candidate.size, best.loss)
-    )
-    level = (
-        each
-        for each in close
-        if each.candidate.size == cheapest.candidate.size and each.loss <= cheapest.loss + slack
-    )
-    return min(level, key=lambda each: (each.candidate.pipeline, each.loss))
-
-
-def shortfalls(race: Race) -> list[tuple[float, CandidateScore]]:
-    """Every judged candidate with how far it was behind the best, the closest first."""
-    lowest = min((each.loss for each in contenders(race)), default=0.0)
-    behind = [(each.loss - lowest, each) for each in race.finished.values()]
-    behind += [(each.gap, each) for each in race.dropped.values()]
+def ranked(race: Race) -> list[tuple[float, CandidateScore]]:
+    """Every judged candidate with its loss, the best first. A dropped one's is an estimate."""
+    finished = sorted(contenders(race), key=lambda each: each.loss)
+    behind = [(each.loss, each) for each in race.finished.values()]
+    for each in race.dropped.values():
+        leader = next((one for one in finished if one.size <= each.size), each)
+        behind.append((leader.loss + each.gap, each))
     return sorted(behind, key=lambda pair: pair[0])
 
 
-def _finalists(race: Race) -> list[int]:
-    ranked = [each.candidate for _, each in shortfalls(race) if race.is_legal(each.candidate)]
-    return list(dict.fromkeys(candidate.pipeline for candidate in ranked))[
-        : race.config.work.finalists
-    ]
-
-
-def _promising(race: Race, pipeline: int, settings: tuple[int, ...]) -> Iterable[Candidate]:
-    """The sizes within a factor of three or so of the pipeline's best so far."""
-    own = (each.candidate for _, each in shortfalls(race) if each.candidate.pipeline == pipeline)
-    centre = next(candidate.size for candidate in own if race.is_legal(candidate))
-    near = [size for size in sizes(race, pipeline) if centre / 4 <= size <= centre * 3]
-    return [Candidate(pipeline, size, settings) for size in near]
-
-
-def _neighbouring_sizes(race: Race, candidate: Candidate) -> list[Candidate]:
-    """The next sizes down the grid, and while each column matters, those between on each side."""
-    grid = sizes(race, candidate.pipeline)
-    smaller = [size for size in grid if size < candidate.size][-2:]
-    larger = [size for size in grid if candidate.size < size <= 12][:1]
-    sides = [*smaller[-1:], *larger] if candidate.size <= 50 else []
-    between = [(size + candidate.size) // 2 for size in sides]
-    return [
-        Candidate(candidate.pipeline, size, candidate.settings) for size in (*smaller, *between)
-    ]
+def _neighbouring_sizes(race: Race, best: CandidateScore) -> list[int]:
+    """The next sizes on the grid, and while each column matters, the very next."""
+    grid, size = sizes(race, best.candidate.pipeline), best.size
+    near = [each for each in grid if each < size][-1:] + [each for each in grid if each > size][:1]
+    steps = [each for each in (size - 1, size + 1) if grid[0] <= each <= min(grid[-1], 10)]
+    return sorted({*near, *steps, size})

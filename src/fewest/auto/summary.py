@@ -9,7 +9,7 @@ from fewest.auto.choice import Choice, Chooser
 from fewest.auto.designs import DesignMatrix
 from fewest.auto.orders import ORDER_TITLES
 from fewest.auto.race import CandidateScore
-from fewest.auto.stages import shortfalls
+from fewest.auto.stages import ranked
 from fewest.core.arrays import Floats, Ints, dense
 from fewest.core.constraints import Constraints
 from fewest.models.base import Pipeline
@@ -110,7 +110,9 @@ def summarise_search(chooser: Chooser, choice: Choice) -> SearchSummary:
     n_candidates, constraints = race.n_evaluations, chooser.config.constraints
     return SearchSummary(
         curve=_curve(chooser),
-        leanest=() if leanest is None else column_names(constraints, chooser.final_units(leanest)),
+        leanest=()
+        if leanest is None
+        else column_names(constraints, chooser.units(leanest.candidate)),
         rivals=_rivals(chooser),
         contributions=_contributions(chooser, choice),
         n_candidates=n_candidates,
@@ -143,7 +145,7 @@ def _curve(chooser: Chooser) -> tuple[CurvePoint, ...]:
 def _rivals(chooser: Chooser) -> tuple[PipelineScore, ...]:
     race, winner = chooser.race, chooser.winner
     best: dict[int, CandidateScore] = {} if winner is None else {winner.candidate.pipeline: winner}
-    for _, scored in shortfalls(race):
+    for _, scored in ranked(race):
         pipeline = scored.candidate.pipeline
         if pipeline not in best and race.is_legal(scored.candidate):
             best |= {each.candidate.pipeline: each for each in race.complete([scored.candidate])}
@@ -190,7 +192,7 @@ def _scores_without(chooser: Chooser, choice: Choice, explained: Ints) -> list[f
 
 
 def _stand_ins(design: DesignMatrix, explained: Ints, chosen: Ints) -> list[list[int]]:
-    X = design.train[:_STAND_IN_ROWS]
+    X = design.train[:: 1 + design.train.shape[0] // _STAND_IN_ROWS]
     means = X.mean(axis=0)
     spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 1e-24))
     found = []

@@ -10,21 +10,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fewest.auto.config import Config
+from fewest.auto.fitting import constant_output
 from fewest.core.arrays import Floats, Ints
 from fewest.data import Dataset
 from fewest.metrics import balanced_weights
 from fewest.targets import Decision
 
 _BATCH_CELLS = 2**17
-_NEGLIGIBLE = 0.005
-_MOST_UNMEASURABLE = 0.08
-_MOST_UNMEASURABLE_AMONG_MANY = 0.05
-"""Among very many columns, a lean subset's good score is more often luck."""
-_MANY_COLUMNS = 200
-_WORTH_OF_HALVING = 0.08
-"""The share of the loss that halving the number of columns is worth."""
-_STANDARD_ERRORS = 2.5
-"""Wide, because each candidate is measured against the luckiest of a hundred."""
 
 
 class Surrogate:
@@ -34,7 +26,7 @@ class Surrogate:
     """
 
     def __init__(self, data: Dataset, config: Config, held_out: Ints, share: float = 1.0) -> None:
-        self.share = share
+        self.share = share * min(len(np.unique(held_out)) / data.n_rows, 1)
         self.config, self.response = config, data.response.take(held_out)
         self.target = self.response.values
         given = data.rows.weights
@@ -46,7 +38,7 @@ class Surrogate:
             held_out if data.rows.groups is None else data.rows.groups[held_out],
             return_inverse=True,
         )
-        self.constant_outputs = np.tile(data.response.constant_output(given), (len(held_out), 1))
+        self.constant_outputs = np.tile(constant_output(data, config.metric), (len(held_out), 1))
         self.constant_losses = self._losses(self.constant_outputs[None])[0]
 
     def row_losses(self, outputs: Sequence[Floats]) -> Iterator[Floats]:
@@ -71,21 +63,9 @@ class Surrogate:
             parts = np.array([np.bincount(self.owners[:seen], each) for each in parts])
         return np.sqrt(np.square(parts).sum(axis=1))
 
-    def negligible(self, loss: float) -> float:
-        """A rise in the loss that is too small to be worth any column."""
-        return _NEGLIGIBLE * self._stake(loss)
-
-    def tolerance(self, differences: Floats, loss: float) -> Floats:
-        """For each row of paired ``differences``, the rise that is negligible, or that not even
-        the whole table could measure."""
-        noise = _STANDARD_ERRORS * self.standard_error(differences) * math.sqrt(self.share)
-        has_many = self.config.constraints.space.n_units > _MANY_COLUMNS
-        most = _MOST_UNMEASURABLE_AMONG_MANY if has_many else _MOST_UNMEASURABLE
-        return np.clip(noise, self.negligible(loss), most * self._stake(loss))
-
-    def charge(self, size: int, loss: float) -> float:
-        """What so many columns add to a candidate's loss, when the best is ``loss``."""
-        return _WORTH_OF_HALVING * self._stake(loss) * math.log2(size + 1)
+    def table_error(self, row_losses: Floats) -> Floats:
+        """The standard error that all rows of the table would give."""
+        return self.standard_error(row_losses) * math.sqrt(self.share)
 
     def beats_no_columns(self, row_losses: Floats, slack: float) -> bool:
         gains = (self.constant_losses - row_losses)[None]
@@ -108,16 +88,14 @@ class Surrogate:
         reweighted = (self.given_weights * each[self.owners] for each in draws)
         return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
 
-    def _stake(self, loss: float) -> float:
+    def stake(self, loss: float) -> float:
         """What rises are shares of: the loss, or less where the columns have gained little.
 
         It stays above zero, so that a perfect fit takes no idle columns.
         """
         constant = float(self.mean(self.constant_losses))
         stake = min(loss, 1.5 * max(constant - loss, 0))
-        stake /= (
-            2 if self.config.metric.surrogate == "mae" else 1
-        )  # It moves half as much as a square.
+        stake /= 2 if self.config.metric.wants_median else 1  # It moves half as much as a square.
         return stake + self.response.resolution * constant
 
     def _losses(self, outputs: Floats) -> Floats:

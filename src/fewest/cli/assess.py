@@ -146,7 +146,7 @@ def diagnose(
     study = source.study()
     with _fitting():
         found = diagnose(
-            fixed_model(model, study.dataset, seed),
+            fixed_model(model, study.dataset, metric, seed),
             **_arguments(study, metric, seed, jobs),
             n_resamples=resamples,
         )

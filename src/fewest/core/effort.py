@@ -25,7 +25,7 @@ class Effort:
     repeat_below: int
     """With fewer rows than this, the folds are drawn twice."""
     finalists: int
-    """How many pipelines go on from a few sizes to all of them."""
+    """How many pipelines run at each size after the first few."""
     explained: int
     """For how many chosen columns the score without them is measured."""
 
@@ -41,17 +41,17 @@ class Effort:
 EFFORTS = {
     "quick": Effort(
         level=0, schedule=((300, 5, 1), (0, 10, 1)), hold_out_from=5_000,
-        folds=3, most_rows=6_000, enough_held_out=1_500, repeat_below=0, finalists=1, explained=8,
+        folds=3, most_rows=6_000, enough_held_out=1_000, repeat_below=0, finalists=1, explained=8,
         rounds=100, landmarks=175, refit_factor=1,
     ),
     "normal": Effort(
         level=1, schedule=((1_500, 5, 1), (300, 10, 1), (0, 10, 3)), hold_out_from=20_000,
-        folds=5, most_rows=20_000, enough_held_out=6_000, repeat_below=0, finalists=3, explained=20,
-        rounds=200, landmarks=350, refit_factor=3,
+        folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=0, finalists=2, explained=20,
+        rounds=200, landmarks=300, refit_factor=2,
     ),
     "thorough": Effort(
         level=2, schedule=((10_000, 5, 1), (1_500, 10, 1), (0, 10, 3)), hold_out_from=200_000,
-        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000, finalists=6,
+        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000, finalists=4,
         explained=50, rounds=600, landmarks=500, refit_factor=4,
     ),
 }  # fmt: skip

@@ -37,6 +37,10 @@ class Rows:
             None if weights is None else _weights(weights, n_rows),
         )
 
+    @property
+    def are_independent(self) -> bool:
+        return self.groups is None and self.time is None
+
     def take(self, rows: Ints) -> Self:
         parts = (self.groups, self.time, self.weights)
         groups, time, weights = (None if part is None else part[rows] for part in parts)

@@ -79,6 +79,10 @@ class Metric:
         return self.interval == "pairs"
 
     @property
+    def wants_median(self) -> bool:
+        return self.surrogate == "mae"
+
+    @property
     def is_squared_error(self) -> bool:
         return self.surrogate == "mse"
 

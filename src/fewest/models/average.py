@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from fewest.core.arrays import Estimator, Floats, Matrix
+from fewest.core.arrays import Floats, Matrix
 from fewest.core.effort import Effort
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
 from fewest.models.kernel import KernelModel, KernelRidge
@@ -49,13 +49,13 @@ class Average(Family):
         return self.boosting.most_columns(n_rows)
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> AverageModel:
-        members = [self.kernel.fit(training, settings), self.boosting.fit(training, settings)]
+        members: list[KernelModel | TreeModel] = [
+            self.kernel.fit(training, settings),
+            self.boosting.fit(training, settings),
+        ]
         return AverageModel(
             members, [0.5 * (_LOGITS_PER_RESPONSE if training.n_classes else 1), 0.5]
         )
 
     def refined(self, refit_factor: int) -> "Average":
         return Average(self.kernel.refined(refit_factor), self.boosting.refined(refit_factor))
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return self.kernel.counterpart(n_classes, seed)

@@ -122,6 +122,8 @@ class Family(ABC):
     model: ClassVar[type[Model]]
     """What `fit` returns: a tagged ``msgspec.Struct`` of plain data, which is saved as it is."""
     notices: tuple[Notice, ...] = ()
+    is_least_squares: ClassVar[bool] = True
+    """Whether a number is fitted by weighted squared error, and so by a median if reweighted."""
     aliases: ClassVar[tuple[str, ...]] = ()
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
 
@@ -133,9 +135,9 @@ class Family(ABC):
     @abstractmethod
     def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...
 
-    @abstractmethod
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        """A like scikit-learn estimator, around which a named search can run."""
+    def as_estimator(self, seed: int) -> Estimator | None:
+        """A scikit-learn estimator that is this very model, so that a search can use its engine."""
+        return None
 
     def most_columns(self, n_rows: int) -> int:
         """The largest subset that is worth its time."""

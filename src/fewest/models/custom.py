@@ -50,6 +50,7 @@ def _acceptable(X: Matrix, estimator: Estimator) -> Matrix:
 
 class Custom(Family):
     model = CustomModel
+    is_least_squares = False
 
     def __init__(self, estimator: Estimator, grid: Any, data: Dataset) -> None:
         self.estimator, self.settings = estimator, list(ParameterGrid(grid or {}))
@@ -82,13 +83,13 @@ class Custom(Family):
         X = _acceptable(training.X, self.estimator)
         rows = replace(training.rows, weights=training.weights if self.is_weighted else None)
         routing = Routing(training.response, rows, weighs_preparation=False)
-        seeded = self.counterpart(training.n_classes, training.seed)
+        seeded = self.as_estimator(training.seed)
         models = [clone(seeded).set_params(**each) for each in settings]
         return CustomModel(
             [routing.fit(each, X, training.target) for each in models], training.n_classes
         )
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         unseeded = [
             name
             for name, value in self.estimator.get_params().items()

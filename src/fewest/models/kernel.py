@@ -5,9 +5,8 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from sklearn.svm import SVC, SVR
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     Family,
@@ -103,9 +102,6 @@ class KernelRidge(Family):
 
     def refined(self, refit_factor: int) -> "KernelRidge":
         return KernelRidge(self.shape, _LANDMARKS * refit_factor)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return SVC() if n_classes else SVR()
 
     def _landmark_sums(
         self, training: Training, landmarks: Floats, gamma: float, residuals: Floats

@@ -6,14 +6,8 @@ from itertools import combinations_with_replacement
 import msgspec
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge as ScikitRidge
-from sklearn.linear_model import RidgeClassifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     Family,
@@ -119,9 +113,6 @@ class Ridge(Family):
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         return LinearModel(*_fit_ridge(training.X, training, settings))
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return RidgeClassifier() if n_classes else ScikitRidge()
-
 
 class Polynomial(Ridge):
     name = "polynomial"
@@ -145,9 +136,6 @@ class Polynomial(Ridge):
         interactions = training.X.shape[1] ** self.degree <= _MOST_TERMS * self.degree
         terms = expand(training.X, self.degree, interactions)
         return LinearModel(*_fit_ridge(terms, training, settings), self.degree, interactions)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return make_pipeline(PolynomialFeatures(self.degree), super().counterpart(n_classes, seed))
 
 
 def _class_means(training: Training) -> tuple[Floats, Floats, Floats]:
@@ -184,9 +172,6 @@ class Discriminant(Family):
         intercepts = priors - np.einsum("skc,ck->sc", directions, means) / 2
         return LinearModel(as_logits(directions), as_logits(intercepts))
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return LinearDiscriminantAnalysis()
-
 
 class NaiveBayes(Family):
     """Gaussian naive Bayes. ``pooling`` pulls each class's variances toward the common ones."""
@@ -217,6 +202,3 @@ class NaiveBayes(Family):
         terms = np.concatenate([means / variances, -0.5 / variances], axis=2).transpose(0, 2, 1)
         intercepts = priors - (means**2 / variances + np.log(variances)).sum(axis=2) / 2
         return LinearModel(as_logits(terms), as_logits(intercepts), 2, interactions=False)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return GaussianNB()

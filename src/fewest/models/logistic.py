@@ -54,7 +54,7 @@ class Logistic(Family):
         solutions = np.array(path[1:])
         return LinearModel(solutions[:, :-1], solutions[:, -1])
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return LogisticRegression(max_iter=1000)
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     Family,
@@ -68,6 +67,3 @@ class Neighbours(Family):
         return NeighbourModel(
             dense(training.X), training.responses, training.weights, counts, training.n_classes > 0
         )
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return KNeighborsClassifier() if n_classes else KNeighborsRegressor()

@@ -224,10 +224,12 @@ def _one_hot(values: Floats) -> Floats:
 
 
 def _level_means(values: Floats, data: Dataset) -> Floats:
-    """Each level's mean target, shrunk toward zero, so that one split can part many levels."""
+    """Each level's mean responses, shrunk toward zero, so that one split can part many levels."""
     codes, counts = _tally(values)
-    responses = data.response.responses
-    if responses.shape[1] > 1:
+    responses, weights = data.response.responses, data.weights / data.weights.mean()
+    if responses.shape[1] > 1 and len(counts) <= max(_MOST_LEVELS, responses.shape[1]):
         return _one_hot(values)
-    totals = np.bincount(codes, responses[:, 0] - responses.mean(), minlength=len(counts))
-    return np.where(counts >= 5, totals / (counts + 10), 0)[:, None]
+    excess = weights[:, None] * (responses - np.average(responses, axis=0, weights=weights))
+    totals = np.column_stack([np.bincount(codes, each, len(counts)) for each in excess.T])
+    means = totals / (np.bincount(codes, weights, len(counts)) + 10)[:, None]
+    return np.where(counts[:, None] >= 5, means, 0)

@@ -31,5 +31,6 @@ def gaussian(gamma: float, distances: Floats, out: Floats) -> None:
 @kernel(fastmath={"contract"})
 def matern(gamma: float, distances: Floats, out: Floats) -> None:
     for at in range(len(out)):
-        radius = np.sqrt(3 * gamma * abs(distances[at]))  # Rounding can leave a zero negative.
+        # Rounding can leave a zero negative.
+        radius = min(np.sqrt(3 * gamma * abs(distances[at])), _FARTHEST)
         out[at] = (1 + radius) * _decay(radius)

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from sklearn import ensemble, tree
 
-from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
+from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     Family,
@@ -134,10 +133,6 @@ class Tree(Family):
         grown.add_tree(np.arange(len(stats)), stats, max(stages)[1], least, 1.0, 1e-9)
         return grown.model(level, stages, training.n_classes > 0)
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        kind = tree.DecisionTreeClassifier if n_classes else tree.DecisionTreeRegressor
-        return kind(max_depth=4, random_state=seed)
-
 
 class Forest(Family):
     name = "forest"
@@ -169,10 +164,6 @@ class Forest(Family):
 
     def refined(self, refit_factor: int) -> "Forest":
         return Forest(self.n_trees * refit_factor)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        kind = ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor
-        return kind(n_estimators=30, random_state=seed)
 
 
 class Boosting(Family):
@@ -218,11 +209,6 @@ class Boosting(Family):
     def importances(self, training: Training) -> Floats:
         """How much each design column lowered the training loss."""
         return self._boost(training, self.rounds)[0].gains
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        if n_classes:
-            return ensemble.HistGradientBoostingClassifier(max_iter=50, random_state=seed)
-        return ensemble.HistGradientBoostingRegressor(max_iter=50, random_state=seed)
 
     def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk

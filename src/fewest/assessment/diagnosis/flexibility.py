@@ -27,6 +27,8 @@ def choose_sweep(
     """The parameter to vary and its values, or None where there is none to vary."""
     if parameter in ("auto", None) and values is not None:
         raise InputError("values are given without their parameter. Name the parameter too.")
+    if parameter == "auto" and hasattr(estimator, "sweep"):
+        return estimator.sweep
     name = _usual_parameter(estimator) if parameter == "auto" else parameter
     if name is None:
         return None

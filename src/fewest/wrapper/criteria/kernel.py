@@ -1,8 +1,8 @@
 """A criterion that sees curves, interactions and many classes: Gaussian kernel ridge on landmarks.
 
 With ``K`` the kernel between rows and landmarks and ``Z`` that among landmarks, a fit minimises
-``|Y - K a|^2 + penalty * a' Z a``. Its derivative in the weight of any column, in the subset or not,
-is two matrix products, so the moves that are worth a fit are known beforehand.
+``|Y - K a|^2 + penalty * a' Z a``. Its derivative in the weight of any column, in the subset or
+not, is two matrix products, so the moves that are worth a fit are known beforehand.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.batches import Additions, Batch, Removals
-from fewest.core.folds import draw_folds
+from fewest.core.folds import Folds
 from fewest.core.units import Subset, Units
 from fewest.data import Dataset
 from fewest.wrapper.evaluator import Evaluator
@@ -21,7 +21,6 @@ _ROWS, _LANDMARKS = 1000, 100
 _GAMMA = 2.0
 """Relative to the mean squared distance between rows."""
 _PENALTY = 0.3
-_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class _KernelFit:
 class KernelEvaluator(Evaluator):
     """The loss is the share of the responses' variance that is left on held-out rows.
 
-    Each row is left out in turn; with groups or time, folds respect them. Of more than 1,000 rows a
+    Each row is left out in turn, unless there are ``folds``. Of more than 1,000 rows a
     sample is used. Of a batch of moves, only the ``shortlist`` with the best derivatives is fitted,
     and the others are abandoned.
     """
@@ -49,6 +48,7 @@ class KernelEvaluator(Evaluator):
         data: Dataset,
         weights: Floats,
         units: Units,
+        folds: Folds | None = None,
         shortlist: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -62,11 +62,8 @@ class KernelEvaluator(Evaluator):
         self._X = np.asfortranarray(X - X.mean(axis=0), dtype=np.float32)
         self._squares = self._X * self._X
         self._variances = self._squares.mean(axis=0)
-        rows = data.rows.take(taken)
-        is_independent = rows.groups is None and rows.time is None
-        self._folds = (
-            None if is_independent else list(draw_folds(len(taken), _FOLDS, rows=rows, seed=seed))
-        )
+        splits = [[np.flatnonzero(np.isin(taken, part)) for part in split] for split in folds or ()]
+        self._splits = [split for split in splits if all(map(len, split))]
         self._known: dict[Subset, float] = {(): 1.0}
 
     def evaluate(self, batch: Batch) -> Floats:
@@ -119,13 +116,13 @@ class KernelEvaluator(Evaluator):
 
     def _held_out_loss(self, kernel: Array, penalty: Floats, factor: Floats, duals: Array) -> float:
         responses = self._responses
-        if self._folds is None:
+        if not self._splits:
             whitened = kernel @ lapack.dtrtri(np.tril(factor), lower=1)[0].T.astype(np.float32)
             leverages = np.einsum("ij,ij->i", whitened, whitened)
             return float(np.square((responses - kernel @ duals) / (1 - leverages[:, None])).sum())
         misses = [
             responses[test] - kernel[test] @ _solve(kernel[train], responses[train], penalty)[1]
-            for train, test in self._folds
+            for train, test in self._splits
         ]
         return float(np.square(np.vstack(misses)).mean() * responses.size)
 
