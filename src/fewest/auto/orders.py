@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 
 from fewest.auto.config import Config
 from fewest.auto.designs import Designs
+from fewest.auto.score_order import by_score_tests
 from fewest.auto.shortlist import FamilyEvaluator, Shortlist
 from fewest.auto.splits import choice_folds
 from fewest.core.arrays import Floats, Ints
@@ -18,8 +19,9 @@ from fewest.core.errors import InputError
 from fewest.core.space import Space
 from fewest.core.units import Subset
 from fewest.data import Dataset
-from fewest.models.base import Pipeline
+from fewest.models.base import Family, Pipeline
 from fewest.models.preparation import Style
+from fewest.models.registry import FAMILIES
 from fewest.ranking import Sample, rank_columns
 from fewest.search import Forward, Strategy, Swaps, get_strategy
 from fewest.search.moves import Visit
@@ -31,6 +33,7 @@ from fewest.wrapper.evaluator import Evaluator
 ORDER_TITLES = {
     "filter": "a univariate filter",
     "forward": "forward search around least squares",
+    "scores": "forward search by score tests",
     "lasso": "the lasso's path",
     "trees": "elimination by boosted trees",
     "swaps": "elimination, then swaps around a kernel model",
@@ -85,15 +88,21 @@ class Orders:
 
     def _path(self, designs: Designs, pipeline: Pipeline) -> Path:
         order, style = pipeline.order, pipeline.style
-        shared = {"trees": order, "swaps": order, "search": self._searched_model(pipeline)}
+        shared = {"trees": order, "swaps": order, "search": self._searched_model(designs, pipeline)}
         if (key := shared.get(order, (order, style))) not in self._paths:
             build: Callable[[Designs, Pipeline], Path] = getattr(self, f"_{order}")
             self._paths[key] = build(designs, pipeline)
         return self._paths[key]
 
-    def _searched_model(self, pipeline: Pipeline) -> object:
-        """Named models each get their own search; the default ones share one around ridge."""
-        return "ridge" if self.config.models is None else pipeline.family
+    def _searched_model(self, designs: Designs, pipeline: Pipeline) -> Family | None:
+        """Named models each get their own search. The default ones share one around the simplest.
+
+        None stands for ridge, whose search runs on plain least squares.
+        """
+        family = pipeline.family
+        if self.config.models is None:
+            family = next(each for each in FAMILIES if designs.data.task in each.tasks)()
+        return None if family.name == "ridge" else family
 
     def _best_first(self, scores: Floats, units: Ints) -> Ints:
         if self.space.costs is not None and self.space.budget is not None:
@@ -127,6 +136,10 @@ class Orders:
         found = self._run(shortlist, Forward(), self._around_ridge(designs, shortlist))
         path = self._then(_first_seen(*found.values()), ranked)
         return replace(path, found=found) if is_budgeted else path
+
+    def _scores(self, designs: Designs, pipeline: Pipeline) -> Path:
+        ranked = self._ranked(designs, pipeline.style)
+        return self._then(by_score_tests(designs, pipeline.style, ranked[:_SHORTLIST]), ranked)
 
     def _trees(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._then(designs.elimination[0], self._ranked(designs, "raw"))
@@ -195,9 +208,9 @@ class Orders:
         """The user's search, around the named model or else a linear one, by a smooth loss."""
         strategy, data, seed = get_strategy(self.config.search), designs.data, self.config.seed
         metric = self.config.metric.name
-        if self.config.models is not None and pipeline.family.name != "ridge":
-            if (estimator := pipeline.family.as_estimator(seed)) is None:
-                return strategy, FamilyEvaluator(pipeline.family, shortlist, designs)
+        if (family := self._searched_model(designs, pipeline)) is not None:
+            if (estimator := family.as_estimator(seed)) is None:
+                return strategy, FamilyEvaluator(family, shortlist, designs)
             metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
         elif data.n_classes > 2:
             estimator, metric = LinearDiscriminantAnalysis(), "log_loss"

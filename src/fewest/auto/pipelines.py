@@ -74,4 +74,6 @@ def _describe(data: Dataset, n_rows: int) -> TableShape:
         and len(numbers) > 0
         and skewed_columns(dense(X[:2000, numbers])).mean() >= 0.2
     )
-    return TableShape(n_rows, data.n_classes, X.shape[1] > n_rows, stays_sparse(X), counts, skewed)
+    return TableShape(
+        n_rows, data.task, data.n_classes, X.shape[1] > n_rows, stays_sparse(X), counts, skewed
+    )

@@ -10,7 +10,14 @@ from fewest.auto.size_rule import pick
 
 _FIRST_SIZES = (3, 10, 30, 300, 3000)
 _SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 300, 500, 1000, 3000, 10_000, 30_000)
-_ORDER_REACH = {"trees": 200, "swaps": 200, "lasso": 100, "forward": 50}
+_ORDER_REACH = {
+    "trees": 200,
+    "swaps": 200,
+    "lasso": 100,
+    "forward": 50,
+    "scores": 30,
+    "slopes": 200,
+}
 """Beyond these sizes an order has nothing to add to the filter's."""
 _REFINEMENTS = 3
 

@@ -43,7 +43,7 @@ class Average(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         average = cls(KernelRidge("matern", effort.landmarks), Boosting.deep(shape, effort))
-        yield Pipeline("clipped", "swaps", average), shape.has_rows
+        yield Pipeline("clipped" if shape.sparse else "weighted", "swaps", average), shape.has_rows
 
     def most_columns(self, n_rows: int) -> int:
         return self.boosting.most_columns(n_rows)

@@ -25,8 +25,6 @@ Setting = dict[str, Any]
 
 ROWS_FOR_CURVES = 100
 """With fewer rows, flexible models win the comparison mostly by luck."""
-ROWS_FOR_ERRATIC = 1000
-"""The same for a single tree and for neighbours, whose losses vary the most from fold to fold."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,7 @@ class TableShape:
     """What decides which pipelines are offered for a table."""
 
     rows: int
+    task: Task
     n_classes: int
     wide: bool
     sparse: bool
@@ -78,18 +77,6 @@ class TableShape:
     @property
     def has_rows(self) -> bool:
         return self.rows >= ROWS_FOR_CURVES
-
-    @property
-    def shows_curves(self) -> bool:
-        return self.rows >= (1.5 if self.wide else 1) * ROWS_FOR_CURVES
-
-    @property
-    def is_tabular(self) -> bool:
-        return self.shows_curves and not self.sparse
-
-    @property
-    def is_steady(self) -> bool:
-        return self.is_tabular and self.rows >= ROWS_FOR_ERRATIC
 
 
 @dataclass(frozen=True)

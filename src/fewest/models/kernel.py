@@ -72,14 +72,15 @@ class KernelRidge(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        gaussian, full = cls("gaussian", effort.landmarks), effort.level >= 1
-        if shape.counts:
-            yield Pipeline("counts", "filter", gaussian), full
-        is_short = not (shape.shows_curves or shape.counts)
-        yield Pipeline(shape.smooth, "filter", gaussian), full and is_short
+        gaussian, matern = (cls(each, effort.landmarks) for each in ("gaussian", "matern"))
+        if shape.wide:
+            yield (
+                Pipeline("counts" if shape.counts else "clipped", "filter", gaussian),
+                effort.level >= 1,
+            )
+        yield Pipeline("clipped", "swaps", matern), shape.has_rows
         if not shape.sparse:
-            yield Pipeline("weighted", "slopes", cls("matern", effort.landmarks)), shape.is_tabular
-        yield Pipeline(shape.smooth, "neighbours", gaussian), shape.is_tabular and full
+            yield Pipeline("weighted", "slopes", matern), shape.has_rows and effort.level >= 1
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> KernelModel:
         X, weights = training.X, training.weights

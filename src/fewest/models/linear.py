@@ -103,10 +103,10 @@ class Ridge(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         ridge = cls()
-        searches = shape.n_classes == 0 or (shape.n_classes == 2 and not shape.has_rows)
+        yield Pipeline(shape.smooth, "filter", ridge), True
         for style in shape.styles:
-            yield Pipeline(style, "filter", ridge), True
-            yield Pipeline(style, "forward", ridge), searches
+            yield Pipeline(style, "forward", ridge), not shape.n_classes or style == shape.smooth
+        yield Pipeline(shape.smooth, "lasso", ridge), not shape.n_classes
         if shape.counts:
             yield Pipeline("counts", "filter", ridge), True
 
@@ -128,8 +128,8 @@ class Polynomial(Ridge):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline(shape.plain, "trees", cls(2)), shape.is_tabular and effort.level >= 1
-        yield Pipeline(shape.plain, "trees", cls(3)), shape.is_tabular and effort.level >= 2
+        yield Pipeline("clipped", "swaps", cls(2)), False
+        yield Pipeline("clipped", "swaps", cls(3)), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         # Categories with many levels can make a few columns into too many products.
@@ -160,8 +160,7 @@ class Discriminant(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         lda = cls()
-        yield Pipeline(shape.smooth, "forward", lda), shape.n_classes > 2
-        yield Pipeline(shape.smooth, "filter", lda), shape.n_classes > 2 and not shape.has_rows
+        yield from ((Pipeline(shape.smooth, order, lda), False) for order in ("lasso", "filter"))
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         _, means, priors = _class_means(training)
@@ -189,8 +188,7 @@ class NaiveBayes(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        is_usual = shape.has_rows and effort.level >= 1 and not shape.sparse
-        yield Pipeline(shape.smooth, "filter", cls()), is_usual
+        yield Pipeline(shape.smooth, "filter", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         members, means, priors = _class_means(training)

@@ -36,12 +36,11 @@ class Logistic(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         logistic = cls()
-        for style in shape.styles:
-            yield Pipeline(style, "forward", logistic), shape.has_rows
-        is_usual = shape.has_rows and (effort.level >= 1 or shape.sparse)
-        yield Pipeline(shape.smooth, "filter", logistic), is_usual
+        yield Pipeline(shape.smooth, "lasso", logistic), True
+        yield Pipeline(shape.smooth, "forward", logistic), False
+        yield Pipeline(shape.smooth, "filter", logistic), shape.sparse and shape.has_rows
         if shape.counts:
-            yield Pipeline("counts", "filter", logistic), shape.rows > 1000 or shape.n_classes > 2
+            yield Pipeline("counts", "filter", logistic), shape.sparse and shape.rows > 1000
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]

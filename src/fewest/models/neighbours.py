@@ -58,9 +58,7 @@ class Neighbours(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        # At quick effort, nothing else has the neighbours' order.
-        is_usual = shape.is_steady if effort.level >= 1 else shape.is_tabular
-        yield Pipeline(shape.smooth, "neighbours", cls()), is_usual and shape.rows <= 30_000
+        yield Pipeline("clipped", "swaps", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> NeighbourModel:
         counts = [each["neighbours"] for each in settings]

@@ -22,6 +22,7 @@ from fewest.models.base import (
 )
 
 _DEEPEST = 24
+_ROWS_FOR_TREES_ALONE = 2500
 _ROWS_PER_TREE = 50_000
 
 
@@ -124,7 +125,7 @@ class Tree(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls()), shape.is_steady and effort.level >= 1
+        yield Pipeline("raw", "trees", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
@@ -146,10 +147,7 @@ class Forest(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield (
-            Pipeline("raw", "trees", cls(effort.rounds // 4)),
-            shape.is_tabular and effort.level >= 1,
-        )
+        yield Pipeline("raw", "trees", cls(effort.rounds // 4)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
@@ -170,6 +168,7 @@ class Boosting(Family):
     """Newton boosting on samples of the rows and columns, with one tree a round for all classes."""
 
     name = "boosting"
+    tasks = (*Family.tasks, "survival", "counts")
     model = TreeModel
 
     def __init__(
@@ -183,12 +182,12 @@ class Boosting(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        rounds = effort.rounds
-        yield Pipeline("raw", "trees", cls(2, rounds)), shape.is_tabular and effort.level >= 1
-        yield (
-            Pipeline("raw", "trees", cls.deep(shape, effort)),
-            shape.is_tabular or shape.rows >= 1500,
+        # Elsewhere the average, of which boosting is a part, does better.
+        is_usual = shape.rows >= _ROWS_FOR_TREES_ALONE or (
+            shape.task not in Family.tasks and shape.has_rows
         )
+        yield Pipeline("raw", "trees", cls(2, effort.rounds)), is_usual and effort.level >= 1
+        yield Pipeline("raw", "trees", cls.deep(shape, effort)), is_usual
 
     @classmethod
     def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
@@ -213,18 +212,14 @@ class Boosting(Family):
     def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk
 
-        grown, responses, root = (
-            _Ensemble(training),
-            training.responses,
-            np.zeros(1, dtype=np.int64),
-        )
+        grown, root = _Ensemble(training), np.zeros(1, dtype=np.int64)
+        derivatives = training.response.derivatives(training.weights)
         level = training.response.link(training.weights)
-        sums = np.tile(level, (len(responses), 1))
+        sums = np.tile(level, (len(training.weights), 1))
         least = int(np.clip(len(sums) // 100, 3, 15))
         for _ in range(rounds):
             rows = grown.sample(0.7)
-            guess, curvature = training.response.expected(sums[rows])
-            stats = np.hstack([responses[rows] - guess, curvature]) * training.weights[rows, None]
+            stats = derivatives(sums, rows)
             links, values = grown.add_tree(rows, stats, self.depth, least, self.share, 1.0)
             values *= self.rate
             walk(grown.bins, links, values, root, self.depth, sums)
