@@ -22,7 +22,7 @@ def result():
 
 def test_each_size_has_the_best_columns_and_an_estimate_that_holds(result):
     assert result.sizes == [1, 2, 3, 5, 8]
-    for size in (1, 2):
+    for size in (1, 2, 3):
         own = result.at(size)
         assert sorted(own.features) == [f"x{column}" for column in range(size)]
         assert own.estimate.low < own.evaluate(X[200:], Y[200:]).value < own.estimate.high

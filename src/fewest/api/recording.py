@@ -8,6 +8,7 @@ from platform import python_version
 
 import numpy as np
 
+from fewest.api.advice import list_notices
 from fewest.api.evidence import gather_evidence, mark_columns, seen_from
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
@@ -43,9 +44,13 @@ def make_record(
         )
         own = replace(final, choice=choice, search=search, score_without_suspects=None)
         judged = [seen_from(at_most(size), fold) for fold in folds]
-        sizes.append(replace(_record(run, own, predictors[size], judged, command), size=size))
+        record = _record(run, own, predictors[size], judged, command)
+        sizes.append(
+            replace(record, size=size, provenance=replace(record.provenance, size_rule="capped"))
+        )
     record = _record(run, final, predictors[None], folds, command)
-    return replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
+    record = replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
+    return replace(record, notices=(*record.notices, *list_notices(record)))
 
 
 def _record(
@@ -71,7 +76,7 @@ def _record(
         cut_short=final.out_of_time or final.out_of_evaluations or not all(folds),
         data=_describe_data(run),
         search=final.search,
-        provenance=Provenance(command, spelled, config.seed, config.size_rule, _versions()),
+        provenance=Provenance(command, spelled, config.seed, config.rule, _versions()),
         schema=run.study.schema.select(predictor.columns),
         predictor=predictor,
     )

@@ -13,7 +13,7 @@ from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, TableShape
 from fewest.models.custom import Custom
-from fewest.models.preparation import skewed_columns, stays_sparse
+from fewest.models.preparation import MOST_LEVELS, skewed_columns, stays_sparse
 from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
@@ -74,6 +74,9 @@ def _describe(data: Dataset, n_rows: int) -> TableShape:
         and len(numbers) > 0
         and skewed_columns(dense(X[:2000, numbers])).mean() >= 0.2
     )
+    categories = [column for column, kind in data.kinds.items() if kind == "category"]
+    has_many_levels = bool(categories) and bool((dense(X[:, categories]) >= MOST_LEVELS).any())
+    wide = X.shape[1] > n_rows
     return TableShape(
-        n_rows, data.task, data.n_classes, X.shape[1] > n_rows, stays_sparse(X), counts, skewed
+        n_rows, data.task, data.n_classes, wide, stays_sparse(X), counts, skewed, has_many_levels
     )

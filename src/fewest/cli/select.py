@@ -38,7 +38,7 @@ def select(
         option(
             _CHOICE,
             "Any of ridge, logistic, lda, bayes, polynomial, neighbours, kernel, tree, forest and "
-            "boosting; cox or poisson; "
+            "boosting, or average; cox or poisson; "
             "or a scikit-learn class such as 'SVC(C=10)'. Default: those that suit.",
             metavar="A,B",
         ),
@@ -48,7 +48,8 @@ def select(
         option(
             _CHOICE,
             "forward, backward, exhaustive, beam, generalized, generalized_backward, plus_minus, "
-            "floating, floating_backward, annealing or genetic. Default: several orders compete.",
+            "floating, floating_backward, annealing, genetic, elimination or swaps. "
+            "Default: several orders compete.",
             metavar="NAME",
         ),
     ] = None,

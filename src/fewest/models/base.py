@@ -61,6 +61,8 @@ class TableShape:
     sparse: bool
     counts: bool
     skewed: bool
+    has_many_levels: bool
+    """Whether some category has more levels than get a column each. Only trees see the rest."""
 
     @property
     def plain(self) -> Style:

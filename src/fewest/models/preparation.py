@@ -21,7 +21,7 @@ STYLE_TITLES: dict[Style, str] = {
     "raw": "unscaled columns",
 }
 
-_MOST_LEVELS = 50
+MOST_LEVELS = 50
 _NARROW = 200
 _SMALL_CELLS = 500_000
 _DATE_PERIODS = (365.25, 7.0)
@@ -215,7 +215,7 @@ def _tally(values: Floats) -> tuple[Ints, Ints]:
 def _one_hot(values: Floats) -> Floats:
     """A centred column for each common level. Rare levels share the encoding "none of these"."""
     _, counts = _tally(values)
-    common = np.argsort(-counts, kind="stable")[: np.clip((counts > 1).sum(), 1, _MOST_LEVELS)]
+    common = np.argsort(-counts, kind="stable")[: np.clip((counts > 1).sum(), 1, MOST_LEVELS)]
     two_levels = np.count_nonzero(counts) == 2
     common = common[:1] if two_levels else common
     table = (np.arange(len(counts))[:, None] == common) - counts[common] / len(values)
@@ -227,7 +227,7 @@ def _level_means(values: Floats, data: Dataset) -> Floats:
     """Each level's mean responses, shrunk toward zero, so that one split can part many levels."""
     codes, counts = _tally(values)
     responses, weights = data.response.responses, data.weights / data.weights.mean()
-    if responses.shape[1] > 1 and len(counts) <= max(_MOST_LEVELS, responses.shape[1]):
+    if responses.shape[1] > 1 and len(counts) <= max(MOST_LEVELS, responses.shape[1]):
         return _one_hot(values)
     excess = weights[:, None] * (responses - np.average(responses, axis=0, weights=weights))
     totals = np.column_stack([np.bincount(codes, each, len(counts)) for each in excess.T])

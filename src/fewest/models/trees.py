@@ -12,6 +12,7 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    ROWS_FOR_CURVES,
     Family,
     Offers,
     Pipeline,
@@ -183,9 +184,8 @@ class Boosting(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         # Elsewhere the average, of which boosting is a part, does better.
-        is_usual = shape.rows >= _ROWS_FOR_TREES_ALONE or (
-            shape.task not in Family.tasks and shape.has_rows
-        )
+        is_needed = shape.has_many_levels or shape.task not in Family.tasks
+        is_usual = shape.rows >= (ROWS_FOR_CURVES if is_needed else _ROWS_FOR_TREES_ALONE)
         yield Pipeline("raw", "trees", cls(2, effort.rounds)), is_usual and effort.level >= 1
         yield Pipeline("raw", "trees", cls.deep(shape, effort)), is_usual
 

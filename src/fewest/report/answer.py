@@ -26,7 +26,6 @@ _HOUSEKEEPING = (
     "redundant-columns",
     "repeated-names",
 )
-_UNSTABLE_BELOW = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,6 @@ def remarks(record: Record) -> list[str]:
         return ["Nothing here was checked on rows that took no part in the choice."]
     if (against := evidence.against_all_columns) and against.verdict == "worse":
         found.append("A model with all columns does measurably better than the chosen columns.")
-    if record.features and evidence.stability is not None and evidence.stability < _UNSTABLE_BELOW:
-        found.append(
-            f"The list of columns changes from fold to fold (stability {evidence.stability:.2f}, "
-            "where 1 is no change). The estimate allows for that, but another sample of rows "
-            "would give another list."
-        )
     return found
 
 

@@ -13,7 +13,9 @@ from fewest.targets import KINDS
 _SIZE_RULES = {
     "auto": "Of the candidates not measurably worse than the best, the one with the "
     "lowest loss after a charge for its number of columns was chosen.",
-    "best": "The candidate with the lowest loss was chosen, near ties going to the simpler model.",
+    "capped": "Within the limit, the candidate with the lowest loss was chosen, near ties going to "
+    "fewer columns and the simpler model.",
+    "best": "The candidate with the lowest loss was chosen, ties going to fewer columns.",
     "lean": "The leading pipeline was then cut to its smallest subset within one standard error of "
     "its score.",
 }

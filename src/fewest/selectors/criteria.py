@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.preprocessing import StandardScaler
 
 from fewest.core.arrays import Estimator
 from fewest.core.constraints import Constraints
 from fewest.core.errors import InputError, Notice, unknown
-from fewest.core.folds import Folds
+from fewest.core.folds import Folds, draw_folds
 from fewest.core.space import Space
 from fewest.core.units import Units
 from fewest.data import Dataset, Problem
@@ -21,6 +22,7 @@ from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.selectors.scoring import score_offset
 from fewest.wrapper.criteria.correlation import CorrelationEvaluator
+from fewest.wrapper.criteria.kernel import KernelEvaluator
 from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
 from fewest.wrapper.criteria.virtual import VirtualEvaluator
 from fewest.wrapper.evaluator import Evaluator
@@ -48,7 +50,7 @@ class Setup:
         return replace(self, constraints=constraints, problem=problem)
 
 
-CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs")
+CRITERIA = ("cv", "virtual_loo", *LEAST_SQUARES_CRITERIA, "cfs", "kernel")
 
 _MOST_BRANCHED = 35
 """With more columns than this, branch and bound can take hours."""
@@ -83,7 +85,7 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, data: Dataset)
             return f"needs an estimator such as Ridge(), not {estimator!r}"
     elif scoring is not None:
         return "is its own score. Leave scoring out, or use criterion='cv'"
-    if criterion in ("cv", "cfs"):
+    if criterion in ("cv", "cfs", "kernel"):
         return None
     if data.rows.groups is not None or data.rows.time is not None:
         return "treats rows as independent. With groups or time, use criterion='cv'"
@@ -106,6 +108,8 @@ def make_criterion(
 ) -> Criterion:
     if criterion == "cfs":
         return _correlation(setup.data, setup.constraints.units)
+    if criterion == "kernel":
+        return _kernel(setup)
     if setup.problem is None:
         return _least_squares(criterion, estimator, setup.data, setup.constraints.units)
     if criterion == "virtual_loo":
@@ -142,6 +146,20 @@ def _least_squares(criterion: str, estimator: Estimator, data: Dataset, units: U
         criterion, X, data.target, data.rows.weights, units, intercept=intercept
     )
     return Criterion(evaluator, float(evaluator.gain))
+
+
+def _kernel(setup: Setup) -> Criterion:
+    data, units, seed = setup.data, setup.constraints.units, setup.seed
+    X = StandardScaler(with_mean=False).fit_transform(
+        data.numbers("criterion='kernel'", units.members)
+    )
+    strata, rows = data.response.strata, data.rows
+    folds = (
+        None
+        if rows.are_independent
+        else draw_folds(data.n_rows, 5, classes=strata, rows=rows, seed=seed)
+    )
+    return Criterion(KernelEvaluator(X, data, data.weights, units, folds, seed=seed), 1.0)
 
 
 def _correlation(data: Dataset, units: Units) -> Criterion:

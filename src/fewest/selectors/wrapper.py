@@ -48,12 +48,13 @@ class WrapperSelector(BaseSelector):
     Parameters
     ----------
     estimator : estimator or None
-        Any scikit-learn model or pipeline. It is never changed. The least-squares criteria and
-        ``"cfs"`` need none.
+        Any scikit-learn model or pipeline. It is never changed. The least-squares criteria,
+        ``"cfs"`` and ``"kernel"`` need none.
     search : str or Strategy, default "forward"
         ``"exhaustive"``, ``"forward"``, ``"backward"``, ``"beam"``, ``"generalized"``,
         ``"generalized_backward"``, ``"plus_minus"``, ``"floating"``, ``"floating_backward"``,
-        ``"annealing"``, ``"genetic"``, or an object from ``fewest.search``.
+        ``"annealing"``, ``"genetic"``, ``"elimination"``, ``"swaps"``, or an object from
+        ``fewest.search``.
     n_features : "auto", "best", int, float or (int, int), default "auto"
         ``"auto"`` takes the smallest subset within one standard error of the best, and ``"best"``
         the best. Otherwise a count, a share of the columns, or a range in which the best is taken.
@@ -67,8 +68,8 @@ class WrapperSelector(BaseSelector):
     engine : "auto" or "refit", default "auto"
         ``"refit"`` turns off the shortcuts, which give the same answer sooner.
     criterion : str, default "cv"
-        ``"cv"``, ``"virtual_loo"``, ``"aic"``, ``"bic"``, ``"cp"``, ``"adjusted_r2"``, ``"r2"`` or
-        ``"cfs"``.
+        ``"cv"``, ``"virtual_loo"``, ``"aic"``, ``"bic"``, ``"cp"``, ``"adjusted_r2"``, ``"r2"``,
+        ``"cfs"`` or ``"kernel"``.
     keep, drop : names, positions or patterns, optional
         Columns that are always, or never, selected.
     bundle : mapping of name to columns, or list of lists of columns, optional
@@ -265,7 +266,7 @@ class WrapperSelector(BaseSelector):
     def _set_up(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> Setup:
         task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
         data = self._read(X, y, groups, weights, time, task=task)
-        if self.criterion == "cfs" and task_of(self.estimator) is None:
+        if self.criterion in ("cfs", "kernel") and task_of(self.estimator) is None:
             data = self._guess_task(data, "give an estimator for {}")
         check_criterion(self.criterion, self.estimator, self.scoring, data)
         constraints = self._constraints(data)
