@@ -33,15 +33,14 @@ def chosen_size(losses, *, wobble, share=1.0, size_rule="auto", most=None):
     ("losses", "wobble", "expected"),
     [
         ({7: 1.06, 30: 1.0}, 1.0, 7),
-        ({7: 1.06, 30: 1.0}, 0.1, 30),
         ({26: 1.06, 30: 1.0}, 1.0, 30),
         ({2: 1.3, 30: 1.0}, 5.0, 30),
         ({7: 1.002, 30: 1.0}, 0.0, 7),
         ({2: 1e-20, 30: 0.0}, 0.0, 2),
     ],
-    ids=["unmeasurable", "measurable", "saves-too-few", "too-large", "negligible", "perfect"],
+    ids=["worth-it", "saves-too-few", "too-large", "negligible", "perfect"],
 )
-def test_fewer_columns_win_only_where_the_rise_is_small_and_unmeasurable(losses, wobble, expected):
+def test_fewer_columns_win_only_where_the_rise_is_small_for_the_saving(losses, wobble, expected):
     assert chosen_size(losses, wobble=wobble) == expected
 
 
@@ -51,7 +50,7 @@ def test_over_thirty_columns_need_a_measurable_gain(wobble, expected):
 
 
 def test_a_rise_that_the_whole_table_could_measure_is_not_excused_by_a_sample():
-    assert chosen_size({7: 1.06, 30: 1.0}, wobble=1.0, share=0.1) == 30
+    assert chosen_size({30: 1.2, 50: 1.0}, wobble=5.0, share=0.1) == 50
 
 
 def test_the_best_rule_and_a_cap_give_up_no_error():

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from fewest.auto.race import CandidateScore
 from fewest.auto.surrogate import Surrogate
 
@@ -14,8 +12,6 @@ _STANDARD_ERRORS_FOR_MANY = 1.5
 _NEGLIGIBLE = 0.005
 _WORTH_OF_HALVING = 0.06
 """The share of the stake that halving the number of columns is worth."""
-_STANDARD_ERRORS_FOR_FEWER = 2.5
-"""Wide, because each candidate is measured against the luckiest of many."""
 
 
 def pick(
@@ -33,7 +29,9 @@ def pick(
     if not n_kept and not surrogate.beats_no_columns(best.row_losses, slack):
         return None
     if rule not in ("best", "capped"):
-        best = _worth_its_columns(_few_unless_measurable(scores, surrogate, n_kept), surrogate)
+        price = _WORTH_OF_HALVING * surrogate.stake(best.loss)
+        offered = _few_unless_measurable(scores, surrogate, n_kept)
+        best = min(offered, key=lambda each: each.loss + price * math.log2(each.size + 1))
     level = [each for each in scores if each.loss <= best.loss + slack and each.size <= best.size]
     return min(level, key=lambda each: (each.size, each.candidate.pipeline, each.loss))
 
@@ -50,13 +48,3 @@ def _few_unless_measurable(
     small, best = _lowest(few), _lowest(scores)
     noise = surrogate.table_error((small.row_losses - best.row_losses)[None])[0]
     return scores if small.loss - best.loss > _STANDARD_ERRORS_FOR_MANY * noise else few
-
-
-def _worth_its_columns(scores: Sequence[CandidateScore], surrogate: Surrogate) -> CandidateScore:
-    """Of those not measurably worse than the best, the lowest loss once columns are charged for."""
-    best = _lowest(scores)
-    noise = surrogate.table_error(np.array([each.row_losses for each in scores]) - best.row_losses)
-    bars = best.loss + _STANDARD_ERRORS_FOR_FEWER * noise
-    close = (each for each, bar in zip(scores, bars, strict=True) if each.loss <= bar)
-    price = _WORTH_OF_HALVING * surrogate.stake(best.loss)
-    return min(close, key=lambda each: each.loss + price * math.log2(each.size + 1))

@@ -148,7 +148,7 @@ class Forest(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls(effort.rounds // 4)), effort.level >= 2
+        yield Pipeline("raw", "trees", cls(effort.rounds // 2)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
@@ -192,8 +192,8 @@ class Boosting(Family):
     @classmethod
     def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
         if shape.rows < 400:
-            return cls(4, effort.rounds // 2)
-        return cls(6, effort.rounds, share=0.2)
+            return cls(4, effort.rounds * 2 // 3, rate=0.12)
+        return cls(6, effort.rounds, rate=0.15, share=0.3)
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]

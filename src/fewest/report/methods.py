@@ -11,8 +11,8 @@ from fewest.report.names import legible
 from fewest.targets import KINDS
 
 _SIZE_RULES = {
-    "auto": "Of the candidates not measurably worse than the best, the one with the "
-    "lowest loss after a charge for its number of columns was chosen.",
+    "auto": "The candidate with the lowest loss after a charge for its number of columns was "
+    "chosen, and over 30 columns were allowed only for a measurable gain.",
     "capped": "Within the limit, the candidate with the lowest loss was chosen, near ties going to "
     "fewer columns and the simpler model.",
     "best": "The candidate with the lowest loss was chosen, ties going to fewer columns.",
