@@ -74,7 +74,7 @@ def test_a_users_grid_is_tuned(tune):
 
 def test_the_lean_rule_gives_up_a_little_for_fewer_columns():
     X = normal(300, 30)
-    y = X @ (0.8 ** np.arange(30)) + 0.5 * normal(300, 1, seed=1)[:, 0]
+    y = X @ (0.8 ** np.arange(30)) + 0.9 * normal(300, 1, seed=1)[:, 0]
     sizes = [
         len(AutoRegressor(models="ridge", size_rule=rule).fit(X, y).features_)
         for rule in ("lean", "auto", "best")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fewest.auto.config import Config
-from fewest.auto.fitting import counted_rows
+from fewest.auto.fitting import working_copy
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.race import Candidate, CandidateScore, InnerFold, Race
 from fewest.auto.size_rule import pick
@@ -53,7 +53,7 @@ class Chooser:
     """Runs the race on a data set, and answers questions about its outcome."""
 
     def __init__(self, data: Dataset, config: Config, deadline: float | None = None) -> None:
-        data = counted_rows(data)
+        data = working_copy(data)
         self.config, self.sample = config, comparison_sample(data, config)
         self.pipelines = candidate_pipelines(data, config)
         share = self.sample.n_rows / data.n_rows

@@ -10,13 +10,26 @@ from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.metrics import Metric, balanced_weights
 from fewest.models.base import Family, Model, Setting, Training
+from scipy import sparse
+from fewest.models.preparation import NARROW
 
+_SPARSE_BELOW = 0.1
 _REWEIGHTINGS = 3
 _SMALLEST_MISS = 0.25
 """As a share of the median miss. Rows that are fitted more closely gain no further weight."""
 
 
-def counted_rows(data: Dataset) -> Dataset:
+def working_copy(data: Dataset) -> Dataset:
+    """The rows that count. A wide table of mostly zeros is made sparse, however it was given."""
+    data = _counted_rows(data)
+    X = data.X
+    if sparse.issparse(X) or X.shape[1] <= NARROW or data.kinds:
+        return data
+    is_mostly_zeros = np.count_nonzero(X) < _SPARSE_BELOW * X.size
+    return replace(data, X=sparse.csr_array(X)) if is_mostly_zeros else data
+
+
+def _counted_rows(data: Dataset) -> Dataset:
     """Without the rows of weight zero, which must not even shape a mean or a scale."""
     if data.rows.weights is None or data.rows.weights.all():
         return data

@@ -21,6 +21,7 @@ def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
     shape = _describe(data, config.planned_rows or data.n_rows)
     suitable = (family for family in FAMILIES if data.task in family.tasks)
     offered = [offer for family in suitable for offer in family.offers(shape, config.work)]
+    offered = [offer for offer in offered if offer[0].least <= config.largest]
     if config.models is None:
         pipelines = [pipeline for pipeline, by_default in offered if by_default]
     else:

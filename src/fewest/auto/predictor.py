@@ -8,7 +8,7 @@ import numpy as np
 
 from fewest.auto.choice import Choice
 from fewest.auto.config import Config
-from fewest.auto.fitting import constant_output, counted_rows, fit_model, fitting_weights
+from fewest.auto.fitting import constant_output, working_copy, fit_model, fitting_weights
 from fewest.core.arrays import Array, Floats, Ints, Matrix
 from fewest.data import Dataset
 from fewest.metrics import Needs
@@ -43,7 +43,7 @@ class Predictor:
 def fit_choice(
     choice: Choice, pipelines: Sequence[Pipeline], data: Dataset, config: Config
 ) -> Predictor:
-    data, columns = counted_rows(data), config.constraints.units.columns(choice.units)
+    data, columns = working_copy(data), config.constraints.units.columns(choice.units)
     if (pipeline := choice.final_pipeline(pipelines)) is None:
         preparation = learn_preparation(data, columns, "raw")
         level = constant_output(data, config.metric)
@@ -63,6 +63,7 @@ def fit_choices(
     choices: Mapping[Name, Choice], pipelines: Sequence[Pipeline], data: Dataset, config: Config
 ) -> dict[Name, Predictor]:
     """Each distinct choice is fitted once."""
+    data = working_copy(data)
     distinct = {choice.key: choice for choice in choices.values()}
     fitted = {key: fit_choice(choice, pipelines, data, config) for key, choice in distinct.items()}
     return {name: fitted[choice.key] for name, choice in choices.items()}

@@ -104,15 +104,17 @@ class AutoProcedure(Procedure):
         )
         choice = chooser.in_order(choice)
         race, out_of_time = chooser.race, chooser.out_of_time
+        out_of_evaluations = race.out_of_evaluations
+        by_size = {} if out_of_time or self.in_one_pass else _by_size(chooser, whole)
         return Conclusion(
             choice,
             summarise_search(chooser, choice),
             out_of_time,
-            race.out_of_evaluations,
+            out_of_evaluations,
             tuple(" ".join(str(error).split()) for error in race.failures),
             None if out_of_time else corrected,
             None if out_of_time else self._score_without_suspects(whole, choice, deadline),
-            {} if out_of_time or self.in_one_pass else _by_size(chooser, whole),
+            {} if chooser.out_of_time else by_size,
         )
 
     def _companions(self, chooser: Chooser, train: Dataset) -> dict[str, Choice]:

@@ -117,10 +117,10 @@ class Race:
 
     def run(self, candidates: Iterable[Candidate]) -> None:
         """Run new candidates, each for as long as it may be the best of its size or less."""
-        alive = self._admit(
-            [candidate for candidate in dict.fromkeys(candidates) if candidate not in self._outputs]
-        )
-        seen = 0
+        wanted = [each for each in dict.fromkeys(candidates) if each not in self.finished]
+        complete = [each for each in wanted if len(self._outputs.get(each, ())) == len(self.splits)]
+        self.finished.update({scored.candidate: scored for scored in self._scores(complete)})
+        alive, seen = self._admit([each for each in wanted if each not in self._outputs]), 0
         for fold, (_, test) in enumerate(self.splits[:-1]):
             alive, seen = self._run(alive, fold), seen + len(test)
             if seen >= ROWS_BEFORE_DROPPING and alive and not self.out_of_time:

@@ -59,12 +59,12 @@ def entrants(race: Race, size: int) -> list[Candidate]:
     above = min((own for own in firsts or tried if own >= size), default=None)
     sides = [[each.candidate for _, each in behind if each.size == own] for own in (below, above)]
     leaders = {each.pipeline: each for rank in zip_longest(*sides) for each in rank if each}
-    reaching = (
+    reaching = [
         replace(each, size=size)
-        for each in leaders.values()
-        if size <= sizes(race, each.pipeline)[-1]
-    )
-    return list(reaching)[: race.config.work.finalists]
+        for at, each in leaders.items()
+        if race.pipelines[at].least <= size <= sizes(race, at)[-1]
+    ]
+    return reaching[: race.config.work.finalists]
 
 
 def all_settings(race: Race, pipeline: int) -> tuple[int, ...]:
@@ -82,7 +82,7 @@ def sizes(race: Race, pipeline: int) -> list[int]:
     reach = affordable if affordable <= 1.7 * reach and entrant.order != "search" else reach
     kept = len(space.kept)
     most = min(affordable, kept + reach)
-    grid = [kept + size for size in (0, *_SIZES) if 0 < kept + size < most]
+    grid = [kept + size for size in (0, *_SIZES) if max(entrant.least, 1) <= kept + size < most]
     return [*grid, most] if most else []
 
 

@@ -23,6 +23,8 @@ from fewest.targets import Target, as_logits
 Setting = dict[str, Any]
 
 
+MANY_COLUMNS = 30
+"""From here on, a filter's many weak columns can beat a search's few strong ones."""
 ROWS_FOR_CURVES = 100
 """With fewer rows, flexible models win the comparison mostly by luck."""
 
@@ -88,6 +90,8 @@ class Pipeline:
     style: Style
     order: str
     family: "Family"
+    least: int = 0
+    """The fewest columns at which it is worth a place in the race."""
 
     @property
     def settings(self) -> Sequence[Setting]:

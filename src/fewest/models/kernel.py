@@ -18,6 +18,7 @@ from fewest.models.base import (
 )
 from fewest.models.distances import squared_distances
 from fewest.models.linear import solve_shifted
+from fewest.models.base import MANY_COLUMNS
 
 Shape = Literal["gaussian", "matern"]
 
@@ -75,7 +76,7 @@ class KernelRidge(Family):
         gaussian, matern = (cls(each, effort.landmarks) for each in ("gaussian", "matern"))
         if shape.wide:
             yield (
-                Pipeline("counts" if shape.counts else "clipped", "filter", gaussian),
+                Pipeline("counts" if shape.counts else "clipped", "filter", gaussian, MANY_COLUMNS),
                 effort.level >= 1,
             )
         yield Pipeline("clipped", "swaps", matern), shape.has_rows

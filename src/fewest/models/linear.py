@@ -18,6 +18,7 @@ from fewest.models.base import (
     Training,
 )
 from fewest.targets import as_logits
+from fewest.models.base import MANY_COLUMNS
 
 _LARGEST_SYSTEM = 2000
 _MOST_TERMS = 400
@@ -108,7 +109,7 @@ class Ridge(Family):
             yield Pipeline(style, "forward", ridge), not shape.n_classes or style == shape.smooth
         yield Pipeline(shape.smooth, "lasso", ridge), not shape.n_classes
         if shape.counts:
-            yield Pipeline("counts", "filter", ridge), True
+            yield Pipeline("counts", "filter", ridge, MANY_COLUMNS), True
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         return LinearModel(*_fit_ridge(training.X, training, settings))

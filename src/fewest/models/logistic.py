@@ -18,6 +18,7 @@ from fewest.models.base import (
 )
 from fewest.models.linear import LinearModel
 from fewest.models.preparation import squared_lengths
+from fewest.models.base import MANY_COLUMNS
 
 _NEWTON_COLUMNS = 80
 
@@ -40,7 +41,7 @@ class Logistic(Family):
         yield Pipeline(shape.smooth, "forward", logistic), False
         yield Pipeline(shape.smooth, "filter", logistic), shape.sparse and shape.has_rows
         if shape.counts:
-            yield Pipeline("counts", "filter", logistic), shape.sparse and shape.rows > 1000
+            yield Pipeline("counts", "filter", logistic, MANY_COLUMNS), shape.sparse and shape.rows > 1000
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]

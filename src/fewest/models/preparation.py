@@ -22,7 +22,7 @@ STYLE_TITLES: dict[Style, str] = {
 }
 
 MOST_LEVELS = 50
-_NARROW = 200
+NARROW = 200
 _SMALL_CELLS = 500_000
 _DATE_PERIODS = (365.25, 7.0)
 
@@ -108,7 +108,7 @@ def squared_lengths(X: Matrix) -> Floats:
 
 def stays_sparse(X: Matrix) -> bool:
     """Wide sparse data is scaled but never centred, which would fill it in."""
-    return sparse.issparse(X) and X.shape[1] > _NARROW
+    return sparse.issparse(X) and X.shape[1] > NARROW
 
 
 def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation:
@@ -168,10 +168,11 @@ def _learn_sparse(X: Matrix, style: Style) -> Preparation:
 
 
 def _take_roots(values: Floats, rooted: Bools) -> Floats:
-    values = np.array(values, dtype=np.float64)
+    roots = np.array(values, dtype=np.float64)
     if rooted.any():
-        values = np.where(rooted, np.copysign(np.sqrt(np.abs(values)), values), values)
-    return values
+        np.sqrt(np.abs(roots, out=roots), out=roots, where=True if rooted.all() else rooted)
+        np.copysign(roots, values, out=roots)
+    return roots
 
 
 def _filled(values: Floats, missing: Bools | None) -> tuple[Floats, Floats]:

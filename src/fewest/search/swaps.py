@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fewest.core.arrays import Floats, Ints
 from fewest.core.batches import Removals, is_better
 from fewest.core.checks import check_count, check_number
 from fewest.core.space import Space
@@ -47,7 +48,7 @@ class Elimination(Strategy):
             is_affordable = replace(space, max_size=space.n_units).allows(point.subset)
             # Where money is short, a unit is judged by what is lost for what is saved.
             priorities = Mover(space, thrifty=not is_affordable).priorities(point, units, losses)
-            leaving = units[best_few(priorities, self._n_leaving(space, len(point.subset)))]
+            leaving = _weakest(units, priorities, self._n_leaving(space, len(point.subset)))
             rest = tuple(np.setdiff1d(point.subset, leaving).tolist())
             point = yield from self.settle(space, (yield from score(rest)))
 
@@ -103,7 +104,7 @@ class Swaps(Elimination):
             if len(units) == 0:
                 break
             losses = yield Removals(point.subset, units)
-            for unit in units[best_few(losses, self.tries)].tolist():
+            for unit in _weakest(units, losses, self.tries).tolist():
                 rest: Subset = tuple(each for each in point.subset if each != unit)
                 others = addable(mover.space, rest)
                 swapped = yield from mover.add(Visit(rest, np.inf), others[others != unit])
@@ -112,3 +113,8 @@ class Swaps(Elimination):
             if point is before:
                 break
         return point
+
+
+def _weakest(units: Ints, losses_without: Floats, count: int) -> Ints:
+    """In a tie, the later unit leaves."""
+    return units[::-1][best_few(losses_without[::-1], count)]
