@@ -1,6 +1,6 @@
 """Gathers all that a run found into its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -10,17 +10,24 @@ import numpy as np
 
 from fewest.api.advice import list_notices
 from fewest.api.evidence import gather_evidence, mark_columns, seen_from
+from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
+from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
+from fewest.data.profile import ColumnProfile, sampled
+from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.wording import figure
+from fewest.validation.summary import validate
+from fewest.validation.tested import TestedInFolds
 
 _TRAINING_SCORE_ROWS = 20_000
+_THRESHOLD_ROWS = 5000
 
 
 def make_record(
@@ -64,22 +71,53 @@ def _record(
     features = column_names(config.constraints, final.choice.units)
     evidence, from_assessment = gather_evidence(run, final, predictor, folds, features)
     from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
-    spelled = run.options.spelled()
-    return Record(
+    spelled, summary = run.options.spelled(), _describe_data(run)
+    constraints, X = config.constraints, run.data.X[:, predictor.columns]
+    bundled = [unit for unit in final.choice.units.tolist() if unit in constraints.bundle_names]
+    record = Record(
         features=features,
         model=final_model(final.choice, run.pipelines),
         metric_name=config.metric.name,
         evidence=evidence,
         selection_score=final.choice.selection_score,
         training_score=_training_score(predictor, run),
-        notices=(*from_audit, *_search_notices(final, run), *from_assessment),
+        notices=(
+            *from_audit,
+            *_search_notices(final, run),
+            *from_assessment,
+            *_threshold_notices(predictor, X, run),
+        ),
         cut_short=final.out_of_time or final.out_of_evaluations or not all(folds),
-        data=_describe_data(run),
+        data=summary,
         search=final.search,
         provenance=Provenance(command, spelled, config.seed, config.rule, _versions()),
         schema=run.study.schema.select(predictor.columns),
         predictor=predictor,
+        bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
+        rule=run.options.rule,
+        profile=ColumnProfile.of(X, summary.n_groups),
     )
+    finished = {at: fold for at, fold in enumerate(folds) if fold}
+    if evidence is None or not finished:
+        return record
+    scheme, data = run.experiment.scheme.part(list(finished)), run.data
+    results, needs = list(finished.values()), config.metric.needs
+    final_model_says = _predicting(predictor, X, np.unique(scheme.folds.held_out))
+    tested = TestedInFolds.of(scheme, results, data.response, data.rows, needs, final_model_says)
+    return replace(
+        record,
+        validation=validate(
+            tested, config.metric, predictor.decision, record.rule, run.study.membership
+        ),
+        misses=miss_model(record, X, tested),
+    )
+
+
+def _predicting(predictor: Predictor, X: Matrix, tested: Ints) -> Callable[[Ints, Needs], Array]:
+    """Predictions for any of the ``tested`` rows. The model runs once at most."""
+    outputs = cache(lambda: predictor.outputs(X[tested]))
+    decide = predictor.decision.predictions
+    return lambda rows, needs: decide(outputs()[:, tested.searchsorted(rows)], needs)[0]
 
 
 def _with_score_without(notice: Notice, final: Conclusion, run: Selection) -> Notice:
@@ -115,6 +153,17 @@ def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
         yield Notice("search-screened", message)
     for family in dict.fromkeys(pipeline.family for pipeline in run.pipelines):
         yield from family.notices
+
+
+def _threshold_notices(predictor: Predictor, X: Matrix, run: Selection) -> Iterator[Notice]:
+    if run.options.rule is None:
+        return
+    if np.ptp(predictor.predictions(sampled(X, _THRESHOLD_ROWS), "label")) == 0:
+        message = (
+            f"At its threshold, {run.options.rule}, the model gives every training row the same "
+            "class. Use a larger size, whose probabilities are finer, or another threshold."
+        )
+        yield Notice("one-class-predicted", message)
 
 
 def _training_score(predictor: Predictor, run: Selection) -> float:

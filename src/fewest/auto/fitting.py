@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from fewest.core.arrays import Floats
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.metrics import Metric, balanced_weights
 from fewest.models.base import Family, Model, Setting, Training
-from scipy import sparse
 from fewest.models.preparation import NARROW
 
 _SPARSE_BELOW = 0.1

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewest.auto.choice import Choice
 from fewest.auto.config import Config
-from fewest.auto.fitting import constant_output, working_copy, fit_model, fitting_weights
+from fewest.auto.fitting import constant_output, fit_model, fitting_weights, working_copy
 from fewest.core.arrays import Array, Floats, Ints, Matrix
 from fewest.data import Dataset
 from fewest.metrics import Needs

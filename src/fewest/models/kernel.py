@@ -9,6 +9,7 @@ import numpy as np
 from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -18,7 +19,6 @@ from fewest.models.base import (
 )
 from fewest.models.distances import squared_distances
 from fewest.models.linear import solve_shifted
-from fewest.models.base import MANY_COLUMNS
 
 Shape = Literal["gaussian", "matern"]
 

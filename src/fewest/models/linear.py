@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -18,7 +19,6 @@ from fewest.models.base import (
     Training,
 )
 from fewest.targets import as_logits
-from fewest.models.base import MANY_COLUMNS
 
 _LARGEST_SYSTEM = 2000
 _MOST_TERMS = 400

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from fewest.core.arrays import Estimator, Floats
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -18,7 +19,6 @@ from fewest.models.base import (
 )
 from fewest.models.linear import LinearModel
 from fewest.models.preparation import squared_lengths
-from fewest.models.base import MANY_COLUMNS
 
 _NEWTON_COLUMNS = 80
 
@@ -41,7 +41,10 @@ class Logistic(Family):
         yield Pipeline(shape.smooth, "forward", logistic), False
         yield Pipeline(shape.smooth, "filter", logistic), shape.sparse and shape.has_rows
         if shape.counts:
-            yield Pipeline("counts", "filter", logistic, MANY_COLUMNS), shape.sparse and shape.rows > 1000
+            yield (
+                Pipeline("counts", "filter", logistic, MANY_COLUMNS),
+                shape.sparse and shape.rows > 1000,
+            )
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]

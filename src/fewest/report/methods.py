@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import counted
 from fewest.record import Evidence, Record
+from fewest.record.decisions import origin, probability
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
@@ -35,8 +36,16 @@ _TUNINGS = {
 
 
 def methods_paragraph(record: Record) -> str:
-    parts = (_data, _candidates, _constraints, _comparison, _outcome, _assessment)
+    parts = (_data, _candidates, _constraints, _comparison, _outcome, _threshold, _assessment)
     return " ".join(sentence for part in parts for sentence in part(record))
+
+
+def _threshold(record: Record) -> Iterator[str]:
+    if record.threshold is not None:
+        yield (
+            "Probabilities were calibrated on the inner folds' held-out rows. The threshold was "
+            f"{probability(record.threshold)}, {origin(record)}."
+        )
 
 
 def _data(record: Record) -> Iterator[str]:
@@ -120,8 +129,9 @@ def _outcome(record: Record) -> Iterator[str]:
         count, level = len(record.marks.features), record.marks.level
         yield (
             f"Of its columns, {count:,} stood out from chance at a false discovery rate of "
-            f"{level:.0%} (F tests of what each adds to any required and stronger columns, by "
-            "permutation where needed, with Benjamini and Hochberg's rule over all candidates)."
+            f"{level:.0%} (tests of each one's linear effect beyond any required and stronger "
+            "ones, by permutation where needed, with Benjamini and Hochberg's rule over all "
+            "candidates)."
         )
     if uses_suspect(record):
         yield "At least one of its columns was flagged as a possible leak of the target."
