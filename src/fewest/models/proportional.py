@@ -31,7 +31,7 @@ class _Regression(Family):
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         family = cls()
         # Among many columns and few rows, each step after the first mostly fits noise.
-        for style in shape.styles if shape.shows_curves or not shape.wide else ():
+        for style in shape.styles if shape.has_rows or not shape.wide else ():
             yield Pipeline(style, "scores", family), True
         yield Pipeline(shape.smooth, "filter", family), True
 
