@@ -194,7 +194,7 @@ class Schema:
         rows = Rows.checked(
             len(labelled), **read_rows(labelled, *described.values(), time_type=time)
         )
-        return Outcome(found.response.values, labelled, rows, self.classes, notices)
+        return Outcome(found.response, labelled, rows, self.classes, notices)
 
     def second_column(self, table: Table, notices: list[Notice]) -> Column | None:
         """A later table's event or exposure, if training had one and the table has it."""
