@@ -59,6 +59,12 @@ def test_a_ranking_selector_takes_the_target(ranker):
     assert selector.support_.tolist() == [True, True, False, False]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_ranking_selector_finds_its_own_size():
+    X, target = tied(200)
+    assert fewest.RankingSelector().fit(X, target.y).support_.tolist() == [True, True, False, False]
+
+
 @pytest.mark.parametrize("model", [CoxPHSurvivalAnalysis(), IPCRidge()], ids=["risks", "times"])
 def test_assess_gives_the_models_own_score(model):
     (X, target), cv, model = tied(), KFold(4), make_pipeline(StandardScaler(), model)

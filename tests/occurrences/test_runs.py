@@ -6,6 +6,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from onnxruntime import InferenceSession
 from pytest import approx
 from sklearn.metrics import mean_poisson_deviance
 from sksurv.metrics import concordance_index_censored
@@ -13,8 +14,10 @@ from sksurv.util import Surv
 
 import fewest as library
 from fewest import FewestWarning, InputError
+from fewest.api.rows import score_sheet
 from fewest.tables import build_study, read_table
 from tests.cli.conftest import fewest  # noqa: F401
+from tests.export.test_export import in_duckdb, in_sqlite
 from tests.occurrences.samples import counts, policies, survival, trial
 
 both_kinds = pytest.mark.parametrize(("run", "table"), [(survival, trial), (counts, policies)])
@@ -66,7 +69,7 @@ def test_a_far_row_gets_a_finite_positive_count(book):
 
 
 def test_saved_runs_predict_alike_and_draw_their_pictures(study, book, tmp_path):
-    for result, table, words in ((study, trial(), "Kaplan-Meier"), (book, policies(), "Observed")):
+    for result, table, words in ((study, trial(), "Hazard ratios"), (book, policies(), "Observed")):
         result.save(folder := tmp_path / result.metric)
         loaded = library.load(folder)
         assert loaded.at(1).predict(table) == approx(result.at(1).predict(table))
@@ -210,6 +213,44 @@ def test_the_audit_names_the_flags():
     )
     leaky = trial().with_columns(cause=pl.when(pl.col("died") == 1).then(pl.col("site")))
     assert "'cause'" in codes(leaky, "months", event="died")["leak-suspect"]
+
+
+@both_kinds
+@pytest.mark.parametrize("is_linear", [True, False])
+def test_exports_give_the_columns_of_predict(run, table, is_linear, tmp_path):
+    options = {} if is_linear else {"models": "boosting"}
+    result = run(table(100), keep=["a", "site"], max_features=2, assess="none", **options)
+    later = table(20, seed=1)
+    expected = np.column_stack(list(score_sheet(result.record, later, {})[0].values()))
+    assert expected.shape == (20, 2)
+    result.export(tmp_path / "model.sql")
+    for engine in (in_duckdb, in_sqlite):
+        assert np.array(engine((tmp_path / "model.sql").read_text(), later)) == approx(expected)
+    result.export(tmp_path / "model.onnx")
+    session = InferenceSession(tmp_path / "model.onnx")
+    feed = {each.name: later[each.name].to_numpy() for each in session.get_inputs()}
+    assert np.transpose(session.run(None, feed)) == approx(expected)
+
+
+def test_ratios_subgroups_and_the_horizon(study, book, tmp_path):
+    for result, name in ((study, "hazard_ratio"), (book, "rate_ratio")):
+        ratios = dict(result.coefficient_frame().select("feature", name).rows()[1:])
+        assert ratios == approx({"a": np.exp(1), "b": np.exp(-0.7)}, rel=0.25)
+    later = trial(1000, seed=1)
+    found = study.evaluate(later, by="site", report=tmp_path / "cohort.html")
+    east = study.evaluate(later.filter(site="east"))
+    assert found.subgroups[0].estimate.value == approx(east.value)
+    document = study.to_dict()
+    assert document["horizon"] == 24 and "By 24" in repr(study)
+    for name in ("horizon_auc", "horizon_brier"):
+        expected = document["at_horizon"][name]
+        assert expected["low"] < found.metrics[name].value < expected["high"]
+    for refused in (
+        lambda: book.predict_interval(policies(), 0.9),
+        lambda: survival(threshold=0.3),
+    ):
+        with pytest.raises(InputError):
+            refused()
 
 
 def test_the_command_line(fewest):  # noqa: F811

@@ -19,6 +19,7 @@ Document = dict[str, Any]
 
 
 def selection_document(record: "Record") -> Document:
+    from fewest.record.occurrences import horizon_of
     from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
 
     evidence, classes = record.evidence, record.schema.classes
@@ -28,6 +29,7 @@ def selection_document(record: "Record") -> Document:
         model_details=record.model,
         task=record.metric.task,
         classes=None if classes is None else classes.tolist(),
+        horizon=horizon_of(record),
         metric=record.metric_name,
         estimate=evidence and evidence.estimate,
         assessment=evidence and evidence.description,
@@ -72,7 +74,7 @@ def validation_keys(
     return {
         "decision": None if threshold is None else {"threshold": threshold, "rule": rule} | figures,
         **{name: found.calibration.get(name) for name in (SLOPE, INTERCEPT)},
-        **take(found, "by", "subgroups"),
+        **take(found, "by", "subgroups", "at_horizon"),
     }
 
 

@@ -44,4 +44,4 @@ def chance_columns(record: Record, outputs: Floats, horizon: Any) -> dict[str, F
     """The chance of the event by the horizon, under the name that a score sheet gives it."""
     if (hazard := hazard_at(record, horizon)) is None:
         return {}
-    return {f"probability_by_{hazard.horizon:g}": hazard.predictions(outputs, "chance")[0]}
+    return {hazard.heading: hazard.predictions(outputs, "chance")[0]}

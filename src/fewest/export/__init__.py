@@ -22,8 +22,6 @@ def export(
         raise InputError(f"Cannot tell the format of {path}. End its name in .sql or .onnx.")
     if suffix == ".onnx" and (table, dialect, identifier) != (None, None, None):
         raise InputError("A table, a dialect and an identifier are for .sql. Leave them out.")
-    if record.predictor.decision.link not in ("identity", "logit", "softmax"):
-        raise InputError("This kind of target cannot be exported. Score rows with fewest predict.")
     with _extra_needed():
         if suffix == ".sql":
             from fewest.export.sql import query

@@ -20,6 +20,7 @@ from fewest.models.neighbours import NeighbourModel
 from fewest.models.preparation import DATE_PERIODS, Preparation, squared_lengths
 from fewest.models.trees import TreeModel
 from fewest.record import Record
+from fewest.targets.links import LARGEST_LOG, Hazard
 
 _OPSETS = {"": 20, ML: 4}
 _IR_VERSION = 9
@@ -151,9 +152,25 @@ def _logits_in_votes(shares: Tensor, width: int) -> Tensor:
     return softened(shares) - softened(shares.to("Neg") + 1.0) if width == 1 else softened(shares)
 
 
+def _of_events(record: Record, output: Tensor) -> dict[str, Tensor]:
+    link, target = record.predictor.decision.inverse_link, record.schema.target
+    score = output * link.slopes if isinstance(link, Hazard) else output
+    rate = score.to("Max", -LARGEST_LOG).to("Min", LARGEST_LOG).to("Exp")
+    if isinstance(link, Hazard):
+        free = (rate * -link.baseline(link.horizon)).to("Exp")
+        return {"prediction": score, link.heading: free.to("Neg") + 1.0}
+    if target is None or target.exposure is None:
+        return {"prediction": rate}
+    exposure = output.graph.input(target.exposure, TensorProto.DOUBLE)
+    return {"prediction": rate * exposure, "rate": rate}
+
+
 def _answers(record: Record, outputs: Tensor) -> dict[str, tuple[Tensor, int, list[int]]]:
     """Each output with its type, and its shape after the rows."""
     decision, classes = record.predictor.decision, record.schema.classes
+    if decision.inverse_link is not None:
+        found = _of_events(record, outputs.columns(0))
+        return {name: (each, TensorProto.DOUBLE, []) for name, each in found.items()}
     if classes is None or (calibration := decision.frequencies) is None:
         return {"prediction": (outputs.columns(0), TensorProto.DOUBLE, [])}
     scores = outputs * calibration.slopes + calibration.intercepts[0]

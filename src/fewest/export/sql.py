@@ -16,7 +16,9 @@ from fewest.models.linear import LinearModel
 from fewest.models.preparation import DATE_PERIODS, Preparation
 from fewest.models.trees import TreeModel
 from fewest.record import Record
+from fewest.tables.values.columns import ColumnType
 from fewest.tables.values.spellings import fold
+from fewest.targets.links import LARGEST_LOG, Hazard, InverseLink
 
 _DIALECTS = [each.value for each in Dialects if each.value]
 _ALL_ROWS = 2**61
@@ -32,6 +34,7 @@ class _Steps:
         self.source = exp.Table(**dict(zip(("this", "db", "catalog"), parts[::-1], strict=False)))
         self.table, self.is_fenced = table, is_fenced
         self.carried = None if identifier is None else self.cell(identifier)
+        self.exposure: Sql | None = None
         self.steps: list[exp.CTE] = []
 
     def cell(self, name: str) -> Sql:
@@ -42,7 +45,13 @@ class _Steps:
         """Work these out once, and give the columns that then hold them."""
         names = [f"{name}_{at}" for at in range(len(expressions))]
         if expressions:
-            select = self.select(dict(zip(names, expressions, strict=True)), "row_id")
+            columns = dict(zip(names, expressions, strict=True))
+            if self.exposure is not None:
+                columns["exposure"], self.exposure = (
+                    self.exposure,
+                    exp.column("exposure", quoted=True),
+                )
+            select = self.select(columns, "row_id")
             step = exp.to_identifier(f"fewest_{name}", quoted=True)
             if self.is_fenced:  # SQLite would paste each expression into every use of it.
                 select = select.limit(_ALL_ROWS, copy=False).offset(0, copy=False)
@@ -100,6 +109,12 @@ def _values(record: Record, steps: _Steps) -> list[Sql]:
             codes += [code] if np.isfinite(code := float(each)) else []
     types = [column_type(record, at) for at in range(len(schema.names))]
     cells = [steps.cell(name) for name in schema.names]
+    if schema.target and schema.target.exposure:
+        cell, plain = (
+            steps.cell(schema.target.exposure),
+            ColumnType(decimal=schema.target.type.decimal),
+        )
+        steps.exposure = value_of(cell, text_of(cell.copy(), plain, absent), plain, codes)
     texts = [text_of(cell.copy(), own, absent) for cell, own in zip(cells, types, strict=True)]
     return steps.add(
         "value", [value_of(*each, codes) for each in zip(cells, texts, types, strict=True)]
@@ -203,6 +218,8 @@ def _tree(nodes: Nodes, node: int, values: Floats, design: list[Sql]) -> tuple[S
 
 def _answers(record: Record, outputs: list[Sql], steps: _Steps) -> dict[str, Sql]:
     decision, classes = record.predictor.decision, record.schema.classes
+    if (link := decision.inverse_link) is not None:
+        return _of_events(link, steps.add("score", outputs)[0], steps.exposure)
     if classes is None or (calibration := decision.frequencies) is None:
         return {"prediction": steps.add("score", outputs)[0]}
     scores = steps.add(
@@ -239,9 +256,21 @@ def _answers(record: Record, outputs: list[Sql], steps: _Steps) -> dict[str, Sql
     return {"prediction": said, **dict(zip(names, chances, strict=True))}
 
 
-def _exp(x: Sql) -> Sql:
+def _of_events(link: InverseLink, output: Sql, exposure: Sql | None) -> dict[str, Sql]:
+    if isinstance(link, Hazard):
+        risk = sql(":slope * :x", slope=link.slopes[0], x=output)
+        fall = sql(":h * :r", h=-link.baseline(link.horizon)[0], r=_exp(risk, LARGEST_LOG))
+        return {"prediction": risk, link.heading: sql("1 - :free", free=_exp(fall))}
+    rate = _exp(output, LARGEST_LOG)
+    if exposure is None:
+        return {"prediction": rate}
+    return {"prediction": sql(":rate * :e", rate=rate, e=exposure), "rate": rate}
+
+
+def _exp(x: Sql, most: float = 600) -> Sql:
     """Some databases stop at an overflow or an underflow."""
-    return sql("EXP(CASE WHEN :x > 600 THEN 600 WHEN :x < -600 THEN -600 ELSE :x END)", x=x)
+    clipped = "EXP(CASE WHEN :x > :most THEN :most WHEN :x < :least THEN :least ELSE :x END)"
+    return sql(clipped, x=x, most=most, least=-most)
 
 
 def _first_highest(scores: list[Sql], labels: list[Sql]) -> Sql:

@@ -110,7 +110,8 @@ class Metric:
         if self.row_losses is not None:
             return of_mean(self.row_losses(target, predictions[None])[0], weights)
         assert self.influence is not None, "a metric gives its row losses, or their influence"
-        return self.influence(target, predictions, weights)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.influence(target, predictions, weights)
 
     def value(self, loss: float) -> float:
         """The figure that users know: 0.9 for an AUC whose loss is 0.1."""

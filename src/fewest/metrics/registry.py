@@ -6,7 +6,7 @@ from fewest.core.errors import InputError, unknown
 from fewest.metrics import influence, losses
 from fewest.metrics.counts import POISSON_DEVIANCE
 from fewest.metrics.metric import Metric, Task
-from fewest.metrics.survival import FOR_SURVIVAL
+from fewest.metrics.survival import AT_HORIZON, C_INDEX
 
 _BER = Metric(
     "ber",
@@ -144,7 +144,7 @@ _FOR_NUMBERS = (
 )
 METRICS = {
     metric.name: metric
-    for metric in (*_FOR_CLASSES, *_FOR_NUMBERS, *FOR_SURVIVAL, POISSON_DEVIANCE)
+    for metric in (*_FOR_CLASSES, *_FOR_NUMBERS, C_INDEX, *AT_HORIZON, POISSON_DEVIANCE)
 }
 
 _SCIKIT_LEARN_NAMES = {

@@ -107,19 +107,19 @@ def _of_horizon_brier(target: Array, chances: Floats, weights: Floats) -> Floats
     return influence.of_mean(misses, censoring_weights(target, weights))
 
 
-FOR_SURVIVAL = (
-    Metric(
-        "c_index",
-        "C-index",
-        "risk",
-        discordance,
-        gain=True,
-        meaning="The chance that, of two rows, the one with the sooner event has the higher risk.",
-        interval="pairs",
-        influence=_of_discordance,
-        obstacle=_lacks_pairs,
-        worth=_pairs_worth,
-    ),
+C_INDEX = Metric(
+    "c_index",
+    "C-index",
+    "risk",
+    discordance,
+    gain=True,
+    meaning="The chance that, of two rows, the one with the sooner event has the higher risk.",
+    interval="pairs",
+    influence=_of_discordance,
+    obstacle=_lacks_pairs,
+    worth=_pairs_worth,
+)
+AT_HORIZON = (
     Metric(
         "horizon_auc",
         "AUC at the horizon",

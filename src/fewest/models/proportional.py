@@ -10,10 +10,12 @@ from sklearn.linear_model import PoissonRegressor
 
 from fewest.core.arrays import Estimator, Floats, dense
 from fewest.core.effort import Effort
+from fewest.metrics.survival import C_INDEX
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
 from fewest.models.linear import LinearModel
 from fewest.stats.proportional import newton_fit
 from fewest.targets import Proportional
+from fewest.targets.checks import checked_target
 from fewest.targets.risk_sets import RiskSets
 
 _ROWS_FOR_WIDE = 300
@@ -103,9 +105,12 @@ class CoxRegression(BaseEstimator):
         event, time = (y[name] for name in y.dtype.names)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         sets = RiskSets.in_time(time, event, weights, efron=self.ties == "efron")
-        columns = sets.arranged((X - X.mean(axis=0)).T)
+        columns = sets.arranged((dense(X) - dense(X).mean(axis=0)).T)
         self.coef_ = newton_fit(sets, columns, self.alpha, np.zeros(len(columns))).coefficients
         return self
 
     def predict(self, X: Floats) -> Floats:
         return X @ self.coef_
+
+    def score(self, X: Floats, y: Any) -> float:
+        return 1 - C_INDEX.loss(checked_target(y, len(y), "survival").values, self.predict(X))

@@ -9,6 +9,7 @@ from fewest.core.effort import get_effort
 from fewest.core.errors import counted
 from fewest.metrics import Metric
 from fewest.record.decisions import decision_lines
+from fewest.record.occurrences import horizon_lines
 from fewest.record.run import Evidence, Record
 from fewest.stats.estimate import Difference, Estimate
 
@@ -141,6 +142,7 @@ def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
     if not features:
         lines["On new rows"] += ", for this way of choosing, and not for the constant guess"
     lines["Baseline"] = f"{figure(evidence.baseline, metric)} with no columns"
+    lines |= horizon_lines(record)
     lines["Method"] = evidence.description
     if sentence := comparison(record):
         lines["Verdict"] = sentence

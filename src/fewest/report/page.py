@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from fewest.core.errors import counted
 from fewest.metrics import METRICS
-from fewest.record import Record, curve, decisions, validation, wording
+from fewest.record import Record, curve, decisions, occurrences, validation, wording
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
 from fewest.report.names import capitalised, legible
@@ -90,6 +90,7 @@ def _environment() -> Environment:
         curve=curve,
         decisions=decisions,
         facts=facts,
+        occurrences=occurrences,
         use=use,
         validation=validation,
         tables=tables,

@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
@@ -18,11 +18,13 @@ from fewest.core.batches import Subsets
 from fewest.core.errors import Notice
 from fewest.core.units import Subset
 from fewest.data import Problem
+from fewest.models.proportional import CoxRegression
 from fewest.ranking.rankers import Ranker
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
 from fewest.selectors.findings import first_cause
 from fewest.selectors.ranking_cuts import UnitOrders
+from fewest.targets import Proportional
 from fewest.wrapper.archive import Archive
 from fewest.wrapper.refit import Refitter
 
@@ -103,6 +105,10 @@ def default_model(ranker: Ranker, sample: Sample, seed: int) -> Estimator:
     is_classifier = sample.n_classes > 0
     if hasattr(ranker, "predict"):
         return ranker
+    if isinstance(sample.response, Proportional):
+        return (
+            CoxRegression() if sample.response.task == "survival" else PoissonRegressor(alpha=1e-4)
+        )
     if ranker == "trees" or (sample.weights is not None and _sees_curves(ranker)):
         forest = ExtraTreesClassifier if is_classifier else ExtraTreesRegressor
         return forest(30, min_samples_leaf=max(2, sample.n_rows // 500), random_state=seed)

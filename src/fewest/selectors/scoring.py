@@ -52,6 +52,8 @@ _NEED_A_POSITIVE = ("f1", "average_precision", *_ONE_CLASS_SCORES)
 
 def resolve_scoring(scoring: Any, estimator: Estimator, data: Dataset) -> Metric | Scorer:
     """A built-in metric, or else a scorer, which needs a fitted model for every candidate."""
+    if scoring is None and data.task == "counts":
+        return get_metric(None, data.task)
     if scoring is None:
         return _own_score(estimator)
     if isinstance(scoring, Metric) or callable(scoring):
@@ -101,6 +103,9 @@ def _own_score(estimator: Estimator) -> Metric | Scorer:
     method = getattr(type(final), "score", None)
     if method in (ClassifierMixin.score, KNeighborsClassifier.score):
         return METRICS["accuracy"]
-    if getattr(method, "__qualname__", None) == "SurvivalAnalysisMixin.score":
+    if getattr(method, "__qualname__", None) in (
+        "SurvivalAnalysisMixin.score",
+        "CoxRegression.score",
+    ):
         return METRICS["c_index"]
     return METRICS["r2"] if method is RegressorMixin.score else check_scoring(estimator)

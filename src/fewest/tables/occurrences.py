@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Bools, Floats, Ints
-from fewest.core.errors import InputError, Notice, listing, unknown
+from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.tables.roles import find_role
 from fewest.tables.table import Table
 from fewest.tables.target import FollowUp, TargetColumn, labelled_rows, learn_target, match_label
@@ -19,6 +19,7 @@ from fewest.tables.values.spellings import ALWAYS_MISSING, BOOLEANS, as_text, fo
 from fewest.targets import Target
 from fewest.targets.checks import is_survival, survival_fields
 
+_FEW_EVENTS = 20
 _EVENT_WORDS = {"dead", "died", "death", "deceased", "event", "failed", "failure", "relapse"}
 _EVENT_WORDS |= {"relapsed", "recurred", "recurrence", "progressed", "progression", "churned"}
 _CENSORED_WORDS = {"alive", "living", "censored", "censor", "survived", "no", "not", "free"}
@@ -87,6 +88,7 @@ def learn_survival(times: Column, status: Column, positive: Any, horizon: Any) -
     rows, events = _followed(values, times, read_events(status, draft), status)
     if not events.any():
         raise _no_events(status)
+    _note_few_events(int(events.sum()), status)
     longest = float(values[rows].max())
     horizon = _horizon(horizon, values[rows][events > 0], longest)
     learned = replace(learned, follow_up=replace(draft, horizon=horizon, longest=longest))
@@ -101,6 +103,7 @@ def learn_counts(counts: Column, exposure: Column | None, positive: Any) -> Labe
     found = read_outcome(learned, values, counts, exposure)
     if not np.nansum(values):
         raise InputError(f"Every count of {counts.name!r} is zero. Give rows that have events.")
+    _note_few_events(int(np.nansum(values)), counts)
     return found
 
 
@@ -246,6 +249,15 @@ def _recognised(labels: tuple[str, ...]) -> tuple[list[str], list[str]]:
     censored = [label for label in labels if label == "0" or words[label] & _CENSORED_WORDS]
     named = (label for label in labels if words[label] & _EVENT_WORDS and label not in censored)
     return [*named, *(["1"] if "1" in labels and set(labels) <= {"0", "1"} else [])], censored
+
+
+def _note_few_events(count: int, column: Column) -> None:
+    if count < _FEW_EVENTS:
+        message = (
+            f"{column.name!r} holds only {counted(count, 'event')}, too few to choose columns by, "
+            "however many rows there are. Gather more rows, or follow them for longer."
+        )
+        column.notices.append(Notice("few-events", message, (column.name,)))
 
 
 def _no_events(status: Column) -> InputError:

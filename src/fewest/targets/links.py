@@ -28,6 +28,11 @@ class Hazard(msgspec.Struct, frozen=True, tag="hazard"):
     """``(candidates, 1 + times)``: the cumulative hazard before any of the times, then at each."""
     horizon: float
 
+    @property
+    def heading(self) -> str:
+        """What a table of predictions calls the chance."""
+        return f"probability_by_{self.horizon:g}"
+
     def baseline(self, horizon: float) -> Floats:
         return self.baselines[:, self.times.searchsorted(horizon, "right")]
 

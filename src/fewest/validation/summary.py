@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from fewest.metrics import Metric
+from fewest.metrics.survival import AT_HORIZON
 from fewest.stats.estimate import Estimate
 from fewest.tables.membership import Membership
 from fewest.targets import Decision
@@ -21,6 +22,8 @@ class Validation:
     calibration: dict[str, Estimate] = field(default_factory=dict)
     by: str | None = None
     subgroups: tuple[Subgroup, ...] = ()
+    at_horizon: dict[str, Estimate] = field(default_factory=dict)
+    """For survival times: the AUC and the Brier score, by their metrics' names."""
 
 
 def validate(
@@ -41,4 +44,9 @@ def validate(
         calibration_line(tested) if decision.link in ("logit", "identity") else {},
         None if membership is None else membership.column,
         () if membership is None else subgroups(tested, metric, membership),
+        _at_horizon(tested) if decision.link == "log_hazard" else {},
     )
+
+
+def _at_horizon(tested: Tested) -> dict[str, Estimate]:
+    return {each.name: found for each in AT_HORIZON if (found := tested.estimate(each))}

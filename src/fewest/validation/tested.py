@@ -115,11 +115,12 @@ class TestedInFolds(Tested):
         folds = np.repeat(np.arange(len(scheme)), np.diff(scheme.folds.bounds))
         kept = slice(None) if rows.weights is None else rows.weights[tested] > 0
         names: dict[Needs, str] = {"label": "labels", "proba": "probabilities"}
+        names |= {"risk": "scores", "chance": "probabilities"}
         names = {form: names[form] for form in target.forms if form in names}
         forms = {
             form: np.concatenate([getattr(each, name) for each in results])[kept]
             for form, name in (names | {needs: "predictions"}).items()
-            if getattr(results[0], name) is not None
+            if form in (needs, *target.forms)
         }
         return cls(tested[kept], target.take(tested[kept]), forms, rows, scheme, folds[kept], final)
 

@@ -30,6 +30,7 @@ from fewest.models.adapter import (
     takes_keyword,
 )
 from fewest.models.routing import Routing
+from fewest.targets.checks import is_survival
 from fewest.wrapper.evaluator import Evaluator, Outcome
 from fewest.wrapper.racing import FINALISTS, race
 
@@ -140,7 +141,9 @@ class Refitter:
         """The fold's model, and the rows that it has not seen."""
         problem, train = self.problem, self.problem.folds.train(fold)
         model, known = self.model_for(subset), (take_rows(X, train), self.y[train])
-        if self.is_routed:
+        if not subset and is_survival(self.y):
+            model.fit(known[0], np.zeros(len(train)))
+        elif self.is_routed:
             self.routing(train).fit(model, *known, **options)
         else:
             model.fit(*known, **options)
