@@ -224,4 +224,8 @@ def test_the_commands_join(file, tmp_path, capsys):
     np.testing.assert_allclose(scores["prediction"], Y, atol=0.1)
     evaluation = json.loads(output("evaluate", run, data, "--json").out)
     assert (evaluation["value"] < 0.1, evaluation["warnings"]) == (True, [])
+    assert "Joined" in output("evaluate", run, data, "--by", "site").out
+    indexed = tmp_path / "indexed.parquet"
+    DATA.to_pandas().set_index("sample").to_parquet(indexed)
+    assert output("predict", run, str(indexed), "--id", "sample").out == scores.write_csv()
     assert "Joined" in output("rank", data, "--target", "y", "--id", "sample").err

@@ -28,6 +28,7 @@ class Cohort:
     tested: TestedOnce
     membership: Membership | None
     notices: tuple[Notice, ...]
+    joins: tuple[str, ...]
 
     @classmethod
     def read(
@@ -49,9 +50,8 @@ class Cohort:
         wanted = {each.needs for each in (used, *_usual_metrics(used))} | {*target.forms}
         forms = {form: predictor.decision.predictions(outputs, form)[0] for form in wanted}
         tested = TestedOnce.of(target, forms, truth.rows)
-        return cls(
-            record, used, table.source, len(target), tested, membership, (*notices, *truth.notices)
-        )
+        found = (*notices, *truth.notices)
+        return cls(record, used, table.source, len(target), tested, membership, found, table.joins)
 
     def evaluation(self) -> Evaluation:
         record, metric, tested = self.record, self.metric, self.tested
@@ -77,6 +77,7 @@ class Cohort:
             ),
             threshold=record.threshold,
             rule=record.rule,
+            joins=self.joins,
         )
 
     def as_record(self, found: Evaluation) -> Record:

@@ -28,6 +28,8 @@ class Evaluation(Estimate):
     validation: Validation = field(default_factory=Validation)
     threshold: float | None = None
     rule: ThresholdRule | None = None
+    joins: tuple[str, ...] = ()
+    """How ``labels`` were joined to the rows, in sentences."""
 
     def __getattr__(self, name: str) -> Any:
         """The further keys of the document, such as ``subgroups`` and ``calibration_slope``."""
@@ -61,7 +63,8 @@ def evaluation_lines(found: Evaluation) -> dict[str, str]:
     """The answer as headings and their text."""
     metric = METRICS[found.metric]
     measured = f"{metric.title} {figure(found.value, metric)} ({interval(found, metric)})"
-    lines = {"Measured": f"{measured} on {counted(found.rows, 'row')}"}
+    lines = {"Data": " ".join(found.joins)} if found.joins else {}
+    lines["Measured"] = f"{measured} on {counted(found.rows, 'row')}"
     if (expected := found.expected) is not None:
         gap = found.value - expected.value
         side = "worse" if (gap < 0 if metric.gain else gap > 0) else "better"

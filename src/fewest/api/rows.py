@@ -90,7 +90,7 @@ def score_sheet(
     if n_reasons is not None:
         answers |= _reasons(explanation(record, later.X), n_reasons)
     if identifier is not None:
-        name = table.names[table.find(identifier)]
+        name = table.name_of(identifier)
         answers = {f"id_{name}" if name in answers else name: table.text(identifier), **answers}
     return answers, later.notices
 
