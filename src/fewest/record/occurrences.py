@@ -29,7 +29,9 @@ def ratios(record: Record) -> list[tuple[str, str | None, str]]:
     """Each term of a Cox or Poisson model, any level that it is measured against, and its ratio."""
     if record.predictor.decision.inverse_link is None or not has_formula(record):
         return []
-    rows = coefficient_frame(record).rows(named=True)[1 : _MOST_RATIOS + 1]
+    rows = coefficient_frame(record).rows(named=True)[1:]
+    # The term for gaps and unseen levels is left to the formula.
+    rows = [row for row in rows if row["reference"] is None or "==" in row["term"]][:_MOST_RATIOS]
     return [(row["term"], row["reference"], _ratio(row["coefficient"])) for row in rows]
 
 
