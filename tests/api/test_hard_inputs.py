@@ -40,7 +40,7 @@ def splits_seen(column, **rows):
     witness = Witness(lambda train, test: seen.append((train, test)))
     y = np.random.default_rng(0).normal(size=len(column))
     quickly(column[:, None], y, models=witness, keep=0, assess="nested", **rows)
-    return seen[:-1]  # The last is the final model's score on its own rows.
+    return [split for split in seen if len(split[0]) < len(column)]  # Final models judge nothing.
 
 
 def test_pure_noise_is_not_called_signal():
@@ -195,7 +195,7 @@ def test_f1_with_text_labels_says_which_class_is_positive():
 
 def test_auc_with_three_classes():
     result = quickly(*three_classes(), metric="auc", models="lda", assess="holdout")
-    assert sorted(result.features) == ["x3", "x4"] and result.estimate.value > 0.9
+    assert sorted(result.at(2).features) == ["x3", "x4"] and result.estimate.value > 0.9
 
 
 def test_a_loss_and_its_mirror_choose_alike():

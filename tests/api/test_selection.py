@@ -121,7 +121,7 @@ def test_a_model_that_fails_on_some_settings_is_counted():
 
 def test_a_search_that_can_fit_nothing_says_why():
     with pytest.raises(InputError, match=r"could score no subset.*n_neighbors"):
-        quickly(*two_of_five(6), models="neighbours", search="forward")
+        quickly(*two_of_five(6), models="KNeighborsRegressor", search="forward")
 
 
 def test_the_answer_ignores_threads_and_progress(capsys):

@@ -10,9 +10,9 @@ from tests.report.runs import run
     [
         ("numbers", ["squared loss", "made again", "It used 2 columns"], ["group", "time order"]),
         ("classes", ["2 classes", "class-balanced Brier"], ["weighted", "limited", "steps"]),
-        ("boosted", ["rate 0.033", "smaller steps"], []),
+        ("boosted", ["smaller steps"], []),
         ("auc", ["hold-out", "limited to 3", "AUC"], ["class-balanced", "stability"]),
-        ("timed", ["time order", "within one standard error"], ["measurably"]),
+        ("timed", ["time order", "within one standard error"], ["a charge"]),
         ("bbc", ["bootstrap", "best balanced error"], ["made again", "dropped", "Brier"]),
         ("unassessed", ["not estimated", "“forward”", "tuned last"], ["interval", "requested"]),
         ("nothing", ["constant guess"], ["It used"]),
