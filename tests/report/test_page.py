@@ -152,7 +152,7 @@ def test_too_many_classes_for_a_matrix_still_show_their_mistakes():
 
 def test_pipelines_that_come_to_the_same_model_are_listed_once():
     record = run("everything").record
-    assert [each.size for each in record.search.rivals] == [2, 2, 2]
+    assert [each.size for each in record.search.rivals] == [2, 2]
     assert [(each.size, each.chosen) for each in ranked_models(record)] == [(2, True), (0, False)]
 
 

@@ -104,7 +104,7 @@ class Ridge(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         ridge = cls()
-        yield Pipeline(shape.smooth, "filter", ridge), True
+        yield Pipeline(shape.smooth, "filter", ridge, MANY_COLUMNS), True
         for style in shape.styles:
             yield Pipeline(style, "forward", ridge), not shape.n_classes or style == shape.smooth
         yield Pipeline(shape.smooth, "lasso", ridge), not shape.n_classes
