@@ -13,7 +13,7 @@ from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, TableShape
 from fewest.models.custom import Custom
-from fewest.models.preparation import skewed_columns, stays_sparse
+from fewest.models.preparation import MOST_LEVELS, skewed_columns, stays_sparse
 from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
@@ -21,6 +21,7 @@ def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
     shape = _describe(data, config.planned_rows or data.n_rows)
     suitable = (family for family in FAMILIES if data.task in family.tasks)
     offered = [offer for family in suitable for offer in family.offers(shape, config.work)]
+    offered = [offer for offer in offered if offer[0].least <= config.largest]
     if config.models is None:
         pipelines = [pipeline for pipeline, by_default in offered if by_default]
     else:
@@ -74,4 +75,9 @@ def _describe(data: Dataset, n_rows: int) -> TableShape:
         and len(numbers) > 0
         and skewed_columns(dense(X[:2000, numbers])).mean() >= 0.2
     )
-    return TableShape(n_rows, data.n_classes, X.shape[1] > n_rows, stays_sparse(X), counts, skewed)
+    categories = [column for column, kind in data.kinds.items() if kind == "category"]
+    has_many_levels = bool(categories) and bool((dense(X[:, categories]) >= MOST_LEVELS).any())
+    wide = X.shape[1] > n_rows
+    return TableShape(
+        n_rows, data.task, data.n_classes, wide, stays_sparse(X), counts, skewed, has_many_levels
+    )

@@ -6,16 +6,11 @@ from itertools import combinations_with_replacement
 import msgspec
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge as ScikitRidge
-from sklearn.linear_model import RidgeClassifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -109,18 +104,15 @@ class Ridge(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         ridge = cls()
-        searches = shape.n_classes == 0 or (shape.n_classes == 2 and not shape.has_rows)
+        yield Pipeline(shape.smooth, "filter", ridge, MANY_COLUMNS), True
         for style in shape.styles:
-            yield Pipeline(style, "filter", ridge), True
-            yield Pipeline(style, "forward", ridge), searches
+            yield Pipeline(style, "forward", ridge), not shape.n_classes or style == shape.smooth
+        yield Pipeline(shape.smooth, "lasso", ridge), not shape.n_classes
         if shape.counts:
-            yield Pipeline("counts", "filter", ridge), True
+            yield Pipeline("counts", "filter", ridge, MANY_COLUMNS), True
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         return LinearModel(*_fit_ridge(training.X, training, settings))
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return RidgeClassifier() if n_classes else ScikitRidge()
 
 
 class Polynomial(Ridge):
@@ -137,17 +129,14 @@ class Polynomial(Ridge):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline(shape.plain, "trees", cls(2)), shape.is_tabular and effort.level >= 1
-        yield Pipeline(shape.plain, "trees", cls(3)), shape.is_tabular and effort.level >= 2
+        yield Pipeline("clipped", "swaps", cls(2)), False
+        yield Pipeline("clipped", "swaps", cls(3)), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         # Categories with many levels can make a few columns into too many products.
         interactions = training.X.shape[1] ** self.degree <= _MOST_TERMS * self.degree
         terms = expand(training.X, self.degree, interactions)
         return LinearModel(*_fit_ridge(terms, training, settings), self.degree, interactions)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return make_pipeline(PolynomialFeatures(self.degree), super().counterpart(n_classes, seed))
 
 
 def _class_means(training: Training) -> tuple[Floats, Floats, Floats]:
@@ -172,8 +161,7 @@ class Discriminant(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         lda = cls()
-        yield Pipeline(shape.smooth, "forward", lda), shape.n_classes > 2
-        yield Pipeline(shape.smooth, "filter", lda), shape.n_classes > 2 and not shape.has_rows
+        yield from ((Pipeline(shape.smooth, order, lda), False) for order in ("lasso", "filter"))
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         _, means, priors = _class_means(training)
@@ -183,9 +171,6 @@ class Discriminant(Family):
         directions = solve_shifted(scatter, _shifts(scatter, settings) + floor, means.T)
         intercepts = priors - np.einsum("skc,ck->sc", directions, means) / 2
         return LinearModel(as_logits(directions), as_logits(intercepts))
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return LinearDiscriminantAnalysis()
 
 
 class NaiveBayes(Family):
@@ -204,8 +189,7 @@ class NaiveBayes(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        is_usual = shape.has_rows and effort.level >= 1 and not shape.sparse
-        yield Pipeline(shape.smooth, "filter", cls()), is_usual
+        yield Pipeline(shape.smooth, "filter", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         members, means, priors = _class_means(training)
@@ -217,6 +201,3 @@ class NaiveBayes(Family):
         terms = np.concatenate([means / variances, -0.5 / variances], axis=2).transpose(0, 2, 1)
         intercepts = priors - (means**2 / variances + np.log(variances)).sum(axis=2) / 2
         return LinearModel(as_logits(terms), as_logits(intercepts), 2, interactions=False)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return GaussianNB()
