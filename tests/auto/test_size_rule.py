@@ -56,3 +56,5 @@ def test_a_rise_that_the_whole_table_could_measure_is_not_excused_by_a_sample():
 def test_the_best_rule_and_a_cap_give_up_no_error():
     assert chosen_size({7: 1.002, 30: 1.0}, wobble=1.0, size_rule="best") == 30
     assert chosen_size({7: 1.06, 30: 1.0}, wobble=1.0, most=30) == 30
+    assert chosen_size({7: 1.0, 30: 1.02}, wobble=2.0, most=30) == 30
+    assert chosen_size({7: 1.0, 30: 1.02}, wobble=0.1, most=30) == 7

@@ -11,6 +11,7 @@ from rich.console import Console
 from fewest.core.progress import Callback, Progress, duration
 
 _SECONDS_BETWEEN_LINES = 10
+_COMPILING = Progress("Compiling some loops for this machine. That happens once after installing.")
 
 
 @contextmanager
@@ -19,6 +20,8 @@ def progress_display(verbose: bool, callback: Callback | None = None) -> Iterato
     if not verbose:
         yield callback
         return
+    from fewest.core.compiled import on_first_compilation
+
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     with _live(console) if console.is_interactive or console.is_jupyter else _logged() as show:
 
@@ -27,7 +30,8 @@ def progress_display(verbose: bool, callback: Callback | None = None) -> Iterato
             if callback is not None:
                 callback(progress)
 
-        yield both
+        with on_first_compilation(lambda: show(_COMPILING)):
+            yield both
 
 
 def _remarks(progress: Progress) -> str:

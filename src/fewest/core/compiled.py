@@ -7,7 +7,7 @@ else pin those by a digest, as ``logistic_kernels`` does.
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numba
@@ -30,3 +30,20 @@ def stopwatch() -> Iterator[Callable[[], float]]:
     timer = event.TimingListener()
     with event.install_listener("numba:compiler_lock", timer):
         yield lambda: time.perf_counter() - (timer.duration if timer.done else 0.0)
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, tell: Callable[[], object]) -> None:
+        self.waiting = [tell]
+
+    def on_start(self, _: event.Event) -> None:
+        while self.waiting:
+            self.waiting.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def on_first_compilation(tell: Callable[[], object]) -> AbstractContextManager[Any]:
+    """Call ``tell`` if a kernel has to be compiled, and not if all come from the cache."""
+    return event.install_listener("numba:compile", _FirstCompilation(tell))

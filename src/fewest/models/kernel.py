@@ -27,7 +27,7 @@ _PENALTIES_BY_GAMMA = {
     "gaussian": {0.25: (0.3, 0.03), 1.0: (1.0, 0.1, 0.01), 4.0: (1.0, 0.1)},
     "matern": {0.1: (0.3, 0.03, 0.003), 1.0: (1.0, 0.1, 0.01), 6.0: (0.1,)},
 }
-_LANDMARKS = 350
+_LANDMARKS = 500
 _SENSITIVITY_PENALTY = 0.1
 
 

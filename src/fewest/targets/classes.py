@@ -19,6 +19,7 @@ from fewest.targets.calibration import Decision, calibrate
 _RARE_ROW_WORTH = 5
 """A table is worth no more than so many rows for each row of its rarest class."""
 _CALIBRATION_ROWS, _CALIBRATION_ROWS_OF_RAREST = 1500, 50
+_CALIBRATION_CELLS = 50_000
 _ROC_POINTS = 101
 
 
@@ -116,6 +117,7 @@ class Classes(Target):
 
     def surrogate_losses(self, outputs: Floats, weights: Floats, metric: Metric) -> Floats:
         enough = max(_CALIBRATION_ROWS, _CALIBRATION_ROWS_OF_RAREST * len(self) // self._rarest)
+        enough = min(enough, max(_CALIBRATION_CELLS // outputs.shape[2], 300))
         some = slice(None, None, -(-len(self) // enough))
         calibration = calibrate(outputs[:, some], self.values[some], weights[some])
         row_losses = self.surrogate(metric).row_losses
