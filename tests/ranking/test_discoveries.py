@@ -150,6 +150,12 @@ def test_the_luckiest_columns_of_noise_are_seldom_marked(kind):
     assert marked <= 4
 
 
+def test_one_huge_value_hides_no_mark():
+    X = np.random.default_rng(0).normal(size=(100, 50))
+    y = np.append(1e6, X[1:, 3] + X[1:, 40])
+    assert standing_out(Sample.of(make_dataset(X, y)), np.arange(5), NONE).tolist() == [3]
+
+
 def test_a_mark_needs_more_than_the_kept_columns_say():
     sample, chosen = Sample.of(confounded()), np.array([0, 2, 4])
     assert standing_out(sample, chosen, NONE).tolist() == [0, 2, 4]

@@ -1,12 +1,16 @@
 """Which of a model's columns stand out from chance, given how many it had to choose from."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy import special, stats
 
 from fewest.core.arrays import Floats, Ints
 from fewest.ranking.adjusted import adjusted_for, is_adjustable
 from fewest.ranking.rankers import rank_columns
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
+from fewest.targets import Numbers
 
 LEVEL = 0.1
 _MOST_ROUNDS = 3
@@ -26,7 +30,6 @@ def standing_out(
 
     Examples
     --------
-    >>> from fewest.targets import Numbers
     >>> X = np.random.default_rng(0).normal(size=(100, 50))
     >>> sample = Sample(X[:, 1:], Numbers(X[:, 0] + X[:, 4] + 9 * X[:, 8]))
     >>> standing_out(sample, np.array([3, 5, 7]), np.array([], dtype=int))
@@ -56,11 +59,19 @@ def _affordable(sample: Sample, seed: int) -> Sample:
     return sample.take_rows(np.random.default_rng(seed).permutation(counted)[:count])
 
 
+def _with_normal_scores(sample: Sample) -> Sample:
+    """A few huge values of the target would hide every column, and spoil the formula."""
+    scores = special.ndtri(stats.rankdata(sample.target, axis=0) / (sample.n_rows + 1))
+    return replace(sample, response=replace(sample.response, values=scores))
+
+
 def _beyond(sample: Sample, known: Ints, waiting: Ints, test: Significance, seed: int) -> Floats:
     """The p-value of what each waiting column adds to the known ones."""
-    rest = adjusted_for(sample, known) if known.size else sample
+    rest = adjusted_for(sample, known) if known.size else sample.completed()
     if known.size and not is_adjustable(rest):
         return np.ones(len(waiting))
+    if isinstance(sample.response, Numbers):
+        rest = _with_normal_scores(rest)
     ranking, places = rank_columns("f", rest), waiting - np.searchsorted(known, waiting)
     assert ranking.p_values is not None
     lowest = ranking.p_values[places].min()
