@@ -175,11 +175,15 @@ class Race:
         return ready
 
     def _best_so_far(self, candidates: list[Candidate], n_folds: int) -> Candidate:
+        """Time is up, so each is judged by its middle setting alone."""
         legal = [candidate for candidate in candidates if self.is_legal(candidate)] or candidates
+        if len(legal) == 1:
+            return legal[0]
         outputs = [
-            np.concatenate(self._outputs[candidate][:n_folds], axis=1) for candidate in legal
+            np.concatenate(self._outputs[each][:n_folds], axis=1)[[len(each.settings) // 2]]
+            for each in legal
         ]
-        losses = [self.surrogate.mean(rows).min() for rows in self.surrogate.row_losses(outputs)]
+        losses = [self.surrogate.mean(rows)[0] for rows in self.surrogate.row_losses(outputs)]
         return legal[int(np.argmin(losses))]
 
     def attempt(self, candidate: Candidate, fold: int) -> bool:

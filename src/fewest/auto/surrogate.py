@@ -39,6 +39,7 @@ class Surrogate:
             return_inverse=True,
         )
         self.constant_outputs = np.tile(constant_output(data, config.metric), (len(held_out), 1))
+        self._decisions: dict[int, tuple[Floats, Decision]] = {}
         self.constant_losses = self._losses(self.constant_outputs[None])[0]
 
     def row_losses(self, outputs: Sequence[Floats]) -> Iterator[Floats]:
@@ -72,7 +73,13 @@ class Surrogate:
         return bool(self.mean(gains)[0] > max(slack, self.standard_error(gains)[0] / 2))
 
     def decision(self, outputs: Floats) -> Decision:
-        return self.response.decision(outputs[None], self.given_weights, self.config.metric)
+        if id(outputs) not in self._decisions:
+            learned = self.response.decision(outputs[None], self.given_weights, self.config.metric)
+            self._decisions[id(outputs)] = (
+                outputs,
+                learned,
+            )  # Held, so that its id is not used again.
+        return self._decisions[id(outputs)][1]
 
     def metric_loss(self, outputs: Floats) -> float:
         """The loss in the user's metric."""

@@ -116,9 +116,7 @@ class Classes(Target):
         return f"the {balance}{cls.surrogate(metric).title} of their calibrated probabilities"
 
     def surrogate_losses(self, outputs: Floats, weights: Floats, metric: Metric) -> Floats:
-        enough = max(_CALIBRATION_ROWS, _CALIBRATION_ROWS_OF_RAREST * len(self) // self._rarest)
-        enough = min(enough, max(_CALIBRATION_CELLS // outputs.shape[2], 300))
-        some = slice(None, None, -(-len(self) // enough))
+        some = self._calibration_rows()
         calibration = calibrate(outputs[:, some], self.values[some], weights[some])
         row_losses = self.surrogate(metric).row_losses
         assert row_losses is not None
@@ -146,6 +144,22 @@ class Classes(Target):
         weights, happened = np.repeat(weights, happened.shape[1]), happened.ravel()
         roc = _roc(happened, chances, weights) if np.ptp(happened) else None
         return HeldOutSummary(confusion, roc, _calibration(happened, chances, weights))
+
+    def _calibration_rows(self) -> Ints:
+        """A sample with every class in proportion. With many classes, a few rows of each serve."""
+        least = max(min(_CALIBRATION_ROWS_OF_RAREST, 500 // self.n_classes), 2)
+        step = max(
+            1,
+            min(
+                -(
+                    -len(self)
+                    * self.n_classes
+                    // min(_CALIBRATION_ROWS * self.n_classes, _CALIBRATION_CELLS)
+                ),
+                self._rarest // least,
+            ),
+        )
+        return np.argsort(self.values, kind="stable")[::step]
 
     @property
     def _rarest(self) -> int:

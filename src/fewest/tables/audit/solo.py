@@ -78,7 +78,8 @@ def solo_scores(sample: SoloColumns, columns: Sequence[int] | None = None) -> di
     wanted = range(len(sample.columns)) if columns is None else columns
     bins = {column: _bins(sample, column) for column in wanted}
     promise = {column: _explained(bins[column], responses[:, :_RESPONSES]) for column in bins}
-    finalists = sorted(bins, key=promise.__getitem__, reverse=True)[:_FINALISTS]
+    count = max(2, _FINALISTS * 20 // max(responses.shape[1], 20))  # A score a class is dear.
+    finalists = sorted(bins, key=promise.__getitem__, reverse=True)[:count]
     return {column: _score(sample, column, bins[column], responses) for column in finalists}
 
 
