@@ -11,22 +11,17 @@ from sklearn.linear_model import Ridge
 from fewest.auto.config import Config
 from fewest.auto.designs import Designs
 from fewest.auto.score_order import by_score_tests
-from fewest.auto.shortlist import FamilyEvaluator, Shortlist
-from fewest.auto.splits import choice_folds
+from fewest.auto.shortlist import FamilyEvaluator, Shortlist, first_seen
+from fewest.auto.swapping import SwapSearch
 from fewest.core.arrays import Floats, Ints
-from fewest.core.batches import Subsets
 from fewest.core.errors import InputError
-from fewest.core.space import Space
-from fewest.core.units import Subset
 from fewest.data import Dataset
 from fewest.models.base import Family, Pipeline
 from fewest.models.preparation import Style
 from fewest.models.registry import FAMILIES
 from fewest.ranking import Sample, rank_columns
-from fewest.search import Forward, Strategy, Swaps, get_strategy
-from fewest.search.moves import Visit
+from fewest.search import Forward, Strategy, get_strategy
 from fewest.targets import Numbers
-from fewest.wrapper.criteria.kernel import KernelEvaluator
 from fewest.wrapper.driver import run_search
 from fewest.wrapper.evaluator import Evaluator
 
@@ -47,7 +42,6 @@ SEARCH_SIZE = 30
 """How large a requested search's subsets may grow, unless ``max_features`` says otherwise."""
 
 _SHORTLIST = 500
-_SWAP_POOL, _SWAP_TRIALS, _MOST_SWAPPED = 150, 5, 30
 
 
 @dataclass(frozen=True)
@@ -130,11 +124,11 @@ class Orders:
         if data.n_classes > 2:
             sample = Sample(shortlist.X, data.response, designs.weights)
             order = rank_columns("gram_schmidt", sample, limit=2 * steps).order[: 2 * steps]
-            return self._then(_first_seen(shortlist.owners[order]), ranked)
+            return self._then(first_seen(shortlist.owners[order]), ranked)
         is_budgeted = self.space.budget is not None
         shortlist = shortlist if is_budgeted else shortlist.in_pieces()
         found = self._run(shortlist, Forward(), self._around_ridge(designs, shortlist))
-        path = self._then(_first_seen(*found.values()), ranked)
+        path = self._then(first_seen(*found.values()), ranked)
         return replace(path, found=found) if is_budgeted else path
 
     def _scores(self, designs: Designs, pipeline: Pipeline) -> Path:
@@ -150,31 +144,12 @@ class Orders:
         shortlist = Shortlist.of(
             designs[pipeline.style], self.space, ranked[: designs.shortlist_size]
         )
-        return self._then(_first_seen(shortlist.lasso_order(designs.data, designs.weights)), ranked)
+        return self._then(first_seen(shortlist.lasso_order(designs.data, designs.weights)), ranked)
 
     def _swaps(self, designs: Designs, pipeline: Pipeline) -> Path:
-        """Swaps start from the better of what elimination and the lasso give at that size."""
-        orders = [
-            self._path(designs, Pipeline("clipped", name, pipeline.family)).order
-            for name in ("trees", "lasso")
-        ]
-        pool = _first_seen(*(order[: _SWAP_POOL // 2] for order in orders), orders[0])[:_SWAP_POOL]
-        shortlist = Shortlist.of(designs["clipped"], self.space, pool)
-        data, seed = designs.data, self.config.seed
-        folds = None if data.rows.are_independent else choice_folds(data, 3, seed)
-        evaluator = KernelEvaluator(
-            shortlist.X, data, designs.weights, shortlist.pieces, folds, _SWAP_TRIALS, seed
-        )
-        units, space = shortlist.units, shortlist.space
-
-        def improve(size: int) -> Ints:
-            if size > _MOST_SWAPPED + len(space.kept) or size > _SWAP_POOL // 2:
-                return orders[0][:size]
-            starts = [tuple(sorted(units.searchsorted(order[:size]).tolist())) for order in orders]
-            found = units[list(_swapped(starts, space, evaluator))]
-            return _first_seen(pool[np.isin(pool, found)], found)
-
-        return Path(orders[0], improve=improve)
+        starts = [Pipeline("clipped", name, pipeline.family) for name in ("trees", "lasso")]
+        orders = [self._path(designs, each).order for each in starts]
+        return Path(orders[0], improve=SwapSearch(designs, orders).subset)
 
     def _slopes(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._by_scores(designs, designs.sensitivities)
@@ -199,8 +174,8 @@ class Orders:
         )
         if self.cut_short or not any(found):  # The filter settles what the search left open.
             reached = (ranked[np.isin(ranked, units)] for units in found.values())
-            return replace(self._then(_first_seen(*reached), ranked), found=found)
-        return Path(_first_seen(*found.values())[: min(size for size in found if size)], found)
+            return replace(self._then(first_seen(*reached), ranked), found=found)
+        return Path(first_seen(*found.values())[: min(size for size in found if size)], found)
 
     def _requested(
         self, designs: Designs, pipeline: Pipeline, shortlist: Shortlist
@@ -246,24 +221,6 @@ class Orders:
         return {size: shortlist.units[list(record.subset)] for size, record in best.items()}
 
 
-def _swapped(starts: list[Subset], space: Space, evaluator: Evaluator) -> Subset:
-    """Swaps from the best start. Only the end of the walk is wanted, so no archive is kept."""
-    losses = evaluator.evaluate(Subsets(starts))[:, 0]
-    steps = Swaps().improve(space, Visit(starts[int(losses.argmin())], losses.min()))
-    try:
-        batch = next(steps)
-        while True:
-            batch = steps.send(evaluator.evaluate(batch)[:, 0])
-    except StopIteration as end:
-        return end.value.subset
-
-
 def _as_numbers(data: Dataset) -> Dataset:
     """Two classes as the numbers 0 and 1, whose squared error is smooth where a count is not."""
     return replace(data, response=Numbers(data.response.responses[:, 0]))
-
-
-def _first_seen(*subsets: Ints) -> Ints:
-    """Each unit once, in the order of its first appearance."""
-    units = np.concatenate([np.empty(0, dtype=np.intp), *subsets])
-    return units[np.sort(np.unique(units, return_index=True)[1])]

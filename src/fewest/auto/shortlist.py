@@ -163,3 +163,9 @@ class FamilyEvaluator(Evaluator):
             np.concatenate(parts, axis=1), weights[tested], config.metric
         )
         return float(np.average(losses[0], weights=weights[tested]))
+
+
+def first_seen(*subsets: Ints) -> Ints:
+    """Each unit once, in the order of its first appearance."""
+    units = np.concatenate([np.empty(0, dtype=np.intp), *subsets])
+    return units[np.sort(np.unique(units, return_index=True)[1])]

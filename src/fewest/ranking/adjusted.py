@@ -19,7 +19,7 @@ _SPENT = 1e-10
 
 
 @dataclass(frozen=True)
-class Residuals(Numbers):
+class Adjusted(Numbers):
     """What the covariates leave of a target's responses, ``(rows, width)``."""
 
     @property
@@ -37,7 +37,7 @@ def adjusted_for(sample: Sample, covariates: Ints) -> Sample:
     others = sample.take_columns(np.delete(np.arange(sample.n_columns), covariates))
     others = replace(others, covariates=np.hstack(terms))
     left = unexplained(sample, np.hstack(terms))
-    return replace(others, response=Residuals(Projection(others).beyond(left)))
+    return replace(others, response=Adjusted(Projection(others).beyond(left)))
 
 
 def is_adjustable(sample: Sample) -> bool:
