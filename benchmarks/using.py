@@ -96,7 +96,7 @@ def scoring(data: Path, count: int) -> None:
         start = process_time()
         read_table(large)
         reading = process_time() - start
-        for model in ("logistic", "tree", "boosting", "forest", "kernel", "neighbours"):
+        for model in ("logistic", "tree", "boosting", "forest", "kernel"):
             options = {"models": model, "effort": "quick", "assess": "none", "sizes": [5]}
             result = fewest.select(source, "Churn", **options).at(5)
             start = process_time()

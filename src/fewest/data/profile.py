@@ -9,8 +9,9 @@ from scipy.stats import rankdata
 
 from fewest.core.arrays import Floats, Matrix, dense
 
-_MADE_UP_ROWS = 64
-_MOST_ROWS, _MOST_CELLS = 10_000, 2_000_000
+_MADE_UP_ROWS, _FEWEST_MADE_UP = 64, 8
+_MOST_MADE_UP_CELLS = 128_000
+_MOST_ROWS, _MOST_CELLS = 10_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class ColumnProfile:
 
     @classmethod
     def of(cls, X: Matrix, n_groups: int | None = None) -> Self:
-        sample = sampled(X, min(_MOST_ROWS, max(_MOST_CELLS // max(X.shape[1], 1), 200)))
+        sample = sampled(X, min(_MOST_ROWS, max(_MOST_CELLS // max(X.shape[1], 1), 50)))
         count = min(len(sample), n_groups or len(sample))
         return cls(_made_up(sample), *extremes(X), missing_shares(X), count)
 
@@ -64,11 +65,12 @@ def missing_shares(X: Matrix) -> Floats:
 
 def _made_up(sample: Floats) -> Floats:
     """A Gaussian copula: random sums of all rows' normal scores order the quantiles."""
-    n_rows = len(sample)
-    places = ((np.arange(_MADE_UP_ROWS) + 0.5) * n_rows / _MADE_UP_ROWS).astype(np.intp)
+    n_rows, width = sample.shape
+    count = int(np.clip(_MOST_MADE_UP_CELLS // max(width, 1), _FEWEST_MADE_UP, _MADE_UP_ROWS))
+    places = ((np.arange(count) + 0.5) * n_rows / count).astype(np.intp)
     ranks = rankdata(np.where(np.isnan(sample), np.inf, sample), axis=0)
     scores = special.ndtri(ranks / (n_rows + 1))
-    mixing = np.random.default_rng(0).normal(size=(_MADE_UP_ROWS, n_rows))
+    mixing = np.random.default_rng(0).normal(size=(count, n_rows))
     draws = mixing @ (scores - scores.mean(axis=0))
     order = draws.argsort(axis=0, kind="stable").argsort(axis=0)
     return np.take_along_axis(np.sort(sample, axis=0)[places], order, axis=0)

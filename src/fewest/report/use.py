@@ -9,7 +9,7 @@ from fewest.record.effects import effects
 from fewest.record.terms import formula, has_formula
 from fewest.report.pictures.use import (
     CLASS_COLOURS,
-    MOST_EFFECTS,
+    strongest,
     draw_effect,
     effect_labels,
     shared_scale,
@@ -21,12 +21,10 @@ _MOST_FORMULA_COLUMNS, _MOST_FORMULA_CHARACTERS = 200, 60_000
 
 
 def effect_panels(record: Record) -> list[tuple[str, Markup]]:
-    """A name and a small picture for each of the first columns."""
-    known = set(record.schema.names)
-    names = [name for name in record.features[:MOST_EFFECTS] if name in known]
-    if record.profile is None or not names:
+    """A name and a small picture for each of the strongest columns."""
+    if record.profile is None:
         return []
-    curves, panels = effects(record, names), []
+    curves, panels = strongest(record), []
     for at, (name, curve) in enumerate(curves.items()):
         draw = partial(draw_effect, name=name, curve=curve, scale=shared_scale(record, curves))
         words = "The mean prediction against this column"

@@ -28,7 +28,7 @@ from fewest.report.pictures.fonts import as_text
 from fewest.stats.estimate import Span
 from fewest.tables.values.showing import spelled
 
-MOST_EFFECTS = 12
+_MOST_EFFECTS, _MOST_TRIED = 12, 30
 MODEL = "#27766b"
 """For what the final model does, which is no claim about new rows."""
 CLASS_COLOURS = (MODEL, "#8552a1", "#b8403a", "#3b6fb0", "#94761a", "#56616c")
@@ -38,17 +38,16 @@ _MOST_LEVELS = 8
 def plot_effects(
     result: Run | Record, ax: Axes | None = None, *, columns: Columns | None = None
 ) -> Axes:
-    """The mean prediction against each of the first 12 chosen columns, or each of ``columns``.
+    """The mean prediction against each of ``columns``, or of the 12 that move it most.
 
     The panels share one scale, and the first is returned. Given ``ax``, only the first is drawn.
     """
     record = record_of(result)
-    names = chosen_among(record, columns)[: 1 if ax else MOST_EFFECTS if columns is None else None]
-    if not names:
+    curves = strongest(record) if columns is None else effects(record, chosen_among(record, columns))
+    if not curves:
         raise InputError("This run chose no columns, so there is no effect to draw.")
-    curves = effects(record, names)
-    axes = [ax] if ax else _panels(len(names))
-    for panel, (name, curve) in zip(axes, curves.items(), strict=True):
+    axes = [ax] if ax else _panels(len(curves))
+    for panel, (name, curve) in zip(axes, curves.items(), strict=False):
         draw_effect(record, panel, name=name, curve=curve, scale=shared_scale(record, curves))
         title = legible(name, 32)
         panel.set_title(title, fontsize="medium", **as_text([title]))
@@ -60,6 +59,14 @@ def plot_effects(
     elif ax is None:
         axes[0].figure.supylabel(labels[0], fontsize="medium", **as_text(labels))
     return axes[0]
+
+
+def strongest(record: Record) -> dict[str, Effect]:
+    """Among the columns that were picked first, those that move the prediction most."""
+    known = set(record.schema.names)
+    curves = effects(record, [name for name in record.features[:_MOST_TRIED] if name in known])
+    order = sorted(curves, key=lambda name: -np.ptp(curves[name].predictions, axis=0).max())
+    return {name: curves[name] for name in order[:_MOST_EFFECTS]}
 
 
 def shown_classes(record: Record) -> list[int]:
@@ -158,4 +165,4 @@ def _brief(value: float) -> str:
     >>> _brief(2500), _brief(250_000)
     ('2,500', '250k')
     """
-    return f"{value / 1e3:.6g}k" if 1e4 <= abs(value) < 1e6 else number(value)
+    return f"{value / 1e3:.0f}k" if 1e4 <= abs(value) < 1e6 and not value % 1e3 else number(value)
