@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     Family,
@@ -59,15 +58,10 @@ class Neighbours(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        # At quick effort, nothing else has the neighbours' order.
-        is_usual = shape.is_steady if effort.level >= 1 else shape.is_tabular
-        yield Pipeline(shape.smooth, "neighbours", cls()), is_usual and shape.rows <= 30_000
+        yield Pipeline("clipped", "swaps", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> NeighbourModel:
         counts = [each["neighbours"] for each in settings]
         return NeighbourModel(
             dense(training.X), training.responses, training.weights, counts, training.n_classes > 0
         )
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return KNeighborsClassifier() if n_classes else KNeighborsRegressor()

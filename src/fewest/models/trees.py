@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from sklearn import ensemble, tree
 
-from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix, dense
+from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    ROWS_FOR_CURVES,
     Family,
     Offers,
     Pipeline,
@@ -23,6 +23,7 @@ from fewest.models.base import (
 )
 
 _DEEPEST = 24
+_ROWS_FOR_TREES_ALONE = 2500
 _ROWS_PER_TREE = 50_000
 
 
@@ -127,7 +128,7 @@ class Tree(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls()), shape.is_steady and effort.level >= 1
+        yield Pipeline("raw", "trees", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
@@ -135,10 +136,6 @@ class Tree(Family):
         least = int(np.clip(len(stats) // 30, 1, 5))
         grown.add_tree(np.arange(len(stats)), stats, max(stages)[1], least, 1.0, 1e-9)
         return grown.model(level, stages, training.n_classes > 0)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        kind = tree.DecisionTreeClassifier if n_classes else tree.DecisionTreeRegressor
-        return kind(max_depth=4, random_state=seed)
 
 
 class Forest(Family):
@@ -153,10 +150,7 @@ class Forest(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield (
-            Pipeline("raw", "trees", cls(effort.rounds // 4)),
-            shape.is_tabular and effort.level >= 1,
-        )
+        yield Pipeline("raw", "trees", cls(effort.rounds // 2)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
@@ -171,10 +165,6 @@ class Forest(Family):
 
     def refined(self, refit_factor: int) -> "Forest":
         return Forest(self.n_trees * refit_factor)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        kind = ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor
-        return kind(n_estimators=30, random_state=seed)
 
 
 class Boosting(Family):
@@ -195,10 +185,17 @@ class Boosting(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        rounds = effort.rounds
-        yield Pipeline("raw", "trees", cls(2, rounds)), shape.is_tabular and effort.level >= 1
-        deep = cls(4, rounds // 2) if shape.rows < 400 else cls(6, rounds * 3 // 2, share=0.2)
-        yield Pipeline("raw", "trees", deep), shape.is_tabular or shape.rows >= 1500
+        # Elsewhere the average, of which boosting is a part, does better.
+        is_needed = shape.has_many_levels or shape.task not in Family.tasks
+        is_usual = shape.rows >= (ROWS_FOR_CURVES if is_needed else _ROWS_FOR_TREES_ALONE)
+        yield Pipeline("raw", "trees", cls(2, effort.rounds)), is_usual and effort.level >= 1
+        yield Pipeline("raw", "trees", cls.deep(shape, effort)), is_usual
+
+    @classmethod
+    def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
+        if shape.rows < 400:
+            return cls(4, effort.rounds * 2 // 3, rate=0.12)
+        return cls(6, effort.rounds, rate=0.15, share=0.3)
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
@@ -213,11 +210,6 @@ class Boosting(Family):
     def importances(self, training: Training) -> Floats:
         """How much each design column lowered the training loss."""
         return self._boost(training, self.rounds)[0].gains
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        if n_classes:
-            return ensemble.HistGradientBoostingClassifier(max_iter=50, random_state=seed)
-        return ensemble.HistGradientBoostingRegressor(max_iter=50, random_state=seed)
 
     def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk
