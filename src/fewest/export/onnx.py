@@ -3,7 +3,7 @@
 from functools import reduce
 from importlib.metadata import version
 from itertools import combinations_with_replacement
-from operator import mul
+from operator import add, mul
 
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
@@ -13,6 +13,7 @@ from fewest.core.errors import InputError
 from fewest.export.graph import ML, Graph, Tensor
 from fewest.export.onnx_values import values
 from fewest.export.parts import Nodes, unexportable
+from fewest.models.average import AverageModel
 from fewest.models.base import Model
 from fewest.models.kernel import KernelModel
 from fewest.models.linear import LinearModel
@@ -62,7 +63,7 @@ def _design(preparation: Preparation, X: Tensor) -> Tensor:
             roots = x.to("Abs").to("Sqrt") * x.to("Sign")
             x = X.graph.constant(preparation.rooted).to("Where", roots, x)
         x = is_missing.to("Where", preparation.fill, x)
-        if (bounds := getattr(preparation, "bounds", None)) is not None:
+        if (bounds := preparation.bounds) is not None:
             x = x.to("Max", bounds[0]).to("Min", bounds[1])
         blocks.append((x - preparation.centre) / preparation.scale)
     if preparation.flagged.size:
@@ -93,6 +94,9 @@ def _outputs(model: Model, design: Tensor, record: Record) -> Tensor:
             return _neighbours(model, design)
         case TreeModel():
             return _trees(model, design)
+        case AverageModel():
+            parts = zip(model.members, model.weights, strict=True)
+            return reduce(add, (_outputs(each, design, record) * weight for each, weight in parts))
     raise unexportable(record, "Score rows with fewest predict, or select among built-in models.")
 
 

@@ -127,7 +127,7 @@ def _design(preparation: Preparation, values: list[Sql]) -> list[Sql]:
         x = values[column]
         if preparation.rooted[at]:
             x = sql("SIGN(:x) * SQRT(ABS(:x))", x=x)
-        if (bounds := getattr(preparation, "bounds", None)) is not None:
+        if (bounds := preparation.bounds) is not None:
             clip = "CASE WHEN :x < :low THEN :low WHEN :x > :high THEN :high ELSE :x END"
             x = sql(clip, x=x, low=bounds[0, at], high=bounds[1, at])
         x = sql("COALESCE(:x, :fill)", x=x, fill=preparation.fill[at])

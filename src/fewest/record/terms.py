@@ -96,7 +96,7 @@ def _equation(record: Record) -> Equation:
 def _preparation_lines(record: Record, found: Equation) -> Iterator[str]:
 
     preparation, schema = record.predictor.preparation, record.schema
-    flagged, bounds = set(preparation.flagged.tolist()), getattr(preparation, "bounds", None)
+    flagged, bounds = set(preparation.flagged.tolist()), preparation.bounds
     for at, column in enumerate(preparation.numbers.tolist()):
         name, learned = _name(record, column), schema.types.get(column)
         kind = "number" if learned is None else learned.kind

@@ -5,14 +5,13 @@ from functools import partial
 from markupsafe import Markup
 
 from fewest.record import Record
-from fewest.record.effects import effects
 from fewest.record.terms import formula, has_formula
 from fewest.report.pictures.use import (
     CLASS_COLOURS,
-    strongest,
     draw_effect,
     effect_labels,
     shared_scale,
+    strongest,
 )
 from fewest.report.svg import inline_svg
 

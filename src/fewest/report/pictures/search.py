@@ -53,7 +53,12 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
     chosen = (record.search.cost if by_cost else facts.chosen_size(record)) or 0
     value = record.evidence.estimate.value
     ax.plot(
-        chosen, value, "D", color="black", ms=7, label=f"This choice: {figure(value, record.metric)}"
+        chosen,
+        value,
+        "D",
+        color="black",
+        ms=7,
+        label=f"This choice: {figure(value, record.metric)}",
     )
     draw_baseline(ax, record.evidence.baseline, record.metric)
     if by_cost:

@@ -43,7 +43,9 @@ def plot_effects(
     The panels share one scale, and the first is returned. Given ``ax``, only the first is drawn.
     """
     record = record_of(result)
-    curves = strongest(record) if columns is None else effects(record, chosen_among(record, columns))
+    curves = (
+        strongest(record) if columns is None else effects(record, chosen_among(record, columns))
+    )
     if not curves:
         raise InputError("This run chose no columns, so there is no effect to draw.")
     axes = [ax] if ax else _panels(len(curves))
