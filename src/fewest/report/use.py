@@ -5,14 +5,13 @@ from functools import partial
 from markupsafe import Markup
 
 from fewest.record import Record
-from fewest.record.effects import effects
 from fewest.record.terms import formula, has_formula
 from fewest.report.pictures.use import (
     CLASS_COLOURS,
-    MOST_EFFECTS,
     draw_effect,
     effect_labels,
     shared_scale,
+    strongest,
 )
 from fewest.report.svg import inline_svg
 
@@ -21,12 +20,10 @@ _MOST_FORMULA_COLUMNS, _MOST_FORMULA_CHARACTERS = 200, 60_000
 
 
 def effect_panels(record: Record) -> list[tuple[str, Markup]]:
-    """A name and a small picture for each of the first columns."""
-    known = set(record.schema.names)
-    names = [name for name in record.features[:MOST_EFFECTS] if name in known]
-    if record.profile is None or not names:
+    """A name and a small picture for each of the strongest columns."""
+    if record.profile is None:
         return []
-    curves, panels = effects(record, names), []
+    curves, panels = strongest(record), []
     for at, (name, curve) in enumerate(curves.items()):
         draw = partial(draw_effect, name=name, curve=curve, scale=shared_scale(record, curves))
         words = "The mean prediction against this column"
