@@ -5,7 +5,6 @@ much as that refit stops short.
 """
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,13 +17,14 @@ from fewest.data import Problem
 from fewest.engines.base import PredictingEngine
 from fewest.engines.class_weights import class_weights
 from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
+from fewest.engines.logistic_penalty import has_l1_penalty, intercept_share, penalty_strength, setting
 from fewest.engines.numerical_guards import class_obstacle, has_close_scores
 from fewest.engines.steps import FoldViews
 
 if TYPE_CHECKING:
     from fewest.engines.logistic_kernels import FoldRows
 
-SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+SOLVERS = ("auto", "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 MOST_PARAMETERS = 600
 """Beyond this, keeping a Hessian costs more than refitting without one."""
 
@@ -59,9 +59,9 @@ class LogisticEngine(PredictingEngine[LogisticFit]):
 
     @classmethod
     def obstacle(cls, estimator: Estimator, problem: Problem, views: FoldViews) -> str | None:
-        if not _has_l2_penalty(estimator):
-            return "the penalty is not L2 with a finite, positive C"
-        if estimator.solver not in SOLVERS or estimator.dual:
+        if has_l1_penalty(estimator) or not 0 < penalty_strength(estimator) < np.inf:
+            return "the penalty is not L2 with a finite, positive strength"
+        if estimator.solver not in SOLVERS or setting(estimator, "dual", False):
             return "the solver is unknown, or works on the dual problem"
         if estimator.max_iter < 100 or not 0 <= estimator.tol <= 1e-4:
             return "max_iter or tol stops the solver sooner than by default"
@@ -161,10 +161,10 @@ class LogisticEngine(PredictingEngine[LogisticFit]):
 
         model = self.estimator
         design, design_test = self._columns.train(fold, columns), self._columns.test(fold, columns)
-        penalties = np.full(len(columns), 1 / model.C)
+        penalties = np.full(len(columns), penalty_strength(model))
         if self._n_intercepts:
             design[0] = design_test[0] = 1.0
-            penalties[0] *= model.intercept_scaling**-2.0 if model.solver == "liblinear" else 0
+            penalties[0] *= intercept_share(model)
         rows = self._kept_rows[fold] if fold < len(self._kept_rows) else self._rows(fold)
         return FoldRows(design, design_test, penalties, self._coupling, *rows)
 
@@ -188,13 +188,6 @@ def _binary_predictions(logits: Floats, needs: str) -> Array:
         return logits
     positive = expit(logits)
     return np.stack([1 - positive, positive], axis=1).transpose(0, 2, 1)
-
-
-def _has_l2_penalty(model: Estimator) -> bool:
-    """Newer releases say it with ``l1_ratio``, older ones with ``penalty``."""
-    penalty = getattr(model, "penalty", "deprecated")
-    is_l2 = not model.l1_ratio if penalty == "deprecated" else penalty == "l2"
-    return is_l2 and isinstance(model.C, Real) and 0 < float(model.C) < np.inf
 
 
 def _weight_obstacle(model: Estimator, problem: Problem) -> str | None:

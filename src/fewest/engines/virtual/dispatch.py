@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
 from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, listing
@@ -114,7 +116,7 @@ def _caveats(steps: list[Estimator], model: Estimator) -> Iterator[Notice]:
             "virtual-fixed-steps",
             f"{listing(fixed)} was learned once from all rows, so the result is approximate.",
         )
-    if hasattr(model, "C") and 0 <= model.max_iter <= np.max(model.n_iter_):
+    if isinstance(model, LogisticRegression | SVC) and 0 <= model.max_iter <= np.max(model.n_iter_):
         yield Notice(
             "virtual-loose-minimum",
             f"The fit stopped after {model.max_iter} iterations, short of its minimum. "

@@ -12,6 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
 from fewest.core.arrays import Estimator
+from fewest.engines.logistic_penalty import has_l1_penalty
 from fewest.engines.virtual.fit import Fit, LeftOut
 from fewest.engines.virtual.newton import logistic_held_out, network_held_out
 from fewest.engines.virtual.span import span_held_out
@@ -32,8 +33,7 @@ def _ridge_obstacle(model: Estimator) -> str | None:
 
 
 def _logistic_obstacle(model: Estimator) -> str | None:
-    penalty = getattr(model, "penalty", "deprecated")
-    if penalty == "l1" or (penalty in ("elasticnet", "deprecated") and model.l1_ratio):
+    if has_l1_penalty(model):
         return "an L1 penalty is not smooth"
     if getattr(model, "multi_class", None) in ("ovr", "multinomial"):
         return "multi_class is set"

@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 
 from fewest.core.arrays import Estimator, Floats, dense
 from fewest.core.errors import InputError
+from fewest.engines.logistic_penalty import intercept_share, penalty_strength
 from fewest.engines.virtual.fit import SMALLEST_SLACK, Fit, LeftOut, narrow
 
 _MOST_CELLS = 2**27
@@ -27,13 +28,11 @@ def logistic_held_out(fit: Fit) -> LeftOut:
     n_rows, n_outputs = logits.shape
     _check_size(n_rows * n_outputs, n_outputs * min(fit.X.shape))
     design = narrow(fit.X)
-    strength = 0.0 if getattr(model, "penalty", "l2") is None else 1 / model.C
+    strength = penalty_strength(model)
     penalties = np.full(design.shape[1], strength)
     if model.fit_intercept:
-        # Only liblinear penalises the intercept.
-        on_intercept = strength / model.intercept_scaling**2 if model.solver == "liblinear" else 0
         design = np.column_stack([design, np.ones(n_rows)])
-        penalties = np.append(penalties, on_intercept)
+        penalties = np.append(penalties, strength * intercept_share(model))
     jacobian = _for_each_output(design, n_outputs)
     return _step_away(fit, logits, jacobian, np.tile(penalties, n_outputs))
 
