@@ -17,7 +17,12 @@ from fewest.data import Problem
 from fewest.engines.base import PredictingEngine
 from fewest.engines.class_weights import class_weights
 from fewest.engines.fold_columns import KEPT_BYTES, FoldColumns
-from fewest.engines.logistic_penalty import has_l1_penalty, intercept_share, penalty_strength, setting
+from fewest.engines.logistic_penalty import (
+    has_l1_penalty,
+    intercept_share,
+    penalty_strength,
+    setting,
+)
 from fewest.engines.numerical_guards import class_obstacle, has_close_scores
 from fewest.engines.steps import FoldViews
 

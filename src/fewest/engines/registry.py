@@ -43,6 +43,8 @@ def find_engine(estimator: Estimator, problem: Problem) -> Engine[Any] | str:
         return f"there is no engine for {type(model).__name__}"
     if not isinstance(problem.metric, Metric):
         return "the scorer is not a built-in metric"
+    if problem.data.metadata is not None and problem.data.metadata.params:
+        return "fit is given further parameters"
     X = _as_numbers(problem.X)
     if X is None:
         return "some columns are not numbers"

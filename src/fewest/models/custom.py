@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import get_tags
 
@@ -16,6 +17,7 @@ from fewest.core.effort import Effort
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
+from fewest.models.columns import column_references, parts_of, refuse_kernel
 from fewest.models.routing import Routing
 from fewest.targets import as_logits
 
@@ -48,6 +50,18 @@ def _acceptable(X: Matrix, estimator: Estimator) -> Matrix:
     return X if not sparse.issparse(X) or get_tags(estimator).input_tags.sparse else dense(X)
 
 
+def _refuse_columns(estimator: Estimator) -> None:
+    """`select` encodes and scales the columns itself, and a model sees only the outcome."""
+    refuse_kernel(estimator)
+    found = column_references(estimator)
+    found += [type(p).__name__ for p in parts_of(estimator) if isinstance(p, ColumnTransformer)]
+    if found:
+        raise InputError(
+            f"{found[0]} refers to columns, but a model is given the chosen ones already filled "
+            "in, scaled and encoded. Give the model without it, or use WrapperSelector."
+        )
+
+
 class Custom(Family):
     model = CustomModel
 
@@ -55,6 +69,7 @@ class Custom(Family):
         self.estimator, self.settings = estimator, list(ParameterGrid(grid or {}))
         last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         self.name = self.title = type(last).__name__
+        _refuse_columns(estimator)
         self.is_weighted = data.rows.weights is not None
         routing = Routing(data.response, data.rows, weighs_preparation=False)
         routing.prepare(clone(estimator))

@@ -1,5 +1,6 @@
 """Handing groups, time and weights down to every part of an estimator that can use them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
@@ -16,6 +17,8 @@ from fewest.core.arrays import Array, Data, Estimator, Ints
 from fewest.core.errors import Notice, listing
 from fewest.core.folds import Split, draw_folds, draw_hold_out, ignored_by
 from fewest.core.rows import Rows
+from fewest.data.metadata import Metadata
+from fewest.models.requests import asked_by_fit, routing_is_on
 from fewest.targets import Target
 
 USUAL_FOLDS = 5
@@ -44,36 +47,49 @@ class Routing:
     """Whether scalers and their like get the weights too, or only models and searches do."""
     planned_rows: int | None = None
     """The rows of the final fit, for a part whose candidates depend on their number."""
+    metadata: Metadata | None = None
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    """Those of the metadata's parameters that ``fit`` is given, and the keyword of each."""
     unsplit: list[str] = field(default_factory=list)
     unweighted: list[str] = field(default_factory=list)
 
     def fit(self, estimator: Estimator, X: Data, y: Array, **options: Any) -> Estimator:
         """Fit ``estimator``, which is changed, on the rows that this routing describes."""
-        if not (arguments := self.prepare(estimator)):
+        arguments = self.prepare(estimator)
+        if self.metadata is not None:
+            y, given = self.metadata.labelled(y), self.metadata.arguments(self.keywords)
+            options |= {self.keywords[name]: value for name, value in given.items()}
+        if self.keywords and routing_is_on():
+            estimator.fit(X, y, **self._requested_by(estimator), **options)
+        elif arguments:
+            with config_context(enable_metadata_routing=False):
+                estimator.fit(X, y, **arguments | options)
+        else:
             estimator.fit(X, y, **options)
-            return estimator
-        with config_context(enable_metadata_routing=False):
-            estimator.fit(X, y, **arguments, **options)
         return estimator
+
+    def _requested_by(self, estimator: Estimator) -> dict[str, Any]:
+        """Where scikit-learn routes a user's own parameters, it must route ours as well."""
+        asked = asked_by_fit(estimator, self._known)
+        if "sample_weight" in self._known and "sample_weight" not in asked:
+            self.unweighted.append(type(estimator).__name__)
+        return {keyword: self._known[name] for name, keyword in asked.items()}
+
+    @property
+    def _known(self) -> dict[str, Any]:
+        rows = self.rows
+        known = {"groups": rows.groups, "time": rows.time, "sample_weight": rows.weights}
+        both = {**known, "planned_rows": self.planned_rows}
+        return {name: value for name, value in both.items() if value is not None}
 
     def prepare(self, estimator: Estimator, sees_all: bool = True) -> dict[str, Any]:
         """Set the inner splits of ``estimator`` in place, and return arguments for its ``fit``."""
         if isinstance(estimator, Pipeline):
-            return {
-                f"{name}__{key}": value
-                for name, step in estimator.steps
-                if hasattr(step, "fit")
-                for key, value in self._for_step(step, estimator).prepare(step, sees_all).items()
-            }
-        given = {"groups": self.rows.groups, "time": self.rows.time}
-        known = {**given, "sample_weight": self.rows.weights, "planned_rows": self.planned_rows}
-        arguments = {
-            name: value
-            for name, value in known.items()
-            if value is not None and has_fit_parameter(estimator, name)
-        }
+            return self._prepare_steps(estimator, sees_all)
+        known = self._known
+        arguments = {name: known[name] for name in known if has_fit_parameter(estimator, name)}
         if hasattr(estimator, "cv") and not isinstance(estimator.cv, str):
-            wanted = {name for name, value in given.items() if value is not None}
+            wanted = known.keys() & {"groups", "time"}
             draws_well = _is_ours(estimator) and wanted <= set(arguments)
             if self.validate_once or (wanted and not draws_well):
                 self._set_splits(estimator, sees_all)
@@ -96,6 +112,28 @@ class Routing:
             )
             found.append(Notice("weights-not-passed", message))
         return tuple(found)
+
+    def _prepare_steps(self, pipeline: Pipeline, sees_all: bool) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        is_resampled = False
+        for name, step in pipeline.steps:
+            if not hasattr(step, "fit"):
+                continue
+            routing = self._for_step(step, pipeline)
+            if is_resampled:
+                routing._note_unreached(step)
+            else:
+                arguments |= {f"{name}__{k}": v for k, v in routing.prepare(step, sees_all).items()}
+            is_resampled |= hasattr(step, "fit_resample")
+        return arguments
+
+    def _note_unreached(self, step: Estimator) -> None:
+        """Nothing is known of the rows that a resampler puts out."""
+        is_ordered = self.rows.groups is not None or self.rows.time is not None
+        if splits_inside(step) and (is_ordered or self.validate_once):
+            self.unsplit.append(f"{type(step).__name__} after a resampler")
+        if self.rows.weights is not None:
+            self.unweighted.append(f"{type(step).__name__} after a resampler")
 
     def _for_step(self, step: Estimator, pipeline: Pipeline) -> Self:
         if self.weighs_preparation or step is pipeline.steps[-1][1] or splits_inside(step):

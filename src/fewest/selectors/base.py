@@ -11,6 +11,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
@@ -20,12 +21,15 @@ from fewest.core.folds import Folds, draw_hold_out, ignored_by, resolve_folds
 from fewest.core.units import Subset
 from fewest.data import Dataset, Problem, Scorer, checked_table, make_dataset
 from fewest.data.entrance import column_labels, index_notices, pandas_index
+from fewest.data.metadata import Metadata
 from fewest.metrics import Metric, Task
+from fewest.models.columns import column_references
 from fewest.selectors.findings import Findings, twin_notices
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized
 from fewest.targets.checks import target_for_fit
 from fewest.targets.guessing import likeliest_in_an_array
+from fewest.targets.several import Several, are_several
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,6 +136,20 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             tags.input_tags.allow_nan = _may_take_gaps(self.estimator)
         return tags
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Ask for groups and time, and for whatever the estimator and the scorer ask for."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        parts = {"estimator": (self._fitted_model(), "fit"), "scorer": (self.scoring, "score")}
+        for name, (part, method) in parts.items():
+            if hasattr(part, "get_metadata_routing"):
+                mapping = MethodMapping().add(caller="fit", callee=method)
+                router.add(**{name: part}, method_mapping=mapping)
+        return router
+
+    def _fitted_model(self) -> Estimator:
+        """The estimator whose ``fit`` is given further parameters."""
+        return self.estimator
+
     def _read(
         self,
         X: Any,
@@ -139,6 +157,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         groups: Any = None,
         sample_weight: Any = None,
         time: Any = None,
+        params: Mapping[str, Any] | None = None,
         *,
         task: Task | None = None,
     ) -> Dataset:
@@ -150,8 +169,10 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             X, holds="cells" if _is_composite(self.estimator) else "numbers", by="csc"
         )
         names = self._learn_columns(X)
-        target = target_for_fit(y, X.shape[0], task or task_of(self.estimator))
+        check = Several.checked if are_several(y) else target_for_fit
+        target = check(y, X.shape[0], task or task_of(self.estimator))
         data = make_dataset(X, target, groups=groups, time=time, weights=sample_weight, names=names)
+        data = replace(data, metadata=Metadata.of(data.n_rows, y, params))
         self._tell(
             *index_notices(
                 pandas_index(X), y=y, groups=groups, time=time, sample_weight=sample_weight
@@ -161,6 +182,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         return data
 
     def _guess_task(self, data: Dataset, remedy: str) -> Dataset:
+        if isinstance(data.response, Several):
+            return data
         response, notices = likeliest_in_an_array(data.response, remedy)
         self._tell(*notices)
         return replace(data, response=response)
@@ -202,10 +225,11 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     def _problem(self, data: Dataset, constraints: Constraints, folds: Folds) -> Problem:
         """The question to answer, from ``estimator`` and ``scoring``."""
         self._tell(*folds.notices)
-        metric = self._metric(self.scoring, self.estimator, data)
-        is_plain = isinstance(metric, Metric) and _ignores_frames(self.estimator)
-        X = data.coded[0] if is_plain and not self._keeps_frames else data.X
-        return Problem(replace(data, X=X), folds, metric, constraints.units)
+        metric = self._metric(self.scoring, self._fitted_model(), data)
+        is_plain = isinstance(metric, Metric) and _ignores_frames(self._fitted_model())
+        if is_plain and not self._keeps_frames and not (data.metadata and data.metadata.params):
+            data = replace(data, X=data.coded[0], metadata=None)
+        return Problem(data, folds, metric, constraints.units)
 
     def _tell(self, *notices: Notice) -> None:
         """Record notices, and warn too of those that the user cannot have meant."""
@@ -246,7 +270,8 @@ def _may_take_gaps(estimator: Estimator) -> bool:
 
 def _ignores_frames(estimator: Estimator) -> bool:
     """Whether a frame of numbers would only be turned into an array, again for every fit."""
-    return type(estimator).__module__.startswith("sklearn.") and not _is_composite(estimator)
+    is_plain = type(estimator).__module__.startswith("sklearn.") and not _is_composite(estimator)
+    return is_plain and not column_references(estimator)
 
 
 def _is_composite(estimator: Estimator) -> bool:

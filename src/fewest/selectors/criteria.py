@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fewest.core.arrays import Estimator
 from fewest.core.constraints import Constraints
-from fewest.core.errors import InputError, Notice, unknown
+from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.folds import Folds
 from fewest.core.space import Space
 from fewest.core.units import Units
@@ -20,6 +20,7 @@ from fewest.metrics import Metric
 from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.selectors.scoring import score_offset
+from fewest.targets.several import Several
 from fewest.wrapper.criteria.correlation import CorrelationEvaluator
 from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
 from fewest.wrapper.criteria.virtual import VirtualEvaluator
@@ -83,6 +84,10 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, data: Dataset)
             return f"needs an estimator such as Ridge(), not {estimator!r}"
     elif scoring is not None:
         return "is its own score. Leave scoring out, or use criterion='cv'"
+    if criterion != "cv" and isinstance(data.response, Several):
+        return "takes one target. With several, use criterion='cv'"
+    if criterion != "cv" and data.metadata and data.metadata.params:
+        return f"has no use for {listing(data.metadata.params)}. Use criterion='cv'"
     if criterion in ("cv", "cfs"):
         return None
     if data.rows.groups is not None or data.rows.time is not None:

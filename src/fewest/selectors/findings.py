@@ -75,10 +75,17 @@ def choose(archive: Archive, rule: SizeRule) -> ScoredSubset:
             "The search reached its limit before any subset that the constraints allow. "
             "Raise the limit, or use a search that starts small, such as 'forward'."
         )
-    if wanted := {size: record for size, record in records.items() if size >= space.min_size}:
+    wanted = {size: record for size, record in records.items() if size >= space.min_size}
+    if wanted and archive.n_failed < max(archive.n_evaluations, 1):
         return rule(wanted)
     if archive.cut_short:
         return lowest_loss(records)
+    if archive.dead_end is not None:
+        raise InputError(
+            f"The search cannot go on, since every subset of size {archive.dead_end} that it tried "
+            f"failed. {first_cause(archive.first_failure)} Start it from columns that work with "
+            "keep, leave out those that fail with drop, or use another search, such as 'backward'."
+        ) from archive.first_failure
     raise archive.first_failure or InputError(
         f"The search scored no subset of {space.min_size} or more columns that the constraints "
         "allow. Use another search, or n_features='auto'."
@@ -97,8 +104,8 @@ def search_notices(archive: Archive, text: list[str]) -> Iterator[Notice]:
     if archive.cut_short:
         yield Notice(
             "cut-short",
-            f"The search reached its limit after {archive.n_evaluations:,} subsets, so this is "
-            "the best so far. Raise the limit to let it finish.",
+            f"A limit or an interruption ended the search after {archive.n_evaluations:,} subsets, "
+            "so this is the best so far. Give it longer to let it finish.",
         )
 
 

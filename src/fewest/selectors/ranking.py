@@ -4,15 +4,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from fewest.core.arrays import Estimator
 from fewest.core.checks import seed_from
 from fewest.core.constraints import Constraints
-from fewest.core.errors import InputError, plain_interruptions, unknown
+from fewest.core.errors import InputError, listing, plain_interruptions, unknown
 from fewest.core.units import Subset
 from fewest.data import Dataset, Problem
+from fewest.data.metadata import Metadata
+from fewest.models.columns import column_references, narrow, refuse_kernel
+from fewest.models.requests import asked_by_scorer, fit_keywords
 from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample
 from fewest.ranking.significance import Significance
@@ -145,7 +149,14 @@ class RankingSelector(BaseSelector):
 
     @plain_interruptions()
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        time: Any = None,
+        **params: Any,
     ) -> Self:
         """Rank the columns and cut the order.
 
@@ -153,24 +164,28 @@ class RankingSelector(BaseSelector):
         ----------
         X : array, sparse matrix, or pandas or polars frame
             It may have missing values. A category is ranked, and chosen, whole.
-        y : array of shape (n_rows,)
+        y : array of shape (n_rows,) or (n_rows, n_targets)
         groups : array of shape (n_rows,), optional
             Rows of one group stay together in folds, halves and probes.
         sample_weight : array of shape (n_rows,), optional
             Weights for the ranker, the fits and the scores.
         time : array of shape (n_rows,), optional
             Every fold trains on rows earlier than those it tests.
+        **params
+            For the estimator's ``fit`` or the scorer. One with a value for each row is cut with the
+            rows, and a validation table, as in ``eval_set``, with the columns.
         """
         self._check_options()
         for name in vars(self).keys() & _LEARNED_BY_SOME_CUTS:
             delattr(self, name)
-        data = self._read_with_task(X, y, groups, sample_weight, time)
+        data = self._read_with_task(X, y, groups, sample_weight, time, params)
         constraints = self._constraints(data)
         distinct, twins = without_copies(constraints, data)
         sample = to_sample(data, constraints.units.members)
-        orders = UnitOrders.of(
-            self.ranker, sample, constraints, distinct, seed_from(self.random_state)
-        )
+        ranker = self._suited_ranker(data, sample, constraints)
+        if self.estimator is None and params and hasattr(ranker, "fit"):
+            sample = replace(sample, metadata=self._for_ranker(data))
+        orders = UnitOrders.of(ranker, sample, constraints, distinct, seed_from(self.random_state))
         subset = self._cut(orders, data, sample)
         self.scores_ = orders.ranker.by_column(orders.ranking.scores)
         self.order_ = orders.ranker.columns[orders.ranking.order]
@@ -214,6 +229,36 @@ class RankingSelector(BaseSelector):
                 "Use max_features to cap it."
             )
 
+    def _fitted_model(self) -> Estimator:
+        return self.ranker if self.estimator is None else self.estimator
+
+    def _for_ranker(self, data: Dataset) -> Metadata:
+        assert data.metadata is not None
+        given = data.metadata.params
+        keywords = fit_keywords(self.ranker, self.scoring, given)
+        return replace(data.metadata, params={keywords[name]: given[name] for name in keywords})
+
+    def _suited_ranker(self, data: Dataset, sample: Sample, constraints: Constraints) -> Any:
+        """A ranker sees numbers without names, with a category spread over several columns."""
+        assert data.metadata is not None
+        params, references = data.metadata.params, column_references(self.ranker)
+        refuse_kernel(self.ranker)
+        scored = asked_by_scorer(self.scoring, params)
+        if (rest := params.keys() - scored) and not hasattr(self._fitted_model(), "fit"):
+            raise InputError(f"Nothing takes {listing(rest)}. Give an estimator whose fit does.")
+        if self.estimator is None and data.metadata.has_tables:
+            references.append("The validation table")
+        if not references:
+            return self.ranker
+        if sample.categories.size or len(constraints.units.members) < len(data.names):
+            raise InputError(
+                f"{references[0]} is laid out for the columns of X, but a ranker sees categories "
+                "encoded and no dropped columns. Use WrapperSelector, or give X as numbers."
+            )
+        ranker = clone(self.ranker)
+        narrow(ranker, list(data.names), np.arange(len(data.names)))
+        return ranker
+
     def _read_with_task(self, *arguments: Any) -> Dataset:
         task = self.task or task_of(self.estimator) or task_of(self.ranker)
         data = self._read(*arguments, task=task)
@@ -232,7 +277,7 @@ class RankingSelector(BaseSelector):
         probes = True if self.cut == "probes" and self.n_probes is None else self.n_probes
         test, ranker = Significance(self.correction, self.level, probes), orders.ranker
         evidence = test.evidence(
-            self.ranker, orders.sample, orders.ranking, orders.seed, ranker.limit
+            ranker.ranker, orders.sample, orders.ranking, orders.seed, ranker.limit
         )
         adjusted = test.adjust(ranker.unit_p_values(evidence.p_values))
         self.p_values_, self.n_probes_ = ranker.by_column(evidence.p_values), evidence.n_probes
@@ -263,10 +308,11 @@ class RankingSelector(BaseSelector):
         self, data: Dataset, sample: Sample, constraints: Constraints, seed: int
     ) -> SizeCurve:
         folds = draw_splits(self.cv, data, seed)
-        if self.estimator is not None:
-            return SizeCurve(self._problem(data, constraints, folds), self.estimator)
+        has_params = data.metadata is not None and bool(data.metadata.params)
+        if self.estimator is not None or (has_params and hasattr(self.ranker, "predict")):
+            return SizeCurve(self._problem(data, constraints, folds), self._fitted_model())
         model, scoring = default_model(self.ranker, sample, seed), self.scoring
-        if scoring is None and hasattr(model, "predict_proba"):
+        if scoring is None and data.n_classes and hasattr(model, "predict_proba"):
             scoring = "brier"
         self._tell(*folds.notices)
         metric = self._metric(scoring, model, data)

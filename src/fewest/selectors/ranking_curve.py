@@ -9,6 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
@@ -88,7 +89,9 @@ class SizeCurve(Refitter):
         return archive
 
     def _finite_losses(self, subsets: Sequence[Subset]) -> Floats:
-        with config_context(enable_metadata_routing=False, transform_output="default"):
+        with config_context(
+            enable_metadata_routing=self.follows_requests, transform_output="default"
+        ):
             losses = self.losses_by_fold(subsets)
         if not np.isfinite(losses).all():
             raise ValueError("The score is not a finite number on some fold.")
@@ -100,7 +103,7 @@ _SEE_CURVES = ("chi2", "mutual_information", "mrmr", "cmim", "relieff")
 
 def default_model(ranker: Ranker, sample: Sample, seed: int) -> Estimator:
     """A model that can use what the ranker can see: a line would miss a U shape."""
-    is_classifier = sample.n_classes > 0
+    is_classifier = sample.n_classes > 0 or getattr(sample.response, "are_classes", False)
     if hasattr(ranker, "predict"):
         return ranker
     if ranker == "trees" or (sample.weights is not None and _sees_curves(ranker)):
@@ -109,7 +112,10 @@ def default_model(ranker: Ranker, sample: Sample, seed: int) -> Estimator:
     if _sees_curves(ranker):
         neighbours = KNeighborsClassifier if is_classifier else KNeighborsRegressor
         return neighbours(int(np.clip(np.sqrt(sample.n_rows) / 2, 1, 25)))
-    return LogisticRegression(max_iter=1000) if is_classifier else Ridge()
+    if not is_classifier:
+        return Ridge()
+    logistic = LogisticRegression(max_iter=1000)
+    return logistic if sample.n_classes else MultiOutputClassifier(logistic)
 
 
 def _sees_curves(ranker: Ranker) -> bool:

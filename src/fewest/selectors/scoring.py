@@ -21,6 +21,7 @@ from fewest.core.arrays import Array, Estimator, Floats, Ints
 from fewest.core.errors import InputError, Notice, unknown
 from fewest.data import Dataset, Scorer
 from fewest.metrics import METRICS, Metric, find_metric, get_metric
+from fewest.targets.several import Several
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ _NEED_A_POSITIVE = ("f1", "average_precision", *_ONE_CLASS_SCORES)
 
 def resolve_scoring(scoring: Any, estimator: Estimator, data: Dataset) -> Metric | Scorer:
     """A built-in metric, or else a scorer, which needs a fitted model for every candidate."""
+    if isinstance(data.response, Several):
+        return _for_several(scoring, estimator)
     if scoring is None:
         return _own_score(estimator)
     if isinstance(scoring, Metric) or callable(scoring):
@@ -71,6 +74,17 @@ def resolve_scoring(scoring: Any, estimator: Estimator, data: Dataset) -> Metric
     if scoring not in get_scorer_names():
         raise unknown("scoring", scoring, sorted({*METRICS, *get_scorer_names()}))
     return get_scorer(scoring)
+
+
+def _for_several(scoring: Any, estimator: Estimator) -> Scorer:
+    """scikit-learn's scorers average over the targets, and fewest's metrics know only one."""
+    if not isinstance(scoring, str):
+        return check_scoring(estimator, scoring)
+    metric, names = find_metric(scoring), get_scorer_names()
+    alike = [name for name in names if metric is not None and find_metric(name) is metric]
+    if scoring not in names and not alike:
+        raise unknown("scoring for several targets", scoring, names)
+    return get_scorer(scoring if scoring in names else alike[0])
 
 
 def score_offset(metric: Metric | Scorer) -> float:

@@ -1,7 +1,8 @@
 """Any search around any estimator, as a scikit-learn selector."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from numbers import Real
 from os import PathLike
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Estimator
 from fewest.core.checks import check_count, seed_from
-from fewest.core.errors import InputError, plain_interruptions, unknown
+from fewest.core.errors import FewestWarning, InputError, plain_interruptions, unknown
 from fewest.core.progress import Callback
 from fewest.execution.journal import Journal, identity_of
 from fewest.execution.workers import Workers
@@ -121,7 +122,7 @@ class WrapperSelector(BaseSelector):
     n_evaluations_, n_failed_ : int
         How many subsets were scored, and how many of them failed.
     cut_short_ : bool
-        Whether ``time_limit`` or ``max_evaluations`` ended the search.
+        Whether ``time_limit``, ``max_evaluations`` or Ctrl-C ended the search.
     twins_ : dict
         For each selected column with exact copies, their names.
     guarantee_ : SearchGuarantee or None
@@ -198,7 +199,14 @@ class WrapperSelector(BaseSelector):
 
     @plain_interruptions()
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        time: Any = None,
+        **params: Any,
     ) -> Self:
         """Run the search.
 
@@ -206,30 +214,45 @@ class WrapperSelector(BaseSelector):
         ----------
         X : array, sparse matrix, or pandas or polars frame
             Column types and missing values reach the estimator as they are.
-        y : array of shape (n_rows,)
+        y : array of shape (n_rows,) or (n_rows, n_targets)
         groups : array of shape (n_rows,), optional
             Rows of one group stay on one side of every split.
         sample_weight : array of shape (n_rows,), optional
             Weights for both the fits and the scores.
         time : array of shape (n_rows,), optional
             Every split trains on rows earlier than those it tests.
+        **params
+            For the estimator's ``fit`` or the scorer. One with a value for each row is cut with the
+            rows, and a validation table, as in ``eval_set``, with the columns.
         """
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
-        whole = self._set_up(X, y, groups, sample_weight, time, seed_from(self.random_state))
+        whole = self._set_up(
+            seed_from(self.random_state), X, y, groups, sample_weight, time, params
+        )
         offered = whole.with_constraints(screened(whole, self.screen_by, self.screen))
         constraints, twins = without_copies(offered.constraints, whole.data)
         setup, strategy = whole.with_constraints(constraints), get_strategy(self.search)
-        archive, criterion = self._search(strategy, setup, deadline)
-        chosen = choose(archive, size_rule(self.n_features))
-        self._keep_findings(Findings.of(constraints, criterion.offset, archive, chosen))
-        self._describe_search(setup, archive, criterion)
-        self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
-        self._select(constraints, chosen.subset, twins)
+
+        def conclude(archive: Archive, criterion: Criterion) -> None:
+            chosen = choose(archive, size_rule(self.n_features))
+            self._keep_findings(Findings.of(constraints, criterion.offset, archive, chosen))
+            self._describe_search(setup, archive, criterion)
+            self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
+            self._select(constraints, chosen.subset, twins)
+
+        self._search(strategy, setup, deadline, conclude)
         return self
 
     def explain(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        time: Any = None,
+        **params: Any,
     ) -> Relevance:
         """Say why each column is in the selection or out of it. The arguments are as for ``fit``.
 
@@ -242,7 +265,7 @@ class WrapperSelector(BaseSelector):
         check_is_fitted(self)
         validate_data(self, X, reset=False, skip_check_array=True)
         # Setting up forgets the last fit, so a copy does it.
-        setup = copy(self)._set_up(X, y, groups, sample_weight, time, self._fitted_seed)
+        setup = copy(self)._set_up(self._fitted_seed, X, y, groups, sample_weight, time, params)
         units = setup.constraints.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
@@ -262,9 +285,9 @@ class WrapperSelector(BaseSelector):
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(f"time_limit is {limit!r}. Use a number of seconds above zero.")
 
-    def _set_up(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> Setup:
+    def _set_up(self, seed: int, *arguments: Any) -> Setup:
         task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
-        data = self._read(X, y, groups, weights, time, task=task)
+        data = self._read(*arguments, task=task)
         if self.criterion == "cfs" and task_of(self.estimator) is None:
             data = self._guess_task(data, "give an estimator for {}")
         check_criterion(self.criterion, self.estimator, self.scoring, data)
@@ -280,8 +303,13 @@ class WrapperSelector(BaseSelector):
         )
 
     def _search(
-        self, strategy: Strategy, setup: Setup, deadline: float | None
-    ) -> tuple[Archive, Criterion]:
+        self,
+        strategy: Strategy,
+        setup: Setup,
+        deadline: float | None,
+        conclude: Callable[[Archive, Criterion], None],
+    ) -> None:
+        """Ctrl-C goes on to the caller, once the best so far has been concluded from."""
         if setup.problem is not None:
             strategy.check(setup.constraints.space)
         with Workers(self.n_jobs, self.scheduler) as workers, self._journal(setup) as journal:
@@ -290,18 +318,29 @@ class WrapperSelector(BaseSelector):
             watcher = SearchWatcher(
                 criterion.evaluator, self.callback, bool(self.verbose), self._tell
             )
-            archive = run_search(
-                *suit_search(strategy, setup.constraints.space, criterion),
-                criterion.evaluator,
-                seed=setup.seed,
-                max_evaluations=self.max_evaluations,
-                deadline=deadline,
-                journal=journal,
-                callback=watcher or None,
-                patience=self.patience if self._is_open_ended() else None,
-                min_piece=self._min_piece(criterion, workers),
-            )
-        return archive, criterion
+            strategy, space = suit_search(strategy, setup.constraints.space, criterion)
+            archive = Archive(space)
+            try:
+                with plain_interruptions():
+                    run_search(
+                        strategy,
+                        space,
+                        criterion.evaluator,
+                        archive=archive,
+                        seed=setup.seed,
+                        max_evaluations=self.max_evaluations,
+                        deadline=deadline,
+                        journal=journal,
+                        callback=watcher or None,
+                        patience=self.patience if self._is_open_ended() else None,
+                        min_piece=self._min_piece(criterion, workers),
+                    )
+            except KeyboardInterrupt:
+                archive.cut_short = True
+                with suppress(InputError, FewestWarning):  # Nothing may have been scored yet.
+                    conclude(archive, criterion)
+                raise
+        conclude(archive, criterion)
 
     def _is_open_ended(self) -> bool:
         return isinstance(self.n_features, str) and self.max_features is None
@@ -310,7 +349,7 @@ class WrapperSelector(BaseSelector):
         """Enough candidates to keep every worker busy. A race needs its whole field."""
         if self.racing and criterion.evaluator.engine == "refit":
             return sys.maxsize
-        return 1 if workers.width == 1 else 4 * workers.width
+        return 1 if workers.width == 1 else (2 if self.time_limit else 4) * workers.width
 
     def _journal(self, setup: Setup) -> AbstractContextManager[Journal | None]:
         if self.checkpoint is None:
@@ -320,6 +359,8 @@ class WrapperSelector(BaseSelector):
         parts = {name: value for name, value in given.items() if name not in _FREE_TO_CHANGE}
         parts |= {"X": data.X, "y": data.response.y, "cv": setup.folds, "random_state": setup.seed}
         parts |= {"groups, time or sample_weight": data.rows}
+        if data.metadata and data.metadata.params:
+            parts |= {"the parameters of fit": data.metadata.params}
         return Journal(self.checkpoint, identity_of(parts), resume=True)
 
     def _describe_search(self, setup: Setup, archive: Archive, criterion: Criterion) -> None:

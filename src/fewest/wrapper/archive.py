@@ -70,6 +70,8 @@ class Archive:
         How many of them could not be scored. ``first_failure`` is the earliest cause.
     cut_short : bool
         Whether a limit on time or evaluations ended the search.
+    dead_end : int or None
+        The size at which every step of a greedy search failed, which ended it.
     """
 
     def __init__(self, space: Space) -> None:
@@ -78,6 +80,7 @@ class Archive:
         self.n_failed = 0
         self.first_failure: Exception | None = None
         self.cut_short = False
+        self.dead_end: int | None = None
         self._best: dict[int, ScoredSubset] = {}
         self._frontier: list[ScoredSubset] = []
         self._frontier_costs: Floats = np.empty(0)

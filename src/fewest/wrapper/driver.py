@@ -13,6 +13,7 @@ from fewest.core.batches import Additions, Batch, Subsets
 from fewest.core.plain import from_plain, to_plain
 from fewest.core.progress import Callback, Progress
 from fewest.core.space import Space
+from fewest.search.sequential import Greedy
 from fewest.search.strategy import Strategy
 from fewest.wrapper.archive import Archive
 from fewest.wrapper.batch_checks import checked_batch
@@ -21,6 +22,7 @@ from fewest.wrapper.memory import LossMemory
 from fewest.wrapper.sizes import has_plateaued
 
 _PIECE_SECONDS = 0.5
+_MANY_UNITS = 50
 
 
 class Log(Protocol):
@@ -36,6 +38,7 @@ def run_search(
     space: Space,
     evaluator: Evaluator,
     *,
+    archive: Archive | None = None,
     seed: int = 0,
     max_evaluations: int | None = None,
     deadline: float | None = None,
@@ -48,6 +51,8 @@ def run_search(
 
     Parameters
     ----------
+    archive : Archive, optional
+        An empty one to fill, for a caller that wants its contents even after an interruption.
     max_evaluations : int, optional
         Score at most this many subsets.
     deadline : float, optional
@@ -66,7 +71,10 @@ def run_search(
         The first cause, if no candidate could be scored.
     """
     strategy.check(space)
-    run = _Run(strategy, space, evaluator, max_evaluations, deadline, journal, callback, min_piece)
+    archive = archive or Archive(space)
+    run = _Run(
+        strategy, archive, evaluator, max_evaluations, deadline, journal, callback, min_piece
+    )
     run.score_start()
     steps = strategy.search(space, seed)
     # Under a budget a second walk starts again from small sizes, and the money ends each one.
@@ -75,6 +83,8 @@ def run_search(
         batch = run.checked(next(steps))
         while (losses := run.score(batch)) is not None:
             scored, batch = batch, run.checked(steps.send(losses))
+            if run.has_lost_its_way(scored, losses, batch):
+                break
             # One size may take many batches, and is judged only once the search moves on.
             if (
                 patience
@@ -115,7 +125,7 @@ class _Run:
     """Passes each batch through the memory, the limits, the journal and then the evaluator."""
 
     strategy: Strategy
-    space: Space
+    archive: Archive
     evaluator: Evaluator
     max_evaluations: int | None
     deadline: float | None
@@ -124,7 +134,9 @@ class _Run:
     min_piece: int
 
     def __post_init__(self) -> None:
-        self.archive = Archive(self.space)
+        self.space = self.archive.space
+        self.has_worked: dict[int, bool] = {}
+        """For each size that a step has led to, whether any subset of it could be scored."""
         self.memory = LossMemory(self.space.n_units) if self.strategy.revisits(self.space) else None
         self.total = self._expected_total() if self.callback else None
         self.is_watched = any(x is not None for x in (self.deadline, self.journal, self.callback))
@@ -164,9 +176,25 @@ class _Run:
         memory.remember(keys[new], losses[new])
         return losses
 
+    def has_lost_its_way(self, scored: Batch, losses: Floats, following: Batch) -> bool:
+        """Whether a greedy search goes on from a step in which it had nothing to choose by."""
+        if not isinstance(self.strategy, Greedy) or isinstance(scored, Subsets) or not len(scored):
+            return False
+        size = _size(scored)
+        self.has_worked[size] = self.has_worked.get(size) or bool(losses.min() < np.inf)
+        onward = 1 if isinstance(scored, Additions) else -1
+        if not self.has_worked[size] and (_size(following) - size) * onward > 0:
+            self.archive.dead_end = size
+        return self.archive.dead_end is not None
+
     def raise_if_all_failed(self) -> None:
+        """A model that only needs more columns than the first step gives it is at a dead end."""
         archive = self.archive
-        if archive.first_failure is not None and archive.n_failed >= archive.n_evaluations:
+        if archive.first_failure is None or archive.n_failed < archive.n_evaluations:
+            return
+        many = {*self.space.kept, *range(min(self.space.n_units, _MANY_UNITS))}
+        probe = Subsets([tuple(sorted(many))])
+        if archive.dead_end is None or not np.isfinite(self.evaluator.evaluate(probe)).all():
             raise archive.first_failure
 
     def _score_new(self, batch: Batch) -> Floats | None:
@@ -220,6 +248,8 @@ class _Run:
         # The first piece pays for imports, compilation and starting workers.
         if self.archive.n_evaluations:
             self.seconds, self.n_timed = self.seconds + seconds, self.n_timed + count
+        if self.deadline is not None and self.evaluator.engine == "refit":
+            return  # One fit says too little of the time that the next will take.
         fitting = int(count * _PIECE_SECONDS / max(seconds, 1e-6))
         self.piece_size = max(self.min_piece, min(fitting, 32 * self.piece_size))
 

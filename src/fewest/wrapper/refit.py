@@ -4,21 +4,24 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fewest.core.arrays import Data, Estimator, Floats, Ints, take_columns, take_rows
+from fewest.core.arrays import Data, Estimator, Floats, Ints, is_frame, take_columns, take_rows
 from fewest.core.batches import Batch
 from fewest.core.errors import InputError, Notice
 from fewest.core.units import Subset
 from fewest.data import Problem
+from fewest.data.metadata import Metadata
 from fewest.execution.workers import Workers
 from fewest.metrics import Metric
 from fewest.models.adapter import (
@@ -29,6 +32,8 @@ from fewest.models.adapter import (
     predictions,
     takes_keyword,
 )
+from fewest.models.columns import acceptable_names, column_references, narrow, refuse_kernel
+from fewest.models.requests import asked_by_scorer, fit_keywords, routing_is_on
 from fewest.models.routing import Routing
 from fewest.wrapper.evaluator import Evaluator, Outcome
 from fewest.wrapper.racing import FINALISTS, race
@@ -52,10 +57,20 @@ class Refitter:
 
     def __init__(self, estimator: Estimator, problem: Problem) -> None:
         _check_scorer(problem)
+        refuse_kernel(estimator)
         self.estimator = clone(estimator)
         self.problem = problem
         self.y = problem.data.response.y
-        self.is_routed = any(each is not None for each in vars(problem.data.rows).values())
+        self.metadata = problem.data.metadata or Metadata.of(len(self.y), None, None)
+        self.keywords = fit_keywords(estimator, problem.metric, self.metadata.params)
+        self.scorer_keywords = asked_by_scorer(problem.metric, self.metadata.params)
+        self.follows_requests = bool(self.keywords) and routing_is_on()
+        about_rows = vars(problem.data.rows).values()
+        self.is_routed = bool(self.keywords) or any(each is not None for each in about_rows)
+        self.new_names = acceptable_names(estimator, problem.X)
+        self.refers_to_columns = bool(column_references(estimator))
+        if self.refers_to_columns:  # What cannot be followed is refused now, and not as a failure.
+            narrow(clone(estimator), self._labels, np.arange(problem.X.shape[1]))
         # A composite can make a NaN of its own between two steps, so it keeps its checks.
         self.is_finite = not _is_composite(estimator) and _fits_float32(problem.X)
         self.is_plain_tree = (
@@ -63,6 +78,7 @@ class Refitter:
             and estimator.criterion != "poisson"
             and isinstance(problem.X, np.ndarray)
             and self.is_finite
+            and not self.keywords
         )
 
     @property
@@ -75,10 +91,24 @@ class Refitter:
         data = self.problem.data
         return Routing(data.response.take(train), data.rows.take(train), weighs_preparation=False)
 
+    def _routing_for(self, subset: Subset, train: Ints) -> Routing:
+        metadata = self.metadata.take(train).narrowed(partial(self._columns, subset))
+        keywords = self.keywords if subset else {}
+        return replace(self.routing(train), metadata=metadata, keywords=keywords)
+
     def model_for(self, subset: Subset) -> Estimator:
-        if subset:
-            return deepcopy(self.estimator)
-        return ConstantClassifier() if self.problem.n_classes else DummyRegressor()
+        if not subset:
+            has_classes = self.problem.n_classes or is_classifier(self.estimator)
+            return ConstantClassifier() if has_classes else DummyRegressor()
+        model = deepcopy(self.estimator)
+        if self.refers_to_columns:
+            narrow(model, self._labels, self.problem.units.columns(subset))
+        return model
+
+    @property
+    def _labels(self) -> list[Any]:
+        X = self.problem.X
+        return list(X.columns if is_frame(X) else self.problem.data.names)
 
     def losses_by_fold(self, subsets: Sequence[Subset]) -> Floats:
         """The losses where each fold has a subset of its own."""
@@ -91,9 +121,9 @@ class Refitter:
 
     def answer(self, task: RefitTask) -> list[Outcome]:
         settings = config_context(
-            assume_finite=self.is_finite and not task.checked,
+            assume_finite=self.is_finite and not (task.checked or self.keywords),
             skip_parameter_validation=not task.checked,
-            enable_metadata_routing=False,
+            enable_metadata_routing=self.follows_requests,
         )
         with settings, _interruptible():
             return [self._outcome(subset, task) for subset in task.subsets]
@@ -127,10 +157,17 @@ class Refitter:
             ]
         )
 
-    def _columns(self, subset: Subset) -> Data:
+    def _columns(self, subset: Subset, table: Data = None) -> Data:
+        """These columns of the problem's table, or of a validation table."""
         if not subset:
             return np.zeros((len(self.y), 1))
-        X = take_columns(self.problem.X, self.problem.units.columns(subset))
+        X, columns = self.problem.X, self.problem.units.columns(subset)
+        if table is not None and is_frame(table) and is_frame(X):
+            columns = _same_columns(X, columns, table)
+        X = take_columns(X if table is None else table, columns)
+        if self.new_names and is_frame(X):
+            frame = nw.from_native(X)
+            X = frame.rename({n: self.new_names.get(n, n) for n in frame.columns}).to_native()
         return X.tocsr() if sparse.issparse(X) else X
 
     def _fit(
@@ -138,11 +175,11 @@ class Refitter:
     ) -> tuple[Estimator, Data]:
         """The fold's model, and the rows that it has not seen."""
         problem, train = self.problem, self.problem.folds.train(fold)
-        model, known = self.model_for(subset), (take_rows(X, train), self.y[train])
+        model, known = self.model_for(subset), take_rows(X, train)
         if self.is_routed:
-            self.routing(train).fit(model, *known, **options)
+            self._routing_for(subset, train).fit(model, known, self.y[train], **options)
         else:
-            model.fit(*known, **options)
+            model.fit(known, self._target(train), **options)
         return model, take_rows(X, problem.folds.tests[fold])
 
     def _fold_loss(
@@ -173,7 +210,19 @@ class Refitter:
         scorer, weights = self.problem.metric, self.problem.weights
         assert not isinstance(scorer, Metric)
         options = {} if weights is None else {"sample_weight": weights[rows]}
-        return -float(scorer(model, X, self.y[rows], **options))
+        given = self.metadata.take(rows).arguments(self.scorer_keywords)
+        options |= {self.scorer_keywords[name]: value for name, value in given.items()}
+        with config_context(enable_metadata_routing=bool(given) or None):
+            return -float(scorer(model, X, self._target(rows), **options))
+
+    def _target(self, rows: Ints) -> Any:
+        return self.metadata.take(rows).labelled(self.y[rows])
+
+
+def _same_columns(X: Data, columns: Ints, table: Data) -> Ints:
+    """Where ``table`` has these columns of ``X``: by name, and failing that by position."""
+    labels, places = list(X.columns), {name: at for at, name in enumerate(table.columns)}
+    return np.array([places.get(labels[column], column) for column in columns])
 
 
 @contextmanager
