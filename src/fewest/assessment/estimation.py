@@ -1,7 +1,7 @@
 """``assess``: how well any procedure will do on new rows."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fewest.assessment.bbc import summarise_best
 from fewest.assessment.candidates import BestOf, configurations
-from fewest.assessment.estimators import as_procedure, checked_data
+from fewest.assessment.estimators import as_procedure, checked_data, positive_class_notices
 from fewest.assessment.loop import Experiment, Runner, running
 from fewest.assessment.permutation import permutation_test
 from fewest.assessment.pooling import Pooled
@@ -44,6 +44,7 @@ def assess(
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    params: Mapping[str, Any] | None = None,
     cv: Any = None,
     repeats: int | None = None,
     test_size: float | None = None,
@@ -75,6 +76,9 @@ def assess(
         ``"train_validation_test"``, ``"bootstrap"``, ``".632"``, ``".632+"`` and ``"bbc"``.
     groups, time, sample_weight : array-like of shape (n_rows,), optional
         They hold in the splits, the fits, the score and the interval.
+    params : dict, optional
+        For the estimator's ``fit`` or the scorer, as in ``cross_val_score``. One with a value for
+        each row is cut with the rows.
     cv : int, splitter or iterable of splits, optional
         The outer folds.
     repeats : int, optional
@@ -116,7 +120,9 @@ def assess(
     check_count("permutations", permutations, least=0)
     listed = isinstance(estimator, list | tuple)
     estimators = configurations(estimator, seed) if listed or method == "bbc" else [estimator]
-    data, noticed = checked_data(estimators, X, y, groups=groups, time=time, weights=sample_weight)
+    data, noticed = checked_data(
+        estimators, X, y, params, groups=groups, time=time, weights=sample_weight
+    )
     scale = get_metric(metric, data.task)
     procedures = [as_procedure(each, scale) for each in estimators]
     if listed and method != "bbc":
@@ -141,7 +147,7 @@ def assess(
             observed = min(experiment.pooled(each).loss for each in results)
             test = permutation_test(experiment, planner, observed, permutations, seed, runner)
             found = replace(found, permutation=test)
-    return replace(found, notices=noticed + found.notices)
+    return replace(found, notices=noticed + positive_class_notices(scale, data) + found.notices)
 
 
 _MOST_PAIRS = 1_000_000

@@ -135,5 +135,7 @@ def running(
                 "the method": scheme.method,
                 "the splits": [scheme.folds.tests, scheme.folds.trains],
             }
+            if data.metadata and data.metadata.params:
+                parts["params"] = data.metadata.params
             journal = stack.enter_context(Journal(checkpoint, identity_of(parts), resume=True))
         yield Runner(stack.enter_context(Workers(n_jobs, scheduler)), journal, callback)

@@ -12,6 +12,7 @@ from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, take_ro
 from fewest.core.errors import InputError, listing
 from fewest.core.rows import Rows
 from fewest.data.coding import as_numbers, columns_with_gaps
+from fewest.data.metadata import Metadata
 from fewest.metrics import Task
 from fewest.targets import Target
 
@@ -33,6 +34,8 @@ class Dataset:
     rows: Rows = field(default_factory=Rows)
     kinds: dict[int, Kind] = field(default_factory=dict)
     """The kind of each column that is not a number, by position."""
+    metadata: Metadata | None = None
+    """What else a user's own estimator and scorer are given."""
 
     @property
     def target(self) -> Array:
@@ -62,7 +65,8 @@ class Dataset:
 
     def take(self, rows: Ints) -> Self:
         X, response = take_rows(self.X, rows), self.response.take(rows)
-        return replace(self, X=X, response=response, rows=self.rows.take(rows))
+        metadata = self.metadata and self.metadata.take(rows)
+        return replace(self, X=X, response=response, rows=self.rows.take(rows), metadata=metadata)
 
     def training(self, rows: Ints) -> Self:
         """The training rows of a split, which are refused if nothing can be learned from them."""

@@ -9,8 +9,9 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from fewest.core.arrays import Estimator, Floats, dense
+from fewest.core.arrays import Data, Estimator, Floats, Matrix, dense
 from fewest.core.errors import InputError
+from fewest.data.coding import as_numbers
 from fewest.ranking.categories import Indicators
 from fewest.ranking.moments import deviations
 from fewest.ranking.order import Ranking, RankRequest
@@ -40,9 +41,16 @@ def by_estimator(estimator: Estimator, sample: Sample, request: RankRequest) -> 
         if name.endswith("random_state") and value is None
     ]
     model.set_params(**dict.fromkeys(unseeded, request.seed % 2**32))
-    model.fit(indicators.sample.X, sample.response.y, **_weight_options(model, sample))
+    options = _weight_options(model, sample)
+    if sample.metadata is not None:
+        options |= sample.metadata.narrowed(_as_matrix).arguments(sample.metadata.params)
+    model.fit(indicators.sample.X, sample.response.y, **options)
     scores = _importances(model, indicators.sample)
     return indicators.best(Ranking(_checked(scores, indicators.sample)))
+
+
+def _as_matrix(table: Data) -> Matrix:
+    return as_numbers(table)[0]
 
 
 def _weight_options(model: Estimator, sample: Sample) -> dict[str, Floats]:
@@ -62,6 +70,7 @@ def _require_weights(ranker: Any, takes_weights: bool) -> None:
 
 
 def _importances(model: Estimator, sample: Sample) -> Floats:
+    model = getattr(model, "best_estimator_", getattr(model, "regressor_", model))
     last = model[-1] if isinstance(model, Pipeline) else model
     if hasattr(last, "ranking_"):
         return -np.asarray(last.ranking_)

@@ -1,6 +1,7 @@
 """The rankers by name, and the one way to run any of them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -14,6 +15,8 @@ from fewest.ranking.gram_schmidt import gram_schmidt
 from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
+from fewest.ranking.several import merged
+from fewest.targets.several import Several
 
 Ranker: TypeAlias = Any
 """A name in ``RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or an estimator."""
@@ -76,7 +79,10 @@ def rank_columns(
     array([3, 4])
     """
     method, sample = resolve_ranker(ranker), sample.completed()
-    if sample.target.min() == sample.target.max():
+    if isinstance(sample.response, Several) and not hasattr(ranker, "fit"):
+        each = partial(rank_columns, ranker, limit=limit, seed=seed, given=given)
+        return merged([each(replace(sample, response=part)) for part in sample.response.parts])
+    if sample.target.ndim == 1 and sample.target.min() == sample.target.max():
         return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
     return method(sample, RankRequest(limit, seed, np.asarray(given, dtype=np.intp)))
 

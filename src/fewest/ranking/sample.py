@@ -10,6 +10,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Array, Bools, Floats, Ints, Matrix, dense
 from fewest.data import Dataset
+from fewest.data.metadata import Metadata
 from fewest.targets import Target
 
 BLOCK_CELLS = 2**22
@@ -44,6 +45,8 @@ class Sample:
     weights: Floats | None = None
     categorical: Bools | None = None
     groups: Ints | None = None
+    metadata: Metadata | None = None
+    """Further parameters, for a ranker that is a user's estimator."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -98,6 +101,7 @@ class Sample:
             response=self.response.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            metadata=self.metadata and self.metadata.take(rows),
         )
 
     def take_columns(self, columns: Ints | slice) -> Self:

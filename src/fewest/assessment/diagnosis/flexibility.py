@@ -46,7 +46,9 @@ def _usual_parameter(estimator: Estimator) -> str | None:
         # What tunes itself on inner splits has already chosen its flexibility.
         return None
     own = estimator.get_params(deep=False)
-    return next((name for name in _USUAL_VALUES if own.get(name, "deprecated") != "deprecated"), None)
+    return next(
+        (name for name in _USUAL_VALUES if own.get(name, "deprecated") != "deprecated"), None
+    )
 
 
 def _usual_values(parameter: str, n_rows: int) -> list[Any]:
