@@ -81,3 +81,10 @@ def test_diagnose(fewest):
 def test_bad_input_gets_one_line(fewest, line, words):
     ran = fewest(line)
     assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1) and words in ran.err
+
+
+def test_the_logs_of_lightgbm_stay_out_of_json(fewest):
+    pytest.importorskip("lightgbm")
+    model = "lightgbm.LGBMClassifier(n_estimators=2,verbose=1,n_jobs=1)"
+    ran = fewest(f"assess {TABLE} --model '{model}' {QUICK} --method holdout --json")
+    assert ran.json["metric"] == "ber" and "[LightGBM]" in ran.err

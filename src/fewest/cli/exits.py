@@ -1,5 +1,6 @@
 """Whatever goes wrong becomes one line and an exit code."""
 
+import errno
 import os
 import sys
 import traceback
@@ -31,15 +32,25 @@ def one_line_errors() -> Iterator[None]:
         _stop("Error: Out of memory. Use fewer --jobs, fewer rows, or --effort quick.", BAD_INPUT)
     except KeyboardInterrupt as interruption:
         _stop(f"Interrupted. {interruption}".strip(), INTERRUPTED)
-    except BrokenPipeError:
-        # Python flushes standard output once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(PIPE_CLOSED)
     except Exception as error:
+        if _is_closed_pipe(error):
+            # Python flushes standard output once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(PIPE_CLOSED)
         if os.environ.get("FEWEST_DEBUG"):
             traceback.print_exc()
         advice = "This is a fault in fewest; set FEWEST_DEBUG=1 for details to report."
         _stop(f"Error: {type(error).__name__}: {error}. {advice}", OUR_FAULT)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows calls it an invalid argument, like much else. One more write tells them apart."""
+    if isinstance(error, OSError) and error.errno == errno.EINVAL:
+        try:
+            print(flush=True)
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)
 
 
 def _usage_error(error: typer.TyperException) -> str:

@@ -1,14 +1,18 @@
 """Where the command line writes: results to standard output, everything else to standard error."""
 
 import json
+import os
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import Notice, listing
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+_held_back: list[list[str]] = []
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -35,7 +39,36 @@ def printable(text: object) -> str:
 
 
 def print_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    text = json.dumps(document, indent=2, allow_nan=False)
+    if _held_back:
+        _held_back[-1].append(text)
+    else:
+        print(text)
+
+
+@contextmanager
+def libraries_aside() -> Iterator[None]:
+    """Send to standard error whatever is printed meanwhile, from Python or from compiled code.
+
+    A JSON document waits until the end, and is then alone on standard output.
+    """
+    import ctypes
+
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    _held_back.append([])
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+        documents = _held_back.pop()
+    for text in documents:
+        print(text)
 
 
 def show_text(result: object) -> None:

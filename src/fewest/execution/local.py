@@ -2,7 +2,7 @@
 
 A worker needs seconds to import its libraries. So this process works from the first moment, the
 others are started only once the work has lasted a while, and each takes tasks only when it is
-ready. A short job therefore never waits for a worker. loky runs the processes, but its own queue
+ready. A short job therefore never waits for a worker. loky starts the processes, but its queue
 can do none of this, nor abandon one task and keep the other workers.
 """
 

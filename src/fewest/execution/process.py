@@ -12,14 +12,17 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from multiprocessing import Pipe, resource_tracker
 from typing import Any
 
 import cloudpickle
-from loky import BrokenProcessPool, ProcessPoolExecutor
-from loky.process_executor import ShutdownExecutorError
+import psutil
+from loky.backend import get_context
+from loky.backend import resource_tracker as loky_tracker
 
 from fewest.execution.job import Call, one_thread
 from fewest.execution.payload import Payload, Span, unpack
@@ -31,8 +34,9 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _THREADED}
 _ONE_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
 _PR_SET_PDEATHSIG = 1
 
+_starting = threading.Lock()
 _held: dict[str, Any] = {}
-"""In a worker: its end of the socket, the shared data and the function to call."""
+"""In a worker: its socket, the bytes last sent, the shared data and the function to call."""
 
 
 class WorkerDiedError(Exception):
@@ -49,25 +53,32 @@ class Reply:
 
 
 class WorkerProcess:
-    """An executor of one process, so that the process can be killed without the others."""
+    """One process at the end of a pipe, which can be killed without the others.
+
+    An executor would add named semaphores, which outlast a run that is killed.
+    """
 
     def __init__(self) -> None:
-        self._files, self._far_end = socket.socketpair()
-        self._executor = ProcessPoolExecutor(
-            1, initializer=_start, initargs=(self._far_end,), env=_ONE_THREAD
-        )
+        self._pipe, far_pipe = Pipe()
+        self._files: socket.socket | None
+        self._files, far_files = socket.socketpair() if CAN_SHARE_FILES else (None, None)
         self._payload: Payload | None = None
-        if hasattr(signal, "pthread_sigmask"):
-            # The process inherits this thread's mask, so that Ctrl-C cannot upset it as it starts.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        self._process = get_context("loky").Process(
+            target=_serve, args=(far_pipe, far_files, os.getpid()), env=_ONE_THREAD
+        )
+        with far_pipe, far_files or nullcontext(), _children_deaf_to_ctrl_c():
+            self._process.start()
+        self._handle = psutil.Process(self._process.pid)
 
     def prepare(self, payload: Payload, call: Call) -> None:
         """Return once the process has the data and has done its slow imports."""
         if payload is not self._payload:
             self._payload = None
-            if payload.spans:
-                socket.send_fds(self._files, [b"f"], [payload.descriptor()])
-            self._ask(_load, payload.pickled, payload.spans)
+            if self._files is not None and payload.spans:
+                descriptor = payload.descriptor()
+                with _noticing_death():
+                    socket.send_fds(self._files, [b"f"], [descriptor])
+            self._ask(_load, payload.spans, then=payload.pickled)
             self._payload = payload
         self._ask(_prepare, call, call.modules)
 
@@ -76,50 +87,94 @@ class WorkerProcess:
 
     def kill(self) -> None:
         """Safe from any thread: the one that waits for an answer gets ``WorkerDiedError``."""
-        self._executor.shutdown(kill_workers=True)
+        with suppress(psutil.Error):
+            for process in [self._handle, *self._handle.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    process.kill()
 
     def close(self) -> None:
         self.kill()
-        self._files.close()
-        self._far_end.close()
+        self._process.join()
+        self._pipe.close()
+        if self._files is not None:
+            self._files.close()
 
-    def _ask(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            answer = self._executor.submit(
-                _answer, cloudpickle.dumps((function, arguments))
-            ).result()
-        except (BrokenProcessPool, ShutdownExecutorError) as error:
-            raise WorkerDiedError("a worker process ended unexpectedly") from error
-        return cloudpickle.loads(answer)
+    def _ask(self, function: Callable[..., Any], *arguments: Any, then: bytes = b"") -> Any:
+        """``then`` follows the request as it is, since pickling it would make another copy."""
+        request = cloudpickle.dumps((function, arguments))
+        with _noticing_death():
+            self._pipe.send_bytes(request)
+            self._pipe.send_bytes(then)
+            answer = self._pipe.recv_bytes()
+        value, error = cloudpickle.loads(answer)
+        if error is not None:
+            raise RuntimeError(error)
+        return value
 
 
-def _start(files: socket.socket) -> None:
+@contextmanager
+def _noticing_death() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        raise WorkerDiedError("a worker process ended unexpectedly") from error
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A process that is still starting would answer Ctrl-C with a traceback."""
+    with _starting:
+        if sys.platform == "win32":
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+            try:
+                yield
+            finally:
+                ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+        else:
+            # A child inherits this thread's mask, which each tracker would lift as it starts.
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                yield
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _serve(pipe: Any, files: socket.socket | None, parent: int) -> None:
+    """The life of a worker. It ends with its pipe, even if the parent died before it began."""
     if sys.platform == "linux":
         # Ends even a task that never releases the GIL, which the watching thread could not.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # Standard output is for the answer.
+    with suppress(OSError):  # A program without a console has neither.
+        os.dup2(2, 1)  # Standard output is for the answer.
     _held["files"] = files
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            request, _held["bytes"] = pipe.recv_bytes(), pipe.recv_bytes()
+            pipe.send_bytes(_answer(request))
 
 
 def _end_with(parent: int) -> None:
-    import psutil
-
-    psutil.Process(parent).wait()
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
     os._exit(0)
 
 
 def _answer(request: bytes) -> bytes:
-    """Unpickling here makes a failure the request's own. Inside loky, it would end the process."""
-    function, arguments = cloudpickle.loads(request)
-    return cloudpickle.dumps(function(*arguments))
+    try:
+        function, arguments = cloudpickle.loads(request)
+        return cloudpickle.dumps((function(*arguments), None))
+    except Exception as error:
+        return cloudpickle.dumps((None, f"{type(error).__name__}: {error}"))
 
 
-def _load(pickled: bytes, spans: Sequence[Span]) -> None:
+def _load(spans: Sequence[Span]) -> None:
     _held.pop("shared", None)
     descriptor = socket.recv_fds(_held["files"], 1, 1)[1][0] if spans else None
-    _held["shared"] = unpack(pickled, spans, descriptor)
+    _held["shared"] = unpack(_held.pop("bytes"), spans, descriptor)
 
 
 def _prepare(call: Call, modules: Sequence[str]) -> None:

@@ -33,7 +33,8 @@ def run_tasks(
     that shares a journal needs a ``stage`` of its own. ``kind`` is the results' type, or lists
     that of each. Tasks in the journal or in ``known`` are not run again. ``on_result`` hears of
     every result, replayed or new. ``deadline`` is a reading of ``time.monotonic``. A result that
-    comes after it may have been hurried, and so is not journalled.
+    comes after it may have been hurried, and so is not journalled. Nor is None, with which a
+    task gives up, as on a machine whose clock runs ahead.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
     [8, 16, 32]
@@ -46,7 +47,7 @@ def run_tasks(
 
     def record(index: int, result: Result) -> None:
         is_late = deadline is not None and time.monotonic() >= deadline
-        if journal is not None and not is_late:
+        if journal is not None and not is_late and result is not None:
             journal.put(keys[left[index]], to_plain(result))
 
     report = _reporter(callback, stage, len(results), len(tasks), deadline)

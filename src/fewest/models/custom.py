@@ -109,4 +109,13 @@ class Custom(Family):
             for name, value in self.estimator.get_params().items()
             if name.endswith("random_state") and value is None
         ]
-        return clone(self.estimator).set_params(**dict.fromkeys(unseeded, seed))
+        return _hushed(clone(self.estimator).set_params(**dict.fromkeys(unseeded, seed)))
+
+
+def _hushed(estimator: Estimator) -> Estimator:
+    """Unless it is told how much to say, LightGBM writes many lines for each of many fits."""
+    for part in parts_of(estimator):
+        is_told = not part.get_params(deep=False).keys().isdisjoint({"verbose", "verbosity"})
+        if type(part).__module__.startswith("lightgbm.") and not is_told:
+            part.set_params(verbose=-1)
+    return estimator

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from fewest.core.errors import FewestWarning
+from fewest.core.files import move
 from fewest.storage import layout
 
 
@@ -26,7 +27,7 @@ def commit(folder: Path, files: Mapping[str, bytes]) -> None:
         _sync_folder(draft)
         for name in files.keys() - _owned_files(folder):
             _set_aside(folder / name)
-        draft.rename(folder / layout.READY)
+        move(draft, folder / layout.READY)
         _sync_folder(folder)
     finally:
         tidy(folder)
@@ -41,7 +42,7 @@ def tidy(folder: Path) -> None:
     if wanted := layout.listed_files(ready / layout.DOCUMENT):
         _remove_stale_files(folder, wanted)
     for path in sorted(ready.iterdir(), key=lambda path: path.name == layout.DOCUMENT):
-        path.replace(folder / path.name)
+        move(path, folder / path.name)
     ready.rmdir()
     _sync_folder(folder)
 

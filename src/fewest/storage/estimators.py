@@ -1,10 +1,11 @@
 """A user's own estimator, stored through skops so that loading imports only trusted types."""
 
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 
 from fewest.core.arrays import Estimator
-from fewest.core.errors import InputError, listing
+from fewest.core.errors import FewestWarning, InputError, listing
 from fewest.storage.migrations import MOVED
 
 Trust = bool | str | Collection[str]
@@ -27,6 +28,7 @@ def dump_estimator(estimator: Estimator) -> bytes:
 
 
 def load_estimator(data: bytes, trust: Trust, folder: Path) -> Estimator:
+    from sklearn.exceptions import InconsistentVersionWarning
     from skops import io
 
     try:
@@ -35,9 +37,18 @@ def load_estimator(data: bytes, trust: Trust, folder: Path) -> Estimator:
         raise _unreadable(folder, error) from error
     _check_trust(needed, trust, folder)
     try:
-        return io.loads(data, trusted=needed)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", InconsistentVersionWarning)
+            estimator = io.loads(data, trusted=needed)
     except Exception as error:
         raise _unreadable(folder, error) from error
+    if old := [w.message for w in caught if isinstance(w.message, InconsistentVersionWarning)]:
+        message = (
+            f"The model in {folder} was saved by scikit-learn {old[0].original_sklearn_version}, "
+            "and may predict differently here. Install that version, or run select again."
+        )
+        warnings.warn(message, FewestWarning, stacklevel=2)
+    return estimator
 
 
 def _check_trust(needed: list[str], trust: Trust, folder: Path) -> None:

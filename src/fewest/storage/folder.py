@@ -8,7 +8,7 @@ from typing import Self
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError, listing
-from fewest.core.files import exclusively
+from fewest.core.files import exclusively, remove
 from fewest.core.plain import to_plain
 from fewest.storage import encoding, layout
 from fewest.storage.commit import commit, tidy
@@ -90,7 +90,7 @@ class RunFolder:
         with self._explaining_errors():
             commit(self.path, {**files, layout.DOCUMENT: layout.write_document(readable, files)})
         self._is_saved = True
-        _remove_file(self.journal_path)
+        remove(self.journal_path)
 
     def _create(self, claim: ExitStack) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -123,9 +123,12 @@ class RunFolder:
         try:
             yield
         except OSError as error:
+            is_kept = self._claim is not None and self.journal_path.exists()
             raise InputError(
-                f"Cannot write to {self.path}: {error.strerror}. "
-                "Check the path, its permissions and the free space."
+                f"Cannot write to {self.path}: {error.strerror}. Check the path, its permissions, "
+                "the free space, and that no other program has its files open."
+                + " Finished work is kept: add --resume to continue."
+                * is_kept
             ) from error
 
 
@@ -133,11 +136,6 @@ def _has_entries(journal: Path) -> bool:
     with journal.open("rb") as file:
         file.readline()
         return bool(file.read(1))
-
-
-def _remove_file(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
 
 
 def _remove_if_empty(folder: Path) -> None:
