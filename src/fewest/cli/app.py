@@ -1,6 +1,7 @@
 """The commands, grouped as the help shows them."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ import fewest
 from fewest.cli.assess import assess, compare, diagnose
 from fewest.cli.demo import demo
 from fewest.cli.exits import one_line_errors
+from fewest.cli.output import libraries_aside
 from fewest.cli.plan import plan
 from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
@@ -26,7 +28,7 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         # Further out, Typer would take an interruption or a closed pipe into its own hands.
-        with one_line_errors():
+        with one_line_errors(), libraries_aside() if ctx.params.get("json") else nullcontext():
             return super().invoke(ctx)
 
 

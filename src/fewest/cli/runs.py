@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
-from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
+from fewest.cli.output import (
+    libraries_aside,
+    print_json,
+    printable,
+    show_lines,
+    show_warnings,
+    tell,
+)
 from fewest.core.errors import counted
 
 if TYPE_CHECKING:
@@ -44,7 +51,8 @@ def predict(
 
     result = opened(run, size, trust)
     shared.refuse_to_replace(out, data, *_own_files(run))
-    columns, notices = score_sheet(result.record, data, id, reading)
+    with libraries_aside():
+        columns, notices = score_sheet(result.record, data, id, reading)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):

@@ -1,6 +1,5 @@
 """``fewest select``: the main job."""
 
-import shlex
 import sys
 import time as clock
 from pathlib import Path
@@ -10,6 +9,7 @@ from fewest.cli import options as shared
 from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
 from fewest.cli.output import print_json, show_lines, show_text, show_warnings
 from fewest.core.errors import counted
+from fewest.core.shell import for_shell
 
 if TYPE_CHECKING:
     from fewest.api.forecast import Forecast
@@ -126,7 +126,7 @@ def _run(data: str, flags: dict[str, Any], json: bool) -> None:
     from fewest.api.options import Options
     from fewest.api.selection import forecast_selection, run_selection
 
-    options, command = Options(**flags), shlex.join(["fewest", *sys.argv[1:]])
+    options, command = Options(**flags), for_shell("fewest", *sys.argv[1:])
     if options.dry_run:
         _show_forecast(forecast_selection(data, options), json)
         return

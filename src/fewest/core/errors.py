@@ -1,10 +1,11 @@
 """What fewest says when something is wrong, or worth knowing."""
 
-import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
+
+from fewest.core.shell import for_shell
 
 
 class InputError(ValueError):
@@ -77,4 +78,4 @@ def plain_interruptions() -> Iterator[None]:
 
 def retype(name: str, kind: str) -> str:
     """The flag that gives a column this type, ready to paste into a shell."""
-    return f"--types {shlex.quote(f'{name}={kind}')}"
+    return f"--types {for_shell(f'{name}={kind}')}"

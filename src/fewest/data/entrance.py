@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Data, default_names, is_frame
 from fewest.core.errors import InputError, Notice, listing
+from fewest.core.forks import refuse_dead_threads
 from fewest.core.rows import Rows
 from fewest.data.dataset import Dataset, Kind
 from fewest.metrics import Task
@@ -51,6 +52,8 @@ def checked_table(
     """
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         return X
+    if nw.dependencies.is_polars_dataframe(X):
+        refuse_dead_threads()
     if nw.dependencies.is_polars_lazyframe(X):
         raise InputError("X is a lazy frame. Call collect() on it first.")
     if not is_frame(X) and holds != "anything":

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError, counted
+from fewest.core.forks import refuse_dead_threads
 from fewest.tables.options import ReadOptions, TrainingFormat
 from fewest.tables.readers import binary
 from fewest.tables.readers.arff import is_arff, read_arff
@@ -70,6 +71,7 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
 
 def read_after(training: TrainingFormat | None, source: Any, options: ReadOptions) -> Table:
     """``read_table``, for a source that may follow a table already seen."""
+    refuse_dead_threads()
     if isinstance(source, Table):
         return source
     if is_path(source):

@@ -1,11 +1,10 @@
 """Columns that say which row or subject this is, rather than what it is like."""
 
-import shlex
-
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import Notice, retype
+from fewest.core.shell import for_shell
 from fewest.tables.audit.names import suggests_key, suggests_subject, suggests_time
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
@@ -141,6 +140,6 @@ def _report_subject(name: str, values: Floats) -> Notice:
     message = (
         f"{name!r} looks like a repeated subject: {n_subjects:,} values with about "
         f"{len(values) / n_subjects:,.1f} rows each. Unless new rows come from the same subjects, "
-        f"the estimate will be too good: use --group {shlex.quote(name)}."
+        f"the estimate will be too good: use --group {for_shell(name)}."
     )
     return Notice("repeated-subject", message, (name,))

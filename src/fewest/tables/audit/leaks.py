@@ -1,6 +1,5 @@
 """Columns that may have been recorded after the outcome. No table can prove that there are none."""
 
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import Notice
+from fewest.core.shell import for_shell
 from fewest.data import Dataset
 from fewest.tables.audit.names import share_a_word, suggests_hindsight
 from fewest.tables.audit.solo import SoloColumns, draw_sample, solo_scores
@@ -38,7 +38,7 @@ def find_leaks(dataset: Dataset, target_name: str) -> list[Notice]:
         message = (
             f"{name!r} may leak the outcome: alone it reaches an "
             f"{'R2' if dataset.classes is None else 'AUC'} of {score:.3f}, {reasons[column]}. "
-            f"If it is not known when you predict, use --drop {shlex.quote(name)}."
+            f"If it is not known when you predict, use --drop {for_shell(name)}."
         )
         notices.append(Notice("leak-suspect", message, (name,)))
     return notices
