@@ -17,10 +17,15 @@ _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 _NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """A path with its ``~`` replaced. pathlib would refuse a name such as ``~$book.xlsx``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     """Write ``data`` whole or not at all, and make the folders above it."""
     try:
-        _write_whole(Path(path).expanduser(), data)
+        _write_whole(expanded(path), data)
     except OSError as error:
         raise InputError(
             f"Cannot write {os.fspath(path)!r}: {error.strerror or error}. Choose another path."

@@ -81,7 +81,7 @@ def rank_columns(
     method, sample = resolve_ranker(ranker), sample.completed()
     if isinstance(sample.response, Several) and not hasattr(ranker, "fit"):
         each = partial(rank_columns, ranker, limit=limit, seed=seed, given=given)
-        return merged([each(replace(sample, response=part)) for part in sample.response.parts])
+        return merged([each(replace(sample, response=part)) for part in sample.response.singles])
     if sample.target.ndim == 1 and sample.target.min() == sample.target.max():
         return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
     return method(sample, RankRequest(limit, seed, np.asarray(given, dtype=np.intp)))

@@ -15,9 +15,9 @@ from fewest.targets.numbers import Numbers
 
 @dataclass(frozen=True)
 class Several(Numbers):
-    """``values`` is the user's table of targets, and ``parts`` holds each of its columns."""
+    """``values`` is the user's table of targets, and ``singles`` holds each of its columns."""
 
-    parts: tuple[Target, ...]
+    singles: tuple[Target, ...]
 
     plural = "several targets"
 
@@ -32,16 +32,16 @@ class Several(Numbers):
         return cls(values if values.dtype != object else np.array(values.tolist()), parts)
 
     def take(self, rows: Ints | slice) -> Self:
-        parts = tuple(part.take(rows) for part in self.parts)
-        return replace(self, values=self.values[rows], parts=parts)
+        parts = tuple(part.take(rows) for part in self.singles)
+        return replace(self, values=self.values[rows], singles=parts)
 
     @property
     def are_classes(self) -> bool:
-        return all(part.n_classes for part in self.parts)
+        return all(part.n_classes for part in self.singles)
 
     @property
     def responses(self) -> Floats:
-        return np.hstack([part.responses for part in self.parts])
+        return np.hstack([part.responses for part in self.singles])
 
 
 def are_several(y: Any) -> bool:
