@@ -23,6 +23,7 @@ from fewest.models.columns import keeps_places, takes_kernel
 from fewest.models.requests import fit_keywords
 from fewest.models.routing import Routing, splits_inside
 from fewest.targets import Classes
+from fewest.targets.checks import is_survival
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ def checked_data(
     """The dataset on which to judge ``estimators``. ``X`` may be one already."""
     if isinstance(X, Dataset):
         return X, ()
-    task, table = _task_of(estimators), checked_table(X, holds="anything")
+    task: Task = "survival" if is_survival(y) else _task_of(estimators)
+    table = checked_table(X, holds="anything")
     if any(map(takes_kernel, estimators)) and table.shape != (table.shape[0],) * 2:
         raise InputError(
             f"X has shape {table.shape}, but a precomputed kernel or distance has a column for "

@@ -33,6 +33,7 @@ def predict(
     id: Annotated[
         str | None, option(OUTPUT, "A column to copy into the output.", metavar="COL")
     ] = None,
+    horizon: shared.Horizon = None,
     size: Size = None,
     trust: shared.Trust = None,
     *,
@@ -53,7 +54,7 @@ def predict(
     shared.refuse_to_replace(out, data, reading.get("labels"), *_own_files(run))
     reading["id"] = id
     with libraries_aside():
-        columns, notices = score_sheet(result.record, data, id, reading)
+        columns, notices = score_sheet(result.record, data, id, reading, horizon)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):

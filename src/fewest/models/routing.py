@@ -77,8 +77,8 @@ class Routing:
 
     @property
     def _known(self) -> dict[str, Any]:
-        rows = self.rows
-        known = {"groups": rows.groups, "time": rows.time, "sample_weight": rows.weights}
+        rows, weights = self.rows, self.response.estimator_weights(self.rows.weights)
+        known = {"groups": rows.groups, "time": rows.time, "sample_weight": weights}
         both = {**known, "planned_rows": self.planned_rows}
         return {name: value for name, value in both.items() if value is not None}
 

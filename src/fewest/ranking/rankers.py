@@ -15,7 +15,9 @@ from fewest.ranking.gram_schmidt import gram_schmidt
 from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
+from fewest.ranking.score_test import score_test
 from fewest.ranking.several import merged
+from fewest.targets import Numbers, Proportional
 from fewest.targets.several import Several
 
 Ranker: TypeAlias = Any
@@ -82,7 +84,11 @@ def rank_columns(
     if isinstance(sample.response, Several) and not hasattr(ranker, "fit"):
         each = partial(rank_columns, ranker, limit=limit, seed=seed, given=given)
         return merged([each(replace(sample, response=part)) for part in sample.response.singles])
-    if sample.target.ndim == 1 and sample.target.min() == sample.target.max():
+    if isinstance(sample.response, Proportional) and ranker == "f":
+        method = score_test
+    elif isinstance(sample.response, Proportional) and isinstance(ranker, str | ReliefF):
+        sample = replace(sample, response=Numbers(sample.responses[:, 0]))
+    if (sample.target == sample.target[0]).all():
         return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
     return method(sample, RankRequest(limit, seed, np.asarray(given, dtype=np.intp)))
 

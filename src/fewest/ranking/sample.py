@@ -32,6 +32,8 @@ class Sample:
         Which columns hold the codes of a category's levels.
     groups : array of int, optional
         Rows with the same code are not independent of each other.
+    covariates : array, optional
+        Terms whose effect is taken out of every column. `adjusted_for` sets them.
 
     Examples
     --------
@@ -45,6 +47,7 @@ class Sample:
     weights: Floats | None = None
     categorical: Bools | None = None
     groups: Ints | None = None
+    covariates: Floats | None = None
     metadata: Metadata | None = None
     """Further parameters, for a ranker that is a user's estimator."""
 
@@ -96,13 +99,17 @@ class Sample:
 
     def take_rows(self, rows: Ints) -> Self:
         return replace(
-            self,
-            X=self.X[rows],
+            self.with_columns_from(rows),
             response=self.response.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             metadata=self.metadata and self.metadata.take(rows),
         )
+
+    def with_columns_from(self, rows: Ints) -> Self:
+        """The same target, beside what these rows hold in the columns and the covariates."""
+        covariates = None if self.covariates is None else self.covariates[rows]
+        return replace(self, X=self.X[rows], covariates=covariates)
 
     def take_columns(self, columns: Ints | slice) -> Self:
         categorical = None if self.categorical is None else self.categorical[columns]

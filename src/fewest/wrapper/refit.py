@@ -65,7 +65,10 @@ class Refitter:
         self.keywords = fit_keywords(estimator, problem.metric, self.metadata.params)
         self.scorer_keywords = asked_by_scorer(problem.metric, self.metadata.params)
         self.follows_requests = bool(self.keywords) and routing_is_on()
-        about_rows = vars(problem.data.rows).values()
+        about_rows = (
+            *vars(problem.data.rows).values(),
+            problem.data.response.estimator_weights(None),
+        )
         self.is_routed = bool(self.keywords) or any(each is not None for each in about_rows)
         self.new_names = acceptable_names(estimator, problem.X)
         self.refers_to_columns = bool(column_references(estimator))
