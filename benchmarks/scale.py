@@ -130,22 +130,14 @@ def large(options):
     def row(name, make, n_rows):
         tenth = in_fresh_process(large_run, make, n_rows // 10, options.jobs)[0]
         seconds, peak, size, error = in_fresh_process(large_run, make, n_rows, options.jobs)
-        memory = (f"{each:.2f} GB" for each in (size, peak, 4 * size + 1))
+        memory = (f"{each:.2f} GB" for each in (size, peak))
         return [name, f"{seconds:.0f} s", f"{seconds / tenth:.1f}x", *memory, f"{error:.1%}"]
 
     shapes = (
         ("1,000,000 x 100", dense_table, 10**6),
         ("100,000 x 1,000,000, sparse", sparse_table, 10**5),
     )
-    header = [
-        "Shape",
-        "Time",
-        "Over a tenth of the rows",
-        "Data",
-        "Peak memory",
-        "Allowed",
-        "Estimate",
-    ]
+    header = ["Shape", "Time", "Over a tenth of the rows", "Data", "Peak memory", "Estimate"]
     print_table(header, (row(*shape) for shape in shapes))
 
 

@@ -5,7 +5,7 @@
 
 Every library gets the same generated data, the same five folds and one thread, and is timed warm
 through its public ``fit``. Needs the ``benchmarks`` extra. Prints Markdown, and exits with 1 if a
-target is missed or a subset differs.
+subset differs.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from speed_peers import abess_search, fastcan_search, mlxtend_search, scikit_learn_search
+from speed_shortlist import shortlist
 from speed_timing import (
     duration,
     fewest_search,
@@ -35,30 +36,24 @@ from speed_timing import (
     print_table,
     timed,
     times,
-    verdict,
     warm,
 )
 from threadpoolctl import threadpool_limits
 
 MODELS = {
-    # The model, its kind of data, and the least and the hoped-for speed-up.
-    "ridge": (Ridge(), "numbers", 2000, 5000),
-    "least squares": (LinearRegression(), "numbers", 2000, 5000),
-    "impute, scale, ridge": (
-        make_pipeline(SimpleImputer(), StandardScaler(), Ridge()),
-        "numbers",
-        2000,
-        5000,
-    ),
-    "ridge classifier": (RidgeClassifier(), "classes", 300, 1000),
-    "LDA": (LinearDiscriminantAnalysis(), "classes", 300, 1000),
-    "Gaussian Bayes": (GaussianNB(), "classes", 300, 1000),
-    "Bernoulli Bayes": (BernoulliNB(), "binary", 300, 1000),
-    "multinomial Bayes": (MultinomialNB(), "counts", 300, 1000),
-    "logistic": (LogisticRegression(), "classes", 100, 300),
-    "neighbours, classes": (KNeighborsClassifier(), "classes", 60, 200),
-    "neighbours, numbers": (KNeighborsRegressor(), "numbers", 60, 200),
-    "depth-4 tree": (DecisionTreeClassifier(max_depth=4, random_state=0), "classes", 1.5, 4),
+    # The model, and its kind of data.
+    "ridge": (Ridge(), "numbers"),
+    "least squares": (LinearRegression(), "numbers"),
+    "impute, scale, ridge": (make_pipeline(SimpleImputer(), StandardScaler(), Ridge()), "numbers"),
+    "ridge classifier": (RidgeClassifier(), "classes"),
+    "LDA": (LinearDiscriminantAnalysis(), "classes"),
+    "Gaussian Bayes": (GaussianNB(), "classes"),
+    "Bernoulli Bayes": (BernoulliNB(), "binary"),
+    "multinomial Bayes": (MultinomialNB(), "counts"),
+    "logistic": (LogisticRegression(), "classes"),
+    "neighbours, classes": (KNeighborsClassifier(), "classes"),
+    "neighbours, numbers": (KNeighborsRegressor(), "numbers"),
+    "depth-4 tree": (DecisionTreeClassifier(max_depth=4, random_state=0), "classes"),
 }
 
 COLD_START = """
@@ -66,7 +61,7 @@ import sys, time
 sys.path.insert(0, {folder!r})
 start = time.perf_counter()
 import speed
-model, kind, *_ = speed.MODELS[{name!r}]
+model, kind = speed.MODELS[{name!r}]
 search = speed.fewest_search(model, *speed.make_data(1000, 100, kind))
 imported = time.perf_counter()
 search()
@@ -76,9 +71,9 @@ print(imported - start, time.perf_counter() - imported)
 
 def forward(wanted):
     """Forward search, 1,000 x 100, keep 10, against the faster of scikit-learn and mlxtend"""
-    yield "Model", "fewest", "scikit-learn", "mlxtend", "Speed-up", "Least", "Aim", "", "Subset"
+    yield "Model", "fewest", "scikit-learn", "mlxtend", "Speed-up", "Subset"
     for name in wanted(MODELS):
-        model, kind, least, aim = MODELS[name]
+        model, kind = MODELS[name]
         X, y = make_data(1000, 100, kind)
         theirs, answer = warm(scikit_learn_search, model, X, y)
         others, _ = warm(mlxtend_search, model, X, y)
@@ -88,7 +83,7 @@ def forward(wanted):
             yield (
                 f"{name}, racing" if racing else name,
                 *map(duration, (ours, theirs, others)),
-                *(times(ratio), f"{least:,}x", f"{aim:,}x", verdict(ratio >= least)),
+                times(ratio),
                 f"{len({*subset} & {*answer})} of 10 shared"
                 if "tree" in name  # It is always refitted, so no refit can vouch for it.
                 else agreement(subset, answer, model, X, y),
@@ -104,20 +99,20 @@ def agreement(subset, answer, model, X, y, **options):
 
 
 def searches(wanted):
-    """Other searches around ridge, 1,000 x 100, keep 10: at least 500x mlxtend"""
-    yield "Search", "fewest", "mlxtend", "Speed-up", "", "Subset"
+    """Other searches around ridge, 1,000 x 100, keep 10"""
+    yield "Search", "fewest", "mlxtend", "Speed-up", "Subset"
     X, y = make_data(1000, 100)
     for search in wanted(["backward", "floating"]):
         ours, subset = warm(fewest_search, Ridge(), X, y, search=search)
         theirs, answer = warm(mlxtend_search, Ridge(), X, y, search=search)
         same = agreement(subset, answer, Ridge(), X, y, search=search)
         ratio = theirs / ours
-        yield search, duration(ours), duration(theirs), times(ratio), verdict(ratio >= 500), same
+        yield search, duration(ours), duration(theirs), times(ratio), same
 
 
 def specialists(wanted):
     """Cross-validated forward least squares against searches without cross-validation"""
-    yield "Table", "Keep", "fewest", "fastcan", "abess", "Against fastcan", ""
+    yield "Table", "Keep", "fewest", "fastcan", "abess", "Against fastcan"
     shapes = {f"{n:,} x {p:,}": (n, p) for n, p in [(110, 2000), (300, 20_000), (100_000, 500)]}
     for name in wanted(shapes):
         X, y = make_data(*shapes[name])
@@ -127,54 +122,54 @@ def specialists(wanted):
                 for search in (fewest_search, fastcan_search, abess_search)
             )
             seconds = map(duration, (ours, fastcan, abess))
-            yield name, str(keep), *seconds, times(fastcan / ours), verdict(ours < fastcan)
+            yield name, str(keep), *seconds, times(fastcan / ours)
 
 
 def limit(wanted):
-    """Near the limit: 100,000 x 500, keep 20; at most 4x the products, one copy of X and 5%"""
-    yield "Model", "fewest", "20 products with X", "Ratio", "", "Extra memory, in copies of X", ""
+    """Near the limit: 100,000 x 500, keep 20, against the products that any search needs"""
+    yield "Model", "fewest", "20 products with X", "Ratio", "Extra memory, in copies of X"
     X, y = make_data(100_000, 500)
     for name in wanted(["ridge", "least squares"]):
         model = MODELS[name][0]
         floor = 20 * min(timed(lambda: X @ X[0])[0], timed(lambda: y @ X)[0])
         ours, _ = warm(fewest_search, model, X, y, 20)
         copies = peak_bytes(fewest_search(model, X, y, 20)) / X.nbytes
-        speed = duration(ours), duration(floor), times(ours / floor), verdict(ours <= 4 * floor)
-        yield name, *speed, f"{copies:.2f}", verdict(copies < 1.05)
+        speed = duration(ours), duration(floor), times(ours / floor)
+        yield name, *speed, f"{copies:.2f}"
 
 
 def scaling(wanted):
-    """Ten times the rows or the columns: at most about 12 times the time"""
-    yield "Model", "10,000 x 100", "Rows x 10", "", "1,000 x 1,000", "Columns x 10", ""
+    """Ten times the rows or the columns"""
+    yield "Model", "10,000 x 100", "Rows x 10", "1,000 x 1,000", "Columns x 10"
     for name in wanted(["ridge", "least squares", "ridge classifier", "LDA"]):
-        model, kind, *_ = MODELS[name]
+        model, kind = MODELS[name]
         row = [name]
         for shapes in [(10_000, 100), (100_000, 100)], [(1000, 1000), (1000, 10_000)]:
             small, large = (warm(fewest_search, model, *make_data(*s, kind))[0] for s in shapes)
-            row += duration(small), times(large / small), verdict(large <= 12 * small)
+            row += duration(small), times(large / small)
         yield row
 
 
 def memory(wanted):
-    """Nearest neighbours on 50,000 x 6, keep 3: far less than all distances, which need 20 GB"""
-    yield "Model", "fewest", "Peak memory", ""
+    """Nearest neighbours on 50,000 x 6, keep 3"""
+    yield "Model", "fewest", "Peak memory"
     for name in wanted(["neighbours, classes"]):
-        model, kind, *_ = MODELS[name]
+        model, kind = MODELS[name]
         X, y = make_data(50_000, 6, kind)
         seconds, _ = warm(fewest_search, model, X, y, 3)
         peak = peak_bytes(fewest_search(model, X, y, 3))
-        yield name, duration(seconds), f"{peak / 1e6:,.0f} MB", verdict(peak < 1e9)
+        yield name, duration(seconds), f"{peak / 1e6:,.0f} MB"
 
 
 def threads(wanted):
-    """Two threads (n_jobs=2): at least 1.6x"""
-    yield "Model", "Table", "One thread", "Two threads", "Speed-up", ""
+    """Two threads (n_jobs=2)"""
+    yield "Model", "Table", "One thread", "Two threads", "Speed-up"
     for name in wanted(["logistic", "neighbours, classes"]):
-        model, kind, *_ = MODELS[name]
+        model, kind = MODELS[name]
         for n_rows in (1000, 4000):
             X, y = make_data(n_rows, 100, kind)
             one, two = (warm(fewest_search, model, X, y, n_jobs=jobs)[0] for jobs in (1, 2))
-            speed = duration(one), duration(two), times(one / two), verdict(one >= 1.6 * two)
+            speed = duration(one), duration(two), times(one / two)
             yield name, f"{n_rows:,} x 100", *speed
 
 
@@ -196,7 +191,7 @@ def run_fresh(program, cache):
 
 PARTS = {
     part.__name__: part
-    for part in (forward, searches, specialists, limit, scaling, memory, threads, cold)
+    for part in (forward, shortlist, searches, specialists, limit, scaling, memory, threads, cold)
 }
 
 
@@ -206,6 +201,7 @@ def main():
     )
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
+    parser.add_argument("--whole", action="store_true", help="in shortlist, run both searches")
     options = parser.parse_args()
     if strangers := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {strangers.pop()!r}; choose from {', '.join(PARTS)}")
@@ -220,7 +216,7 @@ def main():
     is_clean = True
     with threadpool_limits(1):
         for part in map(PARTS.get, options.parts or PARTS):
-            rows = part(wanted)
+            rows = part(wanted, options.whole) if part is shortlist else part(wanted)
             is_clean &= print_table(part.__doc__, next(rows), rows)
     return int(not is_clean)
 

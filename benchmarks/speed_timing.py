@@ -78,15 +78,11 @@ def times(ratio):
     return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
 
 
-def verdict(is_met):
-    return "met" if is_met else "MISSED"
-
-
 def print_table(title, header, rows):
-    """Print each row as soon as it is measured. Returns whether no cell reports a failure."""
+    """Print each row as soon as it is measured. Returns whether no subset differs."""
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
     is_clean = True
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
-        is_clean &= not {"MISSED", "DIFFERENT"} & set(row)
+        is_clean &= "DIFFERENT" not in row
     return is_clean

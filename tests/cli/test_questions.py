@@ -103,3 +103,13 @@ def test_the_logs_of_lightgbm_stay_out_of_json(fewest):
     model = "lightgbm.LGBMClassifier(n_estimators=2,verbose=1,n_jobs=1)"
     ran = fewest(f"assess {TABLE} --model '{model}' {QUICK} --method holdout --json")
     assert ran.json["metric"] == "ber" and "[LightGBM]" in ran.err
+
+
+@pytest.mark.parametrize("command", ["assess --model", "select --sizes 1 --models"])
+def test_a_column_gives_the_folds_and_a_scorer_the_metric(fewest, command):
+    table = pl.read_csv("train.csv")
+    table.with_columns(part=pl.int_range(pl.len()) % 2).write_csv("train.csv")
+    found = fewest(
+        f"{command} ridge {TABLE} --effort quick --jobs 1 --folds part --metric f1_macro --json"
+    ).json
+    assert found["metric"] == "f1_macro" and "2 split" in found["assessment"]

@@ -65,7 +65,8 @@ class BestOf(Procedure):
         else:
             folds = draw_folds(n_rows, USUAL_FOLDS, classes=strata, rows=rows)
         scheme = scheme_from_folds(folds, rows)
-        losses = Experiment(self.candidates, train, self.metric, scheme).losses()
+        metric = self.metric.about(train.metadata.positions) if train.metadata else self.metric
+        losses = Experiment(self.candidates, train, metric, scheme).losses()
         fitted = self.candidates[int(np.argmin(losses))].fit(train, deadline)
         return fitted and _Winner(fitted, float(self.metric.score(np.min(losses))))
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import LeaveOneOut
 
-from fewest.core.arrays import Array, Data, Ints
+from fewest.core.arrays import Array, Data, Ints, missing_values
 from fewest.core.errors import InputError, Notice
 from fewest.core.rows import Rows
 
@@ -93,6 +93,30 @@ def resolve_folds(cv: Any, X: Data, y: Array, classes: Ints | None, rows: Rows, 
     if isinstance(cv, Iterable) and not isinstance(cv, str):
         return _given_folds(n_rows, cv)
     raise InputError(f"cv={cv!r} is not a number of folds, a splitter or a list of splits.")
+
+
+def folds_from_labels(labels: Array, places: Ints) -> Folds:
+    """Each label is a fold, in sorted order. A row labelled -1 or "train" is never held out.
+
+    ``places`` are the rows' positions in the user's table.
+
+    >>> folds_from_labels(np.array(["10", "9", "-1", "9"]), np.arange(4)).tests
+    (array([1, 3]), array([0]))
+    """
+    text = np.array([str(label).strip() for label in labels])
+    if (blank := np.flatnonzero(missing_values(labels) | (text == ""))).size:
+        raise InputError(
+            f"Row {places[blank[0]] + 1} has no fold. Give it one, or -1 never to hold it out."
+        )
+    try:
+        keys: Array = text.astype(np.float64)
+        is_tested = keys != -1
+    except ValueError:
+        keys, is_tested = text, ~np.isin(np.char.lower(text), ("-1", "train", "training"))
+    tests = tuple(np.flatnonzero(keys == key) for key in np.unique(keys[is_tested]))
+    if not tests or len(tests[0]) == len(labels):
+        raise InputError("The folds leave no rows to test, or none to train on. Give two or more.")
+    return Folds(len(labels), tests)
 
 
 def draw_folds(

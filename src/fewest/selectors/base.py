@@ -27,7 +27,7 @@ from fewest.models.columns import column_references
 from fewest.selectors.findings import Findings, twin_notices
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized
-from fewest.targets.checks import target_for_fit
+from fewest.targets.checks import is_survival, target_for_fit
 from fewest.targets.guessing import likeliest_in_an_array
 from fewest.targets.several import Several, are_several
 
@@ -169,7 +169,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             X, holds="cells" if _is_composite(self.estimator) else "numbers", by="csc"
         )
         names = self._learn_columns(X)
-        check = Several.checked if are_several(y) else target_for_fit
+        check = Several.checked if are_several(y) and not is_survival(y) else target_for_fit
         target = check(y, X.shape[0], task or task_of(self.estimator))
         data = make_dataset(X, target, groups=groups, time=time, weights=sample_weight, names=names)
         data = replace(data, metadata=Metadata.of(data.n_rows, y, params))

@@ -107,7 +107,7 @@ def make_criterion(
     workers: Workers,
     *,
     engine: str,
-    racing: bool,
+    **shortcuts: Any,
 ) -> Criterion:
     if criterion == "cfs":
         return _correlation(setup.data, setup.constraints.units)
@@ -115,14 +115,14 @@ def make_criterion(
         return _least_squares(criterion, estimator, setup.data, setup.constraints.units)
     if criterion == "virtual_loo":
         return _virtual(estimator, setup.problem, workers, engine=engine)
-    return _cross_validated(estimator, setup.problem, workers, engine=engine, racing=racing)
+    return _cross_validated(estimator, setup.problem, workers, engine=engine, **shortcuts)
 
 
 def _cross_validated(
-    estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, racing: bool = False
+    estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, **shortcuts: Any
 ) -> Criterion:
     evaluator = make_evaluator(
-        estimator, problem, engine=engine, racing=racing, workers=workers, threads=workers.jobs
+        estimator, problem, engine=engine, workers=workers, threads=workers.jobs, **shortcuts
     )
     return Criterion(evaluator, score_offset(problem.metric), getattr(evaluator, "notices", ()))
 

@@ -8,6 +8,7 @@ from time import monotonic
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback, Progress, duration
 from fewest.wrapper.evaluator import Evaluator
+from fewest.wrapper.shortlist import ShortlistEvaluator
 
 SLOW_SECONDS = 60
 _PRINT_SECONDS = 1
@@ -43,11 +44,13 @@ class SearchWatcher:
 
     def _slow_notice(self, progress: Progress) -> Notice:
         reason = f", since {self.evaluator.reason}" if self.evaluator.reason else ""
+        is_short = isinstance(self.evaluator, ShortlistEvaluator)
+        offer = " shortlist=5 refits only the likeliest few of each step, and can miss the best."
         return Notice(
             "slow-refit",
-            f"Every subset is refitted{reason}. The search may take up to "
-            f"{duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, max_features "
-            "or time_limit would shorten it.",
+            f"Every {'shortlisted ' * is_short}subset is refitted{reason}. The search may take up "
+            f"to {duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, "
+            f"max_features or time_limit would shorten it.{offer * (not is_short)}",
         )
 
 

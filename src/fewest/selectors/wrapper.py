@@ -19,6 +19,7 @@ from fewest.core.progress import Callback
 from fewest.execution.journal import Journal, identity_of
 from fewest.execution.workers import Workers
 from fewest.search import Strategy, get_strategy
+from fewest.search.sequential import Greedy
 from fewest.selectors.base import BaseSelector, draw_splits, task_of
 from fewest.selectors.criteria import Criterion, Setup, check_criterion, make_criterion, suit_search
 from fewest.selectors.findings import OVERFITS, Findings, choose, search_notices
@@ -89,6 +90,9 @@ class WrapperSelector(BaseSelector):
         many sizes in a row have together added less than 1% to its gain over no columns.
     racing : bool, default False
         When refitting, abandon a candidate once its first folds put it far behind.
+    shortlist : int, optional
+        When refitting, try only this many candidates at each step: those that a fast stand-in
+        ranks best on the present model's residuals. It can miss the best.
     max_evaluations : int, optional
         Stop after scoring this many subsets, and take the best so far.
     time_limit : float, optional
@@ -162,6 +166,7 @@ class WrapperSelector(BaseSelector):
         screen_by: Any = "f",
         patience: int | None = 10,
         racing: bool = False,
+        shortlist: int | None = None,
         max_evaluations: int | None = None,
         time_limit: float | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -188,6 +193,7 @@ class WrapperSelector(BaseSelector):
         self.screen_by = screen_by
         self.patience = patience
         self.racing = racing
+        self.shortlist = shortlist
         self.max_evaluations = max_evaluations
         self.time_limit = time_limit
         self.checkpoint = checkpoint
@@ -269,13 +275,18 @@ class WrapperSelector(BaseSelector):
         units = setup.constraints.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
-            return explain(
-                self._criterion(setup, workers, racing=False).evaluator, setup.constraints, subset
-            )
+            return explain(self._criterion(setup, workers).evaluator, setup.constraints, subset)
 
     def _check_options(self) -> None:
-        get_strategy(self.search)
-        for name in ("screen", "patience", "max_evaluations"):
+        is_stepwise = isinstance(get_strategy(self.search), Greedy)
+        if self.shortlist is not None and (
+            self.racing or self.criterion != "cv" or not is_stepwise
+        ):
+            raise InputError(
+                "shortlist needs a stepwise search, such as 'forward', with criterion='cv' and no "
+                "racing. Leave one of them out."
+            )
+        for name in ("screen", "shortlist", "patience", "max_evaluations"):
             check_count(name, getattr(self, name), optional=True)
         if self.engine not in ("auto", "refit"):
             raise unknown("engine", self.engine, ["auto", "refit"])
@@ -297,9 +308,9 @@ class WrapperSelector(BaseSelector):
         folds = draw_splits(self.cv if self.criterion == "cv" else LeaveOneOut(), data, seed)
         return Setup(data, constraints, self._problem(data, constraints, folds), seed)
 
-    def _criterion(self, setup: Setup, workers: Workers, *, racing: bool) -> Criterion:
+    def _criterion(self, setup: Setup, workers: Workers, **shortcuts: Any) -> Criterion:
         return make_criterion(
-            self.criterion, self.estimator, setup, workers, engine=self.engine, racing=racing
+            self.criterion, self.estimator, setup, workers, engine=self.engine, **shortcuts
         )
 
     def _search(
@@ -313,7 +324,9 @@ class WrapperSelector(BaseSelector):
         if setup.problem is not None:
             strategy.check(setup.constraints.space)
         with Workers(self.n_jobs, self.scheduler) as workers, self._journal(setup) as journal:
-            criterion = self._criterion(setup, workers, racing=self.racing)
+            criterion = self._criterion(
+                setup, workers, racing=self.racing, shortlist=self.shortlist
+            )
             self._tell(*criterion.notices)
             watcher = SearchWatcher(
                 criterion.evaluator, self.callback, bool(self.verbose), self._tell
@@ -346,8 +359,8 @@ class WrapperSelector(BaseSelector):
         return isinstance(self.n_features, str) and self.max_features is None
 
     def _min_piece(self, criterion: Criterion, workers: Workers) -> int:
-        """Enough candidates to keep every worker busy. A race needs its whole field."""
-        if self.racing and criterion.evaluator.engine == "refit":
+        """Enough candidates to keep every worker busy. A race or a shortlist needs them all."""
+        if (self.racing or self.shortlist) and criterion.evaluator.engine == "refit":
             return sys.maxsize
         return 1 if workers.width == 1 else (2 if self.time_limit else 4) * workers.width
 

@@ -29,19 +29,25 @@ def make_evaluator(
     *,
     engine: str = "auto",
     racing: bool = False,
+    shortlist: int | None = None,
     workers: Any = None,
     threads: int = 1,
 ) -> Evaluator:
     """The fastest evaluator that gives the losses of refitting ``estimator``.
 
-    ``racing`` and ``workers`` serve the refit evaluator, and ``threads`` an engine.
+    ``racing``, ``shortlist`` and ``workers`` serve refitting, and ``threads`` an engine.
     """
     if engine not in ("auto", "refit"):
         raise unknown("engine", engine, ["auto", "refit"])
     found = find_engine(estimator, problem) if engine == "auto" else None
     if isinstance(found, Engine):
         return IncrementalEvaluator(found, partial(_refitter, estimator, problem), threads=threads)
-    evaluator = _refitter(estimator, problem, racing=racing, workers=workers)
+    if shortlist is None:
+        evaluator = _refitter(estimator, problem, racing=racing, workers=workers)
+    else:
+        from fewest.wrapper.shortlist import ShortlistEvaluator
+
+        evaluator = ShortlistEvaluator(estimator, problem, shortlist, workers)
     evaluator.reason = found
     return evaluator
 
