@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import all_estimators
 
+from fewest.assessment.own_metric import metric_for
 from fewest.auto.config import Config
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.procedure import AutoProcedure
@@ -105,7 +106,7 @@ def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: i
         return fixed_model(name, data, seed)
     models = None if name == "auto" else name
     config = Config(
-        get_metric(metric, data.task),
+        metric_for(metric, data),
         build_constraints(data.names),
         models,
         effort=effort,

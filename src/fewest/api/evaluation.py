@@ -7,6 +7,7 @@ from typing import Any
 from fewest.api.documents import document, take
 from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS
+from fewest.metrics.own import OwnMetric
 from fewest.record.wording import figure, interval
 from fewest.stats.estimate import Estimate
 
@@ -19,6 +20,7 @@ class Evaluation(Estimate):
     expected: Estimate | None
     """The run's own estimate, where it has one in this metric."""
     warnings: tuple[Notice, ...]
+    own_metric: OwnMetric | None = None
 
     @property
     def miss(self) -> float | None:
@@ -42,7 +44,7 @@ class Evaluation(Estimate):
 
 def evaluation_lines(found: Evaluation) -> dict[str, str]:
     """The answer as headings and their text."""
-    metric = METRICS[found.metric]
+    metric = found.own_metric.restored(None) if found.own_metric else METRICS[found.metric]
     measured = f"{metric.title} {figure(found.value, metric)} ({interval(found, metric)})"
     lines = {"Measured": f"{measured} on {counted(found.rows, 'row')}"}
     if (expected := found.expected) is not None:

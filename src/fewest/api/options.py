@@ -12,7 +12,7 @@ from fewest.core.progress import Callback
 from fewest.tables import ReadOptions, Schema, Table
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "folds")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -21,7 +21,6 @@ _KNOWN_ELSEWHERE_AS = {
     "n_features": "max_features",
     "sample_weight": "weight",
     "random_state": "seed",
-    "cv": "assess",
 }
 
 
@@ -36,7 +35,7 @@ class Options:
     event: Any = None
     horizon: float | None = None
     exposure: Any = None
-    metric: str | None = None
+    metric: Any = None
     models: Any = None
     search: Any = None
     max_features: int | None = None
@@ -51,6 +50,8 @@ class Options:
     group: Any = None
     time: Any = None
     weight: Any = None
+    cv: Any = None
+    folds: Any = None
     assess: str = "auto"
     effort: str = "normal"
     seed: int = 0
@@ -74,6 +75,10 @@ class Options:
             raise InputError(
                 "--assess bbc takes the best of a fixed list of candidates. "
                 "Leave out --size-rule and --tune, or use --assess nested."
+            )
+        if self.assess not in ("auto", "nested") and not (self.cv is None and self.folds is None):
+            raise InputError(
+                f"--assess {self.assess} has no use for your own folds. Leave one out."
             )
         if self.resume and self.out is None:
             raise InputError("--resume continues the run in a folder. Name the folder with --out.")
@@ -127,4 +132,7 @@ def _spell(name: str, value: Any) -> str:
         value = str(value)
     if isinstance(value, str | int):
         return repr(value)
-    return name if name in ("data", *ABOUT_ROWS) else " ".join(repr(value).split())
+    if name == "metric" and callable(value) and hasattr(value, "__name__"):
+        return value.__name__
+    is_listed = name == "cv" and not hasattr(value, "split")
+    return name if is_listed or name in ("data", *ABOUT_ROWS) else " ".join(repr(value).split())

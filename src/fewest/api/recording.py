@@ -10,6 +10,7 @@ import numpy as np
 
 from fewest.api.evidence import gather_evidence, mark_columns, seen_from
 from fewest.api.setup import Selection
+from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
@@ -17,6 +18,7 @@ from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.errors import Notice, counted
 from fewest.record import DataSummary, Provenance, Record
+from fewest.record.run import Unsaved
 from fewest.record.wording import figure
 
 _TRAINING_SCORE_ROWS = 20_000
@@ -74,6 +76,11 @@ def _record(
         provenance=Provenance(command, spelled, config.seed, config.size_rule, _versions()),
         schema=run.study.schema.select(predictor.columns),
         predictor=predictor,
+        own_metric=config.metric.own,
+        unsaved=Unsaved(
+            config.metric,
+            held_out_columns(run.experiment.scheme, folds, run.data, run.study.labelled),
+        ),
     )
 
 

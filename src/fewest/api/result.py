@@ -11,11 +11,13 @@ from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation
 from fewest.api.occurrences import chance_columns, exposures, hazard_at
 from fewest.api.options import read_later
+from fewest.assessment.held_out import held_out_frame
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats, Matrix
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import write_file
-from fewest.metrics import Needs, get_metric
+from fewest.metrics import Needs
+from fewest.metrics.own import resolve_metric
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
 from fewest.record import Record, frames
@@ -116,16 +118,21 @@ class Result:
         data: Any,
         labels: Any = None,
         *,
-        metric: str | None = None,
+        metric: Any = None,
         label_map: Mapping[Any, Any] | None = None,
         **reading: Any,
     ) -> Evaluation:
         """Judge the model on untouched rows, whose true values are in ``data`` or ``labels``."""
         record = self.record
-        used = record.metric if metric is None else get_metric(metric, record.metric.task)
         table = read_later(record.schema, data, reading, labels)
         X, notices = record.schema.encode(table)
         truth = record.schema.encode_outcome(table, labels, label_map)
+        used = record.metric
+        if metric is not None:
+            is_weighted = truth.rows.weights is not None
+            used = resolve_metric(
+                metric, used.task, truth.target, self.classes, is_weighted=is_weighted
+            )
         predictions = record.predictor.predictions(X, used.needs)[truth.labelled]
         found = holdout_estimate(
             truth.target,
@@ -140,6 +147,7 @@ class Result:
             rows=len(truth.target),
             expected=self.estimate if used.name == self.metric else None,
             warnings=(*notices, *truth.notices),
+            own_metric=used.own,
         )
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -178,6 +186,10 @@ class Result:
     def confusion_frame(self) -> "pl.DataFrame":
         """How many held-out rows of each true class were given each prediction."""
         return frames.confusion_frame(self.record)
+
+    def held_out_frame(self) -> "pl.DataFrame":
+        """Each tested row: its position, its fold, the true value and the held-out prediction."""
+        return held_out_frame(self.record.unsaved and self.record.unsaved.held_out)
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest select --json`` prints."""
@@ -247,7 +259,7 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
             predictor, model=CustomModel(change(model), model.n_classes, model.task)
         )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
-    return replace(record, predictor=predictor, sizes=sizes)
+    return replace(record, predictor=predictor, sizes=sizes, unsaved=None)
 
 
 def score_sheet(

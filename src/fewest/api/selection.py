@@ -51,7 +51,7 @@ def select(
     event: Any = None,
     horizon: float | None = None,
     exposure: Any = None,
-    metric: str | None = None,
+    metric: Any = None,
     models: Any = None,
     search: Any = None,
     max_features: int | None = None,
@@ -66,6 +66,8 @@ def select(
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    cv: Any = None,
+    folds: Any = None,
     assess: str = "auto",
     effort: str = "normal",
     seed: int = 0,
@@ -104,8 +106,9 @@ def select(
         The time by which the event's chance is predicted. By default the events' median time.
     exposure : str or array, optional
         For counts: for how long, or among how many, each row's events were counted.
-    metric : str, optional
-        By default ``"ber"``, the balanced error, for classes and ``"rmse"`` for numbers.
+    metric : str, scorer or function, optional
+        By default ``"ber"``, the balanced error, for classes and ``"rmse"`` for numbers. Also a
+        scikit-learn scorer, the name of one, or ``f(y_true, y_pred)``.
     models : str or list, optional
         Built-in models by name, scikit-learn estimators, or ``(estimator, grid)`` pairs.
     search : str or Strategy, optional
@@ -130,6 +133,10 @@ def select(
         The most that the chosen columns may cost.
     group, time, weight : str or array, optional
         Who each row belongs to, when it was recorded, and how much it counts.
+    cv : int, splitter or iterable of splits, optional
+        The outer folds, as in scikit-learn. It has no flag.
+    folds : str or array, optional
+        Or the outer fold of each row. One marked -1 or "train" is never held out.
     assess : {"auto", "nested", "bbc", "holdout", "none"}
     effort : {"quick", "normal", "thorough"}
     seed : int, default 0

@@ -7,7 +7,9 @@ from typing import Any
 from fewest.api.constraints import named_bundles, table_constraints, unbundled
 from fewest.api.estimators import named_models
 from fewest.api.options import ABOUT_ROWS, Options, read_options
+from fewest.api.own_folds import own_splits
 from fewest.assessment.loop import Experiment
+from fewest.assessment.own_metric import metric_for
 from fewest.assessment.schemes import NO_FOLDS, Scheme, draw_scheme
 from fewest.auto.config import Config
 from fewest.auto.orders import SEARCH_SHORTLIST
@@ -17,7 +19,6 @@ from fewest.core.columns import listed
 from fewest.core.space import Space
 from fewest.data import Dataset
 from fewest.execution.journal import identity_of
-from fewest.metrics import get_metric
 from fewest.models.base import Pipeline
 from fewest.search import get_strategy
 from fewest.tables import Study, Table, build_study, read_table
@@ -49,6 +50,10 @@ class Selection:
             "group": data.rows.groups,
             "time": data.rows.time,
             "weight": data.rows.weights,
+            "cv": None,
+            "folds": [self.experiment.scheme.folds.tests, self.experiment.scheme.folds.trains]
+            if self.options.cv is not None or self.options.folds is not None
+            else None,
             "costs": self.config.constraints.space.costs,
         }
         parts = {
@@ -73,7 +78,8 @@ def set_up(source: Any, options: Options) -> Selection:
     procedure = AutoProcedure(
         config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
     )
-    experiment = Experiment.planned([procedure], data, config.metric, _scheme(data, options))
+    scheme = _scheme(data, options, own_splits(options.cv, study, table.n_rows))
+    experiment = Experiment.planned([procedure], data, config.metric, scheme)
     return Selection(options, table.source, study, config, pipelines, experiment)
 
 
@@ -91,6 +97,7 @@ def _study(table: Table, options: Options) -> Study:
         group=options.group,
         time=options.time,
         weight=options.weight,
+        folds=options.folds,
         keep=unbundled(options.keep, bundles),
         drop=unbundled(options.drop, bundles),
     )
@@ -98,7 +105,7 @@ def _study(table: Table, options: Options) -> Study:
 
 def _config(study: Study, options: Options) -> Config:
     return Config(
-        metric=get_metric(options.metric, study.dataset.task),
+        metric=metric_for(options.metric, study.dataset, method=options.assess),
         constraints=table_constraints(options, study),
         models=named_models(options.models),
         search=options.search,
@@ -120,9 +127,9 @@ def _searched(space: Space) -> Space:
     return Space(n_units, min(space.max_size, n_units), kept)
 
 
-def _scheme(data: Dataset, options: Options) -> Scheme:
+def _scheme(data: Dataset, options: Options, cv: Any) -> Scheme:
     if options.assess == "bbc":
         data.check_assessable()
     if options.assess in ("none", "bbc"):
         return NO_FOLDS
-    return draw_scheme(options.assess, data, seed=options.seed, effort=options.effort)
+    return draw_scheme(options.assess, data, seed=options.seed, effort=options.effort, cv=cv)

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 from fewest.assessment.bbc import summarise_best
 from fewest.assessment.candidates import BestOf, configurations
 from fewest.assessment.estimators import as_procedure, checked_data, positive_class_notices
+from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.loop import Experiment, Runner, running
+from fewest.assessment.own_metric import metric_for
 from fewest.assessment.permutation import permutation_test
 from fewest.assessment.pooling import Pooled
 from fewest.assessment.procedure import FoldResult
@@ -22,7 +24,7 @@ from fewest.core.arrays import Array, Data, Estimator, Floats
 from fewest.core.checks import check_count
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback
-from fewest.metrics import Metric, get_metric
+from fewest.metrics import Metric
 from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Estimate, tail_risk
 from fewest.stats.holdout import defined_loss
@@ -39,7 +41,7 @@ def assess(
     X: Data,
     y: ArrayLike,
     *,
-    metric: str | None = None,
+    metric: Any = None,
     method: str = "auto",
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
@@ -68,8 +70,9 @@ def assess(
         A list stands for the procedure that takes the best of them by cross-validation.
     X : array, sparse matrix or data frame
     y : array-like of shape (n_rows,)
-    metric : str, optional
-        A built-in metric: by default ``"ber"`` for classes and ``"rmse"`` for numbers.
+    metric : str, scorer or function, optional
+        By default ``"ber"`` for classes and ``"rmse"`` for numbers. Also a scikit-learn scorer,
+        the name of one, or ``f(y_true, y_pred)``.
     method : str, default="auto"
         ``"auto"`` takes ``"nested"`` (cross-validation, with folds and repeats to suit the data)
         or, for large data, ``"holdout"``. The others are ``"kfold"``, ``"repeated"``, ``"loo"``,
@@ -123,8 +126,8 @@ def assess(
     data, noticed = checked_data(
         estimators, X, y, params, groups=groups, time=time, weights=sample_weight
     )
-    scale = get_metric(metric, data.task)
-    procedures = [as_procedure(each, scale) for each in estimators]
+    scale = metric_for(metric, data, estimators, method=method)
+    procedures = [as_procedure(each, scale, metric) for each in estimators]
     if listed and method != "bbc":
         procedures = [BestOf(procedures, scale)]
     cv = list(cv) if isinstance(cv, Iterator) else cv
@@ -138,6 +141,9 @@ def assess(
             found = summarise_best(experiment, results, seed, confidence)
         else:
             found = summarise(experiment, results[0], confidence=confidence)
+            found = replace(
+                found, predictions=held_out_columns(experiment.scheme, results[0], data)
+            )
         if method in (".632", ".632+"):
             pool = experiment.pooled(results[0])
             estimate = mixed_estimate(experiment, pool, method, confidence, runner)

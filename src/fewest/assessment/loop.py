@@ -130,7 +130,7 @@ def running(
         if checkpoint is not None:
             parts = {
                 "the data": [data.X, data.response, data.rows],
-                "the metric": experiment.metric.name,
+                "the metric": experiment.metric.own or experiment.metric.name,
                 "the estimator": estimators,
                 "the seed": seed,
                 "the method": scheme.method,

@@ -59,7 +59,7 @@ class Pooled:
                 raise InputError("All held-out rows have a weight of zero. Give them some weight.")
             tested, folds, raw = tested[counted], folds[counted], raw[counted]
         design = SamplingDesign.of(rows, tested, np.array(scheme.repeats)[folds])
-        return cls(metric, tested, folds, target[tested], raw, design)
+        return cls(metric.about(tested), tested, folds, target[tested], raw, design)
 
     def beside(self, final: FinalModel) -> Self:
         """The pool, once it knows how far the folds' models are from the final one."""
@@ -87,6 +87,8 @@ class Pooled:
         """
         if not self.metric.ranks_rows or len(self.members) == 1 or not self.folds_stand_alone:
             return self.raw
+        if self.metric.own:
+            return self.raw  # It may read more into a score than its rank.
         ranks = [(rankdata(self.raw[own], axis=0) - 0.5) / len(own) for own in self.members]
         both = np.stack([self.raw, np.concatenate(ranks)])
         # A missing score makes both losses NaN, and so reaches the check in `loss`.
@@ -105,7 +107,7 @@ class Pooled:
     def fold_losses(self) -> Floats:
         target, weights = self.target, self.design.weights
         return np.array(
-            [self.metric.loss(target[o], self.raw[o], weights[o]) for o in self.members]
+            [self.metric.about(o).loss(target[o], self.raw[o], weights[o]) for o in self.members]
         )
 
     @cached_property

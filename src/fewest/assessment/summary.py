@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fewest.assessment.findings import findings, seeming_conflict
+from fewest.assessment.held_out import held_out_frame
 from fewest.assessment.loop import Experiment
 from fewest.assessment.pooling import FinalModel, Pooled, compare_pools
 from fewest.assessment.procedure import FoldResult
@@ -80,6 +81,11 @@ class Assessment:
     permutation: Permutation | None = None
     notices: tuple[Notice, ...] = ()
     inflation: tuple[float, float] | None = None
+    predictions: dict[str, Array] = field(default_factory=dict, compare=False)
+
+    def held_out_frame(self) -> "pl.DataFrame":
+        """Each tested row: its position, its fold, the true value and the held-out prediction."""
+        return held_out_frame(self.predictions)
 
     def to_frame(self) -> "pl.DataFrame":
         """The estimate and the baseline, one row each."""

@@ -39,6 +39,7 @@ def assess(
     model: Annotated[str, option(_JUDGING, f"One of: {_KINDS}", metavar="NAME")] = "auto",
     metric: shared.Metric = None,
     method: Method = "auto",
+    folds: shared.Folds = None,
     effort: shared.Effort = "normal",
     confidence: Confidence = 0.95,
     permutations: Annotated[
@@ -59,18 +60,23 @@ def assess(
     from fewest.api.display import progress_display
     from fewest.api.estimators import procedure
 
-    study = source.study()
+    study = replace(source, roles=source.roles | {"folds": folds}).study()
     with _fitting(), progress_display(verbose=not quiet) as callback:
         found = assess(
             procedure(model, study.dataset, metric, effort, seed),
             **_arguments(study, metric, seed, jobs),
             method=method,
+            cv=study.folds,
             effort=effort,
             confidence=confidence,
             permutations=permutations,
             callback=callback,
         )
-    _tell(_in_users_terms(found), study, documents.assessment_document if json else None)
+    _tell(
+        _in_users_terms(found, study, metric),
+        study,
+        documents.assessment_document if json else None,
+    )
 
 
 @studies_a_table()
@@ -159,11 +165,11 @@ def _arguments(study: "Study", metric: str | None, seed: int, jobs: int) -> dict
     return {"X": study.dataset, "y": None, "metric": metric, "seed": seed, "n_jobs": jobs}
 
 
-def _in_users_terms(found: "Assessment") -> "Assessment":
+def _in_users_terms(found: "Assessment", study: "Study", metric: str | None) -> "Assessment":
     """With the search's score on the metric's scale."""
-    from fewest.metrics import METRICS
+    from fewest.assessment.own_metric import metric_for
 
-    score, sign = found.selection_score, 1 if METRICS[found.estimate.metric].gain else -1
+    score, sign = found.selection_score, 1 if metric_for(metric, study.dataset).gain else -1
     return replace(found, selection_score=None if score is None else sign * score)
 
 

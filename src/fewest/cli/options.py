@@ -57,7 +57,8 @@ Metric = Annotated[
     option(
         TARGET,
         "ber (default), error, auc, average_precision, f1, log_loss or brier; "
-        "rmse (default), mse, mae or r2; c_index (default), auc or brier; poisson_deviance.",
+        "rmse (default), mse, mae or r2; c_index (default), auc or brier; poisson_deviance; "
+        "or the name of a scikit-learn scorer.",
         metavar="NAME",
     ),
 ]
@@ -70,6 +71,9 @@ Time = Annotated[
     str | None, option(ROWS, "Always train on earlier rows than are tested.", metavar="COL")
 ]
 Weight = Annotated[str | None, option(ROWS, "How much each row counts.", metavar="COL")]
+Folds = Annotated[
+    str | None, option(ROWS, "Each row's outer fold; -1 is never held out.", metavar="COL")
+]
 Seed = Annotated[int, option(RUNNING, "One seed gives one answer.", metavar="N")]
 Jobs = Annotated[int, option(RUNNING, "Processes to use; -1 is all cores.", metavar="N")]
 Json = Annotated[bool, option(OUTPUT, "Print one JSON document and nothing else.", "--json")]

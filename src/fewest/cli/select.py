@@ -91,6 +91,7 @@ def select(
     group: shared.Group = None,
     time: shared.Time = None,
     weight: shared.Weight = None,
+    folds: shared.Folds = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     time_limit: Annotated[

@@ -54,7 +54,7 @@ class Metric:
     """Whether the loss is divided by the target's spread."""
 
     # How its interval is made.
-    interval: Literal["binomial", "per_class", "f1", "pairs", "rate", "log"] = "log"
+    interval: Literal["binomial", "per_class", "f1", "pairs", "rate", "log", "normal"] = "log"
     """A rule of `fewest.stats.intervals`."""
     influence: Callable[[Array, Array, Floats], Floats] | None = None
     """Each row's influence on a loss that has no ``row_losses``."""
@@ -66,6 +66,9 @@ class Metric:
     """``(a, b)``: resampled fits multiply the variance by a further a + b min(loss, 1/2)."""
     sturdier: str | None = None
     """What to advise where a few rows carry much of the loss."""
+
+    own: Any = None
+    """For a user's own metric: its `fewest.metrics.own.OwnMetric`."""
     obstacle: Callable[[Array], str | None] | None = None
     """Why the rows of a target cannot give the metric, with the remedy; None if they can."""
     worth: Callable[[Array], float] | None = None
@@ -106,6 +109,13 @@ class Metric:
     def loss(self, target: Array, predictions: Array, weights: Floats | None = None) -> float:
         """The loss of one model, whose predictions have no candidate axis."""
         return float(self.losses(target, predictions[None], weights)[0])
+
+    def about(self, positions: Array) -> Self:
+        """The metric for some of its rows. Only a user's own may care which they are."""
+        loss: Any = self.function
+        if self.own is None or loss.call.rows is None:
+            return self
+        return self.own.calling(loss.call.about(positions))
 
     def influences(self, target: Array, predictions: Array, weights: Floats) -> Floats:
         """One influence for each row. Weights must be above zero."""

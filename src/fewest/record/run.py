@@ -1,12 +1,14 @@
 """The record of one run."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fewest.auto.predictor import Predictor
 from fewest.auto.summary import ModelSummary, SearchSummary
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, counted
 from fewest.metrics import METRICS, Metric
+from fewest.metrics.own import OwnMetric
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
 from fewest.targets import HeldOutSummary
@@ -69,6 +71,14 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Unsaved:
+    """What a saved run must not hold: the user's code, and something of every row."""
+
+    metric: Metric
+    held_out: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Record:
     features: tuple[str, ...]
     model: ModelSummary
@@ -88,6 +98,9 @@ class Record:
     """The curve: a record of the best model at each size, smallest first."""
     size: int | None = None
     """For a point of the curve, the most units that it could use."""
+    own_metric: OwnMetric | None = None
+    unsaved: Any = field(default=None, compare=False)
+    """An `Unsaved`, until the run is saved."""
     marks: Marks | None = None
     """None where no column was tested."""
 
@@ -106,7 +119,11 @@ class Record:
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.metric_name]
+        if self.own_metric is None:
+            return METRICS[self.metric_name]
+        return (
+            self.unsaved.metric if self.unsaved else self.own_metric.restored(self.schema.classes)
+        )
 
     @property
     def class_names(self) -> list[str]:

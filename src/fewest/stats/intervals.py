@@ -35,6 +35,11 @@ class Intervals:
         if metric.interval == "f1" and max(target.max(), predictions.max()) < 2:
             return self._binary_f1(target, predictions)
         moves = metric.influences(target, predictions, self.design.weights)
+        if metric.interval == "normal":
+            reach = self.design.quantile(self.confidence) * sqrt(
+                self.design.variance(moves) * self.design.inflation
+            )
+            return loss - reach, loss + reach
         if metric.interval != "log":
             most = self._most_rows(metric, loss, target, predictions)
             return self._rate(loss, _worth(loss, moves, self.design, most))

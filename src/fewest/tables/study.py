@@ -8,6 +8,7 @@ import numpy as np
 from fewest.core.arrays import Ints, Matrix
 from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
+from fewest.core.folds import Folds
 from fewest.data import Dataset, make_dataset
 from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
@@ -17,6 +18,7 @@ from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.folds import read_folds, with_fold_column
 from fewest.tables.joining import join_labels, report_unused_indexes
 from fewest.tables.occurrences import (
     describe_occurrences,
@@ -55,6 +57,7 @@ class Study:
     """Looks up the table's columns, and any that were brought in from ``labels``."""
     joins: tuple[str, ...] = ()
     """The sentences of ``reading`` that say how ``labels`` were joined."""
+    folds: Folds | None = None
 
 
 def build_study(
@@ -70,6 +73,7 @@ def build_study(
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    folds: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
 ) -> Study:
@@ -92,6 +96,8 @@ def build_study(
         For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
         Columns, files or values that describe the rows. They are never candidates.
+    folds : str, int or array, optional
+        Likewise, the outer fold of each row.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -108,6 +114,7 @@ def build_study(
     task = task_asked(task, event, exposure, horizon)
     given = {"group": group, "time": time, "weight": weight}
     table, given = join_role_files(join_labels(table, labels, target, group), given)
+    drop = with_fold_column(drop, folds)
     table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
     notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
@@ -150,7 +157,8 @@ def build_study(
     about_target = describe_occurrences(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
-    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins)
+    own_folds = read_folds(folds, table, labelled)
+    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins, own_folds)
 
 
 def _candidates(

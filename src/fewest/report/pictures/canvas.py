@@ -118,9 +118,9 @@ def percentages(axis: Axis) -> None:
     axis.set_major_formatter(lambda value, _: f"{number(100 * value)}%")
 
 
-def metric_axis(axis: Axis, name: str, template: str = "{title} ({better})") -> None:
-    metric = METRICS[name]
-    (percentages if name in METRICS and METRICS[name].unit == "percent" else plain_numbers)(axis)
-    title = metric.title if len(metric.title) < 18 else name.upper()
+def metric_axis(axis: Axis, metric: Metric | str, template: str = "{title} ({better})") -> None:
+    metric = METRICS[metric] if isinstance(metric, str) else metric
+    (percentages if metric.unit == "percent" else plain_numbers)(axis)
+    title = metric.title if len(metric.title) < 18 or metric.own else metric.name.upper()
     better = f"{'higher' if metric.gain else 'lower'} is better"
     axis.set_label_text(capitalised(template.format(title=title, better=better)))

@@ -56,7 +56,7 @@ def plot_contributions(result: Run | Record, ax: Axes | None = None) -> Axes:
     ax.hlines(rows, whole, without, color=OPTIMISTIC, linewidth=2)
     ax.plot(without, rows, "o", color=OPTIMISTIC, label="Without this one")
     label_rows(ax, names)
-    metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
+    metric_axis(ax.xaxis, record.metric, SEARCH_SCORE)
     add_legend(ax)
     return ax
 

@@ -60,7 +60,7 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
     else:
         _size_axis(ax, int(min(chosen, *places)), int(max(chosen, *places)))
     ax.set_xlabel("Cost of the columns" if by_cost else "Most columns allowed")
-    metric_axis(ax.yaxis, record.metric_name, "{title}\n({better})")
+    metric_axis(ax.yaxis, record.metric, "{title}\n({better})")
     add_legend(ax, columns=1)
     return ax
 
@@ -91,7 +91,7 @@ def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     _size_axis(ax, min([size, *sizes]), max([size, *sizes]))
     bundled = facts.option(record, "bundle") is not None
     ax.set_xlabel("Number of columns" + " (a bundle counts as one)" * bundled)
-    metric_axis(ax.yaxis, record.metric_name, _SHARED_SCALE)
+    metric_axis(ax.yaxis, record.metric, _SHARED_SCALE)
     add_legend(ax, columns=1)
     return ax
 
@@ -112,7 +112,7 @@ def plot_frontier(result: Run | Record, ax: Axes | None = None) -> Axes:
         ax.axvline(budget, color=NEUTRAL, linestyle="--", linewidth=1, label="Budget")
     plain_numbers(ax.xaxis)
     ax.set_xlabel("Cost of the columns")
-    metric_axis(ax.yaxis, record.metric_name, "Search score\n(optimistic; {better})")
+    metric_axis(ax.yaxis, record.metric, "Search score\n(optimistic; {better})")
     add_legend(ax)
     return ax
 
@@ -128,7 +128,7 @@ def plot_models(result: Run | Record, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(models)), labels, parse_math=False, fontsize="small")
     ax.set_ylim(len(models) - 0.5, -0.5)
     write_values(ax, [each.score for each in models], partial(figure, metric=record.metric))
-    metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
+    metric_axis(ax.xaxis, record.metric, SEARCH_SCORE)
     return ax
 
 
