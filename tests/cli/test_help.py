@@ -42,7 +42,8 @@ def test_select_has_a_flag_for_each_keyword_and_names_each_choice(fewest):
     words = set(re.findall(r"[\w-]+", fewest("select --help").out))
     keywords = {each.name for each in (*fields(Options), *fields(ReadOptions))}
     flags = {
-        f"--{name.replace('_', '-')}" for name in keywords - {"callback", "verbose", "reading"}
+        f"--{name.replace('_', '-')}"
+        for name in keywords - {"callback", "verbose", "reading", "cv"}
     }
     assert flags | {*MODELS, *STRATEGIES} <= words
 

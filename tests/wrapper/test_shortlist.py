@@ -64,6 +64,7 @@ def test_a_line_is_ranked_as_least_squares_ranks_it():
 
 def test_gaps_bundles_and_a_shortlist_that_fails():
     X, y = curved()
+    y = y - X[:, 3] * X[:, 11]
     X = pd.DataFrame(X).add_prefix("x").assign(text=[f"about {each:.0f}" for each in y])
     X.loc[::9, "x7"] = np.nan
     tree = DecisionTreeRegressor(min_samples_leaf=4, random_state=0)

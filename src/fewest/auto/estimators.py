@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fewest.assessment.own_metric import metric_for
 from fewest.auto.choice import Chooser
 from fewest.auto.config import Config
 from fewest.auto.predictor import fit_choice
@@ -27,7 +28,7 @@ from fewest.core.columns import Columns
 from fewest.core.constraints import build_constraints
 from fewest.core.errors import plain_interruptions
 from fewest.data import Dataset, checked_table, make_dataset
-from fewest.metrics import Needs, Task, get_metric
+from fewest.metrics import Needs, Task
 from fewest.tables import encode_features
 from fewest.targets.checks import target_for_fit
 
@@ -125,7 +126,7 @@ class _Auto(BaseEstimator):
         options = ("models", "search", "tune", "size_rule", "effort", "max_evaluations")
         limits = {name: getattr(self, name) for name in constraints}
         return Config(
-            get_metric(self.metric, self._task),
+            metric_for(self.metric, data),
             build_constraints(data.names, bundles=self.bundle, **limits),
             seed=seed_from(self.random_state),
             planned_rows=planned_rows,

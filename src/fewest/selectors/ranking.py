@@ -156,7 +156,7 @@ class RankingSelector(BaseSelector):
         sample_weight: Any = None,
         *,
         time: Any = None,
-        **params: Any,
+        **parameters: Any,
     ) -> Self:
         """Rank the columns and cut the order.
 
@@ -171,14 +171,14 @@ class RankingSelector(BaseSelector):
             Weights for the ranker, the fits and the scores.
         time : array of shape (n_rows,), optional
             Every fold trains on rows earlier than those it tests.
-        **params
+        **parameters
             For the estimator's ``fit`` or the scorer. One with a value for each row is cut with the
             rows, and a validation table, as in ``eval_set``, with the columns.
         """
         self._check_options()
         for name in vars(self).keys() & _LEARNED_BY_SOME_CUTS:
             delattr(self, name)
-        data = self._read_with_task(X, y, groups, sample_weight, time, params)
+        data = self._read_with_task(X, y, groups, sample_weight, time, parameters)
         constraints = self._constraints(data)
         distinct, twins = without_copies(constraints, data)
         sample = to_sample(data, constraints.units.members)

@@ -44,13 +44,14 @@ class SearchWatcher:
 
     def _slow_notice(self, progress: Progress) -> Notice:
         reason = f", since {self.evaluator.reason}" if self.evaluator.reason else ""
-        is_short = isinstance(self.evaluator, ShortlistEvaluator)
-        offer = " shortlist=5 refits only the likeliest few of each step, and can miss the best."
+        which, remedies = "Every subset", "shortlist=5 or racing, which can miss the best; n_jobs"
+        if isinstance(self.evaluator, ShortlistEvaluator):
+            which, remedies = "Every shortlisted subset", "n_jobs"
         return Notice(
             "slow-refit",
-            f"Every {'shortlisted ' * is_short}subset is refitted{reason}. The search may take up "
-            f"to {duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, "
-            f"max_features or time_limit would shorten it.{offer * (not is_short)}",
+            f"{which} is refitted{reason}. The search may take up to "
+            f"{duration(progress.seconds_left or 0)} more. To shorten it, use {remedies}, screen, "
+            "max_features or time_limit.",
         )
 
 

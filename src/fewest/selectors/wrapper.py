@@ -212,7 +212,7 @@ class WrapperSelector(BaseSelector):
         sample_weight: Any = None,
         *,
         time: Any = None,
-        **params: Any,
+        **parameters: Any,
     ) -> Self:
         """Run the search.
 
@@ -227,7 +227,7 @@ class WrapperSelector(BaseSelector):
             Weights for both the fits and the scores.
         time : array of shape (n_rows,), optional
             Every split trains on rows earlier than those it tests.
-        **params
+        **parameters
             For the estimator's ``fit`` or the scorer. One with a value for each row is cut with the
             rows, and a validation table, as in ``eval_set``, with the columns.
         """
@@ -258,7 +258,7 @@ class WrapperSelector(BaseSelector):
         sample_weight: Any = None,
         *,
         time: Any = None,
-        **params: Any,
+        **parameters: Any,
     ) -> Relevance:
         """Say why each column is in the selection or out of it. The arguments are as for ``fit``.
 
@@ -271,7 +271,7 @@ class WrapperSelector(BaseSelector):
         check_is_fitted(self)
         validate_data(self, X, reset=False, skip_check_array=True)
         # Setting up forgets the last fit, so a copy does it.
-        setup = copy(self)._set_up(self._fitted_seed, X, y, groups, sample_weight, time, params)
+        setup = copy(self)._set_up(self._fitted_seed, X, y, groups, sample_weight, time, parameters)
         units = setup.constraints.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
