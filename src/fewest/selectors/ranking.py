@@ -183,7 +183,7 @@ class RankingSelector(BaseSelector):
         distinct, twins = without_copies(constraints, data)
         sample = to_sample(data, constraints.units.members)
         ranker = self._suited_ranker(data, sample, constraints)
-        if self.estimator is None and params and hasattr(ranker, "fit"):
+        if self.estimator is None and parameters and hasattr(ranker, "fit"):
             sample = replace(sample, metadata=self._for_ranker(data))
         orders = UnitOrders.of(ranker, sample, constraints, distinct, seed_from(self.random_state))
         subset = self._cut(orders, data, sample)

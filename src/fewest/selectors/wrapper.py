@@ -234,7 +234,7 @@ class WrapperSelector(BaseSelector):
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
         whole = self._set_up(
-            seed_from(self.random_state), X, y, groups, sample_weight, time, params
+            seed_from(self.random_state), X, y, groups, sample_weight, time, parameters
         )
         offered = whole.with_constraints(screened(whole, self.screen_by, self.screen))
         constraints, twins = without_copies(offered.constraints, whole.data)
