@@ -82,6 +82,16 @@ def test_the_interval_is_that_of_the_same_built_in_metric(about_rows):
         assert mine.high - mine.low == approx(known.high - known.low, rel=0.15)
 
 
+def test_a_gain_may_exceed_one():
+    def profit(truth, said):
+        return np.sum((said == "ill") * np.where(truth == "ill", 50, -10))
+
+    found = assess(LinearDiscriminantAnalysis(), *labelled(), metric=profit, cv=FOLDS)
+    total = profit(*found.held_out_frame()["true", "prediction"].to_numpy().T)
+    assert found.estimate.metric == "profit_per_row" and found.estimate.value == approx(total / 120)
+    assert 1 < found.estimate.low < found.estimate.value < found.estimate.high
+
+
 def test_the_variance_of_a_median_is_the_bootstraps():
     random = np.random.default_rng(0)
     truth = random.normal(size=400)

@@ -132,6 +132,14 @@ def test_native_categories_and_constraints_follow_their_columns(library):
     assert found.selection_score_ == reference(narrow, X[["k", "d", "e"]], y)
 
 
+def test_a_parameter_of_fit_follows_its_columns():
+    (X, y), model = with_levels(), booster("lightgbm", n_jobs=1, min_data_per_group=5)
+    found = search(model, X, y, fit={"categorical_feature": [1]}, keep="k")
+    expected = reference(model, X[["k", "d"]], y, params={"categorical_feature": [0]})
+    assert found.selection_score_ == expected
+    assert not search(model, X, y, 1, fit={"categorical_feature": ["k"]}).n_failed_
+
+
 @pytest.mark.parametrize(
     "columns", [["k"], [1], [-5], slice(1, 2), slice("k", "k"), [False, True] + [False] * 4]
 )

@@ -201,6 +201,14 @@ def test_id_settles_the_pairing(file):
         study_of(data, {"id": "tub"}, labels=sheet, target="y")
 
 
+def test_a_later_file_may_lie_either_way_round(file):
+    files = file(DATA), file(turned(DATA))
+    for training in files:
+        schema = study_of(training, labels=SHEET, target="y").schema
+        for later in files:
+            assert schema.encode(schema.read(later))[0].T.tolist() == [A.tolist(), B.tolist()]
+
+
 def test_the_commands_join(file, tmp_path, capsys):
     data, sheet, run = str(file(turned(DATA))), str(file(SHEET)), str(tmp_path / "run")
     options = {"keep": ["a", "age"], "models": "ridge", "effort": "quick", "assess": "none"}
@@ -216,4 +224,8 @@ def test_the_commands_join(file, tmp_path, capsys):
     np.testing.assert_allclose(scores["prediction"], Y, atol=0.1)
     evaluation = json.loads(output("evaluate", run, data, "--json").out)
     assert (evaluation["value"] < 0.1, evaluation["warnings"]) == (True, [])
+    assert "Joined" in output("evaluate", run, data, "--by", "site").out
+    indexed = tmp_path / "indexed.parquet"
+    DATA.to_pandas().set_index("sample").to_parquet(indexed)
+    assert output("predict", run, str(indexed), "--id", "sample").out == scores.write_csv()
     assert "Joined" in output("rank", data, "--target", "y", "--id", "sample").err

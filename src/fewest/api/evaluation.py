@@ -1,15 +1,19 @@
 """A finished run, judged on rows that it has never seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import hypot
 from typing import Any
 
-from fewest.api.documents import document, take
+from fewest.api.documents import document, take, validation_keys
 from fewest.core.errors import Notice, counted
-from fewest.metrics import METRICS
+from fewest.metrics import METRICS, Metric
 from fewest.metrics.own import OwnMetric
+from fewest.record.decisions import threshold_lines
+from fewest.record.validation import further_lines, subgroup_lines
 from fewest.record.wording import figure, interval
 from fewest.stats.estimate import Estimate
+from fewest.targets.thresholds import ThresholdRule
+from fewest.validation.summary import Validation
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -21,6 +25,24 @@ class Evaluation(Estimate):
     """The run's own estimate, where it has one in this metric."""
     warnings: tuple[Notice, ...]
     own_metric: OwnMetric | None = None
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    """The usual metrics for this kind of target, by name."""
+    validation: Validation = field(default_factory=Validation)
+    threshold: float | None = None
+    rule: ThresholdRule | None = None
+    joins: tuple[str, ...] = ()
+    """How ``labels`` were joined to the rows, in sentences."""
+
+    def __getattr__(self, name: str) -> Any:
+        """The further keys of the document, such as ``subgroups`` and ``calibration_slope``."""
+        if name in (keys := validation_keys(Validation(), None, None)):
+            return validation_keys(self.validation, self.threshold, self.rule)[name]
+        raise AttributeError(f"An evaluation has no {name!r}. It has {', '.join(keys)} and more.")
+
+    @property
+    def scale(self) -> Metric:
+        """The metric itself, which says how its figures are shown."""
+        return self.own_metric.restored(None) if self.own_metric else METRICS[self.metric]
 
     @property
     def miss(self) -> float | None:
@@ -32,21 +54,24 @@ class Evaluation(Estimate):
         return document(
             **take(self, "metric", "value", "low", "high", "method", "confidence"),
             **take(self, "rows", "miss", "expected", "warnings"),
+            metrics=list(self.metrics.values()),
+            **validation_keys(self.validation, self.threshold, self.rule),
         )
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]
-        answer = [f"{name:<10}{text}" for name, text in evaluation_lines(self).items()]
-        return "\n".join(lines + answer)
+        answer = [f"{name:<13}{text}" for name, text in evaluation_lines(self).items()]
+        return "\n".join(lines + answer + subgroup_lines(self.validation, self.scale))
 
     __str__ = __repr__
 
 
 def evaluation_lines(found: Evaluation) -> dict[str, str]:
     """The answer as headings and their text."""
-    metric = found.own_metric.restored(None) if found.own_metric else METRICS[found.metric]
+    metric = found.scale
     measured = f"{metric.title} {figure(found.value, metric)} ({interval(found, metric)})"
-    lines = {"Measured": f"{measured} on {counted(found.rows, 'row')}"}
+    lines = {"Data": " ".join(found.joins)} if found.joins else {}
+    lines["Measured"] = f"{measured} on {counted(found.rows, 'row')}"
     if (expected := found.expected) is not None:
         gap = found.value - expected.value
         side = "worse" if (gap < 0 if metric.gain else gap > 0) else "better"
@@ -56,7 +81,8 @@ def evaluation_lines(found: Evaluation) -> dict[str, str]:
         lines["Miss"] = (
             f"{amount} {side} than expected, {place} the range of chance for both figures"
         )
-    return lines
+    lines |= threshold_lines(found.threshold, found.rule, found.validation)
+    return lines | further_lines(found.metrics, found.metric, found.validation)
 
 
 def _agree(a: Estimate, b: Estimate) -> bool:

@@ -10,9 +10,10 @@ from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
 from fewest.core.progress import Callback
 from fewest.tables import ReadOptions, Schema, Table
+from fewest.targets.thresholds import ThresholdRule
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "folds")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "by", "folds")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -50,6 +51,11 @@ class Options:
     group: Any = None
     time: Any = None
     weight: Any = None
+    by: Any = None
+    threshold: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    error_costs: Mapping[str, float] | None = None
     cv: Any = None
     folds: Any = None
     assess: str = "auto"
@@ -76,6 +82,9 @@ class Options:
                 "--assess bbc takes the best of a fixed list of candidates. "
                 "Leave out --size-rule and --tune, or use --assess nested."
             )
+        if self.by is not None and self.assess in ("none", "bbc"):
+            raise InputError(f"--by needs outer folds. Leave out --assess {self.assess}.")
+        _ = self.rule
         if self.assess not in ("auto", "nested") and not (self.cv is None and self.folds is None):
             raise InputError(
                 f"--assess {self.assess} has no use for your own folds. Leave one out."
@@ -85,6 +94,11 @@ class Options:
         for name, value in (("seed", self.seed), ("max_evaluations", self.max_evaluations or 0)):
             if not isinstance(value, Integral):
                 raise InputError(f"{name} is {value!r}. Use a whole number.")
+
+    @property
+    def rule(self) -> ThresholdRule | None:
+        ways = self.threshold, self.sensitivity, self.specificity, self.error_costs
+        return ThresholdRule.checked(*ways)
 
     def deciding(self) -> dict[str, Any]:
         """The options on which the answer depends."""

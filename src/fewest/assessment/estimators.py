@@ -12,7 +12,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
 from fewest.assessment.procedure import Fitted, FoldResult, Procedure
-from fewest.core.arrays import Array, Bools, Data, Estimator, Ints, default_names, take_columns
+from fewest.core.arrays import (
+    Array,
+    Bools,
+    Data,
+    Estimator,
+    Ints,
+    default_names,
+    is_frame,
+    take_columns,
+)
 from fewest.core.errors import InputError, Notice
 from fewest.data import Dataset, checked_table, make_dataset
 from fewest.data.entrance import index_notices, pandas_index
@@ -132,6 +141,8 @@ def checked_data(
             f"X has shape {table.shape}, but a precomputed kernel or distance has a column for "
             "each row. Give the square matrix of all rows."
         )
+    if any(map(takes_kernel, estimators)) and is_frame(table):
+        table = table.to_numpy()
     metadata = Metadata.of(table.shape[0], y, params)
     params = dict(metadata.params)
     for theirs, ours in (("sample_weight", "weights"), ("groups", "groups")):

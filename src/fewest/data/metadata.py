@@ -15,6 +15,7 @@ _TABLES = ("X_val", "eval_X")
 """Fit parameters that hold a validation table, or several."""
 _PAIRS = ("eval_set", "validation_data")
 """Those that hold a pair of such a table and its target, or several."""
+_NOT_OF_ROWS = ("eval_", "validation_", "feature_", "categorical_", "cat_")
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Metadata:
         return any(_bare(name) in (*_TABLES, *_PAIRS) for name in self.params)
 
     def _cut(self, name: str, value: Any) -> Any:
-        if _bare(name).startswith(("eval_", "validation_")) or name.endswith("_val"):
-            return value  # Of other rows, however many they are.
+        if _bare(name).startswith(_NOT_OF_ROWS) or name.endswith("_val"):
+            return value  # Of other rows or of columns, however many they are.
         if isinstance(value, list | tuple):
             return [value[row] for row in self.positions] if len(value) == self.n_rows else value
         if getattr(value, "shape", ())[:1] != (self.n_rows,):

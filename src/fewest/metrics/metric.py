@@ -62,8 +62,6 @@ class Metric:
     """The largest loss with two classes. With more, it is twice that."""
     cost_of_mistake: float = 0.0
     """What a confident mistake costs. A sample may hold none, although the model makes them."""
-    inflation: tuple[float, float] = (1.0, 0.0)
-    """``(a, b)``: resampled fits multiply the variance by a further a + b min(loss, 1/2)."""
     sturdier: str | None = None
     """What to advise where a few rows carry much of the loss."""
 
@@ -122,7 +120,8 @@ class Metric:
         if self.row_losses is not None:
             return of_mean(self.row_losses(target, predictions[None])[0], weights)
         assert self.influence is not None, "a metric gives its row losses, or their influence"
-        return self.influence(target, predictions, weights)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.influence(target, predictions, weights)
 
     def value(self, loss: float) -> float:
         """The figure that users know: 0.9 for an AUC whose loss is 0.1."""

@@ -267,7 +267,11 @@ def _examined(trial: _Trial, scorer_name: str | None) -> OwnMetric:
         interval = "rate" if all_wrong == 0 else "log"
     name += "_per_row" * bool(is_total)
     name = f"own_{name}" if name in METRICS else name
-    mistake = 2 * abs(chance - best) if call.needs == "label" and not is_total else 0.0
+    mistake = 0.0 if call.classes is None or is_total else 2 * abs(chance - best)
+    # The trial's probabilities are certain, which a logarithm would punish without limit.
+    mistake = (
+        mistake if call.needs == "label" else min(mistake, METRICS["log_loss"].cost_of_mistake)
+    )
     facts = gain, interval, is_negated, bool(is_total), mistake
     return OwnMetric(name, call.needs, *facts, scorer_name=scorer_name)
 

@@ -6,7 +6,7 @@ from fewest.core.errors import InputError, unknown
 from fewest.metrics import influence, losses
 from fewest.metrics.counts import POISSON_DEVIANCE
 from fewest.metrics.metric import Metric, Task
-from fewest.metrics.survival import FOR_SURVIVAL
+from fewest.metrics.survival import AT_HORIZON, C_INDEX
 
 _BER = Metric(
     "ber",
@@ -54,7 +54,6 @@ _FOR_CLASSES = (
         meaning="The chance that a member of a class is ranked above a row that is not one.",
         interval="pairs",
         influence=influence.of_auc,
-        inflation=(0.85, 0.6),  # Near chance, the rows move it less than the luck of the fits.
     ),
     Metric(
         "average_precision",
@@ -141,12 +140,11 @@ _FOR_NUMBERS = (
         surrogate="mse",
         is_relative=True,
         influence=influence.of_unexplained,
-        inflation=(1.3, 0.0),  # The rows move it less than the luck of the fits.
     ),
 )
 METRICS = {
     metric.name: metric
-    for metric in (*_FOR_CLASSES, *_FOR_NUMBERS, *FOR_SURVIVAL, POISSON_DEVIANCE)
+    for metric in (*_FOR_CLASSES, *_FOR_NUMBERS, C_INDEX, *AT_HORIZON, POISSON_DEVIANCE)
 }
 
 _SCIKIT_LEARN_NAMES = {

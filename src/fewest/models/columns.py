@@ -21,6 +21,7 @@ _SOME_COLUMNS = ("categorical_features", "categorical_feature", "cat_features")
 """Parameters that list columns."""
 _EACH_COLUMN = (
     "categories",
+    "feature_name",
     "feature_types",
     "feature_weights",
     "monotone_constraints",
@@ -33,7 +34,6 @@ _BEYOND_US = ("interaction_constraints", "interaction_cst")
 _IMPUTERS = ("SimpleImputer", "KNNImputer", "IterativeImputer")
 _BOOSTERS = ("lightgbm", "xgboost")
 _REFUSED_IN_NAMES = re.compile(r'[\[\]<{}":,]')
-_REMEDY = "Let it tell columns by their type, as make_column_selector and 'from_dtype' do"
 
 
 def parts_of(estimator: Estimator) -> list[Estimator]:
@@ -52,6 +52,11 @@ def column_references(estimator: Estimator) -> list[str]:
             found += [kind] * any(not callable(columns) for *_, columns in part.transformers)
         found += [f"{kind}'s {name}" for name, _ in _own_references(part)]
     return found
+
+
+def parameter_references(params: Mapping[str, Any]) -> list[str]:
+    """The names of those parameters that refer to columns."""
+    return [name for name, value in params.items() if _refers_to_columns(name, value)]
 
 
 def takes_kernel(estimator: Estimator) -> bool:
@@ -92,6 +97,20 @@ def narrow(estimator: Estimator, labels: Sequence[Any], kept: Ints) -> None:
             narrow(inner, labels, kept)
 
 
+def narrowed_parameters(
+    estimator: Estimator, params: Mapping[str, Any], labels: Sequence[Any], kept: Ints
+) -> dict[str, Any]:
+    """Likewise for those parameters of its ``fit`` that refer to columns."""
+    own = {name: params[name] for name in parameter_references(params)}
+    steps = [step for _, step in getattr(estimator, "steps", ())][:-1]
+    if own and (mixers := [s for s in steps if _is_estimator(s) and not _keeps_columns(s)]):
+        raise _cannot_follow(next(iter(own)), f"after {type(mixers[0]).__name__}")
+    return {
+        name: _narrowed(estimator, name.rpartition("__")[2], value, labels, kept)
+        for name, value in own.items()
+    }
+
+
 def keeps_places(step: Estimator) -> bool:
     """A plain function, such as a logarithm, names no columns and is taken to keep their order."""
     nameless = isinstance(step, FunctionTransformer) and step.feature_names_out is None
@@ -117,13 +136,18 @@ def _is_estimator(value: Any) -> bool:
 
 
 def _own_references(part: Estimator) -> list[tuple[str, Any]]:
-    """Words such as "auto" refer to no column, unlike XGBoost's "(1, 0)"."""
     return [
         (name, value)
         for name, value in part.get_params(deep=False).items()
-        if name in (*_SOME_COLUMNS, *_EACH_COLUMN, *_BEYOND_US)
-        and (re.search(r"\d|:", value) if isinstance(value, str) else hasattr(value, "__len__"))
+        if _refers_to_columns(name, value)
     ]
+
+
+def _refers_to_columns(name: str, value: Any) -> bool:
+    """Words such as "auto" refer to no column, unlike XGBoost's "(1, 0)"."""
+    if name.rpartition("__")[2] not in (*_SOME_COLUMNS, *_EACH_COLUMN, *_BEYOND_US):
+        return False
+    return bool(re.search(r"\d|:", value)) if isinstance(value, str) else hasattr(value, "__len__")
 
 
 def _held_by(estimator: Estimator) -> Iterator[Estimator]:
@@ -140,10 +164,18 @@ def _held_by(estimator: Estimator) -> Iterator[Estimator]:
 
 def _refuse_references(estimator: Estimator, where: str) -> None:
     if found := column_references(estimator):
-        raise InputError(
-            f"{found[0]} refers to columns {where}, where fewest cannot follow them from one "
-            f"subset to the next. {_REMEDY}."
-        )
+        raise _cannot_follow(found[0], where)
+
+
+def _cannot_follow(reference: str, where: str) -> InputError:
+    return InputError(
+        f"{reference} refers to columns {where}, where fewest cannot follow them from one subset "
+        "to the next. Let it tell columns by their type, as make_column_selector and 'from_dtype' do."
+    )
+
+
+def _keeps_columns(step: Estimator) -> bool:
+    return keeps_places(step) or type(step).__name__ in _IMPUTERS
 
 
 def _narrow_steps(pipeline: Pipeline, labels: Sequence[Any], kept: Ints) -> None:
@@ -153,7 +185,7 @@ def _narrow_steps(pipeline: Pipeline, labels: Sequence[Any], kept: Ints) -> None
             _refuse_references(step, f"after {type(mixer).__name__}")
             continue
         narrow(step, labels, kept)
-        if not keeps_places(step) and type(step).__name__ not in _IMPUTERS:
+        if not _keeps_columns(step):
             mixer = step
 
 

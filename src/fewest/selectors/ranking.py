@@ -15,7 +15,7 @@ from fewest.core.errors import InputError, listing, plain_interruptions, unknown
 from fewest.core.units import Subset
 from fewest.data import Dataset, Problem
 from fewest.data.metadata import Metadata
-from fewest.models.columns import column_references, narrow, refuse_kernel
+from fewest.models.columns import column_references, narrow, parameter_references, refuse_kernel
 from fewest.models.requests import asked_by_scorer, fit_keywords
 from fewest.ranking.rankers import resolve_ranker
 from fewest.ranking.sample import Sample
@@ -248,6 +248,8 @@ class RankingSelector(BaseSelector):
             raise InputError(f"Nothing takes {listing(rest)}. Give an estimator whose fit does.")
         if self.estimator is None and data.metadata.has_tables:
             references.append("The validation table")
+        if self.estimator is None and (named := parameter_references(params)):
+            raise InputError(f"A ranker cannot be given {listing(named)}. Use WrapperSelector.")
         if not references:
             return self.ranker
         if sample.categories.size or len(constraints.units.members) < len(data.names):

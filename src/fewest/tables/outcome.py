@@ -13,19 +13,24 @@ from fewest.core.rows import Rows
 from fewest.tables.target import Label, TargetColumn, match_label
 from fewest.tables.values.columns import Column
 from fewest.tables.values.spellings import ALWAYS_MISSING, as_text, fold
+from fewest.targets import Target
 
 
 @dataclass(frozen=True)
 class Outcome:
     """The true values of a later table, for those of its rows that have one."""
 
-    target: Array
-    """Numbers, or codes into ``classes``."""
+    response: Target
     labelled: Ints
     """The positions of the rows that have a target."""
     rows: Rows
     classes: Array | None
     notices: list[Notice]
+
+    @property
+    def target(self) -> Array:
+        """Numbers, or codes into ``classes``."""
+        return self.response.values
 
 
 def read_target(

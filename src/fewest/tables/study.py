@@ -21,6 +21,7 @@ from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.folds import read_folds, with_fold_column
 from fewest.tables.identity import named_key
 from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.membership import Membership
 from fewest.tables.occurrences import (
     describe_occurrences,
     find_second,
@@ -58,6 +59,7 @@ class Study:
     """Looks up the table's columns, and any that were brought in from ``labels``."""
     joins: tuple[str, ...] = ()
     """The sentences of ``reading`` that say how ``labels`` were joined."""
+    membership: Membership | None = None
     folds: Folds | None = None
 
 
@@ -74,6 +76,7 @@ def build_study(
     group: Any = None,
     time: Any = None,
     weight: Any = None,
+    by: Any = None,
     folds: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
@@ -97,6 +100,8 @@ def build_study(
         For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
         Columns, files or values that describe the rows. They are never candidates.
+    by : str, int or array, optional
+        A column whose values are subgroups. It stays a candidate.
     folds : str, int or array, optional
         Likewise, the outer fold of each row.
     keep, drop : names, positions or patterns, optional
@@ -160,8 +165,11 @@ def build_study(
     about_target = describe_occurrences(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
-    own_folds = read_folds(folds, table, labelled)
-    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins, own_folds)
+    membership = None if by is None else Membership.read(by, table, labelled)
+    study = Study(
+        dataset, schema, notices, reading, labelled, table.finder, table.joins, membership
+    )
+    return replace(study, folds=read_folds(folds, table, labelled))
 
 
 def _candidates(

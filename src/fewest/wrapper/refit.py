@@ -32,9 +32,16 @@ from fewest.models.adapter import (
     predictions,
     takes_keyword,
 )
-from fewest.models.columns import acceptable_names, column_references, narrow, refuse_kernel
+from fewest.models.columns import (
+    acceptable_names,
+    column_references,
+    narrow,
+    narrowed_parameters,
+    refuse_kernel,
+)
 from fewest.models.requests import asked_by_scorer, fit_keywords, routing_is_on
 from fewest.models.routing import Routing
+from fewest.targets.checks import is_survival
 from fewest.wrapper.evaluator import Evaluator, Outcome
 from fewest.wrapper.racing import FINALISTS, race
 
@@ -72,7 +79,9 @@ class Refitter:
         self.is_routed = bool(self.keywords) or any(each is not None for each in about_rows)
         self.new_names = acceptable_names(estimator, problem.X)
         self.refers_to_columns = bool(column_references(estimator))
-        if self.refers_to_columns:  # What cannot be followed is refused now, and not as a failure.
+        # What cannot be followed is refused now, and not as a failure of every candidate.
+        self._about_columns(np.arange(problem.X.shape[1]))
+        if self.refers_to_columns:
             narrow(clone(estimator), self._labels, np.arange(problem.X.shape[1]))
         # A composite can make a NaN of its own between two steps, so it keeps its checks.
         self.is_finite = not _is_composite(estimator) and _fits_float32(problem.X)
@@ -95,9 +104,16 @@ class Refitter:
         return Routing(data.response.take(train), data.rows.take(train), weighs_preparation=False)
 
     def _routing_for(self, subset: Subset, train: Ints) -> Routing:
+        if not subset:
+            return self.routing(train)
         metadata = self.metadata.take(train).narrowed(partial(self._columns, subset))
-        keywords = self.keywords if subset else {}
-        return replace(self.routing(train), metadata=metadata, keywords=keywords)
+        changed = self._about_columns(self.problem.units.columns(subset))
+        metadata = replace(metadata, params={**metadata.params, **changed})
+        return replace(self.routing(train), metadata=metadata, keywords=self.keywords)
+
+    def _about_columns(self, columns: Ints) -> dict[str, Any]:
+        params = {name: self.metadata.params[name] for name in self.keywords}
+        return narrowed_parameters(self.estimator, params, self._labels, columns) if params else {}
 
     def model_for(self, subset: Subset) -> Estimator:
         if not subset:
@@ -179,7 +195,9 @@ class Refitter:
         """The fold's model, and the rows that it has not seen."""
         problem, train = self.problem, self.problem.folds.train(fold)
         model, known = self.model_for(subset), take_rows(X, train)
-        if self.is_routed:
+        if not subset and is_survival(self.y):
+            model.fit(known, np.zeros(len(train)))
+        elif self.is_routed:
             self._routing_for(subset, train).fit(model, known, self.y[train], **options)
         else:
             model.fit(known, self._target(train), **options)
