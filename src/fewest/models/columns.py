@@ -170,7 +170,7 @@ def _refuse_references(estimator: Estimator, where: str) -> None:
 def _cannot_follow(reference: str, where: str) -> InputError:
     return InputError(
         f"{reference} refers to columns {where}, where fewest cannot follow them from one subset "
-        "to the next. Let it tell columns by their type, as make_column_selector and 'from_dtype' do."
+        "to the next. Pick columns by their type, as make_column_selector and 'from_dtype' do."
     )
 
 

@@ -8,7 +8,7 @@ from fewest.auto.summary import ModelSummary, SearchSummary
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, counted
 from fewest.data.profile import ColumnProfile
-from fewest.metrics import METRICS, Metric
+from fewest.metrics import METRICS, Metric, get_metric
 from fewest.metrics.own import OwnMetric
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
@@ -149,6 +149,10 @@ class Record:
         return (
             self.unsaved.metric if self.unsaved else self.own_metric.restored(self.schema.classes)
         )
+
+    def metric_named(self, name: str | None) -> Metric:
+        """Another metric for this run's kind of target, or by default its own."""
+        return self.metric if name is None else get_metric(name, self.metric.task)
 
     @property
     def class_names(self) -> list[str]:
