@@ -23,10 +23,10 @@ from fewest.targets import Target, as_logits
 Setting = dict[str, Any]
 
 
+MANY_COLUMNS = 30
+"""From here on, a filter's many weak columns can beat a search's few strong ones."""
 ROWS_FOR_CURVES = 100
 """With fewer rows, flexible models win the comparison mostly by luck."""
-ROWS_FOR_ERRATIC = 1000
-"""The same for a single tree and for neighbours, whose losses vary the most from fold to fold."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,14 @@ class TableShape:
     """What decides which pipelines are offered for a table."""
 
     rows: int
+    task: Task
     n_classes: int
     wide: bool
     sparse: bool
     counts: bool
     skewed: bool
+    has_many_levels: bool
+    """Whether some category has more levels than get a column each. Only trees see the rest."""
 
     @property
     def plain(self) -> Style:
@@ -79,18 +82,6 @@ class TableShape:
     def has_rows(self) -> bool:
         return self.rows >= ROWS_FOR_CURVES
 
-    @property
-    def shows_curves(self) -> bool:
-        return self.rows >= (1.5 if self.wide else 1) * ROWS_FOR_CURVES
-
-    @property
-    def is_tabular(self) -> bool:
-        return self.shows_curves and not self.sparse
-
-    @property
-    def is_steady(self) -> bool:
-        return self.is_tabular and self.rows >= ROWS_FOR_ERRATIC
-
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -99,6 +90,8 @@ class Pipeline:
     style: Style
     order: str
     family: "Family"
+    least: int = 0
+    """The fewest columns at which it is worth a place in the race."""
 
     @property
     def settings(self) -> Sequence[Setting]:
@@ -122,6 +115,8 @@ class Family(ABC):
     model: ClassVar[type[Model]]
     """What `fit` returns: a tagged ``msgspec.Struct`` of plain data, which is saved as it is."""
     notices: tuple[Notice, ...] = ()
+    is_least_squares: ClassVar[bool] = True
+    """Whether a number is fitted by weighted squared error, and so by a median if reweighted."""
     aliases: ClassVar[tuple[str, ...]] = ()
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
 
@@ -133,9 +128,9 @@ class Family(ABC):
     @abstractmethod
     def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...
 
-    @abstractmethod
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        """A like scikit-learn estimator, around which a named search can run."""
+    def as_estimator(self, seed: int) -> Estimator | None:
+        """A scikit-learn estimator that is this very model, so that a search can use its engine."""
+        return None
 
     def most_columns(self, n_rows: int) -> int:
         """The largest subset that is worth its time."""

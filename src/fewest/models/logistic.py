@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from fewest.core.arrays import Estimator, Floats
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -36,12 +37,14 @@ class Logistic(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         logistic = cls()
-        for style in shape.styles:
-            yield Pipeline(style, "forward", logistic), shape.has_rows
-        is_usual = shape.has_rows and (effort.level >= 1 or shape.sparse)
-        yield Pipeline(shape.smooth, "filter", logistic), is_usual
+        yield Pipeline(shape.smooth, "lasso", logistic), True
+        yield Pipeline(shape.smooth, "forward", logistic), False
+        yield Pipeline(shape.smooth, "filter", logistic), shape.sparse and shape.has_rows
         if shape.counts:
-            yield Pipeline("counts", "filter", logistic), shape.rows > 1000 or shape.n_classes > 2
+            yield (
+                Pipeline("counts", "filter", logistic, MANY_COLUMNS),
+                shape.sparse and shape.rows > 1000,
+            )
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]
@@ -54,7 +57,7 @@ class Logistic(Family):
         solutions = np.array(path[1:])
         return LinearModel(solutions[:, :-1], solutions[:, -1])
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return LogisticRegression(max_iter=1000)
 
 

@@ -9,19 +9,20 @@ from scipy import sparse
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
 from fewest.data import Dataset
 
-Style = Literal["standard", "scaled", "root", "weighted", "counts", "raw"]
+Style = Literal["standard", "scaled", "root", "weighted", "clipped", "counts", "raw"]
 
 STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
     "scaled": "columns scaled by their largest values",
     "root": "standardised columns, with skewed ones square-rooted",
     "weighted": "standardised columns, square-rooted where skewed and weighted by relevance",
+    "clipped": "standardised columns, square-rooted where skewed and with their extremes clipped",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
 }
 
-_MOST_LEVELS = 50
-_NARROW = 200
+MOST_LEVELS = 50
+NARROW = 200
 _SMALL_CELLS = 500_000
 DATE_PERIODS = (365.25, 7.0)
 
@@ -44,6 +45,8 @@ class Preparation:
     """For each category, a row for each level's code and a last one for missing or unseen."""
     emphasis: Floats | None = None
     """A factor for each design column."""
+    bounds: Floats | None = None
+    """``(2, numbers)``: the least and the most that each number may be, after any root."""
 
     @property
     def owners(self) -> Ints:
@@ -58,7 +61,7 @@ class Preparation:
     def encode(self, X: Matrix) -> Matrix:
         """The column-wise part, which any subset of these columns can share."""
         adds_columns = self.flagged.size or self.dates.size or self.lookups
-        keeps_zeros = self.emphasis is None and not self.centre.any()
+        keeps_zeros = self.emphasis is None and self.bounds is None and not self.centre.any()
         if sparse.issparse(X) and keeps_zeros and not adds_columns:
             return self._encode_sparse(X)
         X = dense(X)
@@ -66,6 +69,8 @@ class Preparation:
         numbers = _take_roots(numbers, self.rooted)
         if np.isnan(numbers.sum()):
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        if self.bounds is not None:
+            np.clip(numbers, *self.bounds, out=numbers)
         numbers -= self.centre
         numbers /= self.scale
         extras = [np.isnan(X[:, self.flagged])] if self.flagged.size else []
@@ -103,7 +108,7 @@ def squared_lengths(X: Matrix) -> Floats:
 
 def stays_sparse(X: Matrix) -> bool:
     """Wide sparse data is scaled but never centred, which would fill it in."""
-    return sparse.issparse(X) and X.shape[1] > _NARROW
+    return sparse.issparse(X) and X.shape[1] > NARROW
 
 
 def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation:
@@ -119,10 +124,13 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
     values = X[:, numbers] if categories.size else X
     missing = np.isnan(values) if np.isnan(values.sum()) else None
     rooted = np.full(len(numbers), style == "counts")
-    if style in ("root", "weighted"):
+    if style in ("root", "weighted", "clipped"):
         rooted = skewed_columns(values)
     values, fill = _filled(_take_roots(values, rooted), missing)
-    centre, scale = np.zeros_like(fill), np.ones_like(fill)
+    centre, scale, bounds = np.zeros_like(fill), np.ones_like(fill), None
+    if style in ("clipped", "weighted"):
+        bounds = _usual_range(values)
+        fill = np.clip(values, *bounds, out=values).mean(axis=0)
     if style not in ("counts", "raw"):
         centre, scale = fill, _spread(values, fill)
     flagged = numbers[:0] if missing is None else numbers[missing.any(axis=0)]
@@ -130,7 +138,9 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
         int(at): _level_means(X[:, at], data) if style == "raw" else _one_hot(X[:, at])
         for at in categories
     }
-    return Preparation(style, numbers, rooted, fill, centre, scale, flagged, dates, lookups)
+    return Preparation(
+        style, numbers, rooted, fill, centre, scale, flagged, dates, lookups, None, bounds
+    )
 
 
 def skewed_columns(values: Floats) -> Bools:
@@ -150,18 +160,19 @@ def _of_kind(data: Dataset, columns: Ints, kind: str) -> Ints:
 def _learn_sparse(X: Matrix, style: Style) -> Preparation:
     width, none = X.shape[1], np.empty(0, dtype=np.intp)
     zeros, scale = np.zeros(width), np.zeros(width)
-    if style in ("standard", "scaled"):
-        np.fmax.at(scale, X.indices, np.abs(X.data))
+    if style not in ("counts", "raw"):
+        np.fmax.at(scale, X.indices, np.abs(X.data) ** (0.5 if style == "clipped" else 1))
     scale[scale == 0] = 1
-    rooted = np.full(width, style == "counts")
+    rooted = np.full(width, style in ("counts", "clipped"))
     return Preparation(style, np.arange(width), rooted, zeros, zeros, scale, none, none, {})
 
 
 def _take_roots(values: Floats, rooted: Bools) -> Floats:
-    values = np.array(values, dtype=np.float64)
+    roots = np.array(values, dtype=np.float64)
     if rooted.any():
-        values = np.where(rooted, np.copysign(np.sqrt(np.abs(values)), values), values)
-    return values
+        np.sqrt(np.abs(roots, out=roots), out=roots, where=True if rooted.all() else rooted)
+        np.copysign(roots, values, out=roots)
+    return roots
 
 
 def _filled(values: Floats, missing: Bools | None) -> tuple[Floats, Floats]:
@@ -170,6 +181,13 @@ def _filled(values: Floats, missing: Bools | None) -> tuple[Floats, Floats]:
         return values, values.mean(axis=0)
     means = np.where(missing, 0, values).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)
     return np.where(missing, means, values), means
+
+
+def _usual_range(values: Floats) -> Floats:
+    """All but the lowest and highest hundredth, unless that would leave a column constant."""
+    ordered, cut = np.sort(values, axis=0), len(values) // 100
+    usual, whole = ordered[[cut, -1 - cut]], ordered[[0, -1]]
+    return np.where(usual[0] < usual[1], usual, whole)
 
 
 def _spread(values: Floats, mean: Floats) -> Floats:
@@ -198,7 +216,7 @@ def _tally(values: Floats) -> tuple[Ints, Ints]:
 def _one_hot(values: Floats) -> Floats:
     """A centred column for each common level. Rare levels share the encoding "none of these"."""
     _, counts = _tally(values)
-    common = np.argsort(-counts, kind="stable")[: np.clip((counts > 1).sum(), 1, _MOST_LEVELS)]
+    common = np.argsort(-counts, kind="stable")[: np.clip((counts > 1).sum(), 1, MOST_LEVELS)]
     two_levels = np.count_nonzero(counts) == 2
     common = common[:1] if two_levels else common
     table = (np.arange(len(counts))[:, None] == common) - counts[common] / len(values)
@@ -207,10 +225,12 @@ def _one_hot(values: Floats) -> Floats:
 
 
 def _level_means(values: Floats, data: Dataset) -> Floats:
-    """Each level's mean target, shrunk toward zero, so that one split can part many levels."""
+    """Each level's mean responses, shrunk toward zero, so that one split can part many levels."""
     codes, counts = _tally(values)
-    responses = data.response.responses
-    if responses.shape[1] > 1:
+    responses, weights = data.response.responses, data.weights / data.weights.mean()
+    if responses.shape[1] > 1 and len(counts) <= max(MOST_LEVELS, responses.shape[1]):
         return _one_hot(values)
-    totals = np.bincount(codes, responses[:, 0] - responses.mean(), minlength=len(counts))
-    return np.where(counts >= 5, totals / (counts + 10), 0)[:, None]
+    excess = weights[:, None] * (responses - np.average(responses, axis=0, weights=weights))
+    totals = np.column_stack([np.bincount(codes, each, len(counts)) for each in excess.T])
+    means = totals / (np.bincount(codes, weights, len(counts)) + 10)[:, None]
+    return np.where(counts[:, None] >= 5, means, 0)

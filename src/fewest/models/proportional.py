@@ -33,7 +33,7 @@ class _Regression(Family):
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         family = cls()
         # Among many columns and few rows, each step after the first mostly fits noise.
-        for style in shape.styles if shape.shows_curves or not shape.wide else ():
+        for style in shape.styles if shape.has_rows or not shape.wide else ():
             yield Pipeline(style, "scores", family), True
         yield Pipeline(shape.smooth, "filter", family), True
 
@@ -75,7 +75,7 @@ class Cox(_Regression):
 
     settings = tuple({"penalty": penalty} for penalty in (3.0, 0.4, 0.05, 0.003))
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return CoxRegression()
 
 
@@ -91,7 +91,7 @@ class Poisson(_Regression):
         spread = logsumexp(scores, b=sizes / sizes.sum(), axis=1)
         return training.response.link(training.weights) - spread
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return PoissonRegressor(alpha=1e-4, solver="newton-cholesky")
 
 
