@@ -1,7 +1,10 @@
 from io import StringIO
+from pathlib import Path
 
 import polars as pl
 import pytest
+
+SAVED = Path(__file__).parents[1] / "storage" / "saved_runs" / "version-2"
 
 
 def test_select_takes_costs_and_subgroups(fewest):
@@ -23,10 +26,17 @@ def test_predict_takes_a_threshold_and_gives_reasons(fewest, run):
 
 
 def test_predict_adds_intervals_to_numbers(fewest):
-    fewest("select train.csv --target calls --models ridge --effort quick --jobs 1 --out calls")
-    sheet = pl.read_csv(StringIO(fewest("predict calls later.csv --interval 0.9").out))
+    line = f"predict {SAVED / 'ridge-number'} {SAVED / 'rows.csv'} --interval 0.9"
+    sheet = pl.read_csv(StringIO(fewest(line).out))
     assert sheet.columns == ["prediction", "low", "high"]
     assert sheet["prediction"].is_between(sheet["low"], sheet["high"], closed="none").all()
+
+
+def test_export_writes_the_query_for_a_size_and_a_threshold(fewest, run, tmp_path):
+    ran = fewest(f"export {run} --out a.sql --size 1 --sensitivity 0.99 --table t --id customer_id")
+    query = (tmp_path / "a.sql").read_text()
+    assert ran.out == "a.sql\n" and '"t"."customer_id"' in query
+    assert ('"t"."plan"' in query) != ('"t"."calls"' in query)
 
 
 def test_evaluate_gives_subgroups_and_a_report(fewest, run, tmp_path):

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-import fewest
 from fewest.data.profile import ColumnProfile
 from tests.api.samples import quickly, two_of_five
 from tests.explaining.runs import LEVELS, NAMES, counts_run, later, run
@@ -82,10 +81,9 @@ def test_contributions_match_shapley_values_over_every_order(model, tolerance):
     assert found == pytest.approx(slow, abs=tolerance)
 
 
-def test_a_bundle_is_one_contribution_under_its_name(tmp_path):
+def test_a_bundle_is_one_contribution_under_its_name():
     X, y = two_of_five()
-    quickly(X, y, bundle={"gyro": ["x3", "x4"]}, out=tmp_path)
-    result = fewest.load(tmp_path).at(1)
+    result = quickly(X, y, bundle={"gyro": ["x3", "x4"]}).at(1)
     assert result.explain(X).columns == ["gyro", "baseline"]
     assert result.coefficient_frame()["bundle"].to_list() == [None, "gyro", "gyro"]
     assert "gyro" in repr(result) and result.to_dict()["bundles"] == {"gyro": ["x3", "x4"]}

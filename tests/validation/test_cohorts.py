@@ -73,7 +73,7 @@ def test_figures_that_the_rows_cannot_settle_are_left_out(tmp_path):
     ill = result.evaluate(X[y > 0], y[y > 0] > 0, metric="error", report=tmp_path / "a.html")
     assert "auc" not in ill.metrics and ill.decision["specificity"] is None
     X, y = three_classes()
-    found = quickly(X, y).evaluate(X, y, report=tmp_path / "b.html")
+    found = quickly(X, y).evaluate(X, y)
     assert found.calibration_slope is None and found.metrics["auc"].value > 0.8
 
 

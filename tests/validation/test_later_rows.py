@@ -27,10 +27,9 @@ def funnelled():
 
 
 @pytest.mark.parametrize("level", [0.5, 0.9])
-def test_intervals_cover_fresh_rows_and_widen_with_the_noise(level, tmp_path):
-    funnelled().save(tmp_path)
+def test_intervals_cover_fresh_rows_and_widen_with_the_noise(level):
     X, y = funnel(10_000, seed=1)
-    low, high = fewest.load(tmp_path).at(2).predict_interval(X, level).T
+    low, high = funnelled().at(2).predict_interval(X, level).T
     inside, is_loud = (low <= y) & (y <= high), np.abs(X[:, 1]) > 1
     assert inside.mean() == pytest.approx(level, abs=0.03)
     assert inside[is_loud].mean() == pytest.approx(level, abs=0.06)

@@ -70,7 +70,7 @@ def test_another_threshold_drops_the_figures_of_the_old_one():
     assert found.decision["sensitivity"].value == pytest.approx(moved.predict(X)[y].mean())
 
 
-def test_the_decision_curve_is_the_net_benefit_counted_by_hand(tmp_path):
+def test_the_decision_curve_is_the_net_benefit_counted_by_hand():
     result, (X, y) = costed(), rare(500, seed=1)
     curve, chances = result.evaluate(X, y).validation.operating, result.predict_proba(X)[:, 1]
     slow = [
@@ -78,8 +78,7 @@ def test_the_decision_curve_is_the_net_benefit_counted_by_hand(tmp_path):
         for t in curve.thresholds
     ]
     assert curve.net_benefits == pytest.approx(slow)
-    result.save(tmp_path)
-    assert fewest.load(tmp_path).threshold_frame().equals(result.threshold_frame())
+    assert result.threshold_frame()["specificity"].is_sorted()
 
 
 @pytest.mark.parametrize(

@@ -32,18 +32,19 @@ def has_formula(record: Record) -> bool:
 def formula(record: Record) -> str:
     """Assignments to follow from the top: the columns' preparation, the sum, then the decision."""
     found, link = _equation(record), record.predictor.decision.link
-    lines = list(_preparation_lines(record, found))
+    style = _style(record)
+    lines = list(_preparation_lines(record, found, style))
     texts = [_term(each, record) for each in found.terms]
     if found.squared_length is not None:
         squares = found.squared_length
-        parts = _sum(squares.values(), [_term(each, record) for each in squares])
+        parts = _sum(squares.values(), [_term(each, record) for each in squares], style)
         lines.append(f"length = sqrt(0{parts}\n) or 1")
         texts = [f"{text} / length" for text in texts]
     names = [_SUMS[link]] if link in _SUMS else [f"score[{name!r}]" for name in record.class_names]
     for name, intercept, slopes in zip(names, found.intercepts, found.coefficients.T, strict=True):
-        parts = _sum(slopes, texts)
+        parts = _sum(slopes, texts, style)
         lines.append(
-            f"{name} = ({intercept:.10g}{parts}\n)" if parts else f"{name} = {intercept:.10g}"
+            f"{name} = ({intercept:{style}}{parts}\n)" if parts else f"{name} = {intercept:{style}}"
         )
     return "\n".join([*lines, *_decision_lines(record)])
 
@@ -93,7 +94,14 @@ def _equation(record: Record) -> Equation:
     return found
 
 
-def _preparation_lines(record: Record, found: Equation) -> Iterator[str]:
+def _style(record: Record) -> str:
+    """Ten digits, and as many more as cancel where a column lies far from zero."""
+    preparation = record.predictor.preparation
+    farthest = np.abs(preparation.centre / preparation.scale).max(initial=1)
+    return f".{min(10 + int(np.log10(farthest)), 17)}g"
+
+
+def _preparation_lines(record: Record, found: Equation, style: str) -> Iterator[str]:
 
     preparation, schema = record.predictor.preparation, record.schema
     flagged, bounds = set(preparation.flagged.tolist()), preparation.bounds
@@ -106,9 +114,9 @@ def _preparation_lines(record: Record, found: Equation) -> Iterator[str]:
             )
         limits = np.array([preparation.fill[at], *([] if bounds is None else bounds[:, at])])
         fill, *ends = limits * np.abs(limits) if preparation.rooted[at] else limits
-        value = f"fill({name}, {fill:.10g})"
+        value = f"fill({name}, {fill:{style}})"
         if ends:
-            value = f"clip({value}, {ends[0]:.10g}, {ends[1]:.10g})"
+            value = f"clip({value}, {ends[0]:{style}}, {ends[1]:{style}})"
         if column in flagged or kind == "date":
             yield f"{_name(record, column, '_missing')} = missing({name})"
         if kind == "date":
@@ -140,9 +148,9 @@ def _decision_lines(record: Record) -> Iterator[str]:
         yield f"prediction = max(score, key=lambda c: score[c] + {{{handicaps}}}[c])"
 
 
-def _sum(slopes: Iterable[float], texts: Iterable[str]) -> str:
+def _sum(slopes: Iterable[float], texts: Iterable[str], style: str) -> str:
     return "".join(
-        f"\n    {'-' if slope < 0 else '+'} {abs(slope):.10g} * {text}"
+        f"\n    {'-' if slope < 0 else '+'} {abs(slope):{style}} * {text}"
         for slope, text in zip(slopes, texts, strict=True)
         if slope
     )
@@ -166,7 +174,7 @@ def _factor(factor: Factor, record: Record) -> str:
         wave = f"{kind}({_name(record, column, '_angle')} / {detail:g})"
         return wave if kind == "sin" else f"({wave} - {_name(record, column, '_missing')})"
     value = f"sqrt({name})" if kind == "root" else name
-    return f"({value} {'+' if detail < 0 else '-'} {abs(detail):.10g})" if detail else value
+    return f"({value} {'+' if detail < 0 else '-'} {abs(detail)!r})" if detail else value
 
 
 def _level(record: Record, column: int, code: int) -> str:
