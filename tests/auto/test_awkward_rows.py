@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 import fewest
 
@@ -66,3 +67,12 @@ def test_three_classes_are_told_from_hundreds_of_levels():
 def test_curved_models_level_off_far_from_the_training_rows(model):
     result = fewest.select(*draw(120), **FAST | {"models": model})
     assert np.abs(result.predict(np.array([[1e36, 0, 0], [-1e200, 0, 0]]))).max() < 20
+
+
+def test_a_table_of_mostly_zeros_gives_one_answer_whether_dense_or_sparse():
+    X = sparse.random_array((120, 250), density=0.05, format="csr", random_state=0)
+    y = X[:, :12].sum(axis=1) > 0.2
+    options = {"effort": "quick", "assess": "none", "sizes": [3]}
+    ours, theirs = (fewest.select(each, y, **options) for each in (X.toarray(), X))
+    assert (ours.features, ours.model) == (theirs.features, theirs.model)
+    assert ours.at(3).predict_proba(X) == pytest.approx(theirs.at(3).predict_proba(X))

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from fewest.auto.config import Config
+from fewest.auto.fitting import working_copy
 from fewest.core.arrays import dense
 from fewest.core.errors import InputError
 from fewest.data import Dataset
@@ -18,6 +19,7 @@ from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
 def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
+    data = working_copy(data)
     shape = _describe(data, config.planned_rows or data.n_rows)
     suitable = (family for family in FAMILIES if data.task in family.tasks)
     offered = [offer for family in suitable for offer in family.offers(shape, config.work)]
