@@ -11,7 +11,9 @@ from fewest.api.options import read_later
 from fewest.api.rows import encoded
 from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS, Metric
+from fewest.metrics.own import resolve_metric
 from fewest.record import Evidence, Record
+from fewest.record.run import Unsaved
 from fewest.stats import holdout_estimate
 from fewest.tables.membership import Membership
 from fewest.targets import HeldOut
@@ -38,15 +40,19 @@ class Cohort:
         labels: Any,
         label_map: Mapping[Any, Any] | None,
         by: Any,
-        metric: str | None,
+        metric: Any,
         reading: Mapping[str, Any],
     ) -> Self:
-        used, schema, predictor = record.metric_named(metric), record.schema, record.predictor
+        schema, predictor = record.schema, record.predictor
         table = read_later(schema, data, reading, labels)
         X, notices = encoded(record, table)
         truth = schema.encode_outcome(table, labels, label_map)
         membership = None if by is None else Membership.read(by, table, truth.labelled)
         target, outputs = truth.response, predictor.outputs(X[truth.labelled])
+        used, is_weighted = record.metric, truth.rows.weights is not None
+        if metric is not None:
+            sample = target.values, target.classes
+            used = resolve_metric(metric, used.task, *sample, is_weighted=is_weighted)
         wanted = {each.needs for each in (used, *_usual_metrics(used))} | {*target.forms}
         forms = {form: predictor.decision.predictions(outputs, form)[0] for form in wanted}
         tested = TestedOnce.of(target, forms, truth.rows)
@@ -78,6 +84,7 @@ class Cohort:
             threshold=record.threshold,
             rule=record.rule,
             joins=self.joins,
+            own_metric=metric.own,
         )
 
     def as_record(self, found: Evaluation) -> Record:
@@ -106,6 +113,8 @@ class Cohort:
         return replace(
             self.record,
             metric_name=metric.name,
+            own_metric=metric.own,
+            unsaved=Unsaved(metric, {}),
             evidence=evidence,
             validation=found.validation,
             notices=self.notices,

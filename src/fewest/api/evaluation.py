@@ -6,7 +6,8 @@ from typing import Any
 
 from fewest.api.documents import document, take, validation_keys
 from fewest.core.errors import Notice, counted
-from fewest.metrics import METRICS
+from fewest.metrics import METRICS, Metric
+from fewest.metrics.own import OwnMetric
 from fewest.record.decisions import threshold_lines
 from fewest.record.validation import further_lines, subgroup_lines
 from fewest.record.wording import figure, interval
@@ -23,6 +24,7 @@ class Evaluation(Estimate):
     expected: Estimate | None
     """The run's own estimate, where it has one in this metric."""
     warnings: tuple[Notice, ...]
+    own_metric: OwnMetric | None = None
     metrics: dict[str, Estimate] = field(default_factory=dict)
     """The usual metrics for this kind of target, by name."""
     validation: Validation = field(default_factory=Validation)
@@ -36,6 +38,11 @@ class Evaluation(Estimate):
         if name in (keys := validation_keys(Validation(), None, None)):
             return validation_keys(self.validation, self.threshold, self.rule)[name]
         raise AttributeError(f"An evaluation has no {name!r}. It has {', '.join(keys)} and more.")
+
+    @property
+    def scale(self) -> Metric:
+        """The metric itself, which says how its figures are shown."""
+        return self.own_metric.restored(None) if self.own_metric else METRICS[self.metric]
 
     @property
     def miss(self) -> float | None:
@@ -54,14 +61,14 @@ class Evaluation(Estimate):
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]
         answer = [f"{name:<13}{text}" for name, text in evaluation_lines(self).items()]
-        return "\n".join(lines + answer + subgroup_lines(self.validation, METRICS[self.metric]))
+        return "\n".join(lines + answer + subgroup_lines(self.validation, self.scale))
 
     __str__ = __repr__
 
 
 def evaluation_lines(found: Evaluation) -> dict[str, str]:
     """The answer as headings and their text."""
-    metric = METRICS[found.metric]
+    metric = found.scale
     measured = f"{metric.title} {figure(found.value, metric)} ({interval(found, metric)})"
     lines = {"Data": " ".join(found.joins)} if found.joins else {}
     lines["Measured"] = f"{measured} on {counted(found.rows, 'row')}"

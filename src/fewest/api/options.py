@@ -13,7 +13,7 @@ from fewest.tables import ReadOptions, Schema, Table
 from fewest.targets.thresholds import ThresholdRule
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "by")
+ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "by", "folds")
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -22,7 +22,6 @@ _KNOWN_ELSEWHERE_AS = {
     "n_features": "max_features",
     "sample_weight": "weight",
     "random_state": "seed",
-    "cv": "assess",
 }
 
 
@@ -37,7 +36,7 @@ class Options:
     event: Any = None
     horizon: float | None = None
     exposure: Any = None
-    metric: str | None = None
+    metric: Any = None
     models: Any = None
     search: Any = None
     max_features: int | None = None
@@ -57,6 +56,8 @@ class Options:
     sensitivity: float | None = None
     specificity: float | None = None
     error_costs: Mapping[str, float] | None = None
+    cv: Any = None
+    folds: Any = None
     assess: str = "auto"
     effort: str = "normal"
     seed: int = 0
@@ -84,6 +85,10 @@ class Options:
         if self.by is not None and self.assess in ("none", "bbc"):
             raise InputError(f"--by needs outer folds. Leave out --assess {self.assess}.")
         _ = self.rule
+        if self.assess not in ("auto", "nested") and not (self.cv is None and self.folds is None):
+            raise InputError(
+                f"--assess {self.assess} has no use for your own folds. Leave one out."
+            )
         if self.resume and self.out is None:
             raise InputError("--resume continues the run in a folder. Name the folder with --out.")
         for name, value in (("seed", self.seed), ("max_evaluations", self.max_evaluations or 0)):
@@ -141,4 +146,7 @@ def _spell(name: str, value: Any) -> str:
         value = str(value)
     if isinstance(value, str | int):
         return repr(value)
-    return name if name in ("data", *ABOUT_ROWS) else " ".join(repr(value).split())
+    if name == "metric" and callable(value) and hasattr(value, "__name__"):
+        return value.__name__
+    is_listed = name == "cv" and not hasattr(value, "split")
+    return name if is_listed or name in ("data", *ABOUT_ROWS) else " ".join(repr(value).split())

@@ -12,6 +12,7 @@ from fewest.api.advice import list_notices
 from fewest.api.evidence import gather_evidence, mark_columns, seen_from
 from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
+from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
@@ -22,6 +23,7 @@ from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile, sampled
 from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
+from fewest.record.run import Unsaved
 from fewest.record.wording import figure
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedInFolds
@@ -96,6 +98,11 @@ def _record(
         bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
         rule=run.options.rule,
         profile=ColumnProfile.of(X, summary.n_groups),
+        own_metric=config.metric.own,
+        unsaved=Unsaved(
+            config.metric,
+            held_out_columns(run.experiment.scheme, folds, run.data, run.study.labelled),
+        ),
     )
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if evidence is None or not finished:

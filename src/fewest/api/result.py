@@ -12,6 +12,7 @@ from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation, evaluation_lines
 from fewest.api.occurrences import hazard_at
+from fewest.assessment.held_out import held_out_frame
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.columns import Columns
@@ -166,7 +167,7 @@ class Result:
         data: Any,
         labels: Any = None,
         *,
-        metric: str | None = None,
+        metric: Any = None,
         label_map: Mapping[Any, Any] | None = None,
         by: Any = None,
         report: str | PathLike[str] | None = None,
@@ -266,6 +267,10 @@ class Result:
         """How many held-out rows of each true class were given each prediction."""
         return frames.confusion_frame(self.record)
 
+    def held_out_frame(self) -> "pl.DataFrame":
+        """Each tested row: its position, its fold, the true value and the held-out prediction."""
+        return held_out_frame(self.record.unsaved and self.record.unsaved.held_out)
+
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest select --json`` prints."""
         return selection_document(self.record)
@@ -334,4 +339,4 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
             predictor, model=CustomModel(change(model), model.n_classes, model.task)
         )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
-    return replace(record, predictor=predictor, sizes=sizes)
+    return replace(record, predictor=predictor, sizes=sizes, unsaved=None)

@@ -16,7 +16,9 @@ from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
 from fewest.ranking.score_test import score_test
+from fewest.ranking.several import merged
 from fewest.targets import Numbers, Proportional
+from fewest.targets.several import Several
 
 Ranker: TypeAlias = Any
 """A name in ``RANKERS``, a ``ReliefF``, a function ``(X, y) -> scores``, or an estimator."""
@@ -79,6 +81,9 @@ def rank_columns(
     array([3, 4])
     """
     method, sample = resolve_ranker(ranker), sample.completed()
+    if isinstance(sample.response, Several) and not hasattr(ranker, "fit"):
+        each = partial(rank_columns, ranker, limit=limit, seed=seed, given=given)
+        return merged([each(replace(sample, response=part)) for part in sample.response.singles])
     if isinstance(sample.response, Proportional) and ranker == "f":
         method = score_test
     elif isinstance(sample.response, Proportional) and isinstance(ranker, str | ReliefF):

@@ -8,6 +8,7 @@ from time import monotonic
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback, Progress, duration
 from fewest.wrapper.evaluator import Evaluator
+from fewest.wrapper.shortlist import ShortlistEvaluator
 
 SLOW_SECONDS = 60
 _PRINT_SECONDS = 1
@@ -43,11 +44,14 @@ class SearchWatcher:
 
     def _slow_notice(self, progress: Progress) -> Notice:
         reason = f", since {self.evaluator.reason}" if self.evaluator.reason else ""
+        which, remedies = "Every subset", "shortlist=5 or racing, which can miss the best; n_jobs"
+        if isinstance(self.evaluator, ShortlistEvaluator):
+            which, remedies = "Every shortlisted subset", "n_jobs"
         return Notice(
             "slow-refit",
-            f"Every subset is refitted{reason}. The search may take up to "
-            f"{duration(progress.seconds_left or 0)} more; n_jobs, racing, screen, max_features "
-            "or time_limit would shorten it.",
+            f"{which} is refitted{reason}. The search may take up to "
+            f"{duration(progress.seconds_left or 0)} more. To shorten it, use {remedies}, screen, "
+            "max_features or time_limit.",
         )
 
 

@@ -1,7 +1,8 @@
 """Any search around any estimator, as a scikit-learn selector."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from numbers import Real
 from os import PathLike
@@ -13,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.arrays import Estimator
 from fewest.core.checks import check_count, seed_from
-from fewest.core.errors import InputError, plain_interruptions, unknown
+from fewest.core.errors import FewestWarning, InputError, plain_interruptions, unknown
 from fewest.core.progress import Callback
 from fewest.execution.journal import Journal, identity_of
 from fewest.execution.workers import Workers
 from fewest.search import Strategy, get_strategy
+from fewest.search.sequential import Greedy
 from fewest.selectors.base import BaseSelector, draw_splits, task_of
 from fewest.selectors.criteria import Criterion, Setup, check_criterion, make_criterion, suit_search
 from fewest.selectors.findings import OVERFITS, Findings, choose, search_notices
@@ -89,6 +91,9 @@ class WrapperSelector(BaseSelector):
         many sizes in a row have together added less than 1% to its gain over no columns.
     racing : bool, default False
         When refitting, abandon a candidate once its first folds put it far behind.
+    shortlist : int, optional
+        When refitting, try only this many candidates at each step: those that a fast stand-in
+        ranks best on the present model's residuals. It can miss the best.
     max_evaluations : int, optional
         Stop after scoring this many subsets, and take the best so far.
     time_limit : float, optional
@@ -122,7 +127,7 @@ class WrapperSelector(BaseSelector):
     n_evaluations_, n_failed_ : int
         How many subsets were scored, and how many of them failed.
     cut_short_ : bool
-        Whether ``time_limit`` or ``max_evaluations`` ended the search.
+        Whether ``time_limit``, ``max_evaluations`` or Ctrl-C ended the search.
     twins_ : dict
         For each selected column with exact copies, their names.
     guarantee_ : SearchGuarantee or None
@@ -162,6 +167,7 @@ class WrapperSelector(BaseSelector):
         screen_by: Any = "f",
         patience: int | None = 10,
         racing: bool = False,
+        shortlist: int | None = None,
         max_evaluations: int | None = None,
         time_limit: float | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -188,6 +194,7 @@ class WrapperSelector(BaseSelector):
         self.screen_by = screen_by
         self.patience = patience
         self.racing = racing
+        self.shortlist = shortlist
         self.max_evaluations = max_evaluations
         self.time_limit = time_limit
         self.checkpoint = checkpoint
@@ -199,7 +206,14 @@ class WrapperSelector(BaseSelector):
 
     @plain_interruptions()
     def fit(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        time: Any = None,
+        **parameters: Any,
     ) -> Self:
         """Run the search.
 
@@ -207,30 +221,45 @@ class WrapperSelector(BaseSelector):
         ----------
         X : array, sparse matrix, or pandas or polars frame
             Column types and missing values reach the estimator as they are.
-        y : array of shape (n_rows,)
+        y : array of shape (n_rows,) or (n_rows, n_targets)
         groups : array of shape (n_rows,), optional
             Rows of one group stay on one side of every split.
         sample_weight : array of shape (n_rows,), optional
             Weights for both the fits and the scores.
         time : array of shape (n_rows,), optional
             Every split trains on rows earlier than those it tests.
+        **parameters
+            For the estimator's ``fit`` or the scorer. One with a value for each row is cut with the
+            rows, and a validation table, as in ``eval_set``, with the columns.
         """
         self._check_options()
         deadline = None if self.time_limit is None else monotonic() + self.time_limit
-        whole = self._set_up(X, y, groups, sample_weight, time, seed_from(self.random_state))
+        whole = self._set_up(
+            seed_from(self.random_state), X, y, groups, sample_weight, time, parameters
+        )
         offered = whole.with_constraints(screened(whole, self.screen_by, self.screen))
         constraints, twins = without_copies(offered.constraints, whole.data)
         setup, strategy = whole.with_constraints(constraints), get_strategy(self.search)
-        archive, criterion = self._search(strategy, setup, deadline)
-        chosen = choose(archive, size_rule(self.n_features))
-        self._keep_findings(Findings.of(constraints, criterion.offset, archive, chosen))
-        self._describe_search(setup, archive, criterion)
-        self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
-        self._select(constraints, chosen.subset, twins)
+
+        def conclude(archive: Archive, criterion: Criterion) -> None:
+            chosen = choose(archive, size_rule(self.n_features))
+            self._keep_findings(Findings.of(constraints, criterion.offset, archive, chosen))
+            self._describe_search(setup, archive, criterion)
+            self.guarantee_ = hold_out_guarantee(offered, strategy, chosen, archive.n_evaluations)
+            self._select(constraints, chosen.subset, twins)
+
+        self._search(strategy, setup, deadline, conclude)
         return self
 
     def explain(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, *, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        *,
+        time: Any = None,
+        **parameters: Any,
     ) -> Relevance:
         """Say why each column is in the selection or out of it. The arguments are as for ``fit``.
 
@@ -243,17 +272,22 @@ class WrapperSelector(BaseSelector):
         check_is_fitted(self)
         validate_data(self, X, reset=False, skip_check_array=True)
         # Setting up forgets the last fit, so a copy does it.
-        setup = copy(self)._set_up(X, y, groups, sample_weight, time, self._fitted_seed)
+        setup = copy(self)._set_up(self._fitted_seed, X, y, groups, sample_weight, time, parameters)
         units = setup.constraints.units
         subset = self.support_[units.members[units.starts[:-1]]].nonzero()[0]
         with Workers(self.n_jobs, self.scheduler) as workers:
-            return explain(
-                self._criterion(setup, workers, racing=False).evaluator, setup.constraints, subset
-            )
+            return explain(self._criterion(setup, workers).evaluator, setup.constraints, subset)
 
     def _check_options(self) -> None:
-        get_strategy(self.search)
-        for name in ("screen", "patience", "max_evaluations"):
+        is_stepwise = isinstance(get_strategy(self.search), Greedy)
+        if self.shortlist is not None and (
+            self.racing or self.criterion != "cv" or not is_stepwise
+        ):
+            raise InputError(
+                "shortlist needs a stepwise search, such as 'forward', with criterion='cv' and no "
+                "racing. Leave one of them out."
+            )
+        for name in ("screen", "shortlist", "patience", "max_evaluations"):
             check_count(name, getattr(self, name), optional=True)
         if self.engine not in ("auto", "refit"):
             raise unknown("engine", self.engine, ["auto", "refit"])
@@ -263,9 +297,9 @@ class WrapperSelector(BaseSelector):
         if limit is not None and not (isinstance(limit, Real) and limit > 0):
             raise InputError(f"time_limit is {limit!r}. Use a number of seconds above zero.")
 
-    def _set_up(self, X: Any, y: Any, groups: Any, weights: Any, time: Any, seed: int) -> Setup:
+    def _set_up(self, seed: int, *arguments: Any) -> Setup:
         task: Any = "regression" if self.criterion in LEAST_SQUARES_CRITERIA else None
-        data = self._read(X, y, groups, weights, time, task=task)
+        data = self._read(*arguments, task=task)
         if self.criterion in ("cfs", "kernel") and task_of(self.estimator) is None:
             data = self._guess_task(data, "give an estimator for {}")
         check_criterion(self.criterion, self.estimator, self.scoring, data)
@@ -275,43 +309,61 @@ class WrapperSelector(BaseSelector):
         folds = draw_splits(self.cv if self.criterion == "cv" else LeaveOneOut(), data, seed)
         return Setup(data, constraints, self._problem(data, constraints, folds), seed)
 
-    def _criterion(self, setup: Setup, workers: Workers, *, racing: bool) -> Criterion:
+    def _criterion(self, setup: Setup, workers: Workers, **shortcuts: Any) -> Criterion:
         return make_criterion(
-            self.criterion, self.estimator, setup, workers, engine=self.engine, racing=racing
+            self.criterion, self.estimator, setup, workers, engine=self.engine, **shortcuts
         )
 
     def _search(
-        self, strategy: Strategy, setup: Setup, deadline: float | None
-    ) -> tuple[Archive, Criterion]:
+        self,
+        strategy: Strategy,
+        setup: Setup,
+        deadline: float | None,
+        conclude: Callable[[Archive, Criterion], None],
+    ) -> None:
+        """Ctrl-C goes on to the caller, once the best so far has been concluded from."""
         if setup.problem is not None:
             strategy.check(setup.constraints.space)
         with Workers(self.n_jobs, self.scheduler) as workers, self._journal(setup) as journal:
-            criterion = self._criterion(setup, workers, racing=self.racing)
+            criterion = self._criterion(
+                setup, workers, racing=self.racing, shortlist=self.shortlist
+            )
             self._tell(*criterion.notices)
             watcher = SearchWatcher(
                 criterion.evaluator, self.callback, bool(self.verbose), self._tell
             )
-            archive = run_search(
-                *suit_search(strategy, setup.constraints.space, criterion),
-                criterion.evaluator,
-                seed=setup.seed,
-                max_evaluations=self.max_evaluations,
-                deadline=deadline,
-                journal=journal,
-                callback=watcher or None,
-                patience=self.patience if self._is_open_ended() else None,
-                min_piece=self._min_piece(criterion, workers),
-            )
-        return archive, criterion
+            strategy, space = suit_search(strategy, setup.constraints.space, criterion)
+            archive = Archive(space)
+            try:
+                with plain_interruptions():
+                    run_search(
+                        strategy,
+                        space,
+                        criterion.evaluator,
+                        archive=archive,
+                        seed=setup.seed,
+                        max_evaluations=self.max_evaluations,
+                        deadline=deadline,
+                        journal=journal,
+                        callback=watcher or None,
+                        patience=self.patience if self._is_open_ended() else None,
+                        min_piece=self._min_piece(criterion, workers),
+                    )
+            except KeyboardInterrupt:
+                archive.cut_short = True
+                with suppress(InputError, FewestWarning):  # Nothing may have been scored yet.
+                    conclude(archive, criterion)
+                raise
+        conclude(archive, criterion)
 
     def _is_open_ended(self) -> bool:
         return isinstance(self.n_features, str) and self.max_features is None
 
     def _min_piece(self, criterion: Criterion, workers: Workers) -> int:
-        """Enough candidates to keep every worker busy. A race needs its whole field."""
-        if self.racing and criterion.evaluator.engine == "refit":
+        """Enough candidates to keep every worker busy. A race or a shortlist needs them all."""
+        if (self.racing or self.shortlist) and criterion.evaluator.engine == "refit":
             return sys.maxsize
-        return 1 if workers.width == 1 else 4 * workers.width
+        return 1 if workers.width == 1 else (2 if self.time_limit else 4) * workers.width
 
     def _journal(self, setup: Setup) -> AbstractContextManager[Journal | None]:
         if self.checkpoint is None:
@@ -321,6 +373,8 @@ class WrapperSelector(BaseSelector):
         parts = {name: value for name, value in given.items() if name not in _FREE_TO_CHANGE}
         parts |= {"X": data.X, "y": data.response.y, "cv": setup.folds, "random_state": setup.seed}
         parts |= {"groups, time or sample_weight": data.rows}
+        if data.metadata and data.metadata.params:
+            parts |= {"the parameters of fit": data.metadata.params}
         return Journal(self.checkpoint, identity_of(parts), resume=True)
 
     def _describe_search(self, setup: Setup, archive: Archive, criterion: Criterion) -> None:

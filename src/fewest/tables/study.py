@@ -8,6 +8,7 @@ import numpy as np
 from fewest.core.arrays import Ints, Matrix
 from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
+from fewest.core.folds import Folds
 from fewest.data import Dataset, make_dataset
 from fewest.tables.audit.drift import find_drift
 from fewest.tables.audit.duplicate_rows import find_duplicate_rows
@@ -17,6 +18,7 @@ from fewest.tables.audit.leaks import find_leaks
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.missing_codes import find_missing_codes
 from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.folds import read_folds, with_fold_column
 from fewest.tables.identity import named_key
 from fewest.tables.joining import join_labels, report_unused_indexes
 from fewest.tables.membership import Membership
@@ -58,6 +60,7 @@ class Study:
     joins: tuple[str, ...] = ()
     """The sentences of ``reading`` that say how ``labels`` were joined."""
     membership: Membership | None = None
+    folds: Folds | None = None
 
 
 def build_study(
@@ -74,6 +77,7 @@ def build_study(
     time: Any = None,
     weight: Any = None,
     by: Any = None,
+    folds: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
 ) -> Study:
@@ -98,6 +102,8 @@ def build_study(
         Columns, files or values that describe the rows. They are never candidates.
     by : str, int or array, optional
         A column whose values are subgroups. It stays a candidate.
+    folds : str, int or array, optional
+        Likewise, the outer fold of each row.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
 
@@ -114,6 +120,7 @@ def build_study(
     task = task_asked(task, event, exposure, horizon)
     given = {"group": group, "time": time, "weight": weight}
     table, given = join_role_files(join_labels(table, labels, target, group), given)
+    drop = with_fold_column(drop, folds)
     table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
     notices, forced = list(table.notices), forced_types(table)
     column = find_target(table, target, labels, notices)
@@ -159,7 +166,10 @@ def build_study(
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
     membership = None if by is None else Membership.read(by, table, labelled)
-    return Study(dataset, schema, notices, reading, labelled, table.finder, table.joins, membership)
+    study = Study(
+        dataset, schema, notices, reading, labelled, table.finder, table.joins, membership
+    )
+    return replace(study, folds=read_folds(folds, table, labelled))
 
 
 def _candidates(
