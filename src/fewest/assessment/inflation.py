@@ -19,7 +19,7 @@ _LEAST = 1.25
 _SLOPES, _LIMITS = np.array([20.0, 5.0]), np.array([3.3, 2.4])
 """For the better and the worse end. The final model may find a signal that most folds missed."""
 _LIMIT_OF_HEAVY_TAILS = 4.0
-_OF_DIFFERENCES, _OF_AUC_DIFFERENCES = 3.0, 3.5
+_OF_DIFFERENCES, _OF_AUC_DIFFERENCES = 3.0, 3.7
 _OF_ONE_SPLIT = 0.75
 _OF_RELATIVE_METRICS = 1.3
 """Near chance, the rows move AUC and R2 less than the luck of the fits does."""
