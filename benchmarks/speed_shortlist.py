@@ -24,7 +24,7 @@ MODELS = {
 
 def shortlist(wanted, whole=False):
     """Forward search with shortlist=5, 1,000 x 100, keep 10, with errors on 20,000 fresh rows"""
-    errors = "Error: fewest", "scikit-learn", "The ten strongest columns"
+    errors = "Error: fewest", *["scikit-learn"] * whole, "The ten strongest columns"
     yield "Model", "fewest", "scikit-learn", "Speed-up", *errors
     table, labels = make_data(21_000, 100, "classes")
     X, y = table[:1000], labels[:1000]
@@ -40,11 +40,11 @@ def shortlist(wanted, whole=False):
         if whole:
             search = SequentialFeatureSelector(model, n_features_to_select=10, cv=make_folds(X))
             theirs, _ = _spent(search.fit, X, y)
-            their_error = error(model, search.get_support(indices=True))
+            rivals = [search.get_support(indices=True)]
         else:
-            theirs, their_error = _calculated(model, X, y, subset), ""
-        speed = duration(ours), duration(theirs) + "*" * (not whole), times(theirs / ours)
-        yield name, *speed, error(model, subset), their_error, error(model, np.sort(strongest))
+            theirs, rivals = _calculated(model, X, y, subset), []
+        speed = duration(ours), duration(theirs), times(theirs / ours)
+        yield name, *speed, *(error(model, each) for each in (subset, *rivals, np.sort(strongest)))
 
 
 def _spent(call, *arguments, **options):

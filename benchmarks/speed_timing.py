@@ -71,7 +71,7 @@ def peak_bytes(call):
 
 
 def duration(seconds):
-    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{float(f'{seconds:.3g}'):,g} s"
 
 
 def times(ratio):
