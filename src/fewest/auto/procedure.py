@@ -79,7 +79,9 @@ class AutoProcedure(Procedure):
     conclusion = Conclusion
 
     def planned_for(self, whole: Dataset) -> Self:
-        return replace(self, config=replace(self.config, planned_rows=whole.n_rows))
+        return replace(
+            self, config=replace(self.config, planned_rows=int(np.count_nonzero(whole.weights)))
+        )
 
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoice | None:
         chooser = Chooser(train, self.config, deadline)
@@ -102,15 +104,17 @@ class AutoProcedure(Procedure):
         )
         choice = chooser.in_order(choice)
         race, out_of_time = chooser.race, chooser.out_of_time
+        out_of_evaluations = race.out_of_evaluations
+        by_size = {} if out_of_time or self.in_one_pass else _by_size(chooser, whole)
         return Conclusion(
             choice,
             summarise_search(chooser, choice),
             out_of_time,
-            race.out_of_evaluations,
+            out_of_evaluations,
             tuple(" ".join(str(error).split()) for error in race.failures),
             None if out_of_time else corrected,
             None if out_of_time else self._score_without_suspects(whole, choice, deadline),
-            {} if out_of_time or self.in_one_pass else _by_size(chooser, whole),
+            {} if chooser.out_of_time else by_size,
         )
 
     def _companions(self, chooser: Chooser, train: Dataset) -> dict[str, Choice]:

@@ -55,6 +55,7 @@ def _acceptable(X: Matrix, estimator: Estimator) -> Matrix:
 
 class Custom(Family):
     model = CustomModel
+    is_least_squares = False
 
     def __init__(self, estimator: Estimator, grid: Any, data: Dataset) -> None:
         self.estimator, self.settings = estimator, list(ParameterGrid(grid or {}))
@@ -87,13 +88,13 @@ class Custom(Family):
         X = _acceptable(training.X, self.estimator)
         rows = replace(training.rows, weights=training.weights if self.is_weighted else None)
         routing = Routing(training.response, rows, weighs_preparation=False)
-        seeded = self.counterpart(training.n_classes, training.seed)
+        seeded = self.as_estimator(training.seed)
         models = [clone(seeded).set_params(**each) for each in settings]
         y = training.target if training.n_classes else training.response.y
         fitted = [routing.fit(each, X, y) for each in models]
         return CustomModel(fitted, training.n_classes, training.response.task)
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         unseeded = [
             name
             for name, value in self.estimator.get_params().items()

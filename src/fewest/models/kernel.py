@@ -5,11 +5,11 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from sklearn.svm import SVC, SVR
 
-from fewest.core.arrays import Estimator, Floats, Matrix, dense
+from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
+    MANY_COLUMNS,
     Family,
     Offers,
     Pipeline,
@@ -73,14 +73,15 @@ class KernelRidge(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        gaussian, full = cls("gaussian", effort.landmarks), effort.level >= 1
-        if shape.counts:
-            yield Pipeline("counts", "filter", gaussian), full
-        is_short = not (shape.shows_curves or shape.counts)
-        yield Pipeline(shape.smooth, "filter", gaussian), full and is_short
+        gaussian, matern = (cls(each, effort.landmarks) for each in ("gaussian", "matern"))
+        if shape.wide:
+            yield (
+                Pipeline("counts" if shape.counts else "clipped", "filter", gaussian, MANY_COLUMNS),
+                effort.level >= 1,
+            )
+        yield Pipeline("clipped", "swaps", matern), shape.has_rows
         if not shape.sparse:
-            yield Pipeline("weighted", "slopes", cls("matern", effort.landmarks)), shape.is_tabular
-        yield Pipeline(shape.smooth, "neighbours", gaussian), shape.is_tabular and full
+            yield Pipeline("weighted", "slopes", matern), shape.has_rows and effort.level >= 1
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> KernelModel:
         X, weights = training.X, training.weights
@@ -103,9 +104,6 @@ class KernelRidge(Family):
 
     def refined(self, refit_factor: int) -> "KernelRidge":
         return KernelRidge(self.shape, _LANDMARKS * refit_factor)
-
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
-        return SVC() if n_classes else SVR()
 
     def _landmark_sums(
         self, training: Training, landmarks: Floats, gamma: float, residuals: Floats

@@ -75,7 +75,7 @@ class Cox(_Regression):
 
     settings = tuple({"penalty": penalty} for penalty in (3.0, 0.4, 0.05, 0.003))
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return CoxRegression()
 
 
@@ -91,7 +91,7 @@ class Poisson(_Regression):
         spread = logsumexp(scores, b=sizes / sizes.sum(), axis=1)
         return training.response.link(training.weights) - spread
 
-    def counterpart(self, n_classes: int, seed: int) -> Estimator:
+    def as_estimator(self, seed: int) -> Estimator:
         return PoissonRegressor(alpha=1e-4, solver="newton-cholesky")
 
 

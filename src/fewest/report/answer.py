@@ -27,7 +27,6 @@ _HOUSEKEEPING = (
     "redundant-columns",
     "repeated-names",
 )
-_UNSTABLE_BELOW = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,6 @@ def remarks(record: Record) -> list[str]:
     if worse := _worse_subgroups(record, evidence.estimate):
         found.append(
             f"The model does clearly worse where {record.validation.by} is {listing(worse, 3)}."
-        )
-    if record.features and evidence.stability is not None and evidence.stability < _UNSTABLE_BELOW:
-        found.append(
-            f"The list of columns changes from fold to fold (stability {evidence.stability:.2f}, "
-            "where 1 is no change). The estimate allows for that, but another sample of rows "
-            "would give another list."
         )
     return found
 
