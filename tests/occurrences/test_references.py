@@ -43,7 +43,7 @@ def test_the_cox_family_is_a_ridge_with_efrons_ties(n_rows):
     _, target = tied(n_rows)
     X = np.random.default_rng(1).normal(size=(n_rows, 15))
     model = Cox().fit(Training(X, target, np.ones(n_rows)), [{"penalty": 0.1}])
-    alpha = 0.1 * target.events.sum() * X.var(axis=0).sum() / min(X.shape)
+    alpha = 0.1 * X.var(axis=0).sum()
     expected = CoxPHSurvivalAnalysis(alpha, ties="efron", tol=1e-14).fit(X, target.y).coef_
     assert model.coefficients[0, :, 0] == approx(expected, abs=1e-7)
 

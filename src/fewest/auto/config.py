@@ -35,6 +35,9 @@ class Config:
     """The rows of the final fit. They fix the candidates and each one's largest size, so that
     outer folds run the very procedure that makes the final model."""
 
+    planned_share: float | None = None
+    """Likewise, the whole target's `telling_share`."""
+
     def __post_init__(self) -> None:
         for kind, name, choices in (
             ("effort", self.effort, EFFORTS),

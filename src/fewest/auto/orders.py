@@ -211,6 +211,7 @@ class Orders:
         if (family := self._searched_model(designs, pipeline)) is not None:
             if (estimator := family.as_estimator(seed)) is None:
                 return strategy, FamilyEvaluator(family, shortlist, designs)
+            metric = "c_index" if data.task == "survival" else metric
             metric = "brier" if data.n_classes and hasattr(estimator, "predict_proba") else metric
         elif data.n_classes > 2:
             estimator, metric = LinearDiscriminantAnalysis(), "log_loss"

@@ -18,7 +18,8 @@ from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
 def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
-    shape = _describe(data, config.planned_rows or data.n_rows)
+    share = config.planned_share or data.response.telling_share
+    shape = _describe(data, round(share * (config.planned_rows or data.n_rows)))
     suitable = (family for family in FAMILIES if data.task in family.tasks)
     offered = [offer for family in suitable for offer in family.offers(shape, config.work)]
     offered = [offer for offer in offered if offer[0].least <= config.largest]

@@ -79,9 +79,8 @@ class AutoProcedure(Procedure):
     conclusion = Conclusion
 
     def planned_for(self, whole: Dataset) -> Self:
-        return replace(
-            self, config=replace(self.config, planned_rows=int(np.count_nonzero(whole.weights)))
-        )
+        rows, share = int(np.count_nonzero(whole.weights)), whole.response.telling_share
+        return replace(self, config=replace(self.config, planned_rows=rows, planned_share=share))
 
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoice | None:
         chooser = Chooser(train, self.config, deadline)

@@ -1,12 +1,12 @@
 """Cox and Poisson regression along a path of penalties, each fit starting from the last."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import PoissonRegressor
 
 from fewest.core.arrays import Estimator, Floats, dense
 from fewest.core.effort import Effort
@@ -32,19 +32,19 @@ class _Regression(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         family = cls()
-        # Among many columns and few rows, each step after the first mostly fits noise.
-        for style in shape.styles if shape.shows_curves or not shape.wide else ():
-            yield Pipeline(style, "scores", family), True
-        yield Pipeline(shape.smooth, "filter", family), True
+        # Among many columns and few events, each step after the first mostly fits noise.
+        if shape.has_rows or not shape.wide:
+            for style in (shape.plain, "clipped"):
+                yield Pipeline(style, "scores", family), True
+        yield Pipeline("clipped", "filter", family), True
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         assert isinstance(training.response, Proportional)
         X, sets = dense(training.X), training.response.risk_sets(training.weights)
         centre = training.weights @ X / len(X)
         columns = sets.arranged((X - centre).T)
-        # Penalties are relative to a column's information, so that one list suits all data.
-        n_events = sets.events.sum()
-        unit = n_events * (np.square(columns) @ sets.sizes).sum() / sets.sizes.sum() / min(X.shape)
+        n_events, spread = sets.events.sum(), np.square(columns).sum(axis=0) @ sets.sizes
+        unit = self._unit(spread / sets.sizes.sum(), n_events, X.shape)
         basis = _row_space(columns) if X.shape[1] > len(X) else None
         columns = columns if basis is None else basis.T @ columns
         tolerance = 1e-10 if len(settings) == 1 else _CLOSE_ENOUGH * n_events
@@ -55,6 +55,10 @@ class _Regression(Family):
         slopes = np.array(path[1:]) if basis is None else np.array(path[1:]) @ basis.T
         levels = self._levels(training, slopes @ (X - centre).T) - slopes @ centre
         return LinearModel(slopes[:, :, None], levels[:, None])
+
+    @abstractmethod
+    def _unit(self, variance: float, n_events: float, shape: tuple[int, ...]) -> float:
+        """What penalties are relative to, given the columns' total ``variance``."""
 
     def _levels(self, training: Training, scores: Floats) -> Floats:
         """For each setting, the output of an average row."""
@@ -73,7 +77,12 @@ class Cox(_Regression):
     tasks = ("survival",)
     title = "Cox regression"
 
-    settings = tuple({"penalty": penalty} for penalty in (3.0, 0.4, 0.05, 0.003))
+    settings = tuple({"penalty": penalty} for penalty in (30.0, 5.0, 0.7))
+
+    def _unit(self, variance: float, n_events: float, shape: tuple[int, ...]) -> float:
+        """A penalty is one over the prior variance of the risk score. It fades as events add up,
+        so that a hazard ratio comes to be that of its column with the others held still."""
+        return variance
 
     def as_estimator(self, seed: int) -> Estimator:
         return CoxRegression()
@@ -86,13 +95,14 @@ class Poisson(_Regression):
 
     settings = tuple({"penalty": penalty} for penalty in (2.0, 0.5, 0.12, 0.02, 1e-4))
 
+    def _unit(self, variance: float, n_events: float, shape: tuple[int, ...]) -> float:
+        """A column's information, so that one list suits counts of any size and dispersion."""
+        return n_events * variance / min(shape)
+
     def _levels(self, training: Training, scores: Floats) -> Floats:
         sizes = training.weights * training.target["exposure"]
         spread = logsumexp(scores, b=sizes / sizes.sum(), axis=1)
         return training.response.link(training.weights) - spread
-
-    def as_estimator(self, seed: int) -> Estimator:
-        return PoissonRegressor(alpha=1e-4, solver="newton-cholesky")
 
 
 class CoxRegression(BaseEstimator):

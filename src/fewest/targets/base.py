@@ -112,6 +112,11 @@ class Target(ABC):
         """How many rows of an even target would be as informative."""
         return len(self)
 
+    @property
+    def telling_share(self) -> float:
+        """The share of the rows that count when deciding which models the table can afford."""
+        return 1.0
+
     def check_assessable(self, groups: Ints | None) -> None:
         """Refuse a target that cannot be both learned and tested."""
         return

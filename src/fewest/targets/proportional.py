@@ -35,6 +35,10 @@ class Proportional(Target):
         is_worth_it = min(has_event.sum(), (~has_event).sum()) > 1
         return has_event.astype(np.intp) if is_worth_it else None
 
+    @property
+    def telling_share(self) -> float:
+        return self.worth() / len(self)
+
     def check_assessable(self, groups: Ints | None) -> None:
         owners = np.flatnonzero(self.events) if groups is None else groups[self.events > 0]
         if (count := len(np.unique(owners))) < 2:
