@@ -28,6 +28,7 @@ class Surrogate:
     def __init__(self, data: Dataset, config: Config, held_out: Ints, share: float = 1.0) -> None:
         self.share = share * min(len(np.unique(held_out)) / data.n_rows, 1)
         self.config, self.response = config, data.response.take(held_out)
+        self.most_columns = data.response.most_columns()
         self.target = self.response.values
         given = data.rows.weights
         self.given_weights = np.ones(len(held_out)) if given is None else given[held_out] + 1e-12

@@ -69,6 +69,8 @@ class Target(ABC):
     default_surrogate: ClassVar[str]
     resolution: ClassVar[float]
     """The share of the loss without columns below which a surrogate loss is as good as zero."""
+    thrift: ClassVar[float] = 1.0
+    """The factor on the surrogate loss that the automatic size rule will pay to save columns."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -116,6 +118,10 @@ class Target(ABC):
     def telling_share(self) -> float:
         """The share of the rows that count when deciding which models the table can afford."""
         return 1.0
+
+    def most_columns(self) -> float:
+        """How many columns the automatic size rule may take, beyond those that are kept."""
+        return np.inf
 
     def check_assessable(self, groups: Ints | None) -> None:
         """Refuse a target that cannot be both learned and tested."""

@@ -19,6 +19,7 @@ from fewest.targets.risk_sets import RiskSets
 
 _MOST_DEVIATIONS = 3.0
 """While candidates are compared, no risk lies further out: one row's exponential would decide."""
+_EVENTS_A_COLUMN, _COLUMNS_FOR_ANY = 2, 10
 _SLOPE_PENALTY = 0.5
 _LEAST_SLOPE = 1e-6
 
@@ -64,6 +65,9 @@ class Survival(Proportional):
 
     def worth(self) -> float:
         return float(self.events.sum())
+
+    def most_columns(self) -> float:
+        return max(self.worth() / _EVENTS_A_COLUMN, _COLUMNS_FOR_ANY)
 
     def risk_sets(self, weights: Floats) -> RiskSets:
         return RiskSets.in_time(self.times, self.values["event"], weights)
