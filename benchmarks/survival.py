@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from joblib import Memory
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.metrics import mean_poisson_deviance
@@ -24,8 +25,12 @@ from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 
 import fewest
+from fewest.data import make_dataset
 from fewest.metrics import METRICS
+from fewest.models.base import Training
 from fewest.models.preparation import learn_preparation
+from fewest.models.proportional import Cox, Poisson
+from fewest.ranking import Sample, rank_columns
 from fewest.tables import build_study, read_table
 from fewest.targets import Survival
 from fewest.targets.checks import checked_target
@@ -143,7 +148,7 @@ def wide(options):
     header("Target", "Seconds")
     for name, y in (("Survival", data.response.y), ("Classes", data.response.strata)):
         fewest.select(data.X[:, :20], y, effort="quick", assess="holdout")  # Loads the kernels.
-        row(name, f"{timed(fewest.select, data.X, y)[1]:.1f}")
+        row(name, f"{timed(fewest.select, data.X, y, assess=options.assess)[1]:.1f}")
 
 
 def censored(rates, leaving, random):
@@ -168,7 +173,7 @@ def forward(options):
 def survival_rows(slopes, leaving):
     def draw(n_rows, random):
         X = random.normal(size=(n_rows, 10))
-        return X, censored(np.exp(X[:, : len(slopes)] @ slopes), leaving, random).y, {}
+        return X, censored(np.exp(X[:, : len(slopes)] @ slopes), leaving, random).y
 
     return draw
 
@@ -177,33 +182,63 @@ def overdispersed(n_rows, random):
     """Negative binomial counts, whose variance is the mean plus its square."""
     X = random.normal(size=(n_rows, 10))
     means = 2 * np.exp(X[:, :2] @ [0.5, 0.3]) * random.gamma(1, size=n_rows)
-    return X, random.poisson(means), {"task": "counts"}
+    return X, random.poisson(means)
 
 
 SCENARIOS = {
-    "noise": (survival_rows([0.0], 3), 150, "cox"),
-    "weak-signal": (survival_rows([0.3, 0.2], 3), 150, "cox"),
-    "80%-censored": (survival_rows([0.7, 0.4], 0.36), 200, "cox"),
-    "overdispersed": (overdispersed, 300, "poisson"),
+    "noise": (survival_rows([0.0], 3), 150, "survival"),
+    "weak-signal": (survival_rows([0.3, 0.2], 3), 150, "survival"),
+    "80%-censored": (survival_rows([0.7, 0.4], 0.36), 200, "survival"),
+    "overdispersed": (overdispersed, 300, "counts"),
 }
 
 
-def one_draw(name, number):
+class ThreeBest(BaseEstimator):
+    """The three columns with the highest score tests, in a regression. It is far quicker than
+    ``select``, and gets its interval from the same code."""
+
+    def __init__(self, task):
+        self.task = task
+
+    def fit(self, X, y):
+        target = checked_target(y, len(y), self.task)
+        self.columns_ = rank_columns("f", Sample(X, target)).top(3)
+        family = Cox() if self.task == "survival" else Poisson()
+        training = Training(X[:, self.columns_], target, np.ones(len(y)))
+        self.model_ = family.fit(training, family.settings[-1:])
+        return self
+
+    def predict(self, X):
+        outputs = self.model_.outputs(X[:, self.columns_])[0, :, 0]
+        return outputs if self.task == "survival" else np.exp(outputs)
+
+
+def one_draw(name, number, procedure):
     """The interval, and what the final model does on 20,000 fresh rows."""
-    (draw, n_rows, model), random = SCENARIOS[name], np.random.default_rng([number, len(name)])
-    X, y, task = draw(n_rows, random)
-    result = fewest.select(X, y, **task, models=model, effort="quick", sizes=[10], seed=number)
-    X, y, _ = draw(20_000, random)
-    metric, said = METRICS[result.metric], result.predict(X)
-    truth = metric.value(metric.loss(checked_target(y, len(y), metric.task).values, said))
-    return result.estimate.low, result.estimate.value, result.estimate.high, truth
+    (draw, n_rows, task), random = SCENARIOS[name], np.random.default_rng([number, len(name)])
+    (X, y), options = draw(n_rows, random), {"effort": "quick", "seed": number}
+    if procedure == "select":
+        result = model = fewest.select(X, y, task=task, sizes=[10], **options)
+    else:
+        model = ThreeBest(task).fit(X, y)
+        result = fewest.assess(ThreeBest(task), make_dataset(X, y, task), None, **options)
+    (X, y), found = draw(20_000, random), result.estimate
+    metric, target = METRICS[found.metric], checked_target(y, len(y), task)
+    return (
+        found.low,
+        found.value,
+        found.high,
+        metric.value(metric.loss(target.values, model.predict(X))),
+    )
 
 
 def coverage(options):
     header("Scenario", "Draws", "Covered", "Truth too low", "Too high", "Mean width", "Bias")
     run = Memory(options.cache, verbose=0).cache(one_draw)
     for name in options.names or SCENARIOS:
-        low, value, high, truth = np.transpose([run(name, each) for each in range(options.draws)])
+        low, value, high, truth = np.transpose(
+            [run(name, each, options.procedure) for each in range(options.draws)]
+        )
         shares = (low <= truth) & (truth <= high), truth < low, truth > high
         figures = (f"{np.mean(each):.3f}" for each in (high - low, value - truth))
         row(name, options.draws, *(f"{each.mean():.1%}" for each in shares), *figures)
@@ -217,6 +252,8 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path)
     parser.add_argument("--cache", help="A folder that keeps the lasso's results and the draws.")
     parser.add_argument("--draws", type=int, default=300)
+    parser.add_argument("--procedure", choices=["filter", "select"], default="filter")
+    parser.add_argument("--assess", default="auto", help="For the job wide.")
     parser.add_argument("--seed", type=int, default=0)
     warnings.simplefilter("ignore")
     arguments = parser.parse_args()

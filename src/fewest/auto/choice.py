@@ -19,6 +19,8 @@ from fewest.models.base import Pipeline
 from fewest.targets import Decision
 
 _MOST_CELLS = 20_000_000
+_LEAST_TELLING = 0.25
+"""Where events are rare, the sample grows by up to one over this."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,10 @@ def comparison_sample(data: Dataset, config: Config) -> Dataset:
 
 def _rows_compared(n_rows: int, data: Dataset, config: Config) -> int:
     per_row = data.X.nnz / data.n_rows if sparse.issparse(data.X) else data.X.shape[1]
-    most = min(config.work.most_rows, max(3000, int(_MOST_CELLS / max(per_row, 1))))
+    telling = max(config.planned_share or data.response.telling_share, _LEAST_TELLING)
+    most = min(
+        round(config.work.most_rows / telling), max(3000, int(_MOST_CELLS / max(per_row, 1)))
+    )
     return n_rows if n_rows <= 1.2 * most else most
 
 

@@ -116,7 +116,7 @@ class Target(ABC):
 
     @property
     def telling_share(self) -> float:
-        """The share of the rows that count when deciding which models the table can afford."""
+        """The share of the rows that count in deciding which models to try, on how many rows."""
         return 1.0
 
     def most_columns(self) -> float:

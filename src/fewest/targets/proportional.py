@@ -17,8 +17,6 @@ from fewest.targets.risk_sets import RiskSets
 
 @dataclass(frozen=True)
 class Proportional(Target):
-    thrift = 0.6  # Set with benchmarks/survival.py.
-
     @property
     @abstractmethod
     def events(self) -> Floats:
@@ -39,7 +37,7 @@ class Proportional(Target):
 
     @property
     def telling_share(self) -> float:
-        return self.worth() / len(self)
+        return max(int(np.count_nonzero(self.events)), 1) / len(self)
 
     def check_assessable(self, groups: Ints | None) -> None:
         owners = np.flatnonzero(self.events) if groups is None else groups[self.events > 0]
