@@ -94,7 +94,9 @@ def compare(
         raise unknown("correction", correction, CORRECTIONS)
     named = _named(estimators)
     pairs, models = _pairs(list(named), reference), list(named.values())
-    data, noticed = checked_data(models, X, y, groups=groups, time=time, weights=sample_weight)
+    data, noticed = checked_data(
+        models, X, y, metric=metric, groups=groups, time=time, weights=sample_weight
+    )
     scale = get_metric(metric, data.task)
     if fitted:
         if method != "auto" or any(each is not None for each in (cv, repeats, test_size)):

@@ -1,7 +1,7 @@
 """``assess``: how well any procedure will do on new rows."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from fewest.assessment.bbc import summarise_best
 from fewest.assessment.candidates import BestOf, configurations
-from fewest.assessment.estimators import as_procedure, checked_data
+from fewest.assessment.estimators import as_procedure, checked_data, positive_class_notices
+from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.loop import Experiment, Runner, running
+from fewest.assessment.own_metric import metric_for
 from fewest.assessment.permutation import permutation_test
 from fewest.assessment.pooling import Pooled
 from fewest.assessment.procedure import FoldResult
@@ -22,7 +24,7 @@ from fewest.core.arrays import Array, Data, Estimator, Floats
 from fewest.core.checks import check_count
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback
-from fewest.metrics import Metric, get_metric
+from fewest.metrics import Metric
 from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Estimate, tail_risk
 from fewest.stats.holdout import defined_loss
@@ -39,11 +41,12 @@ def assess(
     X: Data,
     y: ArrayLike,
     *,
-    metric: str | None = None,
+    metric: Any = None,
     method: str = "auto",
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    params: Mapping[str, Any] | None = None,
     cv: Any = None,
     repeats: int | None = None,
     test_size: float | None = None,
@@ -67,14 +70,18 @@ def assess(
         A list stands for the procedure that takes the best of them by cross-validation.
     X : array, sparse matrix or data frame
     y : array-like of shape (n_rows,)
-    metric : str, optional
-        A built-in metric: by default ``"ber"`` for classes and ``"rmse"`` for numbers.
+    metric : str, scorer or function, optional
+        By default ``"ber"`` for classes and ``"rmse"`` for numbers. Also a scikit-learn scorer,
+        the name of one, or ``f(y_true, y_pred)``.
     method : str, default="auto"
         ``"auto"`` takes ``"nested"`` (cross-validation, with folds and repeats to suit the data)
         or, for large data, ``"holdout"``. The others are ``"kfold"``, ``"repeated"``, ``"loo"``,
         ``"train_validation_test"``, ``"bootstrap"``, ``".632"``, ``".632+"`` and ``"bbc"``.
     groups, time, sample_weight : array-like of shape (n_rows,), optional
         They hold in the splits, the fits, the score and the interval.
+    params : dict, optional
+        For the estimator's ``fit`` or the scorer, as in ``cross_val_score``. One with a value for
+        each row is cut with the rows.
     cv : int, splitter or iterable of splits, optional
         The outer folds.
     repeats : int, optional
@@ -116,9 +123,11 @@ def assess(
     check_count("permutations", permutations, least=0)
     listed = isinstance(estimator, list | tuple)
     estimators = configurations(estimator, seed) if listed or method == "bbc" else [estimator]
-    data, noticed = checked_data(estimators, X, y, groups=groups, time=time, weights=sample_weight)
-    scale = get_metric(metric, data.task)
-    procedures = [as_procedure(each, scale) for each in estimators]
+    data, noticed = checked_data(
+        estimators, X, y, params, metric, groups=groups, time=time, weights=sample_weight
+    )
+    scale = metric_for(metric, data, estimators, method=method)
+    procedures = [as_procedure(each, scale, metric) for each in estimators]
     if listed and method != "bbc":
         procedures = [BestOf(procedures, scale)]
     cv = list(cv) if isinstance(cv, Iterator) else cv
@@ -132,6 +141,9 @@ def assess(
             found = summarise_best(experiment, results, seed, confidence)
         else:
             found = summarise(experiment, results[0], confidence=confidence)
+            found = replace(
+                found, predictions=held_out_columns(experiment.scheme, results[0], data)
+            )
         if method in (".632", ".632+"):
             pool = experiment.pooled(results[0])
             estimate = mixed_estimate(experiment, pool, method, confidence, runner)
@@ -141,7 +153,7 @@ def assess(
             observed = min(experiment.pooled(each).loss for each in results)
             test = permutation_test(experiment, planner, observed, permutations, seed, runner)
             found = replace(found, permutation=test)
-    return replace(found, notices=noticed + found.notices)
+    return replace(found, notices=noticed + positive_class_notices(scale, data) + found.notices)
 
 
 _MOST_PAIRS = 1_000_000

@@ -130,11 +130,13 @@ def running(
         if checkpoint is not None:
             parts = {
                 "the data": [data.X, data.response, data.rows],
-                "the metric": experiment.metric.name,
+                "the metric": experiment.metric.own or experiment.metric.name,
                 "the estimator": estimators,
                 "the seed": seed,
                 "the method": scheme.method,
                 "the splits": [scheme.folds.tests, scheme.folds.trains],
             }
+            if data.metadata and data.metadata.params:
+                parts["params"] = data.metadata.params
             journal = stack.enter_context(Journal(checkpoint, identity_of(parts), resume=True))
         yield Runner(stack.enter_context(Workers(n_jobs, scheduler)), journal, callback)

@@ -8,16 +8,19 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from fewest.auto.config import Config
+from fewest.auto.fitting import working_copy
 from fewest.core.arrays import dense
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, TableShape
 from fewest.models.custom import Custom
+from fewest.models.occurrences import check_predicts_survival
 from fewest.models.preparation import MOST_LEVELS, skewed_columns, stays_sparse
 from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
 def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
+    data = working_copy(data)
     share = config.planned_share or data.response.telling_share
     shape = _describe(data, round(share * (config.planned_rows or data.n_rows)))
     suitable = (family for family in FAMILIES if data.task in family.tasks)
@@ -62,6 +65,8 @@ def _pipelines_for(
         raise InputError(f"{estimator!r} is not a model. Give a name or a scikit-learn estimator.")
     if is_classifier(estimator) != bool(data.n_classes):
         raise InputError(f"{type(estimator).__name__} is not for {data.task}. Set the task.")
+    if data.task == "survival":
+        check_predicts_survival(estimator)
     return Custom(estimator, grid, data).pipelines(shape)
 
 

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fewest.cli import options as shared
 from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
-from fewest.cli.output import print_json, printable, show_lines, show_warnings, tell
+from fewest.cli.output import (
+    libraries_aside,
+    print_json,
+    printable,
+    show_lines,
+    show_warnings,
+    tell,
+)
 from fewest.core.errors import counted
 
 if TYPE_CHECKING:
@@ -57,7 +64,8 @@ def predict(
     record = opened(run, size, trust).with_threshold(**deciding).record
     shared.refuse_to_replace(out, data, reading.get("labels"), *_own_files(run))
     reading["id"] = id
-    columns, notices = score_sheet(record, data, reading, id, horizon, interval, explain)
+    with libraries_aside():
+        columns, notices = score_sheet(record, data, reading, id, horizon, interval, explain)
     show_warnings(notices, stderr=True)
     write_csv(columns, out)
     if out not in (None, "-"):
@@ -105,7 +113,7 @@ def evaluate(
     else:
         show_warnings(found.warnings)
         show_lines(evaluation_lines(found), strong=("Measured",))
-        show_subgroups(found.validation, result.record.metric_named(metric))
+        show_subgroups(found.validation, found.scale)
 
 
 def report(

@@ -1,6 +1,5 @@
 """``fewest select``: the main job."""
 
-import shlex
 import sys
 import time as clock
 from pathlib import Path
@@ -11,6 +10,7 @@ from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
 from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
 from fewest.cli.output import print_json, show_lines, show_text, show_warnings
 from fewest.core.errors import counted
+from fewest.core.shell import for_shell
 
 if TYPE_CHECKING:
     from fewest.api.forecast import Forecast
@@ -95,6 +95,7 @@ def select(
     time: shared.Time = None,
     weight: shared.Weight = None,
     by: By = None,
+    folds: shared.Folds = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     time_limit: Annotated[
@@ -139,7 +140,7 @@ def _run(data: str, flags: dict[str, Any], json: bool) -> None:
     from fewest.api.options import Options
     from fewest.api.selection import forecast_selection, run_selection
 
-    options, command = Options(**flags), shlex.join(["fewest", *sys.argv[1:]])
+    options, command = Options(**flags), for_shell("fewest", *sys.argv[1:])
     if options.dry_run:
         _show_forecast(forecast_selection(data, options), json)
         return

@@ -30,11 +30,22 @@ def occurrence_outputs(model: Estimator, X: Data, task: Task) -> Floats:
     return occurrence_predictions(model, X, "risk")[:, None]
 
 
+def check_predicts_survival(model: Estimator) -> None:
+    """scikit-learn has no such model of its own, and would fail with no word of the cause."""
+    if type(last := _last_step(model)).__module__.startswith("sklearn."):
+        raise InputError(
+            f"{type(last).__name__} is not for survival times. Use a model of scikit-survival's."
+        )
+
+
+def _last_step(model: Estimator) -> Estimator:
+    if hasattr(model, "steps"):
+        return _last_step(model.steps[-1][1])
+    is_search = hasattr(model, "estimator") and hasattr(model, "refit")
+    return _last_step(getattr(model, "best_estimator_", model.estimator)) if is_search else model
+
+
 def _predicts_times(model: Estimator) -> bool:
     """Some of scikit-survival's models do, and only this attribute, which its ``score`` reads,
     tells them from those that predict risks."""
-    if hasattr(model, "best_estimator_"):
-        return _predicts_times(model.best_estimator_)
-    if hasattr(model, "steps"):
-        return _predicts_times(model.steps[-1][1])
-    return not getattr(model, "_predict_risk_score", True)
+    return not getattr(_last_step(model), "_predict_risk_score", True)

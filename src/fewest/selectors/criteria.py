@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from fewest.core.arrays import Estimator
 from fewest.core.constraints import Constraints
-from fewest.core.errors import InputError, Notice, unknown
+from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.folds import Folds, draw_folds
 from fewest.core.space import Space
 from fewest.core.units import Units
@@ -21,6 +21,7 @@ from fewest.metrics import Metric
 from fewest.search import BranchAndBound, Exhaustive, Strategy
 from fewest.search.counting import log_legal_subsets
 from fewest.selectors.scoring import score_offset
+from fewest.targets.several import Several
 from fewest.wrapper.criteria.correlation import CorrelationEvaluator
 from fewest.wrapper.criteria.kernel import KernelEvaluator
 from fewest.wrapper.criteria.least_squares import LEAST_SQUARES_CRITERIA, LeastSquaresEvaluator
@@ -85,6 +86,10 @@ def _obstacle(criterion: str, estimator: Estimator, scoring: Any, data: Dataset)
             return f"needs an estimator such as Ridge(), not {estimator!r}"
     elif scoring is not None:
         return "is its own score. Leave scoring out, or use criterion='cv'"
+    if criterion != "cv" and isinstance(data.response, Several):
+        return "takes one target. With several, use criterion='cv'"
+    if criterion != "cv" and data.metadata and data.metadata.params:
+        return f"has no use for {listing(data.metadata.params)}. Use criterion='cv'"
     if criterion in ("cv", "cfs", "kernel"):
         return None
     if data.rows.groups is not None or data.rows.time is not None:
@@ -104,7 +109,7 @@ def make_criterion(
     workers: Workers,
     *,
     engine: str,
-    racing: bool,
+    **shortcuts: Any,
 ) -> Criterion:
     if criterion == "cfs":
         return _correlation(setup.data, setup.constraints.units)
@@ -114,14 +119,14 @@ def make_criterion(
         return _least_squares(criterion, estimator, setup.data, setup.constraints.units)
     if criterion == "virtual_loo":
         return _virtual(estimator, setup.problem, workers, engine=engine)
-    return _cross_validated(estimator, setup.problem, workers, engine=engine, racing=racing)
+    return _cross_validated(estimator, setup.problem, workers, engine=engine, **shortcuts)
 
 
 def _cross_validated(
-    estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, racing: bool = False
+    estimator: Estimator, problem: Problem, workers: Workers, *, engine: str, **shortcuts: Any
 ) -> Criterion:
     evaluator = make_evaluator(
-        estimator, problem, engine=engine, racing=racing, workers=workers, threads=workers.jobs
+        estimator, problem, engine=engine, workers=workers, threads=workers.jobs, **shortcuts
     )
     return Criterion(evaluator, score_offset(problem.metric), getattr(evaluator, "notices", ()))
 

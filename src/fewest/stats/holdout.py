@@ -127,7 +127,7 @@ def defined_loss(metric: Metric, target: Array, predictions: Array, weights: Flo
     loss = metric.loss(target, predictions, weights)
     if not np.isfinite(loss):
         raise InputError(f"The {metric.title} is too large to compute. Rescale the target.")
-    return max(loss, 0.0)
+    return loss if metric.own else max(loss, 0.0)
 
 
 def _counts_mistakes(metric: Metric, target: Ints, design: SamplingDesign) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError, Notice, counted
+from fewest.core.forks import refuse_dead_threads
 from fewest.tables.options import BY_ORDER, ReadOptions, TrainingFormat
 from fewest.tables.readers import binary, packages
 from fewest.tables.readers.arff import is_arff, read_arff
@@ -86,6 +87,7 @@ def read_after(
     training: TrainingFormat | None, source: Any, options: ReadOptions, called: str = "the data"
 ) -> Table:
     """``read_table``, for a source that may follow a table already seen."""
+    refuse_dead_threads()
     if isinstance(source, Table):
         return source
     file = open_file(os.fspath(source), options, training) if is_path(source) else None

@@ -53,7 +53,12 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
     chosen = (record.search.cost if by_cost else facts.chosen_size(record)) or 0
     value = record.evidence.estimate.value
     ax.plot(
-        chosen, value, "D", color="black", ms=7, label=f"This model: {figure(value, record.metric)}"
+        chosen,
+        value,
+        "D",
+        color="black",
+        ms=7,
+        label=f"This choice: {figure(value, record.metric)}",
     )
     draw_baseline(ax, record.evidence.baseline, record.metric)
     if by_cost:
@@ -63,7 +68,7 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
         if len(places) <= _MOST_TICKS:
             ax.set_xticks(places, [f"{each:,.0f}" for each in places])
     ax.set_xlabel("Cost of the columns" if by_cost else "Most columns allowed")
-    metric_axis(ax.yaxis, record.metric_name, "{title}\n({better})")
+    metric_axis(ax.yaxis, record.metric, "{title}\n({better})")
     add_legend(ax, columns=3 if ax.bbox.width > 2.5 * ax.bbox.height else 1)
     return ax
 
@@ -94,7 +99,7 @@ def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     _size_axis(ax, min([size, *sizes]), max([size, *sizes]))
     bundled = facts.option(record, "bundle") is not None
     ax.set_xlabel("Number of columns" + " (a bundle counts as one)" * bundled)
-    metric_axis(ax.yaxis, record.metric_name, _SHARED_SCALE)
+    metric_axis(ax.yaxis, record.metric, _SHARED_SCALE)
     add_legend(ax, columns=1)
     return ax
 
@@ -115,7 +120,7 @@ def plot_frontier(result: Run | Record, ax: Axes | None = None) -> Axes:
         ax.axvline(budget, color=NEUTRAL, linestyle="--", linewidth=1, label="Budget")
     plain_numbers(ax.xaxis)
     ax.set_xlabel("Cost of the columns")
-    metric_axis(ax.yaxis, record.metric_name, "Search score\n(optimistic; {better})")
+    metric_axis(ax.yaxis, record.metric, "Search score\n(optimistic; {better})")
     add_legend(ax)
     return ax
 
@@ -131,7 +136,7 @@ def plot_models(result: Run | Record, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(models)), labels, parse_math=False, fontsize="small")
     ax.set_ylim(len(models) - 0.5, -0.5)
     write_values(ax, [each.score for each in models], partial(figure, metric=record.metric))
-    metric_axis(ax.xaxis, record.metric_name, SEARCH_SCORE)
+    metric_axis(ax.xaxis, record.metric, SEARCH_SCORE)
     return ax
 
 
