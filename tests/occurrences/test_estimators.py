@@ -90,6 +90,28 @@ def test_compare_and_diagnose():
     assert diagnosis.decomposition is None and diagnosis.held_out > 0.7
 
 
+def test_a_plain_regressor_is_refused_for_survival():
+    X, target = tied()
+    for call in (
+        lambda: fewest.assess(PoissonRegressor(), X, target.y),
+        lambda: fewest.WrapperSelector(PoissonRegressor()).fit(X, target.y),
+        lambda: survival(models=PoissonRegressor()),
+    ):
+        with pytest.raises(fewest.InputError, match="not for survival times"):
+            call()
+
+
+def test_the_deviance_makes_a_target_a_count():
+    frame, cv, model = policies(), KFold(3), PoissonRegressor()
+    X, y = frame.select("a", "b", "c").to_numpy(), frame["claims"].to_numpy()
+    expected = -cross_val_score(model, X, y, cv=cv, scoring="neg_mean_poisson_deviance")
+    assert fewest.assess(model, X, y, cv=cv, metric="poisson_deviance").fold_values == approx(
+        expected
+    )
+    selector = fewest.WrapperSelector(model, n_features=1, cv=cv, scoring="poisson_deviance")
+    assert selector.fit(X, y).support_.tolist() == [True, False, False]
+
+
 def test_select_takes_users_estimators():
     assert set(survival(models=CoxPHSurvivalAnalysis(1.0), assess="none").features) == {"a", "b"}
     result, later = counts(models=PoissonRegressor(alpha=0.01), assess="none"), policies(2000, 1)

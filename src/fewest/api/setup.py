@@ -19,6 +19,7 @@ from fewest.core.columns import listed
 from fewest.core.space import Space
 from fewest.data import Dataset
 from fewest.execution.journal import identity_of
+from fewest.metrics.registry import implied_task
 from fewest.models.base import Pipeline
 from fewest.search import get_strategy
 from fewest.tables import Study, Table, build_study, read_table
@@ -92,7 +93,7 @@ def _study(table: Table, options: Options) -> Study:
         table,
         target=options.target,
         labels=options.labels,
-        task=options.task,
+        task=options.task or implied_task(options.metric),
         positive=options.positive,
         event=options.event,
         horizon=options.horizon,

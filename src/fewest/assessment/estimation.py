@@ -124,7 +124,7 @@ def assess(
     listed = isinstance(estimator, list | tuple)
     estimators = configurations(estimator, seed) if listed or method == "bbc" else [estimator]
     data, noticed = checked_data(
-        estimators, X, y, params, groups=groups, time=time, weights=sample_weight
+        estimators, X, y, params, metric, groups=groups, time=time, weights=sample_weight
     )
     scale = metric_for(metric, data, estimators, method=method)
     procedures = [as_procedure(each, scale, metric) for each in estimators]

@@ -27,8 +27,10 @@ from fewest.data import Dataset, checked_table, make_dataset
 from fewest.data.entrance import index_notices, pandas_index
 from fewest.data.metadata import Metadata
 from fewest.metrics import Metric, Needs, Task
+from fewest.metrics.registry import implied_task
 from fewest.models.adapter import ConstantClassifier, predictions, response_method
 from fewest.models.columns import keeps_places, takes_kernel
+from fewest.models.occurrences import check_predicts_survival
 from fewest.models.requests import fit_keywords
 from fewest.models.routing import Routing, splits_inside
 from fewest.targets import Classes
@@ -118,7 +120,7 @@ class EstimatorProcedure(Procedure):
         constants = {each: response.constant(each, weights, 1) for each in others}
         constants[needs] = response.baseline(self.metric, weights)
         model = ConstantClassifier() if train.n_classes else DummyRegressor()
-        model.fit(np.zeros((train.n_rows, 1)), response.y, weights)
+        model.fit(np.zeros((train.n_rows, 1)), response.parts()[0].y, weights)
         return _NoColumns(model, train.classes, needs, notices, constants=constants)
 
 
@@ -129,12 +131,19 @@ def as_procedure(estimator: Estimator | Procedure, metric: Metric, scorer: Any =
 
 
 def checked_data(
-    estimators: Sequence[Estimator], X: Any, y: Any, params: Any = None, **about_rows: Any
+    estimators: Sequence[Estimator],
+    X: Any,
+    y: Any,
+    params: Any = None,
+    metric: Any = None,
+    **about_rows: Any,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
     """The dataset on which to judge ``estimators``. ``X`` may be one already."""
     if isinstance(X, Dataset):
         return X, ()
-    task: Task = "survival" if is_survival(y) else _task_of(estimators)
+    task: Task = "survival" if is_survival(y) else implied_task(metric) or _task_of(estimators)
+    for each in estimators if task == "survival" else ():
+        check_predicts_survival(each)
     table = checked_table(X, holds="anything")
     if any(map(takes_kernel, estimators)) and table.shape != (table.shape[0],) * 2:
         raise InputError(

@@ -14,13 +14,15 @@ from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, TableShape
 from fewest.models.custom import Custom
+from fewest.models.occurrences import check_predicts_survival
 from fewest.models.preparation import MOST_LEVELS, skewed_columns, stays_sparse
 from fewest.models.registry import FAMILIES, MODELS, get_family
 
 
 def candidate_pipelines(data: Dataset, config: Config) -> list[Pipeline]:
     data = working_copy(data)
-    shape = _describe(data, config.planned_rows or data.n_rows)
+    share = config.planned_share or data.response.telling_share
+    shape = _describe(data, round(share * (config.planned_rows or data.n_rows)))
     suitable = (family for family in FAMILIES if data.task in family.tasks)
     offered = [offer for family in suitable for offer in family.offers(shape, config.work)]
     offered = [offer for offer in offered if offer[0].least <= config.largest]
@@ -63,6 +65,8 @@ def _pipelines_for(
         raise InputError(f"{estimator!r} is not a model. Give a name or a scikit-learn estimator.")
     if is_classifier(estimator) != bool(data.n_classes):
         raise InputError(f"{type(estimator).__name__} is not for {data.task}. Set the task.")
+    if data.task == "survival":
+        check_predicts_survival(estimator)
     return Custom(estimator, grid, data).pipelines(shape)
 
 

@@ -26,7 +26,10 @@ def pick(
     """
     if not scores:
         return None
-    best, n_kept = _lowest(scores), len(surrogate.config.constraints.space.kept)
+    n_kept = len(surrogate.config.constraints.space.kept)
+    if rule not in ("best", "capped"):
+        scores = [each for each in scores if each.size <= n_kept + surrogate.most_columns] or scores
+    best = _lowest(scores)
     slack = 0.0 if rule == "best" else _NEGLIGIBLE * surrogate.stake(best.loss)
     if not n_kept and not surrogate.beats_no_columns(best.row_losses, slack):
         return None
@@ -34,7 +37,7 @@ def pick(
         scores = _surely_no_worse(scores, surrogate, slack)
         best = _lowest(scores)
     elif rule != "best":
-        price = _WORTH_OF_HALVING * surrogate.stake(best.loss)
+        price = _WORTH_OF_HALVING * surrogate.response.thrift * surrogate.stake(best.loss)
         offered = _few_unless_measurable(scores, surrogate, n_kept)
         best = min(offered, key=lambda each: each.loss + price * _halvings(each.size, n_kept))
     level = [each for each in scores if each.loss <= best.loss + slack and each.size <= best.size]

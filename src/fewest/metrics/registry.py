@@ -170,6 +170,11 @@ def find_metric(name: str) -> Metric | None:
     return METRICS.get(_SCIKIT_LEARN_NAMES.get(name, name))
 
 
+def implied_task(metric: object) -> Task | None:
+    """Counts look like any numbers, so their metric is taken to name the task."""
+    return "counts" if isinstance(metric, str) and metric.lower() == POISSON_DEVIANCE.name else None
+
+
 def get_metric(name: str | None, task: Task) -> Metric:
     """The named metric, checked against the task, or else the task's default."""
     suitable = [metric.name for metric in METRICS.values() if metric.task == task]

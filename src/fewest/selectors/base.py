@@ -23,7 +23,9 @@ from fewest.data import Dataset, Problem, Scorer, checked_table, make_dataset
 from fewest.data.entrance import column_labels, index_notices, pandas_index
 from fewest.data.metadata import Metadata
 from fewest.metrics import Metric, Task
+from fewest.metrics.registry import implied_task
 from fewest.models.columns import column_references
+from fewest.models.occurrences import check_predicts_survival
 from fewest.selectors.findings import Findings, twin_notices
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized
@@ -170,6 +172,9 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         )
         names = self._learn_columns(X)
         check = Several.checked if are_several(y) and not is_survival(y) else target_for_fit
+        if is_survival(y):
+            check_predicts_survival(self.estimator)
+        task = "survival" if is_survival(y) else implied_task(self.scoring) or task
         target = check(y, X.shape[0], task or task_of(self.estimator))
         data = make_dataset(X, target, groups=groups, time=time, weights=sample_weight, names=names)
         data = replace(data, metadata=Metadata.of(data.n_rows, y, params))
