@@ -141,6 +141,7 @@ def ours(folder, name, seed, size_rule="auto"):
     """The estimate is left out, since it changes nothing about the model."""
     train, test = split_table(folder, name, seed)
     options = {"task": train.task, "seed": seed, "size_rule": size_rule, "assess": "none"}
+    options["sizes"] = []
     result = fewest.select(as_frame(train), train.target, **options)
     return (
         result.evaluate(as_frame(test), test.target).value,

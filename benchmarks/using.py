@@ -41,9 +41,7 @@ def draws(path: Path, target: str, count: int) -> Iterator[tuple[pl.DataFrame, p
 
 
 def intervals(data: Path, count: int) -> None:
-    print(
-        "| Table | Covered by 90% intervals | Range over draws | In the narrowest, widest fifth | Widest over narrowest |"
-    )
+    print("| Table | Covered | Range over draws | Narrowest, widest fifth | Ratio of widths |")
     print("| --- | --- | --- | --- | --- |")
     for name, target in NUMBERS.items():
         found = []
@@ -56,9 +54,8 @@ def intervals(data: Path, count: int) -> None:
             found.append([inside.mean(), inside[narrow].mean(), inside[wide].mean(), ratio])
         (whole, narrow, wide, ratio), each = np.mean(found, axis=0), np.array(found)[:, 0]
         spread = f"{each.min():.1%} to {each.max():.1%}"
-        print(
-            f"| {Path(name).parent} | {whole:.1%} | {spread} | {narrow:.0%}, {wide:.0%} | {ratio:.1f} |"
-        )
+        fifths = f"{narrow:.0%}, {wide:.0%}"
+        print(f"| {Path(name).parent} | {whole:.1%} | {spread} | {fifths} | {ratio:.1f} |")
 
 
 def specificity(data: Path, count: int) -> None:

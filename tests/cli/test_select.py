@@ -28,7 +28,7 @@ def test_json_is_one_document_with_the_answer_of_python(fewest):
 def test_the_screen_gives_warnings_and_then_the_answer(fewest):
     ran = fewest(f"{SELECT} --quiet")
     headings = [line.split()[0] for line in ran.out.splitlines() if line]
-    assert headings[:6] == ["Warning", "Data", "Columns", "Model", "On", "Baseline"]
+    assert headings[:7] == ["Warning", "Data", "Columns", "Model", "Stand", "On", "Baseline"]
     assert ran.err == "" and "\x1b" not in ran.out
 
 

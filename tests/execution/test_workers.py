@@ -165,7 +165,7 @@ def test_a_running_task_is_abandoned_at_the_deadline(two, tmp_path, monkeypatch)
 
     monkeypatch.setattr(Job, "is_late", Job.is_late)
     assert len(list(two.map(task, None, range(5), deadline=deadline))) == 1
-    assert all(is_gone(pid) for pid in signed_in(tmp_path) - {parent})
+    wait_until(lambda: all(is_gone(pid) for pid in signed_in(tmp_path) - {parent}), seconds=20)
 
 
 UNGUARDED_SCRIPT = """

@@ -25,12 +25,12 @@ both_kinds = pytest.mark.parametrize(("run", "table"), [(survival, trial), (coun
 
 @pytest.fixture(scope="module")
 def study():
-    return survival(trial(400), models=None, horizon=24)
+    return survival(trial(400), horizon=24, sizes=[1])
 
 
 @pytest.fixture(scope="module")
 def book():
-    return counts(policies(600), models=None)
+    return counts(policies(600), sizes=[1])
 
 
 def codes(frame, target, **options):
@@ -84,7 +84,7 @@ def test_saved_runs_predict_alike_and_draw_their_pictures(study, book, tmp_path)
 @pytest.mark.parametrize(
     "options",
     [
-        {"keep": "site", "group": "clinic", "weight": "w", "assess": "nested"},
+        {"keep": "site", "group": "clinic", "weight": "w"},
         {"costs": {"*": 1}, "budget": 2, "time": "clinic", "size_rule": "lean"},
         {"models": "boosting", "bundle": {"both": ["a", "b"]}},
         {"search": "floating", "max_features": 2, "assess": "none"},

@@ -71,6 +71,7 @@ KINDS = {
     "classes": lambda: _select(X, VALUES > 0),
     "auc": lambda: _select(X, VALUES > 0, metric="auc", assess="holdout", max_features=3),
     "timed": lambda: _select(X, VALUES, time=np.arange(120), metric="r2", size_rule="lean"),
+    "survival": lambda: _select(X, np.exp(-VALUES), event=np.arange(120) % 4 > 0, models="cox"),
     "bbc": lambda: _select(X, VALUES > 0, assess="bbc"),
     "unassessed": lambda: _select(X, VALUES, assess="none", search="forward", tune="after"),
     "nothing": lambda: _select(X[:, [0, 2]], VALUES, size_rule="lean"),

@@ -8,7 +8,7 @@ from tests.report.runs import run
 @pytest.mark.parametrize(
     ("kind", "said", "unsaid"),
     [
-        ("numbers", ["squared loss", "made again", "It used 2 columns"], ["group", "time order"]),
+        ("numbers", ["squared error", "made again", "It used 2 columns"], ["group", "time order"]),
         ("classes", ["2 classes", "class-balanced Brier"], ["weighted", "limited", "steps"]),
         ("boosted", ["smaller steps"], []),
         ("auc", ["hold-out", "limited to 3", "AUC"], ["class-balanced", "stability"]),

@@ -22,6 +22,8 @@ SUBJECTS = {
     "plot_roc": "classes",
     "plot_calibration": "classes",
     "plot_residuals": "numbers",
+    "plot_survival": "survival",
+    "plot_event_calibration": "survival",
     "plot_learning_curve": "diagnose",
     "plot_complexity_curve": "diagnose",
     "plot_decomposition": "diagnose",

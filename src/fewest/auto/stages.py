@@ -115,8 +115,9 @@ def ranked(race: Race) -> list[tuple[float, CandidateScore]]:
 
 
 def _neighbouring_sizes(race: Race, best: CandidateScore) -> list[int]:
-    """The next sizes on the grid, and while each column matters, the very next."""
+    """The next sizes on the grid, half the size, and while each column matters, the very next."""
     grid, size = sizes(race, best.candidate.pipeline), best.size
     near = [each for each in grid if each < size][-1:] + [each for each in grid if each > size][:1]
     steps = [each for each in (size - 1, size + 1) if grid[0] <= each <= min(grid[-1], 9)]
-    return sorted({*near, *steps, size})
+    half = [each for each in grid if each <= size / 2][-1:]
+    return sorted({*half, *near, *steps, size})

@@ -1,7 +1,6 @@
 """Targets that take a second column: a time with its event, and a count with its exposure."""
 
 import re
-import shlex
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -11,6 +10,7 @@ import polars as pl
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError, Notice, counted, listing, unknown
+from fewest.core.shell import for_shell
 from fewest.tables.roles import find_role
 from fewest.tables.table import Table
 from fewest.tables.target import FollowUp, TargetColumn, labelled_rows, learn_target, match_label
@@ -228,7 +228,7 @@ def _event_label(labels: tuple[str, ...], positive: Any, status: Column) -> str:
     if len(labels) > 2 or len(events) + len(censored) == 0 < len(labels) or len(events) > 1:
         raise InputError(
             f"The status {name!r} holds {listing(labels)}. Name the event with --positive, as in "
-            f"--positive {shlex.quote(labels[-1])}. Any other status then counts as censored."
+            f"--positive {for_shell(labels[-1])}. Any other status then counts as censored."
         )
     if not (events := events or [label for label in labels if label not in censored]):
         raise _no_events(status)

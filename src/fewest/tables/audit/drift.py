@@ -1,6 +1,5 @@
 """A date in whose order the target drifts, so that shuffled folds would see the future."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from scipy import special
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError, Notice
+from fewest.core.shell import for_shell
 from fewest.data import Dataset
 from fewest.tables.audit.names import suggests_calendar
 from fewest.tables.table import Table
@@ -36,7 +36,7 @@ def find_drift(
             message = (
                 f"The target drifts along {name!r}. If you will predict later rows, the estimate "
                 f"will be too good, whether or not that column is used: "
-                f"use --time {shlex.quote(name)}."
+                f"use --time {for_shell(name)}."
             )
             return [Notice("drifts-with-time", message, (name,))]
     return []

@@ -1,13 +1,13 @@
 """A survival study whose event or time was given as the target, with the other as a candidate."""
 
 import re
-import shlex
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
 from fewest.core.arrays import Floats, dense
 from fewest.core.errors import Notice
+from fewest.core.shell import for_shell
 from fewest.data import Dataset
 from fewest.tables.audit.names import words_of
 
@@ -77,7 +77,7 @@ def _suggests_event(name: str) -> bool:
 
 
 def _flags(time: str, event: str) -> str:
-    return f"--target {shlex.quote(time)} --event {shlex.quote(event)}"
+    return f"--target {for_shell(time)} --event {for_shell(event)}"
 
 
 def _time_is_candidate(time: str, event: str) -> Notice:
