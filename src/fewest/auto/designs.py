@@ -15,10 +15,11 @@ from fewest.data import Dataset
 from fewest.models.base import Training
 from fewest.models.kernel import sensitivities
 from fewest.models.preparation import Preparation, Style, learn_preparation
-from fewest.models.trees import Boosting
+from fewest.models.trees import Binned, Boosting
 from fewest.ranking import Sample, rank_columns
 
 _SHORTLIST_CELLS = 4_000_000
+_EDGES_FOR_ELIMINATION = 31
 _COLUMNS_FOR_ONE_AT_A_TIME = 500_000
 """A design holds several numbers for each column, which on such a table outweigh its rows."""
 
@@ -79,9 +80,12 @@ class Designs:
         left, gains = np.union1d(self._likely, space.kept).astype(np.intp), np.zeros(space.n_units)
         gone: list[Ints] = []
         boosting = Boosting(3 if len(self.weights) < 500 else 4, 30, rate=0.2)
+        first = np.sort(design.pieces.columns(left))
+        training = self.training(design.train[:, first])
+        binned = Binned.of(training.X, _EDGES_FOR_ELIMINATION)
         while True:
             columns, own = design.pieces.columns(left), np.zeros(design.train.shape[1])
-            own[columns] = boosting.importances(self.training(design.train[:, columns]))
+            own[columns] = boosting.gains(binned.take(first.searchsorted(columns)), training)
             gains[left] = design.by_unit(np.add, own)[left]
             worth = gains / (1 if space.budget is None else np.maximum(unit_costs(space), 1e-12))
             worth[list(space.kept)] = np.inf

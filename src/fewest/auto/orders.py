@@ -67,8 +67,8 @@ class Path:
 class Orders:
     """Works out each order once for one training set. Every subset honours the constraints."""
 
-    def __init__(self, config: Config, deadline: float | None = None) -> None:
-        self.config, self.space = config, config.constraints.space
+    def __init__(self, config: Config, deadline: float | None, is_final: bool) -> None:
+        self.config, self.space, self.is_final = config, config.constraints.space, is_final
         # The built-in orders are short, and half of one would spoil the best answer so far.
         self.deadline = None if config.search is None else deadline
         self.cut_short = False
@@ -149,7 +149,7 @@ class Orders:
     def _swaps(self, designs: Designs, pipeline: Pipeline) -> Path:
         starts = [Pipeline("clipped", name, pipeline.family) for name in ("trees", "lasso")]
         orders = [self._path(designs, each).order for each in starts]
-        return Path(orders[0], improve=SwapSearch(designs, orders).subset)
+        return Path(orders[0], improve=SwapSearch(designs, orders, self.is_final).subset)
 
     def _slopes(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._by_scores(designs, designs.sensitivities)

@@ -25,7 +25,7 @@ class InnerFold:
         self, data: Dataset, config: Config, train: Ints, test: Ints, deadline: float | None = None
     ) -> None:
         self.designs = Designs(data, config, train, test)
-        self.orders = Orders(config, deadline)
+        self.orders = Orders(config, deadline, is_final=len(train) == data.n_rows)
         self._is_large = max(data.X.size, 4 * data.X.shape[1]) > _VALUES_WORTH_KEEPING
 
     def subset(self, pipeline: Pipeline, size: int) -> Ints:
@@ -112,8 +112,8 @@ class Race:
 
     def is_legal(self, candidate: Candidate) -> bool:
         """All columns may run as a yardstick even where the constraints forbid them."""
-        space = self.config.constraints.space
-        return candidate.size < space.n_units or space.allows(tuple(range(space.n_units)))
+        n_units = self.config.constraints.space.n_units
+        return candidate.size < n_units or self.config.largest == n_units
 
     def run(self, candidates: Iterable[Candidate]) -> None:
         """Run new candidates, each for as long as it may be the best of its size or less."""

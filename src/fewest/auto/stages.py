@@ -8,7 +8,7 @@ from fewest.auto.orders import SEARCH_SIZE
 from fewest.auto.race import Candidate, CandidateScore, Race
 from fewest.auto.size_rule import pick
 
-_FIRST_SIZES = (3, 10, 30, 300, 3000)
+_FIRST_SIZES = (1, 3, 10, 30, 300, 3000)
 _SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 300, 500, 1000, 3000, 10_000, 30_000)
 _ORDER_REACH = {
     "trees": 200,
@@ -115,9 +115,8 @@ def ranked(race: Race) -> list[tuple[float, CandidateScore]]:
 
 
 def _neighbouring_sizes(race: Race, best: CandidateScore) -> list[int]:
-    """The next sizes on the grid, half the size, and while each column matters, the very next."""
+    """The next sizes on the grid, and while each column matters, the very next."""
     grid, size = sizes(race, best.candidate.pipeline), best.size
     near = [each for each in grid if each < size][-1:] + [each for each in grid if each > size][:1]
     steps = [each for each in (size - 1, size + 1) if grid[0] <= each <= min(grid[-1], 9)]
-    half = [each for each in grid if each <= size / 2][-1:]
-    return sorted({*half, *near, *steps, size})
+    return sorted({*near, *steps, size})

@@ -9,6 +9,7 @@ from fewest.auto.choice import Choice, Chooser
 from fewest.auto.designs import DesignMatrix
 from fewest.auto.orders import ORDER_TITLES
 from fewest.auto.race import CandidateScore
+from fewest.auto.size_rule import FEW
 from fewest.auto.stages import ranked
 from fewest.core.arrays import Floats, Ints, dense
 from fewest.core.constraints import Constraints
@@ -161,10 +162,9 @@ def _rivals(chooser: Chooser) -> tuple[PipelineScore, ...]:
 
 
 def _contributions(chooser: Chooser, choice: Choice) -> tuple[Contribution, ...]:
-    constraints, explained = (
-        chooser.config.constraints,
-        choice.units[: chooser.config.work.explained],
-    )
+    constraints, count = chooser.config.constraints, chooser.config.work.explained
+    # In a long list, only the first columns can be missed by more than noise.
+    explained = choice.units[: count if len(choice.units) <= FEW else count // 4]
     without = _scores_without(chooser, choice, explained)
     stand_ins = _stand_ins(chooser.all_rows.designs["standard"], explained, choice.units)
     return tuple(

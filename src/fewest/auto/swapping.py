@@ -16,8 +16,9 @@ from fewest.search.strategy import Steps
 from fewest.wrapper.criteria.kernel import KernelEvaluator
 
 _POOL = 150
-_TRIALS = 5
-"""Of the moves on offer at a step, how many are fitted."""
+_FINAL, _INNER = (Swaps(tries=5, passes=2), 5), (Swaps(tries=3, passes=1), 3)
+"""The search, and how many of the moves on offer at a step are fitted. An inner fold's subsets
+only serve to compare models and sizes, so they are sought less hard than those that are kept."""
 _MOST_SWAPPED = 30
 _MOST_GROWN = 5
 """Up to this size, the best subset of the size below is also tried as a start."""
@@ -26,14 +27,15 @@ _MOST_GROWN = 5
 class SwapSearch:
     """Starts from the best of the prefixes of ``orders``. Large sizes are prefixes of the first."""
 
-    def __init__(self, designs: Designs, orders: Sequence[Ints]) -> None:
+    def __init__(self, designs: Designs, orders: Sequence[Ints], is_final: bool) -> None:
+        self.strategy, trials = _FINAL if is_final else _INNER
         self.orders, data, config = orders, designs.data, designs.config
         self.pool = first_seen(*(order[: _POOL // 2] for order in orders), orders[0])[:_POOL]
         shortlist = Shortlist.of(designs["clipped"], config.constraints.space, self.pool)
         folds = None if data.rows.are_independent else choice_folds(data, 3, config.seed)
         self.units, self.space = shortlist.units, shortlist.space
         self.evaluator = KernelEvaluator(
-            shortlist.X, data, designs.weights, shortlist.pieces, folds, _TRIALS, config.seed
+            shortlist.X, data, designs.weights, shortlist.pieces, folds, trials, config.seed
         )
         self._best: dict[int, Visit] = {}
 
@@ -57,7 +59,7 @@ class SwapSearch:
                 grown = yield from Mover(self.space).add((yield from self._search(size - 1)))
                 starts += [grown] if grown else []
             start = min(starts, key=lambda each: each.loss)
-            self._best[size] = yield from Swaps().improve(self.space, start)
+            self._best[size] = yield from self.strategy.improve(self.space, start)
         return self._best[size]
 
     def _local(self, units: Ints) -> Subset:

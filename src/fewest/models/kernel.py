@@ -28,6 +28,8 @@ _PENALTIES_BY_GAMMA = {
     "matern": {0.1: (0.3, 0.03, 0.003), 1.0: (1.0, 0.1, 0.01), 6.0: (0.1,)},
 }
 _LANDMARKS = 500
+_COLUMNS_FOR_ALL = 5
+"""With fewer columns than this, a model takes that share of its landmarks."""
 _SENSITIVITY_PENALTY = 0.1
 
 
@@ -85,9 +87,10 @@ class KernelRidge(Family):
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> KernelModel:
         X, weights = training.X, training.weights
-        exact = X.shape[0] <= 2 * self.landmarks
+        count = self.landmarks * min(X.shape[1], _COLUMNS_FOR_ALL) // _COLUMNS_FOR_ALL
+        exact = X.shape[0] <= 2 * count
         order = np.random.default_rng(training.seed).permutation(X.shape[0])
-        rows = dense(X if exact else X[order[: self.landmarks]])
+        rows = dense(X if exact else X[order[:count]])
         level = weights @ training.responses / weights.sum()
         residuals, among = training.responses - level, _distances_among(rows)
         gammas = np.array([each["gamma"] for each in settings]) / _mean_squared_distance(rows)

@@ -11,72 +11,105 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.compiled import kernel
 
+_CLEARLY = 1 + 1e-10
+"""Rounding must not decide between equal splits."""
+
 
 @kernel(fastmath=True, error_model="numpy")
-def _best_cut(
+def _best_split(
     bins: Array,
+    columns: Ints,
     rows: Ints,
     stats: Floats,
     total: Floats,
     least: int,
     penalty: float,
     histogram: Floats,
-) -> tuple[float, int]:
-    """The best score of splitting ``rows`` on one column, and the bin at which to split."""
-    width = len(total) // 2
-    lowest, highest = 255, 0
-    for index in range(len(rows)):
-        at = bins[np.uint64(rows[index])]
-        lowest, highest = min(lowest, at), max(highest, at)
-        slot = np.uint64(at)
-        if width == 1:
-            histogram[slot, 0] += stats[index, 0]
-            histogram[slot, 1] += stats[index, 1]
-            histogram[slot, 2] += 1
-        else:
+) -> tuple[float, int, int]:
+    """The best score of splitting ``rows``, its column, and the last bin that goes left.
+
+    ``histogram`` has a line for each bin, and one for running sums. It is left empty.
+    """
+    width, sums = len(total) // 2, histogram[-1]
+    best, chosen, cut = 0.0, -1, 0
+    for column in columns:
+        for index in range(len(rows)):
+            at = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
             for channel in range(2 * width):
-                histogram[slot, channel] += stats[index, channel]
-            histogram[slot, 2 * width] += 1
-    best, cut, count, previous = -1.0, -1, 0.0, lowest
-    for at in range(lowest, highest + 1):
-        if histogram[at, 2 * width] == 0:
-            continue
-        if least <= count <= len(rows) - least:
-            score = 0.0
-            for output in range(width):
-                pull, curve = histogram[256, output], histogram[256, width + output]
-                score += pull * pull / (curve + penalty)
-                score += (total[output] - pull) ** 2 / (total[width + output] - curve + penalty)
-            if score > best * (1 + 1e-10):
-                best, cut = score, (previous + at - 1) // 2
-        count += histogram[at, 2 * width]
-        previous = at
+                histogram[at, channel] += stats[index, channel]
+            histogram[at, 2 * width] += 1
+        for at in range(len(histogram) - 1):
+            if histogram[at, 2 * width] == 0:
+                continue
+            for channel in range(2 * width + 1):
+                sums[channel] += histogram[at, channel]
+                histogram[at, channel] = 0
+            if least <= sums[2 * width] <= len(rows) - least:
+                score = 0.0
+                for output in range(width):
+                    pull, curve = sums[output], sums[width + output]
+                    score += pull * pull / (curve + penalty)
+                    score += (total[output] - pull) ** 2 / (total[width + output] - curve + penalty)
+                if score > best * _CLEARLY:
+                    best, chosen, cut = score, column, at
         for channel in range(2 * width + 1):
-            histogram[256, channel] += histogram[at, channel]
-            histogram[at, channel] = 0
-    for channel in range(2 * width + 1):
-        histogram[256, channel] = 0
-    return best, cut
+            sums[channel] = 0
+    return best, chosen, cut
+
+
+@kernel(fastmath=True, error_model="numpy")
+def _best_split_for_one_output(
+    bins: Array,
+    columns: Ints,
+    rows: Ints,
+    stats: Floats,
+    total: Floats,
+    least: int,
+    penalty: float,
+    histogram: Floats,
+) -> tuple[float, int, int]:
+    """The same, with the running sums in registers, and a division only for a new best."""
+    best, chosen, cut = 0.0, -1, 0
+    all_pull, all_curve, most = total[0], total[1] + penalty, float(len(rows) - least)
+    for column in columns:
+        for index in range(len(rows)):
+            at = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
+            histogram[at, 0] += stats[index, 0]
+            histogram[at, 1] += stats[index, 1]
+            histogram[at, 2] += 1
+        pull = curve = count = 0.0
+        for at in range(len(histogram) - 1):
+            pull, curve = pull + histogram[at, 0], curve + histogram[at, 1]
+            count += histogram[at, 2]
+            histogram[at, 0] = histogram[at, 1] = histogram[at, 2] = 0
+            left, right = curve + penalty, all_curve - curve
+            score = pull * pull * right + (all_pull - pull) ** 2 * left
+            if score > best * _CLEARLY * left * right and least <= count <= most:
+                best, chosen, cut = score / (left * right), column, at
+    return best, chosen, cut
 
 
 @kernel
-def _partition(bins: Array, cut: int, rows: Ints, stats: Floats) -> int:
-    """Move the rows that go left to the front, and count them."""
-    n_left = 0
+def _partition(bins: Array, cut: int, rows: Ints, stats: Floats) -> tuple[int, int]:
+    """Move the rows that go left to the front. Count them, and centre the cut in its gap."""
+    n_left, first_right = 0, 255
     for index in range(len(rows)):
-        goes_left = bins[rows[index]] <= cut
-        rows[index], rows[n_left] = rows[n_left], rows[index]
+        at = bins[np.uint64(rows[index])]
+        first_right = min(first_right, at if at > cut else 255)
+        front = np.uint64(n_left)
+        rows[index], rows[front] = rows[front], rows[index]
         for channel in range(stats.shape[1]):
             held = stats[index, channel]
-            stats[index, channel] = stats[n_left, channel]
-            stats[n_left, channel] = held
-        n_left += goes_left
-    return n_left
+            stats[index, channel] = stats[front, channel]
+            stats[front, channel] = held
+        n_left += at <= cut
+    return n_left, (cut + first_right - 1) // 2
 
 
 @kernel(error_model="numpy")
 def grow(
     bins: Array,
+    n_bins: int,
     rows: Ints,
     stats: Floats,
     depth: int,
@@ -95,7 +128,7 @@ def grow(
     links, values = np.empty((most, 3), np.int32), np.empty((most, width))
     spans = np.zeros((most, 3), np.int64)
     spans[0, 1] = len(rows)
-    histogram, total = np.zeros((257, 2 * width + 1)), np.empty(2 * width)
+    histogram, total = np.zeros((n_bins + 1, 2 * width + 1)), np.empty(2 * width)
     columns, state = np.arange(n_columns), seed % 2147483646 + 1
     node, n_nodes = 0, 1
     while node < n_nodes:
@@ -110,20 +143,22 @@ def grow(
         for output in range(width):
             values[node, output] = total[output] / (total[width + output] + penalty)
             unsplit += values[node, output] * total[output]
-        best, column, cut = unsplit * (1 + 1e-7), -1, 0
-        for tried in range(n_tried if level < depth and end - start >= 2 * least else 0):
-            state = state * 48271 % 2147483647
-            swap = tried + state % (n_columns - tried)
-            columns[tried], columns[swap] = columns[swap], columns[tried]
-            score, at = _best_cut(
-                bins[columns[tried]], own_rows, own_stats, total, least, penalty, histogram
+        best, column, cut = 0.0, -1, 0
+        if level < depth and end - start >= 2 * least:
+            for place in range(n_tried):
+                state = state * 48271 % 2147483647
+                swap = place + state % (n_columns - place)
+                columns[place], columns[swap] = columns[swap], columns[place]
+            given = bins, columns[:n_tried], own_rows, own_stats, total, least, penalty, histogram
+            best, column, cut = (
+                _best_split_for_one_output(*given) if width == 1 else _best_split(*given)
             )
-            if score > best * (1 + 1e-10):
-                best, column, cut = score, columns[tried], at
-        links[node, 0], links[node, 1], links[node, 2] = column, cut, n_nodes
-        if column >= 0:
+        links[node, 0], links[node, 1], links[node, 2] = -1, 0, n_nodes
+        if best > unsplit * (1 + 1e-7):
+            links[node, 0] = column
             gains[column] += best - unsplit
-            middle = start + _partition(bins[column], cut, own_rows, own_stats)
+            n_left, links[node, 1] = _partition(bins[column], cut, own_rows, own_stats)
+            middle = start + n_left
             spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
             spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, end
             spans[n_nodes, 2] = spans[n_nodes + 1, 2] = level + 1

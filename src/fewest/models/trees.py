@@ -5,6 +5,8 @@ overhead outweighs the work, and because its fast boosting keeps its trees priva
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -54,10 +56,10 @@ class TreeModel(msgspec.Struct, frozen=True, tag="trees"):
         return votes_as_logits(outputs) if self.votes else outputs
 
 
-def _edges(X: Floats) -> Floats:
+def _edges(X: Floats, most: int) -> Floats:
     """Bin edges midway between values: one bin a value, or else bins of about equal counts."""
     ordered = np.sort(X[:: max(1, len(X) // 20_000)].T, axis=1)
-    n_edges = int(np.clip(len(X) // 8, 24, 255))
+    n_edges = int(np.clip(len(X) // 8, 24, most))
     edges = np.full((X.shape[1], n_edges), np.inf)
     quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
     for column, values in enumerate(ordered):
@@ -77,30 +79,45 @@ def _binned(X: Floats, edges: Floats) -> Array:
     return bins
 
 
+@dataclass(frozen=True)
+class Binned:
+    """A design as trees see it: ``bins`` is ``(columns, rows)``."""
+
+    edges: Floats
+    bins: Array
+
+    @classmethod
+    def of(cls, X: Matrix, most_edges: int = 255) -> Self:
+        edges = _edges(X := dense(X), most_edges)
+        return cls(edges, _binned(X, edges))
+
+    def take(self, columns: Ints) -> Self:
+        return type(self)(self.edges[columns], self.bins[columns])
+
+
 class _Ensemble:
     """Trees under construction on one design."""
 
-    def __init__(self, training: Training) -> None:
-        X = dense(training.X)
-        self.edges = _edges(X)
-        self.bins = _binned(X, self.edges)
-        self.random = np.random.default_rng(training.seed)
-        self.gains = np.zeros(X.shape[1])
+    def __init__(self, binned: Binned, seed: int) -> None:
+        self.edges, self.bins = binned.edges, binned.bins
+        self.random = np.random.default_rng(seed)
+        self.gains = np.zeros(len(self.bins))
         self.trees: list[tuple[Ints, Floats]] = []
 
     def sample(self, share: float) -> Ints:
         n_rows = self.bins.shape[1]
-        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
+        return (self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows)).nonzero()[0]
 
     def add_tree(
         self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
     ) -> tuple[Ints, Floats]:
         from fewest.models.tree_kernels import grow
 
-        n_columns, seed = len(self.bins), int(self.random.integers(2**31))
+        n_columns, n_bins = len(self.bins), self.edges.shape[1] + 1
+        seed = int(self.random.random() * 2**31)
         n_tried = min(n_columns, max(2, round(share * n_columns)))
         links, values = grow(
-            self.bins, rows, stats, depth, least, n_tried, penalty, seed, self.gains
+            self.bins, n_bins, rows, stats, depth, least, n_tried, penalty, seed, self.gains
         )
         self.trees.append((links, values))
         return links, values
@@ -131,7 +148,8 @@ class Tree(Family):
         yield Pipeline("raw", "trees", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
-        grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
+        grown = _Ensemble(Binned.of(training.X), training.seed)
+        level, stats = _squared_loss_stats(training)
         stages = [(1, each["depth"]) for each in settings]
         least = int(np.clip(len(stats) // 30, 1, 5))
         grown.add_tree(np.arange(len(stats)), stats, max(stages)[1], least, 1.0, 1e-9)
@@ -153,7 +171,8 @@ class Forest(Family):
         yield Pipeline("raw", "trees", cls(effort.rounds // 2)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
-        grown, (level, stats) = _Ensemble(training), _squared_loss_stats(training)
+        grown = _Ensemble(Binned.of(training.X), training.seed)
+        level, stats = _squared_loss_stats(training)
         stages = [(self.n_trees, each["depth"]) for each in settings]
         share = len(grown.bins) ** -0.5 if training.n_classes else 1 / 3
         least = max(2, min(len(stats), _ROWS_PER_TREE) // 3000)
@@ -199,7 +218,7 @@ class Boosting(Family):
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
-        grown, level = self._boost(training, max(stages)[0])
+        grown, level = self._boost(Binned.of(training.X), training, max(stages)[0])
         return grown.model(level, stages, votes=False)
 
     def refined(self, refit_factor: int) -> "Boosting":
@@ -207,14 +226,14 @@ class Boosting(Family):
             self.depth, self.rounds * refit_factor, round(self.rate / refit_factor, 3), self.share
         )
 
-    def importances(self, training: Training) -> Floats:
-        """How much each design column lowered the training loss."""
-        return self._boost(training, self.rounds)[0].gains
+    def gains(self, binned: Binned, training: Training) -> Floats:
+        """How much each of the ``binned`` columns lowers the training loss."""
+        return self._boost(binned, training, self.rounds)[0].gains
 
-    def _boost(self, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
+    def _boost(self, binned: Binned, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk
 
-        grown, root = _Ensemble(training), np.zeros(1, dtype=np.int64)
+        grown, root = _Ensemble(binned, training.seed), np.zeros(1, dtype=np.int64)
         derivatives = training.response.derivatives(training.weights)
         level = training.response.link(training.weights)
         sums = np.tile(level, (len(training.weights), 1))

@@ -156,8 +156,9 @@ class Target(ABC):
         responses = self.responses
 
         def at(outputs: Floats, rows: Ints) -> Floats:
-            guess, curvature = self.expected(outputs[rows])
-            return np.hstack([responses[rows] - guess, curvature]) * weights[rows, None]
+            guess, curvature = self.expected(outputs.take(rows, axis=0))
+            own, pulls = weights.take(rows)[:, None], responses.take(rows, axis=0) - guess
+            return np.concatenate([own * pulls, own * curvature], axis=1)
 
         return at
 

@@ -8,7 +8,7 @@ not, is two matrix products, so the moves that are worth a fit are known beforeh
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.batches import Additions, Batch, Removals
@@ -117,8 +117,8 @@ class KernelEvaluator(Evaluator):
     def _held_out_loss(self, kernel: Array, penalty: Floats, factor: Floats, duals: Array) -> float:
         responses = self._responses
         if not self._splits:
-            whitened = kernel @ lapack.dtrtri(np.tril(factor), lower=1)[0].T.astype(np.float32)
-            leverages = np.einsum("ij,ij->i", whitened, whitened)
+            whitened = blas.strmm(1, lapack.strtri(factor, lower=1)[0], kernel.T, lower=1)
+            leverages = np.einsum("ij,ij->j", whitened, whitened)
             return float(np.square((responses - kernel @ duals) / (1 - leverages[:, None])).sum())
         misses = [
             responses[test] - kernel[test] @ _solve(kernel[train], responses[train], penalty)[1]
