@@ -1,6 +1,7 @@
 """One answer, wherever the work runs and however often it is interrupted."""
 
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,23 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from fewest import InputError
+from fewest.api.options import Options
+from fewest.api.setup import set_up
+from fewest.auto.inner_fold import InnerFold
+from fewest.core.plain import to_plain
 from tests.api.samples import customers, quickly, two_of_five
+
+
+def cluster_in(folder, **shape):
+    return pytest.importorskip("distributed").LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp://",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=str(folder),
+        silence_logs=50,
+        **shape,
+    )
 
 
 def interrupted(X, y, out, after, **options):
@@ -69,19 +86,32 @@ class Fatal(LinearRegression):
         return super().fit(X, y)
 
 
+@pytest.mark.parametrize("options", [{"target": "calls"}, {"target": "left", "tune": "before"}])
+def test_spare_workers_share_each_choice_and_the_answer_is_the_same(options, monkeypatch, tmp_path):
+    taken_up, take_up = [], InnerFold.take_up
+    monkeypatch.setattr(InnerFold, "take_up", lambda *each: taken_up.append(take_up(*each)))
+    options = options | {"models": None, "assess": "holdout"}
+    alone = quickly(customers(), **options).to_dict()
+    assert not taken_up
+    with cluster_in(tmp_path, n_workers=1, threads_per_worker=8, processes=False) as cluster:
+        shared = quickly(customers(), scheduler=cluster.scheduler_address, **options)
+    assert shared.to_dict() == alone
+    assert len(taken_up) == 2 * 4
+
+
+def test_parts_of_a_choice_travel_between_processes():
+    options = {"target": "calls", "models": None, "assess": "none"}
+    data = set_up(customers(), Options(effort="quick", **options))
+    procedure, whole = data.experiment.procedures[0], data.data
+    parts = [pickle.loads(pickle.dumps(procedure.part(whole, at))) for at in range(4)]
+    assert len(parts[0].outputs) > 10
+    assert to_plain(procedure.given(parts).conclude(whole)) == to_plain(procedure.conclude(whole))
+
+
 def test_a_cluster_gives_the_same_answer_even_if_a_worker_is_killed(tmp_path):
-    distributed = pytest.importorskip("distributed")
     frame, fatal = customers(), Fatal(os.getpid(), str(tmp_path / "killed"))
     options = {"target": "calls", "models": ["ridge", fatal], "assess": "nested"}
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=str(tmp_path),
-        silence_logs=50,
-    ) as cluster:
+    with cluster_in(tmp_path, n_workers=2, threads_per_worker=1) as cluster:
         remote = quickly(frame, scheduler=cluster.scheduler_address, **options)
     assert (tmp_path / "killed").exists()
     assert remote.to_dict() == quickly(frame, **options).to_dict()

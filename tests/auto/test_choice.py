@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 from fewest import AutoClassifier, AutoRegressor, InputError
 from fewest.auto.choice import comparison_sample
 from fewest.auto.config import Config
+from fewest.auto.inner_fold import InnerFold
 from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.race import InnerFold
 from fewest.core.arrays import default_names
 from fewest.core.constraints import build_constraints
 from fewest.metrics import METRICS

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from fewest.auto.config import Config
-from fewest.auto.race import Candidate, CandidateScore
+from fewest.auto.inner_fold import Candidate
+from fewest.auto.race import CandidateScore
 from fewest.auto.size_rule import pick
 from fewest.auto.surrogate import Surrogate
 from fewest.core.arrays import default_names

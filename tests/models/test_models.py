@@ -16,7 +16,7 @@ from fewest.models.kernel import KernelRidge, sensitivities
 from fewest.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
 from fewest.models.logistic import Logistic
 from fewest.models.neighbours import Neighbours
-from fewest.models.trees import Boosting, Forest, Tree
+from fewest.models.trees import Binned, Boosting, Forest, Tree
 from tests.builders import training_of
 
 
@@ -165,3 +165,16 @@ def test_ensembles_learn_and_a_shared_fit_equals_a_lone_one(family, n_classes):
     together = family.fit(data, family.settings).outputs(new)
     np.testing.assert_allclose(together[-1], family.fit(data, family.settings[-1:]).outputs(new)[0])
     assert np.corrcoef(together[-1, :, -1], new[:, 0] - new[:, 1])[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 30, 500, 3000])
+def test_bins_part_the_values_about_equally_and_agree_with_a_sorted_search(n_rows):
+    random = np.random.default_rng(n_rows)
+    smooth, few = random.lognormal(size=n_rows), random.integers(5, size=n_rows)
+    X = np.column_stack([smooth, few, np.ones(n_rows), smooth * (few == 0)])
+    binned = Binned.of(X)
+    for values, edges, bins in zip(X.T, binned.edges, binned.bins, strict=True):
+        assert np.array_equal(bins, edges.searchsorted(values))
+        assert len(np.unique(bins)) == np.isfinite(edges).sum() + 1
+    assert len(np.unique(binned.bins[1])) == len(np.unique(few))
+    assert np.bincount(binned.bins[0]).max() <= n_rows / binned.edges.shape[1] + 2

@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, Self, TypeVar
 
 from fewest.assessment.pooling import Pooled
 from fewest.assessment.procedure import FoldResult, Procedure
@@ -21,7 +23,9 @@ from fewest.metrics import Metric
 
 T = TypeVar("T")
 _CONCLUDE = -1
-"""The task that makes the final choice. Folds count from zero."""
+"""Stands for a fold in the task that makes the final choice."""
+_WORKERS_FOR_PARTS = 4
+"""Parts include work that proves needless, so they pay only with so many workers for each task."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,25 @@ class Experiment:
         return [plain.pooled([fold for fold in each if fold]).loss for each in results]
 
 
-def perform(experiment: Experiment, task: int) -> Any:
-    if task == _CONCLUDE:
-        return experiment.procedures[0].conclude(experiment.data, experiment.deadline)
-    index, fold = divmod(task, len(experiment.scheme))
-    return experiment.judge(experiment.procedures[index], experiment.scheme.split(fold))
+class Task(NamedTuple):
+    procedure: int
+    fold: int
+    parts: Sequence[Any] = ()
+    """What other workers have done of it already."""
+
+
+def perform(experiment: Experiment, task: Task) -> Any:
+    procedure = experiment.procedures[task.procedure].given(task.parts)
+    if task.fold == _CONCLUDE:
+        return procedure.conclude(experiment.data, experiment.deadline)
+    return experiment.judge(procedure, experiment.scheme.split(task.fold))
+
+
+def perform_part(experiment: Experiment, part: tuple[Task, int]) -> Any:
+    (task, index), train = part, experiment.data
+    if task.fold != _CONCLUDE:
+        train = train.training(experiment.scheme.split(task.fold)[0])
+    return experiment.procedures[task.procedure].part(train, index)
 
 
 @dataclass(frozen=True)
@@ -88,9 +106,9 @@ class Runner:
     def folds(self, experiment: Experiment) -> list[list[FoldResult]]:
         """For each procedure, its result on each split."""
         count = len(experiment.scheme)
-        tasks = range(len(experiment.procedures) * count)
+        tasks = [Task(*each) for each in product(range(len(experiment.procedures)), range(count))]
         results = self.run(perform, experiment, tasks, FoldResult, "Assessing")
-        return [results[start : start + count] for start in tasks[::count]]
+        return [results[start : start + count] for start in range(0, len(tasks), count)]
 
     def conclusion_and_folds(
         self, experiment: Experiment, on_conclusion: Callable[[Any], object], known: Any = None
@@ -104,15 +122,28 @@ class Runner:
         conclusion, *folds = run_tasks(
             perform,
             experiment,
-            [_CONCLUDE, *range(count)[::step]],
+            [Task(0, fold) for fold in (_CONCLUDE, *range(count)[::step])],
             kind=[experiment.procedures[0].conclusion, *[FoldResult] * count],
             stage="Choosing and assessing",
             deadline=experiment.deadline,
             known={} if known is None else {0: known},
             on_result=lambda position, result: position or on_conclusion(result),
+            prepare=partial(self._with_parts, experiment),
             **vars(self),
         )
-        return conclusion or perform(experiment, _CONCLUDE), folds[::step]
+        if conclusion is None:
+            on_conclusion(conclusion := perform(experiment, Task(0, _CONCLUDE)))
+        return conclusion, folds[::step]
+
+    def _with_parts(self, experiment: Experiment, tasks: list[Task]) -> list[Task]:
+        """Where workers would stand idle, they first do the tasks' parts side by side."""
+        count = experiment.procedures[0].n_parts
+        if experiment.ends_at is not None or self.workers.width < _WORKERS_FOR_PARTS * len(tasks):
+            return tasks
+        parts = [(task, index) for index in range(count) for task in tasks]
+        done = dict(self.workers.map(perform_part, experiment, parts))
+        results = [done[at] for at in range(len(parts))]
+        return [task._replace(parts=results[at :: len(tasks)]) for at, task in enumerate(tasks)]
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What the outer loop judges: a way to get from training rows to a fitted model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -63,6 +63,19 @@ class Procedure(ABC):
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Any:
         """The choices on all rows, from which the final model is made."""
         return None
+
+    @property
+    def n_parts(self) -> int:
+        """Into how many independent parts the bulk of a fit divides, for workers that are spare."""
+        return 0
+
+    def part(self, train: Dataset, index: int) -> Any:
+        """Work that a fit on these rows may need."""
+        return None
+
+    def given(self, parts: Sequence[Any]) -> Self:
+        """The procedure that finds the same on the rows of its ``parts``, only sooner."""
+        return self
 
     def validating_once(self) -> Self:
         """The procedure that makes its choices on one validation split."""

@@ -1,6 +1,7 @@
 """The whole choice of preparation, columns, model and setting, as plain data."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,19 @@ from scipy import sparse
 
 from fewest.auto.config import Config
 from fewest.auto.fitting import working_copy
+from fewest.auto.inner_fold import FIT_FAILURES, Candidate, Groundwork, InnerFold
 from fewest.auto.pipelines import candidate_pipelines
-from fewest.auto.race import Candidate, CandidateScore, InnerFold, Race
+from fewest.auto.race import CandidateScore, Race
 from fewest.auto.size_rule import pick
-from fewest.auto.stages import contenders, current_winner, entrants, ranked, run_stages, sizes
+from fewest.auto.stages import (
+    contenders,
+    current_winner,
+    entrants,
+    likely_candidates,
+    ranked,
+    run_stages,
+    sizes,
+)
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
@@ -67,6 +77,22 @@ class Chooser:
         self.leader: CandidateScore | None = None
         """The winner, or the candidate that gave way where no columns or fewer were preferred."""
 
+    @property
+    def folds(self) -> list[InnerFold]:
+        return [*self.race.folds, self.all_rows]
+
+    def lay_groundwork(self, index: int) -> Groundwork:
+        """Do what the race may ask of one of the ``folds``, without knowing who will be dropped."""
+        inner = self.folds[index]
+        for candidate in likely_candidates(self.race):
+            pipeline = self.pipelines[candidate.pipeline]
+            with suppress(*FIT_FAILURES):  # The race meets the failure again if it matters.
+                units = inner.subset(pipeline, candidate.size)
+                if inner is not self.all_rows:
+                    outputs = inner.held_out_outputs(pipeline, units, candidate.settings)
+                    inner.known[candidate] = outputs
+        return inner.hand_over()
+
     def run(self) -> Choice:
         race = self.race
         run_stages(race)
@@ -85,8 +111,7 @@ class Chooser:
 
     @property
     def out_of_time(self) -> bool:
-        folds = (self.all_rows, *self.race.folds)
-        return self.race.out_of_time or any(inner.orders.cut_short for inner in folds)
+        return self.race.out_of_time or any(inner.orders.cut_short for inner in self.folds)
 
     def choice(self, scored: CandidateScore | None) -> Choice:
         surrogate = self.race.surrogate

@@ -20,6 +20,7 @@ from fewest.ranking import Sample, rank_columns
 
 _SHORTLIST_CELLS = 4_000_000
 _EDGES_FOR_ELIMINATION = 31
+_COSTLY = ("elimination", "sensitivities")
 _COLUMNS_FOR_ONE_AT_A_TIME = 500_000
 """A design holds several numbers for each column, which on such a table outweigh its rows."""
 
@@ -57,6 +58,13 @@ class Designs:
         """Drop the copies of the rows. They are made again when needed."""
         self._designs.clear()
         vars(self).pop("data", None)
+
+    def rankings(self) -> dict[str, object]:
+        """Those of the costly rankings that have been made."""
+        return {name: vars(self)[name] for name in _COSTLY if name in vars(self)}
+
+    def recall(self, rankings: dict[str, object]) -> None:
+        vars(self).update(rankings)
 
     @cached_property
     def weights(self) -> Floats:

@@ -17,7 +17,7 @@ from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Family, Pipeline
-from fewest.models.preparation import Style
+from fewest.models.preparation import Style, stays_sparse
 from fewest.models.registry import FAMILIES
 from fewest.ranking import Sample, rank_columns
 from fewest.search import Forward, Strategy, get_strategy
@@ -147,7 +147,8 @@ class Orders:
         return self._then(first_seen(shortlist.lasso_order(designs.data, designs.weights)), ranked)
 
     def _swaps(self, designs: Designs, pipeline: Pipeline) -> Path:
-        starts = [Pipeline("clipped", name, pipeline.family) for name in ("trees", "lasso")]
+        names = ("trees", "lasso") if stays_sparse(designs.data.X) else ("trees", "lasso", "slopes")
+        starts = [Pipeline("clipped", name, pipeline.family) for name in names]
         orders = [self._path(designs, each).order for each in starts]
         return Path(orders[0], improve=SwapSearch(designs, orders, self.is_final).subset)
 

@@ -1,5 +1,6 @@
 """The automatic choice as a procedure: what an outer fold runs, and what makes the final model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -9,6 +10,7 @@ from fewest.assessment.procedure import Fitted, FoldResult, Procedure
 from fewest.auto.bbc import Corrected, choose_in_one_pass
 from fewest.auto.choice import Choice, Chooser
 from fewest.auto.config import Config
+from fewest.auto.inner_fold import Groundwork
 from fewest.auto.predictor import Predictor, fit_choices
 from fewest.auto.summary import SearchSummary, final_model, summarise_search
 from fewest.core.arrays import Matrix
@@ -75,6 +77,7 @@ class AutoProcedure(Procedure):
     """Whether the final choice is among fixed candidates, and corrects its own score."""
     suspects: tuple[int, ...] = ()
     """Columns that may leak the target. If one is chosen, the final choice is tried without."""
+    groundwork: tuple[Groundwork | None, ...] = ()
 
     conclusion = Conclusion
 
@@ -82,8 +85,30 @@ class AutoProcedure(Procedure):
         rows, share = int(np.count_nonzero(whole.weights)), whole.response.telling_share
         return replace(self, config=replace(self.config, planned_rows=rows, planned_share=share))
 
+    @property
+    def n_parts(self) -> int:
+        """The most inner folds that a choice can have, and all its rows."""
+        config = self.config
+        # A requested search is too slow to run on the chance that it will be needed.
+        if config.search is not None or config.max_evaluations is not None or self.in_one_pass:
+            return 0
+        return config.work.folds * (2 if config.work.repeat_below else 1) + 1
+
+    def part(self, train: Dataset, index: int) -> Groundwork | None:
+        chooser = Chooser(train, self.config)
+        return chooser.lay_groundwork(index) if index < len(chooser.folds) else None
+
+    def given(self, parts: Sequence[Groundwork | None]) -> Self:
+        return replace(self, groundwork=tuple(parts))
+
+    def _chooser(self, data: Dataset, deadline: float | None) -> Chooser:
+        chooser = Chooser(data, self.config, deadline)
+        for inner, part in zip(chooser.folds, filter(None, self.groundwork), strict=False):
+            inner.take_up(part)
+        return chooser
+
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoice | None:
-        chooser = Chooser(train, self.config, deadline)
+        chooser = self._chooser(train, deadline)
         choices = {CHOSEN: chooser.run()}
         if self.has_companions and not chooser.out_of_time:
             choices |= self._companions(chooser, train)
@@ -97,7 +122,7 @@ class AutoProcedure(Procedure):
         return FittedChoice(predictors, self.config.metric, train.response.forms, score, titles)
 
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Conclusion:
-        chooser = Chooser(whole, self.config, deadline)
+        chooser = self._chooser(whole, deadline)
         choice, corrected = (
             choose_in_one_pass(chooser) if self.in_one_pass else (chooser.run(), None)
         )

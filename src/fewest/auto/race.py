@@ -8,55 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fewest.auto.config import Config
-from fewest.auto.designs import Designs
-from fewest.auto.fitting import fit_model
-from fewest.auto.orders import Orders
+from fewest.auto.inner_fold import FIT_FAILURES, Candidate, InnerFold
 from fewest.auto.splits import inner_splits
 from fewest.auto.surrogate import Surrogate
 from fewest.core.arrays import Floats, Ints
 from fewest.data import Dataset
-from fewest.models.base import Pipeline, Setting
-
-_VALUES_WORTH_KEEPING = 2_000_000
-
-
-class InnerFold:
-    def __init__(
-        self, data: Dataset, config: Config, train: Ints, test: Ints, deadline: float | None = None
-    ) -> None:
-        self.designs = Designs(data, config, train, test)
-        self.orders = Orders(config, deadline, is_final=len(train) == data.n_rows)
-        self._is_large = max(data.X.size, 4 * data.X.shape[1]) > _VALUES_WORTH_KEEPING
-
-    def subset(self, pipeline: Pipeline, size: int) -> Ints:
-        return self.orders.subset(self.designs, pipeline, size)
-
-    def held_out_outputs(
-        self, pipeline: Pipeline, units: Ints, settings: Sequence[Setting]
-    ) -> Floats:
-        design = self.designs[pipeline.style]
-        training = self.designs.training(design.take(design.train, units))
-        model = fit_model(pipeline.family, training, settings, self.designs.config.metric)
-        return model.outputs(design.take(design.test, units))
-
-    def rest(self) -> None:
-        """Give back the memory of large designs; the orders, which cost more, stay."""
-        if self._is_large:
-            self.designs.forget()
-
+from fewest.models.base import Pipeline
 
 ROWS_BEFORE_DROPPING = 100
 _STANDARD_ERRORS_TO_DROP = 1.3
-FIT_FAILURES = (ValueError, ArithmeticError, np.linalg.LinAlgError)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A pipeline at one size, with the positions of the settings to try."""
-
-    pipeline: int
-    size: int
-    settings: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -139,15 +99,11 @@ class Race:
         """The candidate's outputs for every setting, on the folds that it has run."""
         return np.concatenate(self._outputs[candidate], axis=1)
 
-    def outputs(self, pipeline: int, units: Ints, settings: Sequence[int], fold: int) -> Floats:
-        chosen = [self.pipelines[pipeline].settings[index] for index in settings]
-        return self.folds[fold].held_out_outputs(self.pipelines[pipeline], units, chosen)
-
     def try_subsets(self, scored: CandidateScore, subsets: Sequence[Ints]) -> Floats:
         """Held-out outputs of the candidate's model for each subset, the same in every fold."""
-        pipeline, setting, by_fold = scored.candidate.pipeline, [scored.setting], []
-        for fold, inner in enumerate(self.folds):
-            by_fold.append([self.outputs(pipeline, each, setting, fold)[0] for each in subsets])
+        pipeline, setting, by_fold = self.pipelines[scored.candidate.pipeline], [scored.setting], []
+        for inner in self.folds:
+            by_fold.append([inner.held_out_outputs(pipeline, each, setting)[0] for each in subsets])
             inner.rest()
         return np.concatenate(by_fold, axis=1)
 
@@ -191,9 +147,11 @@ class Race:
         done = self._outputs.setdefault(candidate, [])
         if len(done) > fold:
             return True
-        units = self.folds[fold].subset(self.pipelines[candidate.pipeline], candidate.size)
+        inner, pipeline = self.folds[fold], self.pipelines[candidate.pipeline]
+        units = inner.subset(pipeline, candidate.size)
         try:
-            outputs = self.outputs(candidate.pipeline, units, candidate.settings, fold)
+            if (outputs := inner.known.get(candidate)) is None:
+                outputs = inner.held_out_outputs(pipeline, units, candidate.settings)
             if not np.isfinite(outputs).all():
                 raise ValueError("A model gave predictions that are not finite.")
         except FIT_FAILURES as error:

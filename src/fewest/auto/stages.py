@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
+from fewest.auto.inner_fold import Candidate
 from fewest.auto.orders import SEARCH_SIZE
-from fewest.auto.race import Candidate, CandidateScore, Race
-from fewest.auto.size_rule import pick
+from fewest.auto.race import CandidateScore, Race
+from fewest.auto.size_rule import FEW, pick
 
 _FIRST_SIZES = (1, 3, 10, 30, 300, 3000)
 _SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 300, 500, 1000, 3000, 10_000, 30_000)
@@ -98,6 +99,19 @@ def first_candidates(race: Race, settings: dict[int, tuple[int, ...]]) -> Iterat
         suits = space.n_units <= family.most_columns(race.n_rows)
         if suits and (pipeline == 0 or not race.is_legal(Candidate(pipeline, space.n_units, own))):
             yield Candidate(pipeline, space.n_units, own)
+
+
+def likely_candidates(race: Race) -> list[Candidate]:
+    """Those of the first stage, and every pipeline at the small sizes of its grid."""
+    settings = {each: all_settings(race, each) for each in range(len(race.pipelines))}
+    few = len(race.config.constraints.space.kept) + FEW
+    small = (
+        Candidate(pipeline, size, own)
+        for pipeline, own in settings.items()
+        for size in sizes(race, pipeline)
+        if size <= few
+    )
+    return list(dict.fromkeys([*first_candidates(race, settings), *small]))
 
 
 def contenders(race: Race) -> list[CandidateScore]:

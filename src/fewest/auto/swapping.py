@@ -30,7 +30,9 @@ class SwapSearch:
     def __init__(self, designs: Designs, orders: Sequence[Ints], is_final: bool) -> None:
         self.strategy, trials = _FINAL if is_final else _INNER
         self.orders, data, config = orders, designs.data, designs.config
-        self.pool = first_seen(*(order[: _POOL // 2] for order in orders), orders[0])[:_POOL]
+        self.pool = first_seen(*(order[: _POOL // len(orders)] for order in orders), orders[0])[
+            :_POOL
+        ]
         shortlist = Shortlist.of(designs["clipped"], config.constraints.space, self.pool)
         folds = None if data.rows.are_independent else choice_folds(data, 3, config.seed)
         self.units, self.space = shortlist.units, shortlist.space
@@ -40,7 +42,7 @@ class SwapSearch:
         self._best: dict[int, Visit] = {}
 
     def subset(self, size: int) -> Ints:
-        if size > min(_MOST_SWAPPED + len(self.space.kept), _POOL // 2):
+        if size > min(_MOST_SWAPPED + len(self.space.kept), _POOL // len(self.orders)):
             return self.orders[0][:size]
         steps = self._search(size)
         try:

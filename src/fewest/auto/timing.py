@@ -6,7 +6,8 @@ import numpy as np
 
 from fewest.auto.choice import Chooser
 from fewest.auto.config import Config
-from fewest.auto.race import ROWS_BEFORE_DROPPING, Candidate, Race
+from fewest.auto.inner_fold import Candidate
+from fewest.auto.race import ROWS_BEFORE_DROPPING, Race
 from fewest.auto.stages import all_settings, first_candidates
 from fewest.data import Dataset
 

@@ -31,7 +31,7 @@ class Effort:
 
     # The models.
     rounds: int
-    """The length of boosting; a forest has half as many trees."""
+    """The trees of boosting, and of a forest."""
     landmarks: int
     """Kernel ridge is exact on up to twice as many rows."""
     refit_factor: int
@@ -42,17 +42,17 @@ EFFORTS = {
     "quick": Effort(
         level=0, schedule=((300, 5, 1), (0, 10, 1)), hold_out_from=5_000,
         folds=3, most_rows=6_000, enough_held_out=1_000, repeat_below=0, finalists=1, explained=8,
-        rounds=80, landmarks=175, refit_factor=1,
+        rounds=45, landmarks=150, refit_factor=3,
     ),
     "normal": Effort(
         level=1, schedule=((1_500, 5, 1), (300, 10, 1), (0, 10, 3)), hold_out_from=20_000,
         folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=0, finalists=2, explained=20,
-        rounds=110, landmarks=250, refit_factor=2,
+        rounds=60, landmarks=200, refit_factor=5,
     ),
     "thorough": Effort(
         level=2, schedule=((10_000, 5, 1), (1_500, 10, 1), (0, 10, 3)), hold_out_from=200_000,
         folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000, finalists=4,
-        explained=50, rounds=300, landmarks=500, refit_factor=4,
+        explained=50, rounds=160, landmarks=500, refit_factor=4,
     ),
 }  # fmt: skip
 

@@ -26,15 +26,18 @@ def run_tasks(
     deadline: float | None = None,
     known: Mapping[int, Result] | None = None,
     on_result: Callable[[int, Result], object] = lambda position, result: None,
+    prepare: Callable[[list[Any]], list[Any]] = list,
 ) -> list[Result | None]:
     """``function(shared, task)`` for each task in order, or None if the deadline came first.
 
     Each result is journalled under ``stage`` and its position as soon as it exists, so each call
     that shares a journal needs a ``stage`` of its own. ``kind`` is the results' type, or lists
     that of each. Tasks in the journal or in ``known`` are not run again. ``on_result`` hears of
-    every result, replayed or new. ``deadline`` is a reading of ``time.monotonic``. A result that
-    comes after it may have been hurried, and so is not journalled. Nor is None, with which a
-    task gives up, as on a machine whose clock runs ahead.
+    every result, replayed or new. The tasks that are left pass through ``prepare`` first.
+
+    ``deadline`` is a reading of ``time.monotonic``. A result that comes after it may have been
+    hurried, and so is not journalled. Nor is None, with which a task gives up, as on a machine
+    whose clock runs ahead.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
     [8, 16, 32]
@@ -54,7 +57,7 @@ def run_tasks(
     for position, result in results.items():
         on_result(position, result)
     report(len(results))
-    work = [tasks[position] for position in left]
+    work = prepare([tasks[position] for position in left])
     with closing(workers.map(function, shared, work, deadline=deadline, on_result=record)) as done:
         for index, result in done:
             results[left[index]] = result

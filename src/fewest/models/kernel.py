@@ -27,7 +27,6 @@ _PENALTIES_BY_GAMMA = {
     "gaussian": {0.25: (0.3, 0.03), 1.0: (1.0, 0.1, 0.01), 4.0: (1.0, 0.1)},
     "matern": {0.1: (0.3, 0.03, 0.003), 1.0: (1.0, 0.1, 0.01), 6.0: (0.1,)},
 }
-_LANDMARKS = 500
 _COLUMNS_FOR_ALL = 5
 """With fewer columns than this, a model takes that share of its landmarks."""
 _SENSITIVITY_PENALTY = 0.1
@@ -62,7 +61,7 @@ class KernelRidge(Family):
     name = "kernel"
     model = KernelModel
 
-    def __init__(self, shape: Shape = "gaussian", landmarks: int = _LANDMARKS) -> None:
+    def __init__(self, shape: Shape = "gaussian", landmarks: int = 500) -> None:
         self.shape, self.landmarks, self.title = shape, landmarks, _TITLES[shape]
         self.settings = [
             {"gamma": gamma, "penalty": penalty}
@@ -83,17 +82,18 @@ class KernelRidge(Family):
             )
         yield Pipeline("clipped", "swaps", matern), shape.has_rows
         if not shape.sparse:
-            yield Pipeline("weighted", "slopes", matern), shape.has_rows and effort.level >= 1
+            yield Pipeline("weighted", "slopes", matern, 10), shape.has_rows and effort.level >= 1
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> KernelModel:
         X, weights = training.X, training.weights
-        count = self.landmarks * min(X.shape[1], _COLUMNS_FOR_ALL) // _COLUMNS_FOR_ALL
+        count = round(self.landmarks * min(X.shape[1] / _COLUMNS_FOR_ALL, 1))
         exact = X.shape[0] <= 2 * count
         order = np.random.default_rng(training.seed).permutation(X.shape[0])
-        rows = dense(X if exact else X[order[:count]])
+        landmarks = X if exact else X[order[:count]]
+        rows, among = dense(landmarks), _distances_among(landmarks)
         level = weights @ training.responses / weights.sum()
-        residuals, among = training.responses - level, _distances_among(rows)
-        gammas = np.array([each["gamma"] for each in settings]) / _mean_squared_distance(rows)
+        residuals = training.responses - level
+        gammas = np.array([each["gamma"] for each in settings]) / _mean(among)
         penalties = np.array([each["penalty"] for each in settings])
         duals = np.empty((len(settings), len(rows), len(level)))
         for gamma in np.unique(gammas):
@@ -106,7 +106,7 @@ class KernelRidge(Family):
         return KernelModel(self.shape, rows, gammas, duals, level - training.response.neutral)
 
     def refined(self, refit_factor: int) -> "KernelRidge":
-        return KernelRidge(self.shape, _LANDMARKS * refit_factor)
+        return KernelRidge(self.shape, self.landmarks * refit_factor)
 
     def _landmark_sums(
         self, training: Training, landmarks: Floats, gamma: float, residuals: Floats
@@ -130,7 +130,8 @@ def sensitivities(training: Training, most_rows: int) -> Floats:
     taken = np.random.default_rng(training.seed).permutation(len(training.weights))[:most_rows]
     X, weights = dense(training.X[taken]), training.weights[taken] + 1e-12
     residuals = training.responses[taken] - weights @ training.responses[taken] / weights.sum()
-    gamma, among = 1 / _mean_squared_distance(X), _distances_among(X)
+    among = _distances_among(X)
+    gamma = 1 / _mean(among)
     kernel = _kernel_values("matern", gamma, among)
     # The kernel's gradient at x is 3 gamma exp(-r) (z - x), for a stored row z at a radius r.
     pull = 3 * gamma * kernel / (1 + np.sqrt(3 * gamma * np.abs(among)))
@@ -148,13 +149,17 @@ def _kernel_values(shape: Shape, gamma: float, distances: Floats) -> Floats:
     return values
 
 
-def _distances_among(rows: Floats) -> Floats:
-    blocks = [block for _, block in squared_distances(rows, rows)]
-    return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+def _distances_among(rows: Matrix) -> Floats:
+    distances = dense(rows @ rows.T)
+    lengths = distances.diagonal().copy()
+    distances *= -2
+    distances += lengths
+    distances += lengths[:, None]
+    return distances
 
 
-def _mean_squared_distance(rows: Floats) -> float:
-    return max(2 * rows.var(axis=0).sum(), 1e-12)
+def _mean(distances: Floats) -> float:
+    return max(distances.mean(), 1e-12)
 
 
 def _exact_duals(kernel: Floats, weights: Floats, residuals: Floats, penalties: Floats) -> Floats:

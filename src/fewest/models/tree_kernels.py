@@ -34,10 +34,10 @@ def _best_split(
     best, chosen, cut = 0.0, -1, 0
     for column in columns:
         for index in range(len(rows)):
-            at = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
+            slot = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
             for channel in range(2 * width):
-                histogram[at, channel] += stats[index, channel]
-            histogram[at, 2 * width] += 1
+                histogram[slot, channel] += stats[index, channel]
+            histogram[slot, 2 * width] += 1
         for at in range(len(histogram) - 1):
             if histogram[at, 2 * width] == 0:
                 continue
@@ -73,10 +73,10 @@ def _best_split_for_one_output(
     all_pull, all_curve, most = total[0], total[1] + penalty, float(len(rows) - least)
     for column in columns:
         for index in range(len(rows)):
-            at = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
-            histogram[at, 0] += stats[index, 0]
-            histogram[at, 1] += stats[index, 1]
-            histogram[at, 2] += 1
+            slot = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
+            histogram[slot, 0] += stats[index, 0]
+            histogram[slot, 1] += stats[index, 1]
+            histogram[slot, 2] += 1
         pull = curve = count = 0.0
         for at in range(len(histogram) - 1):
             pull, curve = pull + histogram[at, 0], curve + histogram[at, 1]

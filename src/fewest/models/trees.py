@@ -57,25 +57,20 @@ class TreeModel(msgspec.Struct, frozen=True, tag="trees"):
 
 
 def _edges(X: Floats, most: int) -> Floats:
-    """Bin edges midway between values: one bin a value, or else bins of about equal counts."""
-    ordered = np.sort(X[:: max(1, len(X) // 20_000)].T, axis=1)
-    n_edges = int(np.clip(len(X) // 8, 24, most))
-    edges = np.full((X.shape[1], n_edges), np.inf)
-    quantiles = np.arange(1, n_edges + 1) * ordered.shape[1] // (n_edges + 1)
-    for column, values in enumerate(ordered):
-        # No edge lies where rounding decides: between near twins, or just on a midpoint.
-        usual = values[-1 - len(values) // 4] - values[len(values) // 4]
-        steps = np.flatnonzero(np.diff(values) > 1e-9 * usual)
-        if len(steps) > n_edges:
-            steps = np.unique(steps[np.minimum(steps.searchsorted(quantiles), len(steps) - 1)])
-        edges[column, : len(steps)] = values[steps] + 0.5001 * np.diff(values)[steps]
+    from fewest.models.bin_kernels import place_edges
+
+    ordered = np.array(X[:: max(1, len(X) // 20_000)].T, dtype=np.float64, order="C")
+    ordered.sort(axis=1)
+    edges = np.full((X.shape[1], int(np.clip(len(X) // 8, 24, most))), np.inf)
+    place_edges(ordered, edges)
     return edges
 
 
 def _binned(X: Floats, edges: Floats) -> Array:
+    from fewest.models.bin_kernels import find_bins
+
     bins = np.empty(X.shape[::-1], dtype=np.uint8)
-    for column, cuts in enumerate(edges):
-        bins[column] = cuts.searchsorted(X[:, column])
+    find_bins(np.array(X.T, dtype=np.float64, order="C"), edges.copy(), bins)
     return bins
 
 
@@ -106,7 +101,7 @@ class _Ensemble:
 
     def sample(self, share: float) -> Ints:
         n_rows = self.bins.shape[1]
-        return (self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows)).nonzero()[0]
+        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
 
     def add_tree(
         self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
@@ -168,7 +163,7 @@ class Forest(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls(effort.rounds // 2)), effort.level >= 2
+        yield Pipeline("raw", "trees", cls(effort.rounds)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown = _Ensemble(Binned.of(training.X), training.seed)
@@ -207,14 +202,17 @@ class Boosting(Family):
         # Elsewhere the average, of which boosting is a part, does better.
         is_needed = shape.has_many_levels or shape.task not in Family.tasks
         is_usual = shape.rows >= (ROWS_FOR_CURVES if is_needed else _ROWS_FOR_TREES_ALONE)
-        yield Pipeline("raw", "trees", cls(2, effort.rounds)), is_usual and effort.level >= 1
+        yield (
+            Pipeline("raw", "trees", cls(2, effort.rounds, rate=0.2)),
+            is_usual and effort.level >= 1,
+        )
         yield Pipeline("raw", "trees", cls.deep(shape, effort)), is_usual
 
     @classmethod
     def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
         if shape.rows < 400:
-            return cls(4, effort.rounds * 2 // 3, rate=0.12)
-        return cls(6, effort.rounds, rate=0.15, share=0.3)
+            return cls(4, effort.rounds * 2 // 3, rate=0.21)
+        return cls(6, effort.rounds, rate=0.27, share=0.3)
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
