@@ -7,7 +7,6 @@ challenges  fitted on each challenge set's training part, and scored on its vali
 quick       the same at quick effort
 pooled      the nested estimate on all 600 Dexter rows
 tables      a third of each table held out, beside four scikit-learn recipes
-rules       the same tables under each size rule
 times       made-up tables of two common shapes, at normal and quick effort
 """
 
@@ -20,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from joblib import Parallel, delayed
+from joblib import Memory, Parallel, delayed
 from recipes import run_recipes
 from scipy import sparse
 from sklearn import datasets
@@ -79,6 +78,7 @@ def challenge_rows(options, effort):
             # A fresh process pays for its own imports, and has a peak memory of its own.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 given = {"seed": seed, "jobs": options.jobs, "effort": effort}
+                given["size_rule"] = options.size_rule
                 runs.append(fresh.submit(run_challenge, options.data, name, **given).result())
         valid, estimates, features, seconds, memory = zip(*runs, strict=True)
         value, low, high = np.mean(
@@ -115,9 +115,8 @@ def pooled(options):
         sparse.vstack([each.X for each in parts]),
         np.concatenate([each.target for each in parts]),
     )
-    values = [
-        fewest.select(X, y, seed=seed, jobs=options.jobs).estimate.value for seed in options.seeds
-    ]
+    given = {"jobs": options.jobs, "size_rule": options.size_rule, "sizes": []}
+    values = [fewest.select(X, y, seed=seed, **given).estimate.value for seed in options.seeds]
     print(f"Dexter, 600 rows: {np.mean(values):.1%} ({', '.join(f'{v:.1%}' for v in values)})\n")
 
 
@@ -137,7 +136,7 @@ def as_frame(data):
     return frame.with_columns(pl.format("level {}", name).alias(name) for name in levels)
 
 
-def ours(folder, name, seed, size_rule="auto"):
+def ours(folder, name, seed, size_rule):
     """The estimate is left out, since it changes nothing about the model."""
     train, test = split_table(folder, name, seed)
     options = {"task": train.task, "seed": seed, "size_rule": size_rule, "assess": "none"}
@@ -165,8 +164,8 @@ def tables(options):
 
     def rows():
         for name in options.only or TABLES:
-            loss, size, width = np.mean(over_seeds(ours, name, options), axis=0)
-            runs = over_seeds(theirs, name, options)
+            loss, size, width = np.mean(over_seeds(ours, name, options, options.size_rule), axis=0)
+            runs = over_seeds(Memory(options.cache, verbose=0).cache(theirs), name, options)
             means = {recipe: np.mean([run[recipe] for run in runs], axis=0) for recipe in runs[0]}
             best = min(means, key=lambda recipe: means[recipe][0])
             their_loss, their_size = means[best]
@@ -185,23 +184,6 @@ def tables(options):
     print(f"Median columns: {np.median(of_all):.0%} of all, {np.median(of_theirs):.0%} of its\n")
 
 
-def rules(options):
-    names = options.only or TABLES
-    found = {
-        rule: np.array([np.mean(over_seeds(ours, name, options, rule), axis=0) for name in names])
-        for rule in ("best", "auto", "lean")
-    }
-    rows = (
-        [
-            rule,
-            f"{np.exp(np.log(each[:, 0] / found['best'][:, 0]).mean()):.3f}",
-            f"{np.median(each[:, 1] / each[:, 2]):.0%}",
-        ]
-        for rule, each in found.items()
-    )
-    print_table(["Size rule", "Error over that of best", "Median share of the columns"], rows)
-
-
 def times(options):
     def seconds(shape, effort):
         X, y = datasets.make_classification(*shape, n_informative=8, flip_y=0.05, random_state=0)
@@ -217,7 +199,7 @@ def times(options):
     print_table(["Shape", "Normal effort", "Quick effort"], rows)
 
 
-PARTS = {part.__name__: part for part in (challenges, quick, pooled, tables, rules, times)}
+PARTS = {part.__name__: part for part in (challenges, quick, pooled, tables, times)}
 
 
 def main():
@@ -228,6 +210,8 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--only", nargs="+", help="some of the sets or tables of one part")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--cache", help="a folder that keeps the recipes' results")
+    parser.add_argument("--size-rule", default="auto", help="for the challenges and the tables")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     for part in options.parts:

@@ -6,15 +6,23 @@
 jobs      a nested run with one job and with two, and the share of the time spent on the journal
 forecast  the dry run's time against the real one, on the challenge sets
 large     a million dense rows, and a million sparse columns, against a tenth of the rows
-cluster   task sizes and overheads on a Dask cluster on this machine
+growth    ten times the rows, the columns or the classes
+limits    how far a time limit is overrun, also by a slow model
+demo      the first demo after installing, and the second
+cluster   the gain from many workers, calculated from Madelon's tasks and Dask's overheads
 """
 
 import argparse
 import contextlib
 import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
 import tempfile
 import threading
 import time
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -23,8 +31,13 @@ import psutil
 from accuracy import CHALLENGES, challenge_files, print_table
 from scipy import sparse
 from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from threadpoolctl import threadpool_limits
 
 import fewest
+from fewest.api.options import Options
+from fewest.api.setup import set_up
+from fewest.assessment.loop import Task, perform, perform_part
 from fewest.execution.journal import Journal
 from fewest.execution.workers import Workers
 
@@ -141,35 +154,106 @@ def large(options):
     print_table(header, (row(*shape) for shape in shapes))
 
 
+def grown_run(n_rows, n_columns, n_classes):
+    """Processor time, and the peak of the memory that NumPy and Python ask for."""
+    shape = {"n_informative": 8, "n_classes": n_classes, "n_clusters_per_class": 1}
+    X, y = make_classification(n_rows, n_columns, random_state=0, **shape)
+    fewest.select(X[:300, :5], y[:300] % 2, effort="quick", assess="none")  # Loads the kernels.
+    started = time.process_time()
+    fewest.select(X, y, assess="holdout")
+    seconds = time.process_time() - started
+    tracemalloc.start()
+    fewest.select(X, y, assess="holdout")
+    return seconds, tracemalloc.get_traced_memory()[1]
+
+
+def growth(options):
+    shapes = {"Rows": (10_000, 50, 3), "Columns": (1000, 500, 3), "Classes": (1000, 50, 30)}
+    base = grown_run(1000, 50, 3)
+    rows = (
+        [name, *(f"{each:.1f}x" for each in np.divide(grown_run(*shape), base))]
+        for name, shape in shapes.items()
+    )
+    print_table([f"Ten times the (from {base[0]:.1f} s)", "Time", "Memory"], rows)
+
+
+def limits(options):
+    def row(name, shape, limit, models=None):
+        X, y = make_classification(*shape, n_informative=8, random_state=0)
+        seconds = timed(fewest.select, X, y, models=models, time_limit=limit)[1]
+        return [f"{shape[0]:,} x {shape[1]:,}", name, f"{limit} s", f"{seconds:.1f} s"]
+
+    row("", (300, 12), 60)  # Loads the kernels.
+    runs = (
+        ("built in", (2000, 500), 2),
+        ("built in", (2000, 500), 10),
+        ("built in", (200_000, 100), 10),
+        ("a forest of 300 trees", (2000, 50), 15, RandomForestClassifier(300, random_state=0)),
+    )
+    print_table(["Table", "Models", "Limit", "Took"], (row(*each) for each in runs))
+
+
+def demo(options):
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"NUMBA_CACHE_DIR": folder}
+        given = {"cwd": folder, "env": environment, "check": True, "capture_output": True}
+        command = [sys.executable, "-m", "fewest", "demo"]
+        seconds = [timed(subprocess.run, command, **given)[1] for _ in range(2)]
+    print_table(["First demo", "Second"], [[f"{each:.1f} s" for each in seconds]])
+
+
 def nothing(shared, task):
     return task
 
 
-def cluster(options):
+def dask_overheads():
+    """The seconds for each task, and for each byte sent."""
     from distributed import Client
 
-    data, labels = challenge_files(options.data, "madelon", "train")
-    stamps, matrix = [], np.zeros((2000, 5000))
-    fewest.select(
-        data, labels=labels, callback=lambda step: stamps.append((step.total, time.perf_counter()))
-    )
-    final, *folds = np.diff([moment for total, moment in stamps if total])
+    matrix = np.zeros((2000, 5000))
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with Client(n_workers=2, **local) as client, Workers(client=client) as workers:
         list(workers.map(nothing, None, range(4)))
         each = timed(list, workers.map(nothing, None, range(200)))[1] / 200
-        sending = timed(list, workers.map(nothing, matrix, range(2)))[1]
-    row = [f"{final:.1f} s", f"{len(folds)} of {np.mean(folds):.1f} s", f"{1000 * each:.0f} ms"]
-    header = [
-        "Madelon's final choice",
-        "Its outer folds",
-        "Overhead a task",
-        "Sending to two workers",
-    ]
-    print_table(header, [[*row, f"{matrix.nbytes / 1e6 / sending:.0f} MB/s"]])
+        return each, timed(list, workers.map(nothing, matrix, range(2)))[1] / matrix.nbytes
 
 
-PARTS = {part.__name__: part for part in (jobs, forecast, large, cluster)}
+def finish(seconds, n_workers):
+    """When the last task ends, if each goes to the worker that is free first."""
+    ends = np.zeros(n_workers)
+    for each in seconds:
+        ends[ends.argmin()] += each
+    return ends.max()
+
+
+def cluster(options):
+    data, labels = challenge_files(options.data, "madelon", "train")
+    experiment = set_up(data, Options(labels=labels)).experiment
+    tasks = [Task(0, fold) for fold in range(-1, len(experiment.scheme))]
+    count, (overhead, per_byte) = experiment.procedures[0].n_parts, dask_overheads()
+    perform(experiment, tasks[1])  # Loads the kernels.
+    whole = [timed(perform, experiment, task)[1] for task in tasks]
+    parts = [[timed(perform_part, experiment, (task, at)) for at in range(count)] for task in tasks]
+    first, rest = [], []
+    for task, own in zip(tasks, parts, strict=True):
+        sizes = np.array([len(pickle.dumps(part)) for part, _ in own])
+        first.append([seconds for _, seconds in own] + per_byte * sizes + overhead)
+        given = task._replace(parts=[part for part, _ in own])
+        rest.append(timed(perform, experiment, given)[1] + per_byte * sizes.sum() + overhead)
+    print(
+        f"Tasks {np.round(whole, 1)}, or parts of up to {np.max(first):.1f} and {np.round(rest, 1)}"
+    )
+
+    def row(n_workers):
+        in_parts = finish(np.transpose(first).ravel(), n_workers) + finish(rest, n_workers)
+        seconds = np.array([finish(whole, n_workers), in_parts])
+        seconds += per_byte * experiment.data.X.nbytes
+        return [str(n_workers), *(f"{each:.1f}x" for each in sum(whole) / seconds)]
+
+    print_table(["Workers", "Whole choices", "In parts"], map(row, (4, 8, 16, 24, 32, 64)))
+
+
+PARTS = {each.__name__: each for each in (jobs, forecast, large, growth, limits, demo, cluster)}
 
 
 def main():
@@ -182,8 +266,9 @@ def main():
     options = parser.parse_args()
     if options.data is None and {"forecast", "cluster"} & set(options.parts):
         parser.error("the parts 'forecast' and 'cluster' need --data")
-    for part in options.parts:
-        PARTS[part](options)
+    with threadpool_limits(1):
+        for part in options.parts:
+            PARTS[part](options)
 
 
 if __name__ == "__main__":

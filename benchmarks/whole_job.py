@@ -1,11 +1,13 @@
 """The processor time of a default run on one thread, beside nested RFECV around LightGBM.
 
     python benchmarks/whole_job.py --data DIR
+    python benchmarks/whole_job.py --data DIR --jobs fewest --only ames    # for its peak memory
 
 To time another version of fewest, run it again with that version's source on PYTHONPATH.
 """
 
 import argparse
+import resource
 import time
 import warnings
 from pathlib import Path
@@ -52,21 +54,25 @@ def theirs(data):
     return bool(data.n_classes) - score, selector.fit(X, data.target).n_features_
 
 
+JOBS = {"fewest": ours, "rfecv": theirs}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--only", nargs="+", default=list(SETS))
-    parser.add_argument("--without-rival", action="store_true")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     options = parser.parse_args()
     warm = np.random.default_rng(0).normal(size=(200, 8))
     fewest.select(warm, warm[:, 0] * warm[:, 1] > 0, assess="none")
     for name in options.only:
         data, cells = load(options.data, name), [name]
-        for job in (ours,) if options.without_rival else (ours, theirs):
+        for job in map(JOBS.get, options.jobs):
             started = time.process_time()
             error, size = job(data)
-            cells += [f"{time.process_time() - started:.0f} s", f"{error:.3g}", str(size)]
+            cells += [f"{time.process_time() - started:.1f} s", f"{error:.3g}", str(size)]
         print("| " + " | ".join(cells) + " |", flush=True)
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 
 if __name__ == "__main__":
