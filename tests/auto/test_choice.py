@@ -130,7 +130,9 @@ def test_held_out_rows_shape_no_order_and_no_model():
     folds = [InnerFold(data, config, train, test) for data in sets]
     for pipeline in candidate_pipelines(sets[0], config):
         first, second = (
-            inner.held_out_outputs(pipeline, inner.subset(pipeline, 5), pipeline.settings)[:, 0]
+            inner.held_out_outputs(
+                pipeline, inner.subset(pipeline, 5), range(len(pipeline.settings))
+            )[:, 0]
             for inner in folds
         )
         np.testing.assert_allclose(first, second)

@@ -9,7 +9,8 @@ from fewest.auto.orders import SEARCH_SIZE
 from fewest.auto.race import CandidateScore, Race
 from fewest.auto.size_rule import FEW, pick
 
-_FIRST_SIZES = (1, 3, 10, 30, 300, 3000)
+_FIRST_SIZES = (3, 10, 1, 30, 300, 3000)
+"""In the order that they run: a limit may leave time for one only."""
 _SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 30, 50, 100, 200, 300, 500, 1000, 3000, 10_000, 30_000)
 _ORDER_REACH = {
     "trees": 200,
@@ -48,7 +49,7 @@ def current_winner(race: Race) -> CandidateScore | None:
 
 
 def entrants(race: Race, size: int) -> list[Candidate]:
-    """At this size, the pipelines that did best at the first sizes on either side of it."""
+    """At this size, the pipelines that did best at the first sizes on either side, in turn."""
     behind = [(gap, each) for gap, each in ranked(race) if race.is_legal(each.candidate)]
     tried = {each.size for _, each in behind}
     firsts = {
@@ -56,9 +57,10 @@ def entrants(race: Race, size: int) -> list[Candidate]:
         for own in tried
         if sum(each.size == own for _, each in behind) > race.config.work.finalists
     }
-    below = max((own for own in firsts or tried if own <= size), default=None)
-    above = min((own for own in firsts or tried if own >= size), default=None)
-    sides = [[each.candidate for _, each in behind if each.size == own] for own in (below, above)]
+    below = sorted(own for own in firsts or tried if own <= size)[-1:]
+    above = sorted(own for own in firsts or tried if own >= size)[:1]
+    nearest = sorted(below + above, key=lambda own: max(own / size, size / own))
+    sides = [[each.candidate for _, each in behind if each.size == own] for own in nearest]
     leaders = {each.pipeline: each for rank in zip_longest(*sides) for each in rank if each}
     reaching = [
         replace(each, size=size)
@@ -91,7 +93,7 @@ def first_candidates(race: Race, settings: dict[int, tuple[int, ...]]) -> Iterat
     space = race.config.constraints.space
     for pipeline, own in settings.items():
         grid = sizes(race, pipeline)
-        firsts = [size for size in grid[:-1] if size - len(space.kept) in _FIRST_SIZES]
+        firsts = [size for free in _FIRST_SIZES if (size := len(space.kept) + free) in grid]
         yield from (Candidate(pipeline, size, own) for size in firsts if 1.4 * size < grid[-1])
         yield from (Candidate(pipeline, size, own) for size in grid[-1:])
     for pipeline, own in settings.items():
