@@ -12,7 +12,7 @@ from fewest.auto.config import Config
 from fewest.auto.designs import Designs
 from fewest.auto.score_order import by_score_tests
 from fewest.auto.shortlist import FamilyEvaluator, Shortlist, first_seen
-from fewest.auto.swapping import SwapSearch
+from fewest.auto.swapping import POOL, SwapSearch
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
@@ -52,6 +52,8 @@ class Path:
     found: dict[int, Ints] = field(default_factory=dict)
     improve: Callable[[int], Ints] | None = None
     """Searches for the subset of a size, when that size is first asked for."""
+    ranking: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    """The order before the constraints took units out of it."""
 
     def subset(self, size: int) -> Ints:
         if self.improve is not None:
@@ -110,7 +112,8 @@ class Orders:
         return self._rankings[style]
 
     def _then(self, first: Ints, rest: Ints) -> Path:
-        return Path(self.space.follow(np.concatenate([first, rest[~np.isin(rest, first)]])))
+        ranking = np.concatenate([first, rest[~np.isin(rest, first)]])
+        return Path(self.space.follow(ranking), ranking=ranking[:POOL])
 
     def _filter(self, designs: Designs, pipeline: Pipeline) -> Path:
         return Path(self.space.follow(self._ranked(designs, pipeline.style)))
@@ -149,8 +152,9 @@ class Orders:
     def _swaps(self, designs: Designs, pipeline: Pipeline) -> Path:
         names = ("trees", "lasso") if stays_sparse(designs.data.X) else ("trees", "lasso", "slopes")
         starts = [Pipeline("clipped", name, pipeline.family) for name in names]
-        orders = [self._path(designs, each).order for each in starts]
-        return Path(orders[0], improve=SwapSearch(designs, orders, self.is_final).subset)
+        paths = [self._path(designs, each) for each in starts]
+        orders, rankings = [each.order for each in paths], [each.ranking for each in paths]
+        return Path(orders[0], improve=SwapSearch(designs, orders, rankings, self.is_final).subset)
 
     def _slopes(self, designs: Designs, pipeline: Pipeline) -> Path:
         return self._by_scores(designs, designs.sensitivities)
