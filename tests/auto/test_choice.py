@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from fewest import AutoClassifier, AutoRegressor, InputError
-from fewest.auto.choice import comparison_sample
+from fewest.auto.choice import Chooser, comparison_sample
 from fewest.auto.config import Config
 from fewest.auto.inner_fold import InnerFold
 from fewest.auto.pipelines import candidate_pipelines
@@ -136,6 +136,19 @@ def test_held_out_rows_shape_no_order_and_no_model():
             for inner in folds
         )
         np.testing.assert_allclose(first, second)
+
+
+@pytest.mark.parametrize(("found", "taken"), [([0, 5], {0, 1}), ([0, 2], {0, 2})])
+def test_a_last_search_that_goes_astray_gives_way_to_a_folds(found, taken, monkeypatch):
+    X = normal(300, 8)
+    X[:, 2] = X[:, 1]  # As good as its twin, where the other columns are noise.
+    y = X[:, 0] + X[:, 1] + 0.3 * normal(300, 1, seed=1)[:, 0]
+    constraints = build_constraints(default_names(8), max_features=2)
+    config = Config(METRICS["rmse"], constraints, models="ridge")
+    chooser = Chooser(dataset_of(X, default_names(8), y), config)
+    monkeypatch.setattr(chooser.race.folds[0], "subset", lambda _, size: np.arange(size))
+    monkeypatch.setattr(chooser.all_rows, "subset", lambda *_: np.array(found))
+    assert set(chooser.run().units) == taken
 
 
 def test_a_sample_of_many_rows_keeps_a_rare_class_and_its_frequency():

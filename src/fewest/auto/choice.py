@@ -12,7 +12,7 @@ from fewest.auto.fitting import working_copy
 from fewest.auto.inner_fold import FIT_FAILURES, Candidate, Groundwork, InnerFold
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.race import CandidateScore, Race
-from fewest.auto.size_rule import pick
+from fewest.auto.size_rule import FEW, pick
 from fewest.auto.stages import (
     contenders,
     current_winner,
@@ -31,6 +31,8 @@ from fewest.targets import Decision
 _MOST_CELLS = 20_000_000
 _LEAST_TELLING = 0.25
 """Where events are rare, the sample grows by up to one over this."""
+_ASTRAY = 2.0
+"""Paired standard errors."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ class Chooser:
         score = self.config.metric.value(surrogate.metric_loss(outputs))
         if scored is None:
             return Choice(None, 0, np.empty(0, dtype=np.intp), decision, score)
-        pipeline, units, emphasis = scored.candidate.pipeline, self.units(scored.candidate), None
+        pipeline, units, emphasis = scored.candidate.pipeline, self.checked_units(scored), None
         if self.pipelines[pipeline].style == "weighted":
             emphasis = self.all_rows.designs.emphasis[self.config.constraints.units.columns(units)]
         refit_factor = 1 if self.out_of_time else self.config.work.refit_factor
@@ -133,6 +135,26 @@ class Chooser:
         if self.all_rows.orders.cut_short:  # The first fold's search had more time.
             return self.race.folds[0].subset(pipeline, candidate.size)
         return units
+
+    def checked_units(self, scored: CandidateScore) -> Ints:
+        """The same, unless that subset is clearly worse than the one that the first fold found.
+
+        The race judged a way of searching, and one more run of it can go astray. It has seen the
+        first fold's held-out rows, so it should do at least as well on them.
+        """
+        race, candidate = self.race, scored.candidate
+        units, pipeline = self.units(candidate), self.pipelines[candidate.pipeline]
+        first = race.folds[0].subset(pipeline, candidate.size)
+        if self.out_of_time or len(units) > FEW or set(units) == set(first):
+            return units
+        try:
+            outputs = race.folds[0].held_out_outputs(pipeline, units, [scored.setting])
+        except FIT_FAILURES:
+            return first
+        both = [outputs, scored.outputs[None, : outputs.shape[1]]]
+        excess = np.subtract(*race.surrogate.row_losses(both))
+        is_astray = race.surrogate.mean(excess) > _ASTRAY * race.surrogate.standard_error(excess)
+        return first if is_astray else units
 
     def in_order(self, choice: Choice) -> Choice:
         """The same choice, with all columns listed most relevant first as fewer would be."""

@@ -113,7 +113,7 @@ def summarise_search(chooser: Chooser, choice: Choice) -> SearchSummary:
         curve=_curve(chooser),
         leanest=()
         if leanest is None
-        else column_names(constraints, chooser.units(leanest.candidate)),
+        else column_names(constraints, chooser.checked_units(leanest)),
         rivals=_rivals(chooser),
         contributions=_contributions(chooser, choice),
         n_candidates=n_candidates,

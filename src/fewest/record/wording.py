@@ -56,8 +56,9 @@ def _rivals(record: Record, evidence: Evidence) -> dict[str, Difference | None]:
     if len(record.features) < record.data.n_columns:
         everything = f"all {counted(record.data.n_columns, 'column')}"
         if evidence.against_all_columns is not None:
-            models = " or ".join(evidence.all_columns_models) or "the best model that was tried"
-            everything = f"{models} on {everything}"
+            models = evidence.all_columns_models
+            model = models[0] if len(models) == 1 else "the best model that was tried"
+            everything = f"{model} on {everything}"
         rivals[everything] = evidence.against_all_columns
     return rivals
 
