@@ -12,8 +12,10 @@ FEW = 30
 """More columns than this are kept only for a gain that the rows can measure."""
 _STANDARD_ERRORS_FOR_MANY = 1.5
 _NEGLIGIBLE = 0.005
-_WORTH_OF_HALVING = 0.06
-"""The share of the stake that halving the number of columns is worth."""
+_WORTH_OF_HALVING = 0.16
+"""The share of the stake that halving a list of columns is worth, while it can be read."""
+_HANDFUL = 5
+"""Counts as part of every list, since the length of a very short one matters less."""
 
 
 def pick(
@@ -38,16 +40,28 @@ def pick(
         best = _lowest(scores)
     elif rule != "best":
         price = _WORTH_OF_HALVING * surrogate.response.thrift * surrogate.stake(best.loss)
-        offered = _few_unless_measurable(scores, surrogate, n_kept)
-        best = min(offered, key=lambda each: each.loss + price * _halvings(each.size, n_kept))
+        best = _worth_its_columns(scores, surrogate, price, n_kept + FEW)
     level = [each for each in scores if each.loss <= best.loss + slack and each.size <= best.size]
     return min(level, key=lambda each: (each.size, each.candidate.pipeline, each.loss))
 
 
-def _halvings(size: int, n_kept: int) -> float:
-    """Beyond a list that can be read, its length matters far less."""
-    readable = math.log2(min(size, n_kept + FEW) + 1)
-    return readable + (math.log2(size + 1) - readable) / 4
+def _worth_its_columns(
+    scores: Sequence[CandidateScore], surrogate: Surrogate, price: float, readable: int
+) -> CandidateScore:
+    """A long list must measurably beat the best short one. Its length then matters far less."""
+
+    def as_long(each: CandidateScore) -> float:
+        return each.loss + price / 4 * math.log2(max(each.size / readable, 1))
+
+    few, best = [each for each in scores if each.size <= readable], min(scores, key=as_long)
+    if not few or _is_measurably_better(best, _lowest(few), surrogate):
+        return best
+    return min(few, key=lambda each: each.loss + price * math.log2(each.size + _HANDFUL))
+
+
+def _is_measurably_better(one: CandidateScore, other: CandidateScore, surrogate: Surrogate) -> bool:
+    noise = surrogate.table_error((other.row_losses - one.row_losses)[None])[0]
+    return bool(other.loss - one.loss > _STANDARD_ERRORS_FOR_MANY * noise)
 
 
 def _lowest(scores: Sequence[CandidateScore]) -> CandidateScore:
@@ -69,13 +83,3 @@ def _surely_no_worse(
         for each, error in pairs
         if each.size == most or each.loss + error <= full.loss + 2 * slack
     ]
-
-
-def _few_unless_measurable(
-    scores: Sequence[CandidateScore], surrogate: Surrogate, n_kept: int
-) -> Sequence[CandidateScore]:
-    if not (few := [each for each in scores if each.size <= n_kept + FEW]):
-        return scores
-    small, best = _lowest(few), _lowest(scores)
-    noise = surrogate.table_error((small.row_losses - best.row_losses)[None])[0]
-    return scores if small.loss - best.loss > _STANDARD_ERRORS_FOR_MANY * noise else few

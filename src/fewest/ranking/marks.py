@@ -14,6 +14,8 @@ from fewest.targets import Numbers
 
 LEVEL = 0.1
 _MOST_ROUNDS = 3
+_MOST_ADJUSTED = 30
+"""Rounds end once more are marked: each one that is taken out costs a pass over every probe."""
 _MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000
 """A larger table is tested on a sample of its rows, since probes copy it sixty times."""
 
@@ -39,7 +41,7 @@ def standing_out(
     sample = _affordable(sample, seed)
     for _ in range(_MOST_ROUNDS):
         known = np.union1d(kept, marked)
-        if not (waiting := np.setdiff1d(chosen, known)).size:
+        if not (waiting := np.setdiff1d(chosen, known)).size or len(marked) > _MOST_ADJUSTED:
             break
         p_values = np.ones(sample.n_columns)
         p_values[waiting], p_values[marked] = _beyond(sample, known, waiting, test, seed), 0.0
