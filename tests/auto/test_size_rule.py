@@ -35,11 +35,12 @@ def chosen_size(losses, *, wobble, share=1.0, size_rule="auto", most=None):
     [
         ({7: 1.06, 30: 1.0}, 1.0, 7),
         ({26: 1.06, 30: 1.0}, 1.0, 30),
-        ({2: 1.3, 30: 1.0}, 5.0, 30),
+        ({2: 1.35, 30: 1.0}, 5.0, 2),
+        ({2: 1.4, 30: 1.0}, 5.0, 30),
         ({7: 1.002, 30: 1.0}, 0.0, 7),
         ({2: 1e-20, 30: 0.0}, 0.0, 2),
     ],
-    ids=["worth-it", "saves-too-few", "too-large", "negligible", "perfect"],
+    ids=["worth-it", "saves-too-few", "just-worth-it", "too-large", "negligible", "perfect"],
 )
 def test_fewer_columns_win_only_where_the_rise_is_small_for_the_saving(losses, wobble, expected):
     assert chosen_size(losses, wobble=wobble) == expected

@@ -160,3 +160,12 @@ def test_a_mark_needs_more_than_the_kept_columns_say():
     sample, chosen = Sample.of(confounded()), np.array([0, 2, 4])
     assert standing_out(sample, chosen, NONE).tolist() == [0, 2, 4]
     assert standing_out(sample, chosen, np.array([0])).tolist() == [4]
+
+
+def test_a_long_list_of_marks_is_not_adjusted_for(monkeypatch):
+    monkeypatch.setattr("fewest.ranking.marks.adjusted_for", lambda *_: pytest.fail("adjusted"))
+    random = np.random.default_rng(0)
+    y = random.normal(size=100)
+    X = random.normal(size=(100, 45)) + np.outer(y, np.arange(45) < 40)
+    marked = standing_out(Sample.of(make_dataset(X, y)), np.arange(45), NONE)
+    assert set(range(40)) <= set(marked) and len(marked) < 45
