@@ -30,6 +30,10 @@ def test_each_size_has_the_best_columns_and_an_estimate_that_holds(result):
     assert result.at(1).at(2).features == result.at(2).features
 
 
+def test_a_cap_just_above_a_usual_size_does_not_hide_it():
+    assert run(max_features=6, assess="none").sizes == [1, 2, 3, 5, 6]
+
+
 def test_the_frame_the_document_and_the_text_agree(result):
     frame, listed = result.size_frame(), result.to_dict()["sizes"]
     assert frame["value"].to_list() == [each["estimate"]["value"] for each in listed]

@@ -62,7 +62,8 @@ class Config:
     def grid(self) -> list[int]:
         """The sizes of the curve. A size counts the kept units, and a bundle as one."""
         least = max(len(self.constraints.space.kept), 1)
-        usual = [size for size in _GRID if least < size < self.largest / 1.2]
+        most = max(self.largest / 1.2, 20)  # A long list of nearly all columns adds nothing.
+        usual = [size for size in _GRID if least < size <= most]
         wanted = [least, *usual, self.largest] if self.sizes is None else self.sizes
         return sorted({min(size, self.largest) for size in wanted} - {0})
 

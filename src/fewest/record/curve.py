@@ -4,8 +4,8 @@ from fewest.record.run import Record
 from fewest.record.wording import figure
 
 PICKING = (
-    "Each row is honest for a size fixed beforehand. The best-looking row is partly luck: "
-    "take the smallest size that is good enough."
+    "Each row is honest for a size fixed beforehand; for the main estimate, each fold chose its "
+    "own. The best-looking row is partly luck: take the smallest size that is good enough."
 )
 
 
