@@ -69,6 +69,12 @@ def heard(result, rows):
     return " ".join(str(each.message) for each in caught)
 
 
+def test_a_row_without_any_value_is_named(tmp_path):
+    header, rows = mixed(30, 1).drop("y").write_csv().split("\n", 1)
+    (tmp_path / "units.csv").write_text(f"{header}\n-,-,-,\n{rows}")
+    assert "missing in 1 row, such as row 1," in heard(fitted(), tmp_path / "units.csv")
+
+
 def test_rows_like_those_of_training_pass_in_silence():
     counts = [1, 2, 5, 30, 300] * 8 + [5000]
     assert {heard(fitted(), mixed(count, seed + 1)) for seed, count in enumerate(counts)} == {""}

@@ -36,6 +36,8 @@ def drift_notices(
         yield Notice("column-empty", message, tuple(empty))
     if profile is None:
         return
+    if isinstance(X, np.ndarray) and len(names) > 1 and missing.all() and not profile.missing.all():
+        yield from _empty_rows(X)
     kinds = np.array([schema.kinds.get(at, "number") for at in range(len(names))])
     (low, high), (least, most) = _limits(profile, X.shape[0]), extremes(X)
     is_far = ((least < low) | (most > high)) & (kinds != "category")
@@ -48,6 +50,15 @@ def drift_notices(
             "estimate may not hold. Check units and sources, and evaluate on rows like these."
         )
         yield Notice("column-shifted", message, tuple(shifted))
+
+
+def _empty_rows(X: Floats) -> Iterator[Notice]:
+    if (rows := np.flatnonzero(np.isnan(X).all(axis=1))).size:
+        message = (
+            f"Every chosen column is missing in {counted(len(rows), 'row')}, such as row "
+            f"{rows[0] + 1:,}, so the prediction there says nothing. Fill such rows or remove them."
+        )
+        yield Notice("row-empty", message)
 
 
 def _likewise(names: list[str]) -> str:
