@@ -1,6 +1,6 @@
 """Does each size's interval cover its model's true error, and how hopeful is the best-looking size?
 
-python benchmarks/sizes.py --draws 60
+python benchmarks/sizes.py --draws 200
 """
 
 import argparse
@@ -44,6 +44,7 @@ def row(name, options):
     return [
         name,
         *(f"{share:.0%}" for share in (*covered.mean(axis=0), covered[lowest].mean())),
+        f"{(truth > high).mean(axis=0).max():.1%}",
         f"{(value - truth).mean() / truth.mean():+.1%}",
         f"{(value - truth)[lowest].mean() / truth.mean():+.1%}",
     ]
@@ -52,7 +53,7 @@ def row(name, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=["needle", "tiny", "regression-noise"])
-    parser.add_argument("--draws", type=int, default=60)
+    parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--effort", default="quick")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "fewest-sizes"))
     options = parser.parse_args()
@@ -61,6 +62,7 @@ def main():
         "Scenario",
         *map(str, SIZES),
         "Lowest point",
+        "Too hopeful: most",
         "Bias of any size",
         "Bias of the lowest",
     ]
