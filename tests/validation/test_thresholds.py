@@ -105,6 +105,16 @@ def test_a_rate_that_only_silence_can_reach_is_warned_of():
     assert "one-class-predicted" not in [each.code for each in costed().warnings]
 
 
+def test_a_rate_that_falls_among_tied_rows_is_warned_of():
+    random = np.random.default_rng(0)
+    X = 1.0 * random.integers(0, 2, (400, 2))
+    y = random.random(400) < 0.1 + 0.3 * X.sum(axis=1)
+    tied = quickly(X, y, specificity=0.9)
+    reached = np.mean(~tied.predict(X)[~y])
+    assert reached < 0.85 and f"only {reached:.0%}" in tied.warnings[0].message
+    assert not quickly(X + 0.1 * random.normal(size=X.shape), y, specificity=0.9).warnings
+
+
 def test_only_two_classes_have_a_threshold():
     for data in (two_of_five(), three_classes()):
         with pytest.raises(fewest.InputError, match="between two classes"):

@@ -20,7 +20,7 @@ from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
-from fewest.data.profile import ColumnProfile, sampled
+from fewest.data.profile import ColumnProfile
 from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.run import Unsaved
@@ -163,14 +163,17 @@ def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
 
 
 def _threshold_notices(predictor: Predictor, X: Matrix, run: Selection) -> Iterator[Notice]:
-    if run.options.rule is None:
+    if (rule := run.options.rule) is None:
         return
-    if np.ptp(predictor.predictions(sampled(X, _THRESHOLD_ROWS), "label")) == 0:
-        message = (
-            f"At its threshold, {run.options.rule}, the model gives every training row the same "
-            "class. Use a larger size, whose probabilities are finer, or another threshold."
-        )
-        yield Notice("one-class-predicted", message)
+    rows = np.random.default_rng(0).permutation(X.shape[0])[:_THRESHOLD_ROWS]
+    said, data = predictor.predictions(X[rows], "label"), run.data
+    remedy = "Use a larger size, whose probabilities are finer, or another threshold."
+    if np.ptp(said) == 0:
+        message = f"At its threshold, {rule}, the model gives every training row the same class."
+        yield Notice("one-class-predicted", f"{message} {remedy}")
+    elif (rate := rule.missed_rate(data.target[rows], said, data.weights[rows])) is not None:
+        message = f"At its threshold, {rule}, the model reaches only {rate:.0%} on its own rows."
+        yield Notice("rate-missed", f"{message} {remedy}")
 
 
 def _training_score(predictor: Predictor, run: Selection) -> float:

@@ -14,6 +14,7 @@ from fewest.metrics import Metric
 
 _CLEARANCE = 1e-9
 """Keeps a threshold off the probability that set it, where rounding would decide the class."""
+_SMALL_MISS = 0.03
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,15 @@ class ThresholdRule:
         scores = sign * chances[:, members]
         edge = np.quantile(scores, level, axis=1, weights=weights[members], method="inverted_cdf")
         return np.clip(sign * (edge + _CLEARANCE), 0, 1)
+
+    def missed_rate(self, target: Ints, said: Ints, weights: Floats) -> float | None:
+        """The sensitivity or specificity of these calls, if clearly under the one wanted."""
+        wanted, members = self.sensitivity or self.specificity, target == bool(self.sensitivity)
+        if wanted is None or not weights[members].any():
+            return None
+        rate = float(np.average((said == target)[members], weights=weights[members]))
+        chance = 2 * np.sqrt(wanted * (1 - wanted) / members.sum())
+        return rate if wanted - rate > max(chance, _SMALL_MISS) else None
 
     def __str__(self) -> str:
         if (costs := self.error_costs) is not None:
