@@ -3,9 +3,11 @@
 from fewest.record.run import Record
 from fewest.record.wording import figure
 
+# The figure is from benchmarks/sizes.py.
 PICKING = (
     "Each row is honest for a size fixed beforehand; for the main estimate, each fold chose its "
-    "own. The best-looking row is partly luck: take the smallest size that is good enough."
+    "own. The best-looking row is partly luck: on small simulated tables, its error was up to a "
+    "sixth too low. Take the smallest size that is good enough."
 )
 
 
