@@ -17,6 +17,8 @@ from fewest.targets.risk_sets import RiskSets
 
 @dataclass(frozen=True)
 class Proportional(Target):
+    thrift = 0.4  # Set with benchmarks/survival.py.
+
     @property
     @abstractmethod
     def events(self) -> Floats:

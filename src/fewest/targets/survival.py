@@ -35,7 +35,6 @@ class Survival(Proportional):
     forms = ("risk", "chance")
     default_surrogate = "c_index"
     resolution = 0.002
-    thrift = 0.4  # Set with benchmarks/survival.py.
 
     @classmethod
     def of(cls, times: Floats, events: Bools, horizon: float = np.inf) -> Self:
