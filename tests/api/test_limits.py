@@ -67,6 +67,17 @@ def test_a_limit_in_the_search_gives_a_model_and_withholds_the_estimate(minutes,
     assert result.cut_short and {"cut-short", "estimate-withheld"} <= set(codes(result))
 
 
+@pytest.mark.parametrize("tune", ["before", "joint", "after"])
+@pytest.mark.parametrize("minutes", [4, 7, 10, 13])
+def test_slow_fits_keep_the_limit_where_one_fold_is_enough(minutes, tune):
+    X = np.random.default_rng(0).normal(size=(1000, 30))
+    y, started = X[:, 0] + X[:, 1], time.time()
+    options = {"models": MinutePerFit(), "effort": "normal", "tune": tune}
+    result = quickly(X, y, time_limit=60 * minutes, **options)
+    assert time.time() - started <= 60 * (minutes + 1)
+    assert result.cut_short and result.predict(X) == pytest.approx(y)
+
+
 def test_the_best_so_far_is_the_best_that_was_tried():
     X = np.random.default_rng(0).normal(size=(90, 8))
     result = quickly(X, X.sum(axis=1), models=MinutePerFit(), time_limit="4m")

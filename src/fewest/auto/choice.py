@@ -131,10 +131,11 @@ class Chooser:
     def units(self, candidate: Candidate) -> Ints:
         """The candidate's subset when the order is made from all rows."""
         pipeline = self.pipelines[candidate.pipeline]
-        units = self.all_rows.subset(pipeline, candidate.size)
-        if self.all_rows.orders.cut_short:  # The first fold's search had more time.
-            return self.race.folds[0].subset(pipeline, candidate.size)
-        return units
+        if not self.race.is_shortened:
+            units = self.all_rows.subset(pipeline, candidate.size)
+            if not self.all_rows.orders.cut_short:
+                return units
+        return self.race.folds[0].subset(pipeline, candidate.size)  # Its search had more time.
 
     def checked_units(self, scored: CandidateScore) -> Ints:
         """The same, unless that subset is clearly worse than the one that the first fold found.

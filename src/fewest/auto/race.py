@@ -51,15 +51,14 @@ class Race:
         self.data, self.config, self.pipelines, self.deadline = data, config, pipelines, deadline
         self.splits = inner_splits(data, config)
         self.folds = [InnerFold(data, config, *split, deadline) for split in self.splits]
-        self.surrogate = Surrogate(
-            data, config, np.concatenate([test for _, test in self.splits]), share
-        )
+        self._share, self._slowest = share, 0.0
+        self.surrogate = Surrogate(data, config, self._tested(len(self.splits)), share)
         self.n_rows = (planned_rows or data.n_rows) * (config.work.folds - 1) // config.work.folds
         """The training rows of an inner fold of the final choice, which limit each model's size."""
         self.finished: dict[Candidate, CandidateScore] = {}
         self.dropped: dict[Candidate, CandidateScore] = {}
         self.failures: list[Exception] = []
-        self.out_of_time = self.out_of_evaluations = False
+        self.out_of_time = self.out_of_evaluations = self.is_shortened = False
         self._outputs: dict[Candidate, list[Floats]] = {}
 
     @property
@@ -115,20 +114,41 @@ class Race:
 
     def _run(self, candidates: list[Candidate], fold: int) -> list[Candidate]:
         """Give each candidate its outputs on one more fold, and return those that have them."""
+        needed = min(fold + 1, len(self.splits))
+        if all(len(self._outputs.get(each, ())) >= needed for each in candidates):
+            return candidates
         ready: list[Candidate] = []
         for candidate in candidates:
-            if self.deadline is not None and time.monotonic() > self.deadline:
+            started = time.monotonic()
+            if self.deadline is not None and started + self._slowest > self.deadline:
                 self.out_of_time = True
                 if self.finished:
                     return []
-                # The best so far still finishes, so that there is an answer.
+                # The best so far goes on until it can be calibrated, so that there is an answer.
                 if judged := (candidates if fold else ready):
                     best = self._best_so_far(judged, max(fold, 1))
-                    return [best] if self.attempt(best, fold) else []
+                    has_enough = self._shorten(max(fold, 1))
+                    return [best] if has_enough or self.attempt(best, fold) else []
             if self.attempt(candidate, fold):
                 ready.append(candidate)
+            self._slowest = max(self._slowest, time.monotonic() - started)
         self.folds[fold].rest()
         return ready
+
+    def _tested(self, n_folds: int) -> Ints:
+        return np.concatenate([test for _, test in self.splits[:n_folds]])
+
+    def _shorten(self, n_folds: int) -> bool:
+        """Give up the later folds, if the first ones hold enough rows of every class."""
+        rows = self._tested(n_folds)
+        tested = self.data.response.take(rows).present()
+        if tested.worth() < ROWS_BEFORE_DROPPING or tested.n_classes < self.data.n_classes:
+            return False
+        self.splits, self.folds = self.splits[:n_folds], self.folds[:n_folds]
+        self._outputs = {each: done[:n_folds] for each, done in self._outputs.items()}
+        self.surrogate = Surrogate(self.data, self.config, rows, self._share)
+        self.is_shortened = True
+        return True
 
     def _best_so_far(self, candidates: list[Candidate], n_folds: int) -> Candidate:
         """Time is up, so each is judged by its middle setting alone."""
