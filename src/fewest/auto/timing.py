@@ -38,11 +38,14 @@ def probe(data: Dataset, config: Config) -> Timing:
     seen = np.cumsum([0, *(len(test) for _, test in race.splits[:-1])])
     passes = float(np.where(seen < ROWS_BEFORE_DROPPING, 1, _LATER_FOLD_SHARE).sum())
     n_candidates = sum(len(each.settings) for each in candidates)
+    # Each size of the curve has its finalists in every fold, and a larger final model.
+    per_size = config.work.finalists * len(race.splits) + config.work.refit_factor
+    curve = len(config.grid) * per_size * fitting / max(len(candidates), 1)
     return Timing(
         len(chooser.pipelines),
         n_candidates,
         round(n_candidates * passes * _STAGES_GROWTH),
-        ordering * (passes + 1) + fitting * passes * _STAGES_GROWTH,
+        ordering * (len(race.splits) + 1) + fitting * passes * _STAGES_GROWTH + curve,
         chooser.sample.n_rows,
     )
 
