@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from fewest.auto import predictor
 from tests.api.samples import codes, quickly, two_of_five
 
 
@@ -76,6 +77,24 @@ def test_slow_fits_keep_the_limit_where_one_fold_is_enough(minutes, tune):
     result = quickly(X, y, time_limit=60 * minutes, **options)
     assert time.time() - started <= 60 * (minutes + 1)
     assert result.cut_short and result.predict(X) == pytest.approx(y)
+
+
+@pytest.mark.parametrize("minutes", [2, 5, 8, 11, 100])
+@pytest.mark.parametrize("model", ["boosting", "ridge"])
+def test_the_final_fits_keep_the_limit(minutes, model, monkeypatch):
+    fit_model = predictor.fit_model
+
+    def a_minute_for_the_compared_size(family, *rest):
+        CLOCK.now += 60 * getattr(family, "rounds", 45) / 45
+        return fit_model(family, *rest)
+
+    monkeypatch.setattr(predictor, "fit_model", a_minute_for_the_compared_size)
+    options = {"models": model, "assess": "none", "sizes": [1, 2, 3, 4]}
+    whole, needed = timed(**options)
+    result, taken = timed(time_limit=60 * minutes, **options)
+    assert taken <= 60 * minutes and result.features == whole.features
+    assert result.cut_short == ("cut-short" in codes(result)) == (needed > 60 * minutes)
+    assert (result.to_dict() == whole.to_dict()) != result.cut_short
 
 
 def test_the_best_so_far_is_the_best_that_was_tried():

@@ -18,7 +18,7 @@ from tests.report.runs import run
         ("nothing", ["constant guess"], ["It used"]),
         ("everything", ["every column"], ["chosen by"]),
         ("leak", ["possible leak"], []),
-        ("withheld", ["ended the search early", "not estimated"], ["interval"]),
+        ("withheld", ["ended the work early", "not estimated"], ["interval"]),
         ("odd", ["130 groups", "weighted", "Bundled", "limited to 40"], ["ridge"]),
     ],
 )

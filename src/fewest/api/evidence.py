@@ -37,7 +37,7 @@ def gather_evidence(
     if run.options.assess == "none":
         return None, []
     if conclusion.out_of_time:
-        return _withheld("the search was cut short, and no fold ran that same search")
+        return _withheld("the work was cut short, and no fold did that same work")
     if conclusion.corrected is not None:
         return _from_one_pass(conclusion.corrected, run.config.metric)
     finished = {at: fold for at, fold in enumerate(folds) if fold}

@@ -147,7 +147,7 @@ def _with_score_without(notice: Notice, final: Conclusion, run: Selection) -> No
 def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
     if final.out_of_time or final.out_of_evaluations:
         limit = "time limit" if final.out_of_time else "limit on evaluations"
-        message = f"The {limit} ended the search; this is the best that it had found."
+        message = f"The {limit} ended the work early; this is the best model that was found."
         yield Notice("cut-short", message)
     if final.failures:
         failed = counted(len(final.failures), "candidate")

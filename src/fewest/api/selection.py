@@ -18,7 +18,7 @@ from fewest.api.time_limit import TimeLimit, seconds
 from fewest.assessment.loop import Runner
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import NO_FOLDS
-from fewest.auto.predictor import Predictor, fit_choices
+from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import AutoProcedure, Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
@@ -225,23 +225,22 @@ def _perform(
 ) -> tuple[Conclusion, dict[int | None, Predictor], list[FoldResult | None]]:
     """Under a time limit the model comes first, and is made here: there must be an answer."""
     experiment = run.experiment
-    predictors: dict[int | None, Predictor] = {}
+    timed = replace(experiment, ends_at=None if limit is None else limit.assessing_ends)
+    fitted: list[tuple[Conclusion, dict[int | None, Predictor]]] = []
 
     def fit_final_models(final: Conclusion) -> None:
         """Other workers go on with the folds meanwhile."""
         watcher.hear(final)
-        choices = dict([(None, final.choice), *final.by_size.items()])
-        predictors.update(fit_choices(choices, run.pipelines, run.data, run.config))
+        fitted.append(final.fitted(run.pipelines, run.data, run.config, timed.deadline))
 
     if limit is None:
-        final, folds = runner.conclusion_and_folds(experiment, fit_final_models)
+        _, folds = runner.conclusion_and_folds(experiment, fit_final_models)
     else:
         alone = replace(experiment, scheme=NO_FOLDS, ends_at=limit.choosing_ends)
-        here = replace(runner, workers=Workers())
-        final, folds = here.conclusion_and_folds(alone, fit_final_models)
-        if not final.out_of_time:
-            timed = replace(experiment, ends_at=limit.assessing_ends)
-            _, folds = runner.conclusion_and_folds(timed, watcher.hear, known=final)
+        _, folds = replace(runner, workers=Workers()).conclusion_and_folds(alone, fit_final_models)
+    final, predictors = fitted.pop()
+    if limit is not None and not final.out_of_time:
+        _, folds = runner.conclusion_and_folds(timed, watcher.hear, known=final)
     return final, predictors, folds
 
 

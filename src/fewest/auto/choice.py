@@ -62,6 +62,13 @@ class Choice:
         compared = pipelines[self.pipeline]
         return replace(compared, family=compared.family.refined(self.refit_factor))
 
+    def is_refined(self, pipelines: Sequence[Pipeline]) -> bool:
+        """Whether the final model is larger than the one that was compared."""
+        if self.pipeline is None or self.refit_factor == 1:
+            return False
+        compared = pipelines[self.pipeline].family
+        return compared.refined(self.refit_factor) is not compared
+
 
 class Chooser:
     """Runs the race on a data set, and answers questions about its outcome."""

@@ -1,5 +1,6 @@
 """The final model: a choice fitted on all rows."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -60,10 +61,19 @@ def fit_choice(
 
 
 def fit_choices(
-    choices: Mapping[Name, Choice], pipelines: Sequence[Pipeline], data: Dataset, config: Config
+    choices: Mapping[Name, Choice],
+    pipelines: Sequence[Pipeline],
+    data: Dataset,
+    config: Config,
+    deadline: float | None = None,
 ) -> dict[Name, Predictor]:
-    """Each distinct choice is fitted once."""
-    data = working_copy(data)
-    distinct = {choice.key: choice for choice in choices.values()}
-    fitted = {key: fit_choice(choice, pipelines, data, config) for key, choice in distinct.items()}
-    return {name: fitted[choice.key] for name, choice in choices.items()}
+    """Each distinct choice is fitted once: the first always, the others while there is time."""
+    data, slowest = working_copy(data), 0.0
+    fitted: dict[object, Predictor] = {}
+    for key, choice in {choice.key: choice for choice in choices.values()}.items():
+        started = time.monotonic()
+        if fitted and deadline is not None and started + slowest > deadline:
+            break
+        fitted[key] = fit_choice(choice, pipelines, data, config)
+        slowest = max(slowest, time.monotonic() - started)
+    return {name: fitted[choice.key] for name, choice in choices.items() if choice.key in fitted}

@@ -1,5 +1,6 @@
 """The automatic choice as a procedure: what an outer fold runs, and what makes the final model."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -11,15 +12,18 @@ from fewest.auto.bbc import Corrected, choose_in_one_pass
 from fewest.auto.choice import Choice, Chooser
 from fewest.auto.config import Config
 from fewest.auto.inner_fold import Groundwork
-from fewest.auto.predictor import Predictor, fit_choices
+from fewest.auto.predictor import Predictor, fit_choice, fit_choices
 from fewest.auto.summary import SearchSummary, final_model, summarise_search
 from fewest.core.arrays import Matrix
 from fewest.data import Dataset
 from fewest.metrics import Metric, Needs
+from fewest.models.base import Pipeline
 
 CHOSEN, ALL_COLUMNS, KEPT_ALONE = "the chosen columns", "all columns", "the kept columns alone"
 _MOST_CELLS = 5_000_000
 """A further model on more cells of a large table would cost more than all else together."""
+_COST_OF_REFINING = 2
+"""So many times the trees or landmarks take up to this multiple of so many times as long."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,25 @@ class Conclusion:
     corrected: Corrected | None = None
     score_without_suspects: float | None = None
     by_size: dict[int, Choice] = field(default_factory=dict)
+
+    def fitted(
+        self, pipelines: Sequence[Pipeline], whole: Dataset, config: Config, deadline: float | None
+    ) -> tuple[Self, dict[int | None, Predictor]]:
+        """What the deadline leaves of it, and the model of each size; under None, the chosen one.
+
+        A deadline has the model fitted as it was compared first, to learn what more would cost.
+        """
+        if deadline is not None and self.choice.is_refined(pipelines):
+            plain, started = replace(self.choice, refit_factor=1), time.monotonic()
+            predictor = fit_choice(plain, pipelines, whole, config)
+            ended = time.monotonic()
+            if ended + _COST_OF_REFINING * self.choice.refit_factor * (ended - started) > deadline:
+                return replace(self, choice=plain, by_size={}, out_of_time=True), {None: predictor}
+        choices = dict([(None, self.choice), *self.by_size.items()])
+        predictors = fit_choices(choices, pipelines, whole, config, deadline)
+        by_size = {size: each for size, each in self.by_size.items() if size in predictors}
+        out_of_time = self.out_of_time or len(by_size) < len(self.by_size)
+        return replace(self, by_size=by_size, out_of_time=out_of_time), predictors
 
 
 def at_most(size: int) -> str:
@@ -114,7 +137,9 @@ class AutoProcedure(Procedure):
             choices |= self._companions(chooser, train)
         if chooser.out_of_time:
             return None
-        predictors = fit_choices(choices, chooser.pipelines, train, self.config)
+        predictors = fit_choices(choices, chooser.pipelines, train, self.config, deadline)
+        if len(predictors) < len(choices):
+            return None
         score = choices[CHOSEN].selection_score
         titles = {
             name: final_model(each, chooser.pipelines).title for name, each in choices.items()

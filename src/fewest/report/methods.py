@@ -114,7 +114,7 @@ def _comparison(record: Record) -> Iterator[str]:
 def _outcome(record: Record) -> Iterator[str]:
     model, codes = record.model, {notice.code for notice in record.notices}
     if "cut-short" in codes:
-        yield "A limit on time or evaluations ended the search early."
+        yield "A limit on time or evaluations ended the work early."
     if not record.features:
         yield "No column was chosen, so the final model is a constant guess."
         return
