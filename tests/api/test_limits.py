@@ -79,9 +79,8 @@ def test_slow_fits_keep_the_limit_where_one_fold_is_enough(minutes, tune):
     assert result.cut_short and result.predict(X) == pytest.approx(y)
 
 
-@pytest.mark.parametrize("minutes", [2, 5, 8, 11, 100])
-@pytest.mark.parametrize("model", ["boosting", "ridge"])
-def test_the_final_fits_keep_the_limit(minutes, model, monkeypatch):
+@pytest.fixture
+def slow_final_fits(monkeypatch):
     fit_model = predictor.fit_model
 
     def a_minute_for_the_compared_size(family, *rest):
@@ -89,12 +88,24 @@ def test_the_final_fits_keep_the_limit(minutes, model, monkeypatch):
         return fit_model(family, *rest)
 
     monkeypatch.setattr(predictor, "fit_model", a_minute_for_the_compared_size)
+
+
+@pytest.mark.parametrize("minutes", [2, 5, 8, 11, 100])
+@pytest.mark.parametrize("model", ["boosting", "ridge"])
+def test_the_final_fits_keep_the_limit(minutes, model, slow_final_fits):
     options = {"models": model, "assess": "none", "sizes": [1, 2, 3, 4]}
     whole, needed = timed(**options)
     result, taken = timed(time_limit=60 * minutes, **options)
     assert taken <= 60 * minutes and result.features == whole.features
     assert result.cut_short == ("cut-short" in codes(result)) == (needed > 60 * minutes)
     assert (result.to_dict() == whole.to_dict()) != result.cut_short
+
+
+@pytest.mark.parametrize("minutes", range(26, 31))
+def test_a_fold_without_time_for_all_its_models_does_not_count(minutes, slow_final_fits):
+    result, taken = timed(models="ridge", sizes=[1, 2, 3, 4], time_limit=60 * minutes)
+    assert taken <= 60 * minutes and "assessment-cut-short" in codes(result)
+    assert all(result.at(size).estimate is not None for size in (1, 2, 3, 4))
 
 
 def test_the_best_so_far_is_the_best_that_was_tried():

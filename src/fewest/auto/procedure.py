@@ -23,7 +23,7 @@ CHOSEN, ALL_COLUMNS, KEPT_ALONE = "the chosen columns", "all columns", "the kept
 _MOST_CELLS = 5_000_000
 """A further model on more cells of a large table would cost more than all else together."""
 _COST_OF_REFINING = 2
-"""So many times the trees or landmarks take up to this multiple of so many times as long."""
+"""Per unit of the refit factor: five times the landmarks take about ten times as long."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Conclusion:
     ) -> tuple[Self, dict[int | None, Predictor]]:
         """What the deadline leaves of it, and the model of each size; under None, the chosen one.
 
-        A deadline has the model fitted as it was compared first, to learn what more would cost.
+        Under a deadline the small model that was compared is fitted first, to time the larger one.
         """
         if deadline is not None and self.choice.is_refined(pipelines):
             plain, started = replace(self.choice, refit_factor=1), time.monotonic()
