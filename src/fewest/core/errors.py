@@ -23,6 +23,8 @@ class Notice:
     code: str
     message: str
     columns: tuple[str, ...] = ()
+    acted: bool = False
+    """Whether the audit acted on it. If so, the message says how, and what overrules it."""
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

@@ -65,7 +65,7 @@ def _judge_text(name: str, levels: tuple[str, ...], codes: Floats) -> Notice | N
         f"Set {name!r} aside as {title}: it has {len(levels):,} different values in {n_filled:,} "
         f"rows. To use it, add {retype(name, 'category')}."
     )
-    return Notice("free-text" if is_prose else "identifier", message, (name,))
+    return Notice("free-text" if is_prose else "identifier", message, (name,), acted=True)
 
 
 def _judge_numbers(name: str, column: Floats) -> Notice | None:
@@ -81,7 +81,7 @@ def _judge_numbers(name: str, column: Floats) -> Notice | None:
         f"Set {name!r} aside as an identifier: it has {n_distinct:,} different whole numbers in "
         f"{len(values):,} rows. To use it, add {retype(name, 'number')}."
     )
-    return Notice("identifier", message, (name,))
+    return Notice("identifier", message, (name,), acted=True)
 
 
 def _never_meet(name: str, values: Floats) -> bool:

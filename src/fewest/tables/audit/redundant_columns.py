@@ -61,7 +61,7 @@ def _report_constant(names: list[str]) -> list[Notice]:
         f"Set aside {listing(names)}: the same in every row, or empty. "
         "To leave a column in, name it with --types or --keep."
     )
-    return [Notice("constant-columns", message, tuple(names))] if names else []
+    return [Notice("constant-columns", message, tuple(names), acted=True)] if names else []
 
 
 def _report_copies(pairs: list[tuple[str, str]]) -> list[Notice]:
@@ -69,7 +69,7 @@ def _report_copies(pairs: list[tuple[str, str]]) -> list[Notice]:
     more = f" and {len(pairs) - 6:,} more copies" if len(pairs) > 6 else ""
     message = f"Set aside {shown}{more}. To use a copy instead, --drop its twin."
     names = tuple(dict.fromkeys(name for pair in pairs for name in pair))
-    return [Notice("duplicate-columns", message, names)] if pairs else []
+    return [Notice("duplicate-columns", message, names, acted=True)] if pairs else []
 
 
 def _summarise(n_constant: int, n_copies: int, example: list[str]) -> list[Notice]:
