@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -49,7 +49,7 @@ def fit_choice(
         preparation = learn_preparation(data, columns, "raw")
         level = constant_output(data, config.metric)
         constant = LinearModel(np.zeros((1, 0, len(level))), level[None])
-        return Predictor(columns, preparation, constant, choice.decision)
+        return _finished(Predictor(columns, preparation, constant, choice.decision), data, config)
     preparation = learn_preparation(data, columns, pipeline.style)
     if choice.emphasis is not None:
         preparation = preparation.weighted(choice.emphasis)
@@ -57,7 +57,15 @@ def fit_choice(
     weights = fitting_weights(data, config.metric)
     training = Training(design, data.response, weights, config.seed, data.rows)
     model = fit_model(pipeline.family, training, [pipeline.settings[choice.setting]], config.metric)
-    return Predictor(columns, preparation, model, choice.decision)
+    return _finished(Predictor(columns, preparation, model, choice.decision), data, config)
+
+
+def _finished(predictor: Predictor, data: Dataset, config: Config) -> Predictor:
+    def outputs() -> Floats:
+        return predictor.outputs(data.X[:, predictor.columns])
+
+    decision = data.response.finished(predictor.decision, outputs, data.weights, config.metric)
+    return replace(predictor, decision=decision)
 
 
 def fit_choices(

@@ -48,6 +48,8 @@ class Metric:
     """The best guess without columns, where that is not the mean or the commonest class."""
     threshold: Callable[[Array, Floats, Floats], Floats] | None = None
     """From two classes, each candidate's probabilities and weights: where to call a positive."""
+    threshold_is_given: bool = False
+    """The threshold is a probability that the user set, whatever the rows say."""
     power: int = 1
     """The loss to this power is a mean over the rows, as the square of an RMSE is."""
     is_relative: bool = False

@@ -196,6 +196,15 @@ class Target(ABC):
         """Learn from held-out outputs: a model is too sure of the rows that it was fitted on."""
         return Decision()
 
+    def finished(
+        self, decision: Decision, outputs: Callable[[], Floats], weights: Floats, metric: Metric
+    ) -> Decision:
+        """A ``decision`` from some held-out rows, completed with all of these training rows.
+
+        ``outputs`` gives the final model's for them, and is called only where they are needed.
+        """
+        return decision
+
     @abstractmethod
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         """What the pictures need of the outer folds' predictions."""

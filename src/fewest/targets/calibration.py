@@ -11,6 +11,7 @@ from fewest.metrics import Needs
 from fewest.targets.links import Hazard, InverseLink
 
 _INTERCEPT_PENALTY = 1.0
+_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,26 @@ class Calibration:
         if chances.shape[1] == 1:
             chances = np.concatenate([1 - chances, chances], axis=1)
         return chances.transpose(0, 2, 1)
+
+    def towards(self, other: Self, share: float) -> Self:
+        slopes = self.slopes + share * (other.slopes - self.slopes)
+        return type(self)(slopes, self.intercepts + share * (other.intercepts - self.intercepts))
+
+
+def effective_count(weights: Floats) -> float:
+    """How many rows of equal weight would be as informative (Kish)."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def plain_fit_share(gain: float, n_held_out: float, n_all: float, n_parameters: int) -> float:
+    """How far to move a calibration from held-out rows towards that of all training rows.
+
+    The first is unbiased but noisy. The second is as precise as a plain fit, but too sure of
+    itself if the model overfits. ``gain`` is its lead in the mean log likelihood of all rows.
+    Where sampling explains that lead it is taken whole, and from twice the distance not at all.
+    """
+    statistic = 2 * max(gain, 0) / (1 / n_held_out - 1 / n_all)
+    return float(np.clip(2 - np.sqrt(statistic / special.chdtri(n_parameters, _CHANCE)), 0, 1))
 
 
 def calibrate(logits: Floats, target: Ints, weights: Floats) -> Calibration:
@@ -102,6 +123,8 @@ class Decision:
     """For survival times and counts."""
     thresholds: Floats | None = None
     """For each candidate, the probability from which a row is given the second of two classes."""
+    n_held_out: float = 0.0
+    """The effective number of rows, or for survival of events, that it was learned from."""
 
     @property
     def link(self) -> Literal["identity", "logit", "softmax", "log_rate", "log_hazard"]:

@@ -4,7 +4,8 @@ A model's outputs are logits, larger for a likelier class: one for the second of
 else one for each. Calibration turns them into probabilities.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,13 @@ from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.metrics import Metric, Needs, balanced_weights
 from fewest.targets.base import HeldOut, HeldOutSummary, Target
-from fewest.targets.calibration import Decision, calibrate
+from fewest.targets.calibration import (
+    Calibration,
+    Decision,
+    calibrate,
+    effective_count,
+    plain_fit_share,
+)
 
 _RARE_ROW_WORTH = 5
 """A table is worth no more than so many rows for each row of its rarest class."""
@@ -124,14 +131,42 @@ class Classes(Target):
 
     def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
         verdicts = frequencies = calibrate(outputs, self.values, weights)
+        thresholds = None
         if metric.threshold is not None and self.n_classes == 2:
             chances = frequencies.probabilities(outputs)[:, :, 1]
             thresholds = metric.threshold(self.values, chances, weights)
-            return Decision(frequencies, verdicts, thresholds=thresholds)
         # A metric of ranks has no threshold, and one of a half might never call a rare class.
-        if metric.is_balanced or metric.needs == "score":
+        elif metric.is_balanced or metric.needs == "score":
             verdicts = calibrate(outputs, self.values, balanced_weights(self.values, weights))
-        return Decision(frequencies, verdicts)
+        return Decision(frequencies, verdicts, None, thresholds, effective_count(weights))
+
+    def finished(
+        self, decision: Decision, outputs: Callable[[], Floats], weights: Floats, metric: Metric
+    ) -> Decision:
+        held_out, n_rows = decision.frequencies, effective_count(weights)
+        if held_out is None or decision.verdicts is None or not 0 < decision.n_held_out < n_rows:
+            return decision
+        logits = outputs()
+        plain = calibrate(logits, self.values, weights)
+        gain = self._log_likelihood(plain, logits, weights)
+        gain -= self._log_likelihood(held_out, logits, weights)
+        share = plain_fit_share(gain, decision.n_held_out, n_rows, max(self.n_classes, 2))
+        if share == 0:
+            return decision
+        verdicts = frequencies = held_out.towards(plain, share)
+        if not np.array_equal(decision.verdicts.intercepts, held_out.intercepts):
+            balanced = calibrate(logits, self.values, balanced_weights(self.values, weights))
+            verdicts = decision.verdicts.towards(balanced, share)
+        thresholds = decision.thresholds
+        if thresholds is not None and not metric.threshold_is_given:
+            # Held-out rows drew the line, so the same rows stay on each side of it.
+            line = (special.logit(thresholds) - held_out.intercepts[:, 0]) / held_out.slopes
+            thresholds = frequencies.probabilities(line[:, None, None])[:, 0, 1]
+        return replace(decision, frequencies=frequencies, verdicts=verdicts, thresholds=thresholds)
+
+    def _log_likelihood(self, calibration: Calibration, logits: Floats, weights: Floats) -> float:
+        chances = calibration.probabilities(logits)[0, np.arange(len(self)), self.values]
+        return float(np.average(np.log(np.maximum(chances, 1e-300)), weights=weights))
 
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         assert held_out.probabilities is not None and held_out.labels is not None

@@ -1,6 +1,7 @@
 """A target that is the time to an event, or to the end of a follow-up without one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from fewest.core.arrays import Array, Bools, Floats, Ints
 from fewest.metrics import Metric, Needs
 from fewest.metrics.censoring import FOLLOW_UP, kaplan_meier
 from fewest.targets.base import Derivatives, HeldOut, HeldOutSummary, Target
-from fewest.targets.calibration import Decision
+from fewest.targets.calibration import Decision, effective_count, plain_fit_share
 from fewest.targets.classes import Classes
 from fewest.targets.links import Hazard
 from fewest.targets.numbers import Numbers
@@ -109,13 +110,36 @@ class Survival(Proportional):
         sets = self.risk_sets(weights / weights.mean())
         outputs = sets.arranged(outputs[:, :, 0])
         scores, spreads = _standardised(outputs)
-        slopes = _slopes(sets, scores) / spreads
+        hazard = self._breslow(sets, outputs, _slopes(sets, scores) / spreads)
+        return Decision(inverse_link=hazard, n_held_out=effective_count(sets.events))
+
+    def finished(
+        self, decision: Decision, outputs: Callable[[], Floats], weights: Floats, metric: Metric
+    ) -> Decision:
+        """Under time order the held-out rows are the latest, whose follow-up is the shortest."""
+        held_out, sets = decision.inverse_link, self.risk_sets(weights / weights.mean())
+        assert isinstance(held_out, Hazard)
+        n_events, slopes = effective_count(sets.events), held_out.slopes
+        if np.isin(sets.arranged(self.times)[sets.events > 0], held_out.times).all() and (
+            decision.n_held_out >= n_events - 1e-6
+        ):
+            return decision
+        own = sets.arranged(outputs()[:, :, 0])
+        if 0 < decision.n_held_out < n_events:
+            scores, spreads = _standardised(own)
+            plain = _slopes(sets, scores) / spreads
+            gain = sets.at(plain[:, None] * own).log - sets.at(slopes[:, None] * own).log
+            share = plain_fit_share(gain[0] / sets.events.sum(), decision.n_held_out, n_events, 1)
+            slopes = slopes + share * (plain - slopes)
+        return replace(decision, inverse_link=self._breslow(sets, own, slopes))
+
+    def _breslow(self, sets: RiskSets, outputs: Floats, slopes: Floats) -> Hazard:
         risks = slopes[:, None] * outputs
         jumps = sets.counts / sets.at(risks).totals * np.exp(-risks.max(axis=1, keepdims=True))
         times, n_tied = np.unique(sets.arranged(self.times)[sets.events > 0], return_counts=True)
         baselines = np.cumsum(np.pad(jumps[:, ::-1], [(0, 0), (1, 0)]), axis=1)
         reached = baselines[:, np.append(0, n_tied.cumsum())]
-        return Decision(inverse_link=Hazard(slopes, times, reached, self.horizon))
+        return Hazard(slopes, times, reached, self.horizon)
 
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         assert held_out.probabilities is not None

@@ -58,7 +58,7 @@ class ThresholdRule:
 
     def within(self, metric: Metric) -> Metric:
         """The metric whose models call their classes by this rule."""
-        return replace(metric, threshold=self.learn)
+        return replace(metric, threshold=self.learn, threshold_is_given=self.fixed is not None)
 
     @property
     def fixed(self) -> float | None:

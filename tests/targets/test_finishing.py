@@ -1,0 +1,65 @@
+"""A decision from some held-out rows, finished with all training rows."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.linear_model import LogisticRegression
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+from fewest.metrics import METRICS
+from fewest.targets import Classes, Survival
+from fewest.targets.thresholds import ThresholdRule
+
+N, SOME = 10_000, slice(-1000, None)
+WEIGHTS = np.ones(N)
+
+
+def classes(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=N)
+    return x, Classes(1 * (0.7 * x + random.logistic(size=N) > 1), np.array([0, 1]))
+
+
+def decided(target, held_out, own, metric):
+    first = target.take(SOME).decision(held_out[None, SOME, None], WEIGHTS[SOME], metric)
+    return first, target.finished(first, lambda: own[None, :, None], WEIGHTS, metric)
+
+
+@pytest.mark.parametrize("metric", ["error", "auc"])
+@pytest.mark.parametrize("shrinkage", [1, 0.2])
+def test_odds_ratios_are_those_of_a_plain_fit_whatever_the_penalty(metric, shrinkage):
+    for seed in range(4):
+        x, target = classes(seed)
+        _, last = decided(target, shrinkage * x, shrinkage * x, METRICS[metric])
+        plain = LogisticRegression(C=1e6).fit(x[:, None], target.values)
+        assert shrinkage * last.frequencies.slopes == approx(plain.coef_[0], abs=0.005)
+        assert last.threshold == approx(0.5 if metric == "error" else target.y.mean(), abs=0.01)
+
+
+def test_a_model_that_overfits_keeps_its_held_out_calibration():
+    x, target = classes(0)
+    first, last = decided(target, x, x + 2 * target.values, METRICS["error"])
+    assert last is first
+
+
+def test_a_learned_threshold_calls_the_same_rows_and_a_given_one_stays():
+    x, target = classes(0)
+    first, last = decided(target, x, x, ThresholdRule(sensitivity=0.9).within(METRICS["error"]))
+    assert first.threshold != last.threshold
+    assert (
+        first.predictions(x[None, :, None], "label") == last.predictions(x[None, :, None], "label")
+    ).all()
+    assert decided(target, x, x, ThresholdRule(0.2).within(METRICS["error"]))[1].threshold == 0.2
+
+
+def test_the_baseline_hazard_outlasts_the_follow_up_of_the_latest_rows():
+    random = np.random.default_rng(0)
+    x, followed = random.normal(size=N), np.linspace(120, 0.1, N)
+    death = random.exponential(80 * np.exp(-0.7 * x))
+    target = Survival.of(np.minimum(death, followed), death <= followed, 60)
+    first, last = decided(target, x, x, METRICS["c_index"])
+    truth = 1 - np.exp(-60 / 80 * np.exp(0.7 * x))
+    assert first.predictions(x[None, :, None], "chance").mean() < truth.mean() / 2
+    assert last.predictions(x[None, :, None], "chance")[0] == approx(truth, abs=0.03)
+    plain = CoxPHSurvivalAnalysis().fit(x[:, None], target.y)
+    assert last.inverse_link.slopes == approx(plain.coef_, abs=0.003)
