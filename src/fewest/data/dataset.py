@@ -36,6 +36,14 @@ class Dataset:
     """The kind of each column that is not a number, by position."""
     metadata: Metadata | None = None
     """What else a user's own estimator and scorer are given."""
+    directions: dict[int, int] = field(default_factory=dict)
+    """By position, the way that the user has a column's effect run: 1 up, -1 down, or 0 freely."""
+    level_ranks: dict[int, Ints] = field(default_factory=dict)
+    """For each category whose levels have an order, the place in it of each level's code."""
+
+    @property
+    def is_directed(self) -> bool:
+        return any(self.directions.values())
 
     @property
     def target(self) -> Array:

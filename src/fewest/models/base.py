@@ -12,13 +12,14 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from fewest.core.arrays import Array, Estimator, Floats, Matrix
+from fewest.core.arrays import Array, Estimator, Floats, Ints, Matrix
 from fewest.core.effort import Effort
 from fewest.core.errors import Notice
 from fewest.core.rows import Rows
+from fewest.core.units import Units
 from fewest.metrics import Task
 from fewest.models.preparation import Style
-from fewest.targets import Target, as_logits
+from fewest.targets import Decision, Target, as_logits
 
 Setting = dict[str, Any]
 
@@ -38,6 +39,8 @@ class Training:
     weights: Floats
     seed: int = 0
     rows: Rows = field(default_factory=Rows)
+    directions: Ints | None = None
+    """The `Direction` of each column of ``X``: its part of `Preparation.directions`."""
 
     @property
     def target(self) -> Array:
@@ -117,6 +120,8 @@ class Family(ABC):
     notices: tuple[Notice, ...] = ()
     is_least_squares: ClassVar[bool] = True
     """Whether a number is fitted by weighted squared error, and so by a median if reweighted."""
+    obeys_directions = False
+    """Whether its outputs run the way that `Training.directions` says."""
     aliases: ClassVar[tuple[str, ...]] = ()
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
 
@@ -127,6 +132,20 @@ class Family(ABC):
 
     @abstractmethod
     def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...
+
+    def own_path(
+        self, training: Training, pieces: Units, kept: Sequence[int], most: int
+    ) -> Ints | None:
+        """Up to ``most`` units in the order that suits this model, the ``kept`` first.
+
+        ``pieces`` says which columns of the design belong to each unit. None where the family has
+        no search of its own.
+        """
+        return None
+
+    def finished(self, model: Model, decision: Decision) -> Model:
+        """A final model as users get it, given its ``decision``. Its outputs barely move."""
+        return model
 
     def as_estimator(self, seed: int) -> Estimator | None:
         """A scikit-learn estimator that is this very model, so that a search can use its engine."""

@@ -40,3 +40,47 @@ def find_bins(X: Floats, edges: Floats, bins: Array) -> None:
             for row in range(len(values)):
                 found[row] += half * (own[np.uint64(found[row] + half - 1)] < values[row])
             left -= half
+
+
+@kernel
+def _roundest(values: Floats, low: float, high: float) -> float:
+    """The number with the fewest digits above ``low`` and up to ``high``, near their middle."""
+    if low < 0 <= high:
+        return 0.0
+    first = int(np.floor(np.log10(max(abs(low), abs(high)))))
+    for exponent in range(first, max(first - 15, -300), -1):
+        for digit in (10, 5):
+            power = 10.0 ** float(abs(exponent - 1))
+            step = digit * power if exponent > 0 else digit / power
+            middle = np.round((low / 2 + high / 2) / step)
+            for count in (middle, middle + 1, middle - 1):
+                edge = count * digit * power if exponent > 0 else count * digit / power
+                if low < edge <= high:
+                    # In single precision 0.7 lies just below 0.7, and a reader would misplace it.
+                    below = values[np.searchsorted(values, edge) - 1]
+                    if edge == np.floor(edge) or edge - below > 1e-6 * abs(edge):
+                        return edge
+    return high
+
+
+@kernel
+def place_round_edges(ordered: Floats, least: int, edges: Floats) -> None:
+    """The roundest number in each of several spans of equal counts, with ``least`` values
+    beyond the outer ones. A value that fills a span gets a bin of its own. NaN sorts last."""
+    n_spans = edges.shape[1]
+    for column in range(len(ordered)):
+        values = ordered[column, : np.count_nonzero(~np.isnan(ordered[column]))]
+        if len(values) < 2 * least:
+            continue
+        reach, placed = len(values) - 2 * least + 1, 0
+        ends = values[least - 1 + np.arange(n_spans + 1) * reach // n_spans]
+        for span in range(n_spans):
+            low, high = ends[span], ends[span + 1]
+            if low == high:
+                continue
+            if low == (ends[span - 1] if span else values[0]):
+                high = values[np.searchsorted(values, low, side="right")]
+            elif high == (ends[span + 2] if span + 1 < n_spans else values[-1]):
+                low = values[np.searchsorted(values, high) - 1]
+            edges[column, placed] = _roundest(values, low, high)
+            placed += 1

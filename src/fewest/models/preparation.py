@@ -8,8 +8,9 @@ from scipy import sparse
 
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
 from fewest.data import Dataset
+from fewest.models.binning import Binning, learn_binning
 
-Style = Literal["standard", "scaled", "root", "weighted", "clipped", "counts", "raw"]
+Style = Literal["standard", "scaled", "root", "weighted", "clipped", "counts", "raw", "binned"]
 
 STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
@@ -19,6 +20,7 @@ STYLE_TITLES: dict[Style, str] = {
     "clipped": "standardised columns, square-rooted where skewed and with their extremes clipped",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
+    "binned": "columns cut into bins",
 }
 
 MOST_LEVELS = 50
@@ -47,6 +49,10 @@ class Preparation:
     """A factor for each design column."""
     bounds: Floats | None = None
     """``(2, numbers)``: the least and the most that each number may be, after any root."""
+    directions: Ints | None = None
+    """The `Direction` of each design column. None where all are free."""
+    binning: Binning | None = None
+    """In place of all the above, the design is each column's bin."""
 
     @property
     def owners(self) -> Ints:
@@ -60,6 +66,8 @@ class Preparation:
 
     def encode(self, X: Matrix) -> Matrix:
         """The column-wise part, which any subset of these columns can share."""
+        if self.binning is not None:
+            return self.binning.bins(X)
         adds_columns = self.flagged.size or self.dates.size or self.lookups
         keeps_zeros = self.emphasis is None and self.bounds is None and not self.centre.any()
         if sparse.issparse(X) and keeps_zeros and not adds_columns:
@@ -113,11 +121,36 @@ def stays_sparse(X: Matrix) -> bool:
 
 def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation:
     """Learn how to prepare ``data.X[:, columns]`` from the rows of ``data``."""
+    if style == "binned":
+        binning, directions = learn_binning(data, columns)
+        return replace(_as_given(style, len(columns)), binning=binning, directions=directions)
+    directed = {at: data.directions[columns[at]] for at in _directed(data, columns).tolist()}
+    ranks = {
+        at: data.level_ranks[columns[at]] for at in directed if columns[at] in data.level_ranks
+    }
+    preparation = _learn(data, columns, style, ranks)
+    if not directed:
+        return preparation
+    # Seasons would turn a date's effect around twice a year.
+    preparation = replace(preparation, dates=np.setdiff1d(preparation.dates, list(directed)))
+    owners, first = np.unique(preparation.owners, return_index=True)
+    directions = np.zeros(len(preparation.owners), dtype=np.intp)
+    directions[first[owners.searchsorted(list(directed))]] = list(directed.values())
+    return replace(preparation, directions=directions)
+
+
+def _directed(data: Dataset, columns: Ints) -> Ints:
+    wanted = [column for column, direction in data.directions.items() if direction]
+    return np.flatnonzero(np.isin(columns, wanted))
+
+
+def _learn(data: Dataset, columns: Ints, style: Style, ranks: dict[int, Ints]) -> Preparation:
+    """``ranks`` are those of the categories that are to be encoded by their order."""
     X = data.X if len(columns) == data.X.shape[1] else data.X[:, columns]
     categories, dates = (_of_kind(data, columns, kind) for kind in ("category", "date"))
     # The code of a two-level category is already its encoding.
     needs_levels = stays_sparse(data.X) and categories.size and X[:, categories].nanmax() > 1
-    if stays_sparse(data.X) and not needs_levels:
+    if stays_sparse(data.X) and not needs_levels and not ranks:
         return _learn_sparse(X, style)
     X = dense(X)
     numbers = np.setdiff1d(np.arange(len(columns)), categories, assume_unique=True)
@@ -137,7 +170,7 @@ def learn_preparation(data: Dataset, columns: Ints, style: Style) -> Preparation
     lookups = {
         int(at): _level_means(X[:, at], data) if style == "raw" else _one_hot(X[:, at])
         for at in categories
-    }
+    } | {at: _by_rank(X[:, at], own) for at, own in ranks.items()}
     return Preparation(
         style, numbers, rooted, fill, centre, scale, flagged, dates, lookups, None, bounds
     )
@@ -157,14 +190,19 @@ def _of_kind(data: Dataset, columns: Ints, kind: str) -> Ints:
     return np.flatnonzero(np.isin(columns, wanted)) if wanted else np.empty(0, dtype=np.intp)
 
 
+def _as_given(style: Style, width: int) -> Preparation:
+    zeros, none = np.zeros(width), np.empty(0, dtype=np.intp)
+    return Preparation(style, np.arange(width), zeros > 0, zeros, zeros, zeros + 1, none, none, {})
+
+
 def _learn_sparse(X: Matrix, style: Style) -> Preparation:
-    width, none = X.shape[1], np.empty(0, dtype=np.intp)
-    zeros, scale = np.zeros(width), np.zeros(width)
+    width = X.shape[1]
+    scale = np.zeros(width)
     if style not in ("counts", "raw"):
         np.fmax.at(scale, X.indices, np.abs(X.data) ** (0.5 if style == "clipped" else 1))
     scale[scale == 0] = 1
     rooted = np.full(width, style in ("counts", "clipped"))
-    return Preparation(style, np.arange(width), rooted, zeros, zeros, scale, none, none, {})
+    return replace(_as_given(style, width), rooted=rooted, scale=scale)
 
 
 def _take_roots(values: Floats, rooted: Bools) -> Floats:
@@ -222,6 +260,15 @@ def _one_hot(values: Floats) -> Floats:
     table = (np.arange(len(counts))[:, None] == common) - counts[common] / len(values)
     table[counts == 0] = 0
     return table * np.sqrt(2) if two_levels else table
+
+
+def _by_rank(values: Floats, ranks: Ints) -> Floats:
+    """Each level's standardised place in the order, then a mark for missing values if any are."""
+    codes = _codes(values, len(ranks))
+    places, mean = _filled(np.append(ranks, np.nan)[codes, None], codes[:, None] == len(ranks))
+    table = np.zeros((len(ranks) + 1, 1 + (codes == len(ranks)).any()))
+    table[:-1, 0], table[-1, 1:] = (ranks - mean) / _spread(places, mean), 1
+    return table
 
 
 def _level_means(values: Floats, data: Dataset) -> Floats:
