@@ -9,6 +9,7 @@ from rich import progress as rich
 from rich.console import Console
 
 from fewest.core.progress import Callback, Progress, duration
+from fewest.core.terminal import printable
 
 _SECONDS_BETWEEN_LINES = 10
 _COMPILING = Progress("Compiling some loops for this machine. That happens once after installing.")
@@ -38,7 +39,7 @@ def _remarks(progress: Progress) -> str:
     remarks = [] if progress.best is None else [f"best: {progress.best}"]
     if progress.seconds_left and progress.done != progress.total:
         remarks.insert(0, f"about {duration(progress.seconds_left)} left")
-    return "; ".join(remarks)
+    return printable("; ".join(remarks))
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def _live(console: Console) -> Iterator[Callback]:
 
         def show(progress: Progress) -> None:
             if progress.total is None:
-                console.print(progress.stage, style="dim")
+                console.print(printable(progress.stage), style="dim")
                 return
             stage = f"{progress.stage} {progress.done}/{progress.total}"
             bar.update(task, description=stage, completed=progress.done, total=progress.total)
@@ -71,7 +72,7 @@ def _logged() -> Iterator[Callback]:
     def show(progress: Progress) -> None:
         nonlocal last
         if progress.total is None:
-            print(progress.stage, file=sys.stderr, flush=True)
+            print(printable(progress.stage), file=sys.stderr, flush=True)
         elif progress.done == progress.total or time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             last, line = time.monotonic(), f"{progress.stage} {progress.done}/{progress.total}"
             print("; ".join(filter(None, [line, _remarks(progress)])), file=sys.stderr, flush=True)

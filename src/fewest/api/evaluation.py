@@ -6,6 +6,7 @@ from typing import Any
 
 from fewest.api.documents import document, take, validation_keys
 from fewest.core.errors import Notice, counted
+from fewest.core.terminal import printable_lines
 from fewest.metrics import METRICS, Metric
 from fewest.metrics.own import OwnMetric
 from fewest.record.decisions import threshold_lines
@@ -61,7 +62,9 @@ class Evaluation(Estimate):
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.warnings]
         answer = [f"{name:<13}{text}" for name, text in evaluation_lines(self).items()]
-        return "\n".join(lines + answer + subgroup_lines(self.validation, self.scale))
+        return printable_lines(
+            "\n".join(lines + answer + subgroup_lines(self.validation, self.scale))
+        )
 
     __str__ = __repr__
 

@@ -1,6 +1,7 @@
 """The keywords of `select`, which are also the flags of ``fewest select``."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from os import PathLike
@@ -8,6 +9,7 @@ from typing import Any
 
 from fewest.core.columns import Columns
 from fewest.core.errors import InputError, unknown
+from fewest.core.files import expanded
 from fewest.core.progress import Callback
 from fewest.tables import ReadOptions, Schema, Table
 from fewest.targets.thresholds import ThresholdRule
@@ -146,6 +148,11 @@ def _spell(name: str, value: Any) -> str:
         value = str(value)
     if isinstance(value, str | int):
         return repr(value)
+    is_files = name == "labels" and isinstance(value, list | tuple)
+    if is_files and value and all(isinstance(item, str | PathLike) for item in value):
+        with suppress(OSError, ValueError):  # Or else they are the labels themselves.
+            if all(expanded(item).is_file() for item in value):
+                return repr([str(item) for item in value])
     if name == "metric" and callable(value) and hasattr(value, "__name__"):
         return value.__name__
     is_listed = name == "cv" and not hasattr(value, "split")

@@ -17,7 +17,8 @@ from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.columns import Columns
 from fewest.core.errors import FewestWarning, InputError, Notice
-from fewest.core.files import write_file
+from fewest.core.files import expanded, guarding_inputs, refuse_to_replace, write_file
+from fewest.core.terminal import printable_lines
 from fewest.export import export
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
@@ -162,6 +163,7 @@ class Result:
         """
         return rows.explanation(self.record, _read(self.record, data, reading).X)
 
+    @guarding_inputs()
     def evaluate(
         self,
         data: Any,
@@ -184,9 +186,9 @@ class Result:
         """
         rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
         record = under_rule(self.record, rule)
-        if report is not None:
-            _check_page_name(report)
         cohort = Cohort.read(record, data, labels, label_map, by, metric, reading)
+        if report is not None:
+            _check_page_name(report, record)
         found = cohort.evaluation()
         if report is not None:
             from fewest.report.page import render_cohort
@@ -198,7 +200,7 @@ class Result:
 
     def formula(self) -> str:
         """A linear model in full, in the columns' own units and with its calibration."""
-        return terms.formula(self.record)
+        return printable_lines(terms.formula(self.record))
 
     def coefficient_frame(self) -> "pl.DataFrame":
         """The terms of `formula`, with odds ratios for classes."""
@@ -225,7 +227,7 @@ class Result:
         """Write one self-contained HTML page."""
         from fewest.report.page import render
 
-        _check_page_name(path)
+        _check_page_name(path, self.record)
         write_file(path, render(self.record).encode())
 
     def export(
@@ -280,7 +282,7 @@ class Result:
         answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
         answer += subgroup_lines(self.record.validation, self.record.metric)
         table = size_lines(self.record)
-        return "\n".join(lines + answer + (["", *table, PICKING] if table else []))
+        return printable_lines("\n".join(lines + answer + (["", *table, PICKING] if table else [])))
 
     def _repr_html_(self) -> str:
         from fewest.report.page import render_summary
@@ -295,9 +297,13 @@ def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> rows.LaterRo
     return later
 
 
-def _check_page_name(path: str | PathLike[str]) -> None:
+def _check_page_name(path: str | PathLike[str], record: Record) -> None:
+    with guarding_inputs(record.data.source):
+        refuse_to_replace(path)
     if (suffix := Path(path).suffix.lower()) in (".pdf", ".docx", ".png", ".svg", ".md"):
         raise InputError(f"The report is a web page, not {suffix}. End its name in .html.")
+    if suffix not in (".html", ".htm", "") and expanded(path).is_file():
+        raise InputError(f"The report would replace {path}. End its name in .html.")
 
 
 def load(path: str | PathLike[str], *, trust: Collection[str] | bool = ()) -> Result:

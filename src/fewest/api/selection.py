@@ -22,6 +22,7 @@ from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import AutoProcedure, Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
+from fewest.core.files import guarding_inputs
 from fewest.core.progress import Callback
 from fewest.execution.journal import Journal
 from fewest.execution.workers import Workers
@@ -195,6 +196,7 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
     limit = None if options.time_limit is None else TimeLimit(started, seconds(options.time_limit))
     with (
         plain_interruptions(),
+        guarding_inputs(),
         _claim_folder(options) as folder,
         Workers(options.jobs, options.scheduler) as workers,
         progress_display(options.verbose, options.callback) as callback,
@@ -249,7 +251,9 @@ def _open_journal(
 ) -> AbstractContextManager[Journal | None]:
     if folder is None:
         return nullcontext()
-    return Journal(folder.journal_path, run.identity(), resume=folder.resume)
+    return Journal(
+        folder.journal_path, run.identity(), resume=folder.resume, overwrite=folder.overwrite
+    )
 
 
 def _claim_folder(options: Options) -> AbstractContextManager[RunFolder | None]:

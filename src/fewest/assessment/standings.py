@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
+from fewest.core.terminal import printable_lines
 from fewest.stats.estimate import Difference, Estimate
 
 if TYPE_CHECKING:
@@ -57,7 +58,9 @@ class Comparison:
         lines = [f"{name:<{width}}  {estimate}" for name, estimate in self.estimates.items()]
         lines += [f"From {self.description}.", *map(str, self.differences)]
         lines += filter(None, [self._correction_note(), self._conclusion()])
-        return "\n".join(lines + [f"Note: {notice.message}" for notice in self.notices])
+        return printable_lines(
+            "\n".join(lines + [f"Note: {notice.message}" for notice in self.notices])
+        )
 
     def _repr_html_(self) -> str:
         top = self.estimates[self.best]

@@ -16,6 +16,7 @@ from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
+from fewest.core.terminal import printable_lines
 from fewest.data import Dataset
 from fewest.metrics import Metric
 from fewest.stats.agreement import stability
@@ -104,7 +105,9 @@ class Assessment:
     def __repr__(self) -> str:
         lines = {"Estimate": str(self.estimate), **self._details()}
         table = [f"{name:<17}{text}" for name, text in lines.items()]
-        return "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
+        return printable_lines(
+            "\n".join(table + [f"Note: {notice.message}" for notice in self.notices])
+        )
 
     def _repr_html_(self) -> str:
         details = HtmlTable(list(self._details().items()))

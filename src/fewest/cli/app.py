@@ -28,8 +28,11 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
+        from fewest.core.files import guarding_inputs
+
         # Further out, Typer would take an interruption or a closed pipe into its own hands.
-        with one_line_errors(), libraries_aside() if ctx.params.get("json") else nullcontext():
+        aside = libraries_aside() if ctx.params.get("json") else nullcontext()
+        with one_line_errors(), guarding_inputs(), aside:
             return super().invoke(ctx)
 
 

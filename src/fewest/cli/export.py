@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fewest.cli import options as shared
 from fewest.cli.decisions import sets_a_threshold
 from fewest.cli.options import OUTPUT, option
-from fewest.cli.output import printable
 from fewest.cli.runs import Size, opened
+from fewest.core.terminal import printable
 
 _SQL = "For SQL"
 

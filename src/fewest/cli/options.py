@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -164,13 +163,3 @@ def pairs(items: Sequence[str] | None, flag: str, example: str) -> dict[str, str
             raise InputError(f"{flag} got {item!r}. Write it like {example}.")
         found[match[1]] = match[2]
     return found
-
-
-def refuse_to_replace(out: str | None, *inputs: str | Path | list[str] | None) -> None:
-    from fewest.core.files import expanded
-
-    if out is None or not (target := expanded(out)).is_file():
-        return
-    names = (name for each in inputs for name in (each if isinstance(each, list) else [each]))
-    if any(path.exists() and target.samefile(path) for path in map(expanded, filter(None, names))):
-        raise InputError(f"--out {out} would replace an input. Choose another name.")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import Notice, listing
+from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -31,11 +32,6 @@ def console(*, stderr: bool = False) -> "Console":
 
 def tell(message: object) -> None:
     print(printable(message), file=sys.stderr)
-
-
-def printable(text: object) -> str:
-    """Users' text with control characters spelled out, so that it cannot steer the terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
 
 
 def print_json(document: Mapping[str, Any]) -> None:

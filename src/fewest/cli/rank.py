@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.options import OUTPUT, listed, option
-from fewest.cli.output import console, print_json, printable, show_warnings
+from fewest.cli.output import console, print_json, show_warnings
 from fewest.cli.source import Plot, Source, draw, studies_a_table
 from fewest.core.errors import InputError, listing
+from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
+    from fewest.core.files import refuse_to_replace
     from fewest.ranking.table import RankTable
     from fewest.tables import Study
 
@@ -57,7 +59,6 @@ def rank(
         raise InputError(f"--top is {top}. Use zero or more.")
     if out == "-":
         raise InputError("--out names a file here. For every line on standard output, use --json.")
-    shared.refuse_to_replace(out, source.data, source.roles["labels"])
     from fewest.api.documents import ranking_document
     from fewest.core.checks import check_count
     from fewest.ranking.table import rank_table
@@ -65,6 +66,8 @@ def rank(
 
     check_count("seed", seed, least=0)
     study, covariates = _study(source, listed(adjust))
+    if out is not None:
+        refuse_to_replace(out)
     test: dict[str, Any] = {"n_probes": probes, "correction": correction, "level": level}
     table = rank_table(study.dataset, ranker, seed=seed, adjust=covariates, **test)
     table = replace(table, notices=(*study.notices, *table.notices))

@@ -9,12 +9,12 @@ from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_ta
 from fewest.cli.output import (
     libraries_aside,
     print_json,
-    printable,
     show_lines,
     show_warnings,
     tell,
 )
 from fewest.core.errors import counted
+from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
     from fewest.api.result import Result
@@ -62,7 +62,6 @@ def predict(
     from fewest.tables import write_csv
 
     record = opened(run, size, trust).with_threshold(**deciding).record
-    shared.refuse_to_replace(out, data, reading.get("labels"), *_own_files(run))
     reading["id"] = id
     with libraries_aside():
         columns, notices = score_sheet(record, data, reading, id, horizon, interval, explain)
@@ -103,7 +102,6 @@ def evaluate(
     from fewest.api.evaluation import evaluation_lines
 
     result = opened(run, size, trust).with_threshold(**deciding)
-    shared.refuse_to_replace(report, data, labels, *_own_files(run))
     renamed = pairs(label_map, "--label-map", "Yes=1") or None
     found = result.evaluate(
         data, labels, metric=metric, label_map=renamed, by=by, report=report, **reading
@@ -133,7 +131,6 @@ def report(
     from fewest.storage.layout import REPORT
 
     result = opened(run, size, trust)
-    shared.refuse_to_replace(out, *_own_files(run))
     path = out or _folder(run) / (REPORT if size is None else f"report-{size}.html")
     result.report(path)
     print(printable(path))
@@ -141,17 +138,13 @@ def report(
 
 def opened(run: str, size: int | None, trust: list[str] | None) -> "Result":
     from fewest.api.result import load
+    from fewest.core.files import note_input
 
     result = load(run, trust=listed(trust) or ())
+    note_input(result.record.data.source)
     return result if size is None else result.at(size)
 
 
 def _folder(run: str) -> Path:
     path = Path(run).expanduser()
     return path if path.is_dir() else path.parent
-
-
-def _own_files(run: str) -> list[Path]:
-    from fewest.storage.layout import ARRAYS, DOCUMENT, ESTIMATOR
-
-    return [_folder(run) / name for name in (DOCUMENT, ARRAYS, ESTIMATOR)]

@@ -6,14 +6,21 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from fewest.core.shell import for_shell
+from fewest.core.terminal import printable_lines
 
 
 class InputError(ValueError):
     """The data or a request cannot be used. The message is one line: the cause and the remedy."""
 
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
+
 
 class FewestWarning(UserWarning):
     """The category of every Python warning that fewest issues."""
+
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fewest.core.errors import InputError
-from fewest.core.files import exclusively
+from fewest.core.files import exclusively, refuse_to_replace
 from fewest.execution.fingerprint import fingerprint, is_fingerprint
 
 _HEADING = "fewest journal 1"
@@ -38,14 +38,22 @@ class Journal:
     resume : bool
         Whether to keep the work already in the file, which must have the same identity.
         Otherwise the journal starts empty.
+    overwrite : bool, default=False
+        Start empty even in a file that is too damaged to be told from one of another kind.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], identity: Mapping[str, str], *, resume: bool
+        self,
+        path: str | os.PathLike[str],
+        identity: Mapping[str, str],
+        *,
+        resume: bool,
+        overwrite: bool = False,
     ) -> None:
         self.path = Path(path)
         self.identity = {name: str(value) for name, value in identity.items()}
         self.resume = resume
+        self.overwrite = overwrite
         self._lines: dict[str, bytes] = {}
         self._file: FileIO | None = None
         self._held = ExitStack()
@@ -55,6 +63,7 @@ class Journal:
 
     def __enter__(self) -> Self:
         with self._explaining_errors(), ExitStack() as on_failure:
+            refuse_to_replace(self.path)
             self.path.parent.mkdir(parents=True, exist_ok=True)
             lock = self.path.with_name(f".{self.path.name}.lock")
             on_failure.enter_context(exclusively(lock, self.path, "path"))
@@ -90,13 +99,13 @@ class Journal:
         *lines, torn = file.readall().split(b"\n")
         heading = _decode(lines[0]) if lines else None
         is_ours = heading[0] == _HEADING if heading else not lines and _could_be_heading(torn)
-        if not is_ours:
+        if not (is_ours or self.overwrite):
             raise InputError(
-                f"{self.path} is not a journal that this version of fewest can read. "
-                "Choose another path, or remove the file."
+                f"{self.path} is not a journal that this version of fewest can read, or its start "
+                "is damaged. Choose another path, or remove the file to start afresh."
             )
         self._lines, self._size = {}, 0
-        if self.resume and heading:
+        if self.resume and is_ours and heading:
             self._check_identity(heading[1])
             # A damaged line is only work to do again.
             self._lines = {entry[0]: line for line in lines[1:] if (entry := _decode(line))}

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from fewest.core.errors import InputError
-from fewest.core.files import write_file
+from fewest.core.files import guarding_inputs, write_file
 from fewest.record import Record
 
 
@@ -33,7 +33,8 @@ def export(
             from fewest.export.onnx import onnx_model
 
             content = onnx_model(record).SerializeToString()
-    write_file(path, content)
+    with guarding_inputs(record.data.source):
+        write_file(path, content)
 
 
 @contextmanager

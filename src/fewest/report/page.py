@@ -9,6 +9,7 @@ from markupsafe import Markup
 from fewest.core.errors import counted
 from fewest.metrics import METRICS
 from fewest.record import Record, curve, decisions, occurrences, validation, wording
+from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
 from fewest.report.names import capitalised, legible
@@ -56,6 +57,8 @@ def render_summary(record: Record) -> str:
 
 
 def _fill(template: str, record: Record, **values: object) -> str:
+    record = without_folders(record)
+
     def picture(name: str, description: str, *, wide: bool = False) -> Markup:
         inches = DESKTOP_INCHES if wide else PHONE_INCHES
         return inline_svg(_PLOTS[name], record, description, name + "-wide" * wide, inches)

@@ -7,6 +7,7 @@ from time import monotonic
 
 from fewest.core.errors import Notice
 from fewest.core.progress import Callback, Progress, duration
+from fewest.core.terminal import printable
 from fewest.wrapper.evaluator import Evaluator
 from fewest.wrapper.shortlist import ShortlistEvaluator
 
@@ -38,7 +39,7 @@ class SearchWatcher:
         is_due = monotonic() - self._printed_at >= _PRINT_SECONDS or progress.done == progress.total
         if self.verbose and is_due:
             self._printed_at = monotonic()
-            print(_describe(progress), file=sys.stderr)
+            print(printable(_describe(progress)), file=sys.stderr)
         if self.callback is not None:
             self.callback(progress)
 

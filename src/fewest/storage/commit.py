@@ -14,16 +14,20 @@ from itertools import count
 from pathlib import Path
 
 from fewest.core.errors import FewestWarning
-from fewest.core.files import move
+from fewest.core.files import move, refuse_to_replace, write_like
 from fewest.storage import layout
 
 
 def commit(folder: Path, files: Mapping[str, bytes]) -> None:
     draft = folder / layout.DRAFT
+    for name in _owned_files(folder) | files.keys():
+        refuse_to_replace(folder / name)
     try:
         draft.mkdir()
         for name, data in files.items():
-            _write(draft / name, data)
+            # A file that the old run lacked is as private as that run's document.
+            old = folder / (name if (folder / name).exists() else layout.DOCUMENT)
+            write_like(draft / name, data, old)
         _sync_folder(draft)
         for name in files.keys() - _owned_files(folder):
             _set_aside(folder / name)
@@ -66,13 +70,6 @@ def _set_aside(path: Path) -> None:
     names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
     kept = path.rename(next(name for name in names if not name.exists()))
     warnings.warn(f"{path} was in the way, and is now {kept.name}.", FewestWarning, stacklevel=2)
-
-
-def _write(path: Path, data: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _sync_folder(folder: Path) -> None:

@@ -10,6 +10,7 @@ import msgspec
 
 from fewest.core.arrays import Estimator
 from fewest.core.errors import InputError
+from fewest.core.files import note_input
 from fewest.core.plain import from_plain
 from fewest.storage import encoding, layout
 from fewest.storage.estimators import Trust, load_estimator
@@ -112,6 +113,7 @@ def _read_bytes(folder: Path, name: str) -> bytes:
     path = layout.locate(folder, name)
     if not path.is_file():
         raise _damaged(folder, f"{name} is missing")
+    note_input(path)
     try:
         return path.read_bytes()
     except OSError as error:

@@ -10,6 +10,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.core.files import write_file
+from fewest.core.terminal import printable_lines
 from fewest.tables.readers.memory import to_series
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".gz", ".zip")
@@ -45,6 +46,8 @@ def write_csv(columns: Mapping[str, Any], path: str | os.PathLike[str] | None = 
 
 def _print(text: str) -> None:
     """In UTF-8, since the locale's encoding may lack the letters of an identifier or a class."""
+    if sys.stdout.isatty():
+        text = printable_lines(text)
     if not hasattr(sys.stdout, "buffer"):  # A notebook's takes only text.
         sys.stdout.write(text)
         return

@@ -7,6 +7,7 @@ from fewest.assessment.diagnosis.decomposition import Decomposition
 from fewest.assessment.diagnosis.verdicts import Verdict
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
+from fewest.core.terminal import printable_lines
 
 if TYPE_CHECKING:
     import polars as pl
@@ -95,7 +96,7 @@ class Diagnosis:
     def __repr__(self) -> str:
         parts = [self.verdict, self._figures(), self.decomposition, self.learning_curve]
         parts += [self.complexity_curve, *(f"Note: {each.message}" for each in self.notices)]
-        return "\n\n".join(str(part) for part in parts if part is not None)
+        return printable_lines("\n\n".join(str(part) for part in parts if part is not None))
 
     def _repr_html_(self) -> str:
         curves = [_grid(each) for each in (self.learning_curve, self.complexity_curve) if each]

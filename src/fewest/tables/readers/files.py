@@ -15,7 +15,7 @@ import chardet
 from xopen import xopen
 
 from fewest.core.errors import InputError
-from fewest.core.files import expanded
+from fewest.core.files import expanded, note_input
 from fewest.tables.limits import check_bytes
 from fewest.tables.options import ReadOptions, TrainingFormat
 
@@ -38,6 +38,7 @@ class File:
 
 
 def open_file(name: str, options: ReadOptions, training: TrainingFormat | None) -> File:
+    note_input(name)
     if name == "-":
         source, path, data = "standard input", None, sys.stdin.buffer.read()
     else:
