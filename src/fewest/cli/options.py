@@ -124,7 +124,8 @@ READING_FLAGS: dict[str, Any] = {
         option(FILES, "The identifier on which --labels is joined, or none.", metavar="COL"),
     ],
     "missing": Annotated[
-        list[str] | None, option(FILES, "A spelling of a missing value.", metavar="TEXT")
+        list[str] | None,
+        option(FILES, "A missing value: -999, or glucose=0 for one column.", metavar="TEXT"),
     ],
     "types": Annotated[
         list[str] | None,
@@ -136,8 +137,15 @@ READING_FLAGS: dict[str, Any] = {
 def reading_options(**flags: Any) -> dict[str, Any]:
     """Those of the flags for reading that were used, as keywords."""
     flags["types"] = pairs(listed(flags["types"]), "--types", "zip=category") or None
+    flags["missing"] = [_missing(item) for item in flags["missing"] or ()]
     flags["samples"] = listed(flags["samples"])
     return {name: each for name, each in flags.items() if each not in (None, [])}
+
+
+def _missing(item: str) -> str | dict[str, list[str]]:
+    """A spelling for every column, or ``COL=CODE,CODE`` for one."""
+    match = re.fullmatch(r"(.*?[^<>=])=(.+)", item)
+    return item if match is None else {match[1]: listed([match[2]]) or []}
 
 
 def reads_a_table(command: Command) -> Command:

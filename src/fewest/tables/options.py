@@ -1,7 +1,7 @@
 """How to read a file, where the file itself does not say."""
 
 import codecs
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any, Self
@@ -18,6 +18,8 @@ TYPES = ("number", "category", "date")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 BY_ORDER = "none"
 """The ``id`` that pairs two tables row by row, whatever identifiers they hold."""
+NO_CODES = "none"
+"""The ``missing`` that keeps the audit from reading any code as missing."""
 
 _SPELLED_OUT = {
     "comma": ",",
@@ -65,8 +67,9 @@ class ReadOptions:
         ``dmy``, ``mdy`` or ``ymd``, for dates such as 01/02/03.
     features_in_rows : bool, optional
         Whether each row of the file is a feature, and each column a sample.
-    missing : tuple of str
-        More spellings of a missing value, such as ``-999``.
+    missing : str, number, dict, or a list of them
+        More spellings of a missing value: ``-999`` for all columns, or ``{"glucose": [0]}`` by
+        column name or pattern. ``"none"`` keeps the audit from reading any code as missing.
     types : dict
         ``number``, ``category`` or ``date`` by column name or pattern. The audit never sets aside
         a column whose type is given.
@@ -91,7 +94,7 @@ class ReadOptions:
     encoding: str | None = None
     date_order: str | None = None
     features_in_rows: bool | None = None
-    missing: tuple[str, ...] = ()
+    missing: tuple[str | tuple[str, str], ...] = ()
     types: dict[str, str] = field(default_factory=dict)
     id: str | None = None
     samples: tuple[str, ...] = ()
@@ -100,9 +103,8 @@ class ReadOptions:
         for name, (kind, example) in _EXPECTED.items():
             if (value := getattr(self, name)) is not None and not isinstance(value, kind):
                 raise InputError(f"{name} is {value!r}. Give it like {example!r}.")
-        missing = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
         tidied: dict[str, Any] = {
-            "missing": tuple(str(spelling) for spelling in missing or ()),
+            "missing": tuple(dict.fromkeys(_spellings(self.missing))),
             "types": {str(name): kind for name, kind in (self.types or {}).items()},
             "delimiter": _SPELLED_OUT.get(self.delimiter or "", self.delimiter),
             "decimal": _SPELLED_OUT.get(self.decimal or "", self.decimal),
@@ -133,25 +135,32 @@ class ReadOptions:
         except LookupError:
             raise unknown("encoding", self.encoding, ("utf-8", "utf-16", "cp1252")) from None
 
+    @property
+    def finds_codes(self) -> bool:
+        """Whether the audit may read codes such as -999 as missing."""
+        return NO_CODES not in self.missing
+
+    @property
+    def missing_everywhere(self) -> tuple[str, ...]:
+        """The spellings of a missing value that hold in every column."""
+        return tuple(item for item in self.missing if isinstance(item, str) and item != NO_CODES)
+
     def over(self, defaults: "ReadOptions") -> Self:
-        """These options, with ``defaults`` wherever they are left alone."""
+        """These options, with ``defaults`` wherever they are left alone. Missing values add up."""
         unset = (item.name for item in fields(self) if getattr(self, item.name) in (None, (), {}))
-        return replace(self, **{name: getattr(defaults, name) for name in unset})
+        filled = {name: getattr(defaults, name) for name in unset}
+        return replace(self, **filled | {"missing": (*defaults.missing, *self.missing)})
 
 
-@dataclass(frozen=True)
-class TrainingFormat:
-    """How the training table was read. It settles only what a later file leaves open."""
-
-    options: ReadOptions = field(default_factory=ReadOptions)
-    names: frozenset[str] = frozenset()
-    """The folded names of the columns that are looked for."""
-    width: int = 0
-    first_index: int = 1
-    levels: frozenset[str] = frozenset()
-    """The levels of its categories, which are data however much they look like a footnote."""
-    annotations: frozenset[str] = frozenset()
-    """With features in rows, the file's columns that were not samples."""
+def _spellings(given: Any) -> Iterator[str | tuple[str, str]]:
+    """Each spelling of a missing value, alone or after the name of its column."""
+    for item in [given] if isinstance(given, Mapping) else listed(given):
+        if isinstance(item, Mapping):
+            yield from ((str(name), str(code)) for name in item for code in listed(item[name]))
+        elif isinstance(item, tuple | list) and len(item) == 2:
+            yield str(item[0]), str(item[1])
+        else:
+            yield str(item)
 
 
 def _check_choice(kind: str, value: str | None, choices: Collection[str]) -> None:

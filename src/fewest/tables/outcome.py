@@ -49,7 +49,7 @@ def read_target(
     codes = {
         label: match_label(renamed.get(fold(label), label), target.classes) for label in labels
     }
-    absent = {*ALWAYS_MISSING, "na", *map(fold, column.table.options.missing)}
+    absent = {*ALWAYS_MISSING, "na", *column.absent, *target.type.missing_text}
     strange = [label for label, code in codes.items() if code is None and fold(label) not in absent]
     codes |= _match_punctuated(strange, target.classes, column)
     return np.array([codes.get(label) for label in text], dtype=np.float64)

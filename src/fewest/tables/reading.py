@@ -10,7 +10,7 @@ import polars as pl
 
 from fewest.core.errors import InputError, Notice, counted
 from fewest.core.forks import refuse_dead_threads
-from fewest.tables.options import BY_ORDER, ReadOptions, TrainingFormat
+from fewest.tables.options import BY_ORDER, ReadOptions
 from fewest.tables.readers import binary, packages
 from fewest.tables.readers.arff import is_arff, read_arff
 from fewest.tables.readers.delimited import read_delimited
@@ -21,6 +21,7 @@ from fewest.tables.readers.geo import is_geo, read_geo
 from fewest.tables.readers.memory import read_memory
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
 from fewest.tables.readers.transposing import transposed
+from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {

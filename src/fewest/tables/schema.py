@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from fewest.core.arrays import Array, Ints, Matrix
+from fewest.core.arrays import Array, Floats, Ints, Matrix
 from fewest.core.columns import loosely
 from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.rows import Rows
@@ -16,9 +16,10 @@ from fewest.data import Kind
 from fewest.data.entrance import index_notices
 from fewest.tables.joining import join_labels, label_tables
 from fewest.tables.occurrences import needed_second, read_outcome, unpacked
-from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions, TrainingFormat
+from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
+from fewest.tables.recipe import Recipe, TrainingFormat
 from fewest.tables.roles import Place, find_target, read_rows
 from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn
@@ -60,6 +61,10 @@ class Schema:
     """Names that training told apart only by case or spacing, which must be spelled exactly."""
     annotations: tuple[str, ...] = ()
     """With features in rows, the training file's columns that were not samples."""
+    recipe: Recipe | None = None
+    """None in a run that was saved without one."""
+    extremes: tuple[tuple[float, float], ...] = ()
+    """For each of ``names``, its lowest and highest value in training. Only a model's has them."""
 
     @classmethod
     def of(cls, table: Table, positions: Ints, types: Mapping[int, ColumnType]) -> Self:
@@ -74,7 +79,7 @@ class Schema:
             else None,
             {index: types[int(positions[index])] for index in indices},
             options=ReadOptions(
-                missing=given.missing,
+                missing=given.missing_everywhere,
                 features_in_rows=given.features_in_rows,
                 id=None if given.id == BY_ORDER else given.id,
             ),
@@ -82,6 +87,7 @@ class Schema:
             first_index=table.first_index,
             lookalikes=tuple(sorted(table.finder.lookalikes)) if table.named else (),
             annotations=table.annotations,
+            recipe=table.recipe,
         )
 
     @property
@@ -115,7 +121,19 @@ class Schema:
             spans=_spans(self.positions[chosen]),
             given_names=None if names is None else tuple(names[index] for index in chosen),
             types={new: self.types[old] for new, old in enumerate(chosen) if old in self.types},
+            extremes=self.extremes and tuple(self.extremes[index] for index in chosen),
         )
+
+    def with_extremes(self, lowest: Floats, highest: Floats) -> Self:
+        return replace(self, extremes=tuple(zip(lowest.tolist(), highest.tolist(), strict=True)))
+
+    def type_of(self, index: int) -> ColumnType:
+        """How the column at this index into ``names`` is read, be it a plain number."""
+        learned = self.types.get(index, ColumnType())
+        if self.recipe is None or learned.kind != "number":
+            return learned
+        known = self.extremes[index] if self.extremes else learned.extremes
+        return replace(learned, extremes=known or (np.nan, np.nan))
 
     def read(self, source: Any, options: ReadOptions | None = None, labels: Any = None) -> Table:
         """Read a later table, and join ``labels``. What they leave open, training settles."""
@@ -133,6 +151,7 @@ class Schema:
             self.first_index,
             levels,
             frozenset(self.annotations),
+            self.recipe,
         )
         table = read_after(training, source, (options or ReadOptions()).over(defaults))
         if (options is None or options.features_in_rows is None) and self._lies_across(table):
@@ -165,8 +184,8 @@ class Schema:
     def encode(self, table: Table) -> tuple[Matrix, list[Notice]]:
         """One row of numbers for each row of ``table``, and one column for each of ``names``."""
         positions, notices = self._locate(table)
-        types = {int(positions[index]): learned for index, learned in self.types.items()}
-        typed = read_columns(table, positions, types)
+        table.check_missing_by_column()
+        typed = read_columns(table, positions, self.types, self.type_of)
         matrix, infinite = build_matrix(table, positions, typed)
         return matrix, [*table.notices, *notices, *typed.notices, *infinite]
 

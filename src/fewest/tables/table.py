@@ -16,6 +16,7 @@ from fewest.core.errors import InputError, Notice, listing
 from fewest.tables.cells import Cells, MatrixCells
 from fewest.tables.limits import check_cells
 from fewest.tables.options import ReadOptions
+from fewest.tables.recipe import Recipe
 from fewest.tables.values.spellings import as_text
 
 
@@ -63,6 +64,9 @@ class Table:
     """The first cell of each row that was skipped below the header."""
     annotations: tuple[str, ...] = ()
     """With features in rows, the source's columns that were left out for not being samples."""
+    recipe: Recipe = field(default_factory=Recipe, repr=False)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    """By column name, the label of each code, where the source has both."""
     reader: Callable[[ReadOptions], "Table"] | None = field(default=None, repr=False)
 
     @property
@@ -168,6 +172,21 @@ class Table:
             f"There is no column {column!r} in {self.source}, which has no header. Use a position "
             f"from x0 to x{len(self.names) - 1} or 'last', or --header if the first row is one."
         )
+
+    @cached_property
+    def missing_by_column(self) -> dict[int, tuple[str, ...]]:
+        """The user's spellings of a missing value that hold in one column, by its position."""
+        found: dict[int, tuple[str, ...]] = {}
+        for name, spelling in (item for item in self.options.missing if isinstance(item, tuple)):
+            with suppress(InputError):  # It may be a column of another part.
+                for position in self.finder.find(name).tolist():
+                    found[position] = (*found.get(position, ()), spelling)
+        return found
+
+    def check_missing_by_column(self) -> None:
+        if wanted := [item[0] for item in self.options.missing if isinstance(item, tuple)]:
+            names = [name for part in self.parts for name in part.names]
+            ColumnFinder(names, self.source).find(wanted)
 
     @cached_property
     def finder(self) -> ColumnFinder:

@@ -17,7 +17,8 @@ from xopen import xopen
 from fewest.core.errors import InputError
 from fewest.core.files import expanded, note_input
 from fewest.tables.limits import check_bytes
-from fewest.tables.options import ReadOptions, TrainingFormat
+from fewest.tables.options import ReadOptions
+from fewest.tables.recipe import TrainingFormat
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 HEAD = 1 << 20

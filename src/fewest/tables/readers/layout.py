@@ -7,7 +7,8 @@ from itertools import pairwise, takewhile
 from statistics import median_high
 
 from fewest.core.errors import counted
-from fewest.tables.options import ReadOptions, TrainingFormat
+from fewest.tables.options import ReadOptions
+from fewest.tables.recipe import TrainingFormat
 from fewest.tables.values.numbers import looks_numeric
 from fewest.tables.values.spellings import MISSING, fold
 

@@ -12,8 +12,9 @@ from fewest.core.arrays import Bools, default_names
 from fewest.core.columns import ColumnFinder
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.tables.cells import FrameCells, MatrixCells
-from fewest.tables.options import ReadOptions, TrainingFormat
+from fewest.tables.options import ReadOptions
 from fewest.tables.readers.memory import read_memory
+from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table, unique_names
 from fewest.tables.values.numbers import parse_numbers
 from fewest.tables.values.spellings import MISSING, as_text, fold, tidy

@@ -1,8 +1,8 @@
 """Learning a column's type in training, and reading any later column by that type."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,7 @@ from fewest.tables.values.spellings import (
     fold,
     tidied,
 )
+from fewest.tables.values.types import ColumnType
 
 _MOSTLY = 0.9
 """The share of cells that makes a column numbers or dates, despite some that are neither."""
@@ -31,17 +32,6 @@ _FEW_VALUES = 12
 _SAMPLE = 2_000
 _DIGIT = r"\d|(?i)inf"
 _SERIAL_OF_1970 = 25_569
-
-
-@dataclass(frozen=True)
-class ColumnType:
-    """All that is needed to turn a column's cells into numbers."""
-
-    kind: Literal["number", "boolean", "category", "date"] = "number"
-    levels: tuple[str, ...] = ()
-    decimal: str | None = None
-    percent: bool = False
-    date_order: str | None = None
 
 
 @dataclass
@@ -53,6 +43,8 @@ class Column:
     cells: pl.Series
     notices: list[Notice]
     position: int | None = None
+    also_missing: tuple[str, ...] = ()
+    """Spellings of a missing value that hold here, besides those in the table's options."""
 
     @classmethod
     def at(cls, table: Table, position: int, notices: list[Notice]) -> "Column":
@@ -63,8 +55,17 @@ class Column:
     def text(self) -> pl.Series:
         """Tidy text, with nulls for empty cells and for the user's own missing values."""
         cells = self.cells if self.position is None else self.table.cells.text(self.position)
-        absent = {"", *map(fold, self.table.options.missing)}
-        return by_distinct(as_text(cells), lambda text: blanked(tidied(text), absent))
+        return by_distinct(as_text(cells), lambda text: blanked(tidied(text), {"", *self.absent}))
+
+    @cached_property
+    def absent(self) -> frozenset[str]:
+        """The user's spellings of a missing value here, folded."""
+        return frozenset(map(fold, (*self.table.options.missing_everywhere, *self._own_missing)))
+
+    @property
+    def _own_missing(self) -> tuple[str, ...]:
+        given = () if self.position is None else self.table.missing_by_column.get(self.position, ())
+        return (*self.also_missing, *given)
 
     @cached_property
     def filled(self) -> pl.Series:
@@ -73,6 +74,10 @@ class Column:
 
     def learn(self, forced: str | None = None) -> ColumnType:
         """The type that the cells suggest, or the details of a ``forced`` one."""
+        own = tuple(map(fold, self._own_missing))
+        return replace(self._learn_kind(forced), missing=as_codes(own), missing_text=own)
+
+    def _learn_kind(self, forced: str | None) -> ColumnType:
         dtype = self.cells.dtype
         if forced == "category" or (not forced and self.position in self.table.categories):
             return self.learn_category(exact=True)
@@ -99,7 +104,7 @@ class Column:
 
     def learn_quantity(self, forced: str | None) -> ColumnType:
         """``learn`` for a target, time or weight: unreported, and with padded digits as numbers."""
-        unplaced = replace(self, position=None, notices=[])
+        unplaced = replace(self, position=None, notices=[], also_missing=self._own_missing)
         is_padded = self.cells.dtype == pl.String and unplaced._holds_padded_codes()
         return unplaced.learn(forced or ("number" if is_padded else None))
 
@@ -132,6 +137,11 @@ class Column:
 
     def read(self, learned: ColumnType) -> Floats:
         """One float a cell, and NaN for a cell that is missing or does not fit the type."""
+        own = (*learned.missing_text, *map(str, learned.missing))
+        column = self if self.absent.issuperset(own) else replace(self, also_missing=own)
+        return column._read(learned)
+
+    def _read(self, learned: ColumnType) -> Floats:
         dtype = self.cells.dtype
         if learned.kind == "category":
             values = match_levels(self.text, learned.levels)
@@ -214,7 +224,7 @@ class Column:
             )
 
     def _without_missing_codes(self, values: Floats) -> Floats:
-        codes = missing_codes(self.table)
+        codes = as_codes(self.absent)
         return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
     def _holds_serial_dates(self) -> bool:
@@ -254,7 +264,7 @@ class Column:
 
     def _report_unread(self, values: pl.Series, learned: ColumnType) -> None:
         unread = self.filled.filter(values.is_null()).drop_nulls()
-        if codes := missing_codes(self.table):
+        if codes := list(as_codes(self.absent)):
             unread = unread.filter(
                 ~numbers.parse_numbers(unread, ".").is_in(codes).fill_null(False)
             )
@@ -285,7 +295,7 @@ class Column:
         self.notices.append(Notice(code, message, (self.name,)))
 
 
-def missing_codes(table: Table) -> list[float]:
-    """The numbers among the user's spellings of a missing value, such as -999."""
-    spellings = pl.Series(table.options.missing, dtype=pl.String)
-    return spellings.cast(pl.Float64, strict=False).drop_nulls().to_list()
+def as_codes(spellings: Iterable[str]) -> tuple[float, ...]:
+    """The numbers among spellings of a missing value, such as -999."""
+    text = pl.Series(list(spellings), dtype=pl.String)
+    return tuple(text.cast(pl.Float64, strict=False).drop_nulls()) if len(text) else ()

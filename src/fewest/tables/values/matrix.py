@@ -1,6 +1,6 @@
 """Many columns at once: their types, and the matrix of their values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 from fewest.core.arrays import Floats, Ints, Matrix
 from fewest.core.errors import Notice, listing
 from fewest.tables.table import Table
-from fewest.tables.values.columns import Column, ColumnType, missing_codes
+from fewest.tables.values.columns import Column, ColumnType, as_codes
 
 
 @dataclass
@@ -30,7 +30,8 @@ def forced_types(table: Table) -> dict[int, str]:
 def learn_columns(table: Table, positions: Ints) -> TypedColumns:
     """Type and read those of ``positions`` that are not plain numbers."""
     forced, typed = forced_types(table), TypedColumns()
-    special = list(table.cells.non_numeric | table.categories | set(forced))
+    table.check_missing_by_column()
+    special = [*table.cells.non_numeric, *table.categories, *forced, *table.missing_by_column]
     for position in positions[np.isin(positions, special)].tolist():
         column = Column.at(table, position, typed.notices)
         typed.types[position] = column.learn(forced.get(position))
@@ -38,13 +39,17 @@ def learn_columns(table: Table, positions: Ints) -> TypedColumns:
     return typed
 
 
-def read_columns(table: Table, positions: Ints, types: Mapping[int, ColumnType]) -> TypedColumns:
-    """Read ``positions`` by the given types. A column without one is a number."""
-    typed = TypedColumns(dict(types))
-    special = [p for p in table.cells.non_numeric | set(types) if p < len(table.names)]
-    for position in positions[np.isin(positions, special)].tolist():
-        column = Column.at(table, position, typed.notices)
-        typed.values[position] = column.read(types.get(position, ColumnType()))
+def read_columns(
+    table: Table, positions: Ints, learned: Collection[int], type_of: Callable[[int], ColumnType]
+) -> TypedColumns:
+    """Read ``positions`` by their types, which go by index. Those not ``learned`` are numbers."""
+    typed = TypedColumns()
+    is_special = np.isin(positions, [*table.cells.non_numeric, *table.missing_by_column])
+    is_special[list(learned)] = True
+    for index in np.flatnonzero(is_special & (positions < len(table.names))).tolist():
+        position = int(positions[index])
+        typed.types[position] = type_of(index)
+        typed.values[position] = Column.at(table, position, typed.notices).read(type_of(index))
     return typed
 
 
@@ -58,7 +63,7 @@ def build_matrix(
     matrix = table.numbers(positions, parsed, rows)
     is_sparse = sparse.issparse(matrix)
     values = matrix.data if is_sparse else matrix
-    codes = missing_codes(table)
+    codes = as_codes(table.options.missing_everywhere)
     with np.errstate(all="ignore"):
         if not codes and np.isfinite(values.sum()):
             return matrix, []

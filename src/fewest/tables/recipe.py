@@ -1,0 +1,44 @@
+"""What reading decided about the training file as a whole, and later files obey.
+
+A run's ``Schema`` is the whole recipe. Its ``found`` options hold the format, sheet or layer,
+delimiter, decimal mark, encoding and whether there is a header. Its ``types`` hold what was
+decided for each column. ``Recipe`` holds the rest, which no option can say.
+"""
+
+from dataclasses import dataclass, field
+
+from fewest.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Where the data lay in the training file. It holds no cell of any row of data."""
+
+    above: tuple[str, ...] = ()
+    """The shape of each line that ``skip_rows`` skipped."""
+    below_header: tuple[str, ...] = ()
+    """A digest of each row of units or labels that was skipped below the header."""
+    header_rows: int = 1
+    """How many rows the columns' names were built from."""
+    footer: tuple[str, ...] = ()
+    """The first word of each row of totals or notes that was left out at the end."""
+    accessions: dict[str, str] = field(default_factory=dict)
+    """The name that was given to each of a vendor's identifiers."""
+
+
+@dataclass(frozen=True)
+class TrainingFormat:
+    """How the training table was read, as the reader of a later file sees it."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """What was given or found in training."""
+    names: frozenset[str] = frozenset()
+    """The folded names of the columns that are looked for."""
+    width: int = 0
+    first_index: int = 1
+    levels: frozenset[str] = frozenset()
+    """The levels of its categories, which are data however much they look like a footnote."""
+    annotations: frozenset[str] = frozenset()
+    """With features in rows, the file's columns that were not samples."""
+    recipe: Recipe | None = None
+    """None for a run that was saved without one."""
