@@ -15,7 +15,18 @@ from fewest.tables import ReadOptions, Schema, Table
 from fewest.targets.thresholds import ThresholdRule
 
 ASSESSMENTS = ("auto", "nested", "bbc", "holdout", "none")
-ABOUT_ROWS = ("target", "labels", "group", "time", "weight", "event", "exposure", "by", "folds")
+ABOUT_ROWS = (
+    "target",
+    "labels",
+    "group",
+    "time",
+    "weight",
+    "event",
+    "entry",
+    "exposure",
+    "by",
+    "folds",
+)
 _HOW_TO_RUN = ("jobs", "scheduler", "dry_run", "out", "overwrite", "resume", "callback", "verbose")
 _KNOWN_ELSEWHERE_AS = {
     "y": "target",
@@ -36,6 +47,7 @@ class Options:
     task: str | None = None
     positive: Any = None
     event: Any = None
+    entry: Any = None
     horizon: float | None = None
     exposure: Any = None
     metric: Any = None

@@ -49,6 +49,7 @@ def select(
     task: str | None = None,
     positive: Any = None,
     event: Any = None,
+    entry: Any = None,
     horizon: float | None = None,
     exposure: Any = None,
     metric: Any = None,
@@ -107,6 +108,8 @@ def select(
         The class that F1 and average precision treat as positive, or the status that is the event.
     event : str or array, optional
         Whether each row's time, which is then the target, ended in the event or was censored.
+    entry : str or array, optional
+        For delayed entry: when each row came under observation, on the target's clock.
     horizon : float, optional
         The time by which the event's chance is predicted. By default the events' median time.
     exposure : str or array, optional

@@ -96,6 +96,7 @@ def _study(table: Table, options: Options) -> Study:
         task=options.task or implied_task(options.metric),
         positive=options.positive,
         event=options.event,
+        entry=options.entry,
         horizon=options.horizon,
         exposure=options.exposure,
         group=options.group,

@@ -45,6 +45,9 @@ Positive = Annotated[
 Event = Annotated[
     str | None, option(TARGET, "Survival: whether each time ended in the event.", metavar="COL")
 ]
+Entry = Annotated[
+    str | None, option(TARGET, "Survival: when each row came under observation.", metavar="COL")
+]
 Horizon = Annotated[
     float | None, option(TARGET, "Survival: predict the event's chance by then.", metavar="T")
 ]

@@ -28,6 +28,7 @@ def select(
     task: shared.Task = None,
     positive: shared.Positive = None,
     event: shared.Event = None,
+    entry: shared.Entry = None,
     horizon: shared.Horizon = None,
     exposure: shared.Exposure = None,
     metric: shared.Metric = None,

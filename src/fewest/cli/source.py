@@ -20,6 +20,7 @@ _ROLE_FLAGS = {
     "task": shared.Task,
     "positive": shared.Positive,
     "event": shared.Event,
+    "entry": shared.Entry,
     "horizon": shared.Horizon,
     "exposure": shared.Exposure,
     "drop": shared.Drop,

@@ -45,8 +45,7 @@ class CoxEngine(PredictingEngine[CoxFit]):
         self._columns, self._penalty = FoldColumns(views), float(estimator.alpha)
         target, weights, efron = problem.target, problem.data.weights, estimator.ties == "efron"
         self._sets = [
-            RiskSets.in_time(target["time"][own], target["event"][own], weights[own], efron=efron)
-            for own, _ in problem.folds
+            RiskSets.in_time(target[own], weights[own], efron=efron) for own, _ in problem.folds
         ]
 
     @classmethod

@@ -10,7 +10,7 @@ import numpy as np
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import influence, losses
-from fewest.metrics.censoring import censoring_weights, happened, spared
+from fewest.metrics.censoring import censoring_weights, happened, spared, with_entries
 from fewest.metrics.metric import Metric
 
 _ROUNDING = 1e-12
@@ -45,25 +45,31 @@ def _pairs(stages: Ints, ranks: Ints, partners: Floats) -> tuple[Floats, Floats]
 
 
 def discordance(target: Array, risks: Floats, weights: Floats) -> Floats:
-    """One minus Harrell's C. A pair counts if the row that left first had the event."""
-    comparable, concordant = _pairs(_stages(target), _ranks(risks), weights)
+    """One minus Harrell's C. A pair counts if the row that left first had the event while the
+    other was at risk."""
+    target, owners, signs = with_entries(target)
+    weights = weights[owners] * signs
+    comparable, concordant = _pairs(_stages(target), _ranks(risks[:, owners]), weights)
     events = weights * target["event"]
     shares = concordant @ events / (comparable @ events)
     return np.where(np.isfinite(risks).all(axis=1), 1 - shares, np.nan)
 
 
 def _of_discordance(target: Array, risks: Floats, weights: Floats) -> Floats:
+    target, owners, signs = with_entries(target)
+    risks, weights = risks[owners], weights[owners] * signs
     stages, ranks, events = _stages(target), _ranks(risks[None]), weights * target["event"]
     later, (lower,) = _pairs(stages, ranks, weights)
     sooner, (higher,) = _pairs(-stages, ranks.max() - ranks, events)
     share = lower @ events / (later @ events)
     moves = events * (lower - share * later) + weights * (higher - share * sooner)
-    return -moves / (later @ events)
+    return -np.bincount(owners, moves) / (later @ events)
 
 
 def _lacks_pairs(target: Array) -> str | None:
+    target, _, signs = with_entries(target)
     stages = _stages(target)
-    if (stages[target["event"]] < stages.max()).any():
+    if (signs.sum() > np.bincount(stages, signs).cumsum()[stages[target["event"]]]).any():
         return None
     return "none of them had the event while another was still followed. Give rows with more events"
 
@@ -89,6 +95,10 @@ def _lacks_sides(target: Array) -> str | None:
         return "none of them had the event by the horizon. Use a later --horizon"
     if not spared(target).any():
         return "none of them reached the horizon without the event. Use an earlier --horizon"
+    if target["entry"].any() and not censoring_weights(target, np.ones(len(target))) @ spared(
+        target
+    ):
+        return "all who had entered had the event before others came in. Use the metric 'c_index'"
     return None
 
 

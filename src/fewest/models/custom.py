@@ -21,7 +21,7 @@ from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Tr
 from fewest.models.columns import column_references, parts_of, refuse_kernel
 from fewest.models.occurrences import occurrence_outputs
 from fewest.models.routing import Routing
-from fewest.targets import as_logits
+from fewest.targets import Survival, as_logits
 
 
 class CustomModel(msgspec.Struct, frozen=True, tag="custom"):
@@ -76,6 +76,8 @@ class Custom(Family):
         last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         self.name = self.title = type(last).__name__
         _refuse_columns(estimator)
+        if isinstance(data.response, Survival) and data.response.has_delayed_entry:
+            raise InputError(f"{self.name} cannot be told of delayed entry. Use cox or boosting.")
         self.is_weighted = data.rows.weights is not None
         routing = Routing(data.response, data.rows, weighs_preparation=False)
         routing.prepare(clone(estimator))

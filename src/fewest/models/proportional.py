@@ -112,9 +112,9 @@ class CoxRegression(BaseEstimator):
         self.alpha, self.ties = alpha, ties
 
     def fit(self, X: Floats, y: Any, sample_weight: Floats | None = None) -> Self:
-        event, time = (y[name] for name in y.dtype.names)
+        target = checked_target(y, len(y), "survival").values
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        sets = RiskSets.in_time(time, event, weights, efron=self.ties == "efron")
+        sets = RiskSets.in_time(target, weights, efron=self.ties == "efron")
         columns = sets.arranged((dense(X) - dense(X).mean(axis=0)).T)
         self.coef_ = newton_fit(sets, columns, self.alpha, np.zeros(len(columns))).coefficients
         return self

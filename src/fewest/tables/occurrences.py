@@ -18,6 +18,7 @@ from fewest.tables.values.columns import Column
 from fewest.tables.values.spellings import ALWAYS_MISSING, BOOLEANS, as_text, fold
 from fewest.targets import Target
 from fewest.targets.checks import is_survival, survival_fields
+from fewest.targets.follow_up import follow_up_notices, well_followed_until
 
 _FEW_EVENTS = 20
 _EVENT_WORDS = {"dead", "died", "death", "deceased", "event", "failed", "failure", "relapse"}
@@ -33,10 +34,10 @@ class Labelled:
     response: Target
     rows: Ints
     columns: dict[str, Column]
-    """By role: the ``event`` or the ``exposure``, where there is one."""
+    """By role: the ``event``, the ``entry`` and the ``exposure``, where there are such."""
 
 
-def task_asked(task: str | None, event: Any, exposure: Any, horizon: Any) -> str | None:
+def task_asked(task: str | None, event: Any, exposure: Any, horizon: Any, entry: Any) -> str | None:
     """The task that these options imply, if they agree."""
     implied = "survival" if event is not None else "counts" if exposure is not None else task
     if event is not None and exposure is not None:
@@ -46,8 +47,9 @@ def task_asked(task: str | None, event: Any, exposure: Any, horizon: Any) -> str
         raise InputError(f"{flag} makes the task {implied}, not {task}. Leave one of them out.")
     if implied == "survival" and event is None:
         raise InputError("Survival needs to know which rows had the event. Name it with --event.")
-    if horizon is not None and implied != "survival":
-        raise InputError("--horizon is for survival times. Add --event, or leave it out.")
+    for flag, given in (("--horizon", horizon), ("--entry", entry)):
+        if given is not None and implied != "survival":
+            raise InputError(f"{flag} is for survival times. Add --event, or leave it out.")
     return implied
 
 
@@ -80,19 +82,25 @@ def needed_second(
     return own
 
 
-def learn_survival(times: Column, status: Column, positive: Any, horizon: Any) -> Labelled:
+def learn_survival(
+    times: Column, status: Column, entry: Column | None, positive: Any, horizon: Any
+) -> Labelled:
     learned, values = _learn_amounts(times, "Survival times")
     labels = _labels(status)
     event = _event_label(labels, positive, status)
-    draft = FollowUp(status.name, labels, event, 0.0, 0.0)
-    rows, events = _followed(values, times, read_events(status, draft), status)
+    draft = FollowUp(status.name, labels, event, 0.0, 0.0, entry.name if entry else None)
+    found = read_outcome(replace(learned, follow_up=draft), values, times, status, entry)
+    rows, outcomes = found.rows, found.response.values
+    events = outcomes["event"]
     if not events.any():
         raise _no_events(status)
     _note_few_events(int(events.sum()), status)
     longest = float(values[rows].max())
-    horizon = _horizon(horizon, values[rows][events > 0], longest)
-    learned = replace(learned, follow_up=replace(draft, horizon=horizon, longest=longest))
-    return Labelled(learned, learned.target(values[rows], events), rows, {"event": status})
+    outcomes["horizon"] = horizon = _horizon(horizon, values[rows][events], longest)
+    times.notices.extend(follow_up_notices(outcomes, "the rows"))
+    until = well_followed_until(outcomes)
+    follow_up = replace(draft, horizon=horizon, longest=longest, well_followed_until=until)
+    return replace(found, learned=replace(learned, follow_up=follow_up))
 
 
 def learn_counts(counts: Column, exposure: Column | None, positive: Any) -> Labelled:
@@ -108,13 +116,24 @@ def learn_counts(counts: Column, exposure: Column | None, positive: Any) -> Labe
 
 
 def read_outcome(
-    learned: TargetColumn, values: Floats, column: Column, second: Column | None
+    learned: TargetColumn,
+    values: Floats,
+    column: Column,
+    second: Column | None,
+    entry: Column | None = None,
 ) -> Labelled:
     """The rows' ``values`` as a target, with the event or exposure in the ``second`` column."""
     if learned.follow_up is not None:
         assert second is not None
         rows, events = _followed(values, column, read_events(second, learned.follow_up), second)
-        return Labelled(learned, learned.target(values[rows], events), rows, {"event": second})
+        if entry is None:
+            return Labelled(learned, learned.target(values[rows], events), rows, {"event": second})
+        entries = _entries(entry, values, column)
+        if not (is_observed := ~np.isnan(entries[rows])).any():
+            raise InputError(f"No row has a {column.name!r} after its {entry.name!r}. Check both.")
+        rows = rows[is_observed]
+        response = learned.target(values[rows], events[is_observed], entries[rows])
+        return Labelled(learned, response, rows, {"event": second, "entry": entry})
     rows = labelled_rows(values, column)
     if learned.is_count:
         rule = "A count is a whole number of zero or more. Correct it, or use --task regression."
@@ -187,6 +206,25 @@ def _followed(times: Floats, column: Column, events: Floats, status: Column) -> 
     if rows.size == 0:
         raise InputError(f"No row has both {column.name!r} and {status.name!r}. Fill them in.")
     return rows, events[rows]
+
+
+def _entries(entry: Column, times: Floats, column: Column) -> Floats:
+    """When each row came under observation. NaN where that is unknown, or lasted no time."""
+    entries = _learn_amounts(entry, "Entry times")[1]
+    rule = (
+        f"An entry is from zero up to the row's {column.name!r}, on the same clock. If that "
+        "counts from the entry, add the two, or leave out --entry."
+    )
+    _refuse((entries < 0) | (entries > times), entries, entry, rule)
+    labelled_rows(entries, entry)
+    if (is_instant := (entries == times) & (entries > 0)).any():
+        message = (
+            f"Left out {counted(int(is_instant.sum()), 'row')} whose {entry.name!r} equals "
+            f"{column.name!r}, such as row {is_instant.argmax() + 1:,}: they were never at risk. "
+            "Give finer times to use them."
+        )
+        entry.notices.append(Notice("missing-target", message, (entry.name,)))
+    return np.where(is_instant, np.nan, entries)
 
 
 def _refuse(is_bad: Bools, values: Floats, column: Column, rule: str) -> None:
@@ -274,12 +312,13 @@ def learn_outcome(
     positive: Any,
     second: Column | None,
     horizon: Any,
+    entry: Column | None,
 ) -> Labelled:
     """The target of any task, from its column and from the ``second``: its event or exposure."""
     if task == "counts":
         return learn_counts(column, second, positive)
     if second is not None:
-        return learn_survival(column, second, positive, horizon)
+        return learn_survival(column, second, entry, positive, horizon)
     return read_outcome(*learn_target(column, task, positive, forced), column, None)
 
 
@@ -287,10 +326,11 @@ def describe_occurrences(found: Labelled) -> str | None:
     learned, n_rows = found.learned, len(found.rows)
     if (follow_up := learned.follow_up) is not None:
         n_events = int(found.response.values["event"].sum())
+        entering = f"Rows are at risk after {follow_up.entry!r}. " * bool(follow_up.entry)
         return (
             f"The target {learned.name!r} is the time until {follow_up.name!r} is "
             f"{follow_up.event!r}, with {n_events:,} events in {n_rows:,} rows. "
-            f"The horizon is {follow_up.horizon:g}."
+            f"{entering}The horizon is {follow_up.horizon:g}."
         )
     per = "" if learned.exposure is None else f", in the exposure {learned.exposure!r}"
     return f"The target {learned.name!r} is a count{per}." if learned.is_count else None

@@ -202,7 +202,7 @@ class Schema:
         values = read_target(column, self.target, label_map)
         second = self.second_column(table, notices)
         second = needed_second(self.target, second, event, table, notices)
-        found = read_outcome(self.target, values, column, second)
+        found = read_outcome(self.target, values, column, second, self._entry(table, notices))
         labelled = found.rows
         described = {role: self._role(role, table, notices) for role in _ABSENT}
         for role, present in described.items():
@@ -223,6 +223,18 @@ class Schema:
         return (
             named or self._role("event", table, notices) or self._role("exposure", table, notices)
         )
+
+    def _entry(self, table: Table, notices: list[Notice]) -> Column | None:
+        follow_up = self.target.follow_up if self.target else None
+        if follow_up is None or (name := follow_up.entry) is None:
+            return None
+        named = self._named(name, table.joined, notices) or self._named(name, table.parts, notices)
+        if (column := named or self._role("entry", table, notices)) is None:
+            raise InputError(
+                f"Training used {name!r} as the entry, but {table.source} has no such column. "
+                "Add it, with 0 for rows that were followed from the start."
+            )
+        return column
 
     def _target_column(self, name: str, table: Table, labels: Any, notices: list[Notice]) -> Column:
         if labels is not None and not label_tables(labels, table.n_rows):

@@ -71,6 +71,7 @@ def build_study(
     task: str | None = None,
     positive: Any = None,
     event: Any = None,
+    entry: Any = None,
     horizon: float | None = None,
     exposure: Any = None,
     group: Any = None,
@@ -96,7 +97,7 @@ def build_study(
         By default, told from the target.
     positive : optional
         The class to put last, which metrics such as F1 treat as positive.
-    event, horizon, exposure : optional
+    event, entry, horizon, exposure : optional
         For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
         Columns, files or values that describe the rows. They are never candidates.
@@ -117,7 +118,7 @@ def build_study(
     """
     target, event = unpacked(target, event)
     labels, event = unpacked(labels, event)
-    task = task_asked(task, event, exposure, horizon)
+    task = task_asked(task, event, exposure, horizon, entry)
     given = {"group": group, "time": time, "weight": weight}
     table, given = join_role_files(join_labels(table, labels, target, group), given)
     drop = with_fold_column(drop, folds)
@@ -126,7 +127,8 @@ def build_study(
     column = find_target(table, target, labels, notices)
     second = find_second(event, exposure, table, notices)
     forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
-    outcome = learn_outcome(column, forced_target, task, positive, second, horizon)
+    entered = None if entry is None else find_role("entry", entry, table, notices)
+    outcome = learn_outcome(column, forced_target, task, positive, second, horizon, entered)
     learned, labelled = outcome.learned, outcome.rows
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))

@@ -1,5 +1,6 @@
 """The target: whether it holds classes or numbers, and each row's code or value."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,6 +26,7 @@ from fewest.targets.guessing import MOST_CODES, are_codes_in_a_file
 Label = bool | int | float | str
 
 _RARE = 10
+_DENIALS = frozenset({"no", "not", "non", "never", "none", "without", "negative", "neg", "absent"})
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class FollowUp:
     event: str
     horizon: float
     longest: float
+    entry: str | None = None
+    """The column of the times at which rows came under observation."""
+    well_followed_until: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,12 @@ class TargetColumn:
         """The name of the event or of the exposure."""
         return self.exposure if self.follow_up is None else self.follow_up.name
 
-    def target(self, values: Floats, second: Floats | None = None) -> Target:
+    def target(
+        self, values: Floats, second: Floats | None = None, entries: Floats | float = 0.0
+    ) -> Target:
         """The target of rows that have these codes or values, and these events or exposures."""
         if self.follow_up is not None:
-            return Survival.of(values, np.asarray(second) == 1, self.follow_up.horizon)
+            return Survival.of(values, np.asarray(second) == 1, self.follow_up.horizon, entries)
         if self.is_count:
             return Counts.of(values, 1.0 if second is None else second)
         if self.classes is None:
@@ -207,7 +214,7 @@ def _check_variety(target: TargetColumn, values: Floats) -> None:
 def _with_positive_last(
     target: TargetColumn, codes: Floats, positive: Any
 ) -> tuple[TargetColumn, Floats]:
-    if positive is None:
+    if positive is None and (positive := _affirmed(target.classes or ())) is None:
         return target, codes
     if target.classes is None:
         raise InputError("--positive names a class, but the task is regression. Leave it out.")
@@ -219,6 +226,26 @@ def _with_positive_last(
     classes = (*target.classes[:code], *target.classes[code + 1 :], target.classes[code])
     moved = np.where(codes == code, len(classes) - 1, codes - (codes > code))
     return replace(target, classes=classes), moved
+
+
+def _affirmed(classes: tuple[Label, ...]) -> Label | None:
+    """Of two classes, the one that the other denies. Otherwise the order of spelling decides.
+
+    >>> _affirmed(("bad", "not bad")), _affirmed(("Fraud", "NonFraud")), _affirmed(("a", "b"))
+    ('bad', 'Fraud', None)
+    """
+    if len(classes) != 2 or not all(isinstance(label, str) for label in classes):
+        return None
+    words = [re.findall(r"[^\W_]+", fold(str(label))) for label in classes]
+    for label, own, other in zip(classes, words, words[::-1], strict=True):
+        stem, rest = "".join(own), [word for word in other if word not in _DENIALS]
+        # Not "un": the unemployed and the unhealthy are as often the cases as not.
+        is_joined = "".join(other) in {f"{stem}free", *(denial + stem for denial in _DENIALS)}
+        # "did not respond" denies "responded", but "triple negative" does not deny "luminal".
+        is_about_it = not rest or any(word[:4] == each[:4] for word in rest for each in own)
+        if _DENIALS.isdisjoint(own) and (is_joined or (rest != other and is_about_it)):
+            return label
+    return None
 
 
 def match_label(label: str, classes: tuple[Label, ...]) -> int | None:

@@ -78,6 +78,8 @@ def _survival(values: Array, task: Task | None) -> Survival:
         raise InputError(f"y holds survival times, but the task is {task}. Use a survival model.")
     if values.dtype == FOLLOW_UP:
         return Survival(values)
+    if values.dtype.names == ("event", "time", "entry"):
+        return Survival.of(values["time"], values["event"], entries=values["entry"])
     events, times = survival_fields(values)
     _refuse_missing(times)
     if not events.any():

@@ -72,9 +72,8 @@ class Counts(Proportional):
         return float(weights @ np.square(self.events - expected) / (weights @ expected))
 
     def link(self, weights: Floats) -> Floats:
-        return np.log(
-            [np.maximum(weights @ self.events, _FEWEST_EVENTS) / (weights @ self.exposures)]
-        )
+        events = np.maximum(weights @ self.events, _FEWEST_EVENTS * weights.mean())
+        return np.log([events / (weights @ self.exposures)])
 
     def derivatives(self, weights: Floats) -> Derivatives:
         events, sizes = weights * self.events, weights * self.exposures

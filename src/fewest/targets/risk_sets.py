@@ -11,17 +11,19 @@ from typing import Self
 
 import numpy as np
 
-from fewest.core.arrays import Array, Bools, Floats, Ints
+from fewest.core.arrays import Array, Floats, Ints
 
 _TINY = 1e-200
+_ROUNDING = 1e-13
+"""What is left of a sum, at the least, when the rows that have not entered are taken from it."""
 
 
 @dataclass(frozen=True)
 class RiskSets:
     """Every array here, and every argument, has its rows on the last axis and in ``order``.
 
-    A term's risk set is the rows before its ``end``. Those from its ``start`` on had their events
-    at the same time, and count for one less their ``fraction``, as Efron proposed.
+    A term's risk set is the rows before its ``end`` that have entered. Those from its ``start`` on
+    had their events at the same time, and count for one less their ``fraction``, as Efron proposed.
     """
 
     order: Ints
@@ -34,11 +36,13 @@ class RiskSets:
     fractions: Floats
     counts: Floats
     """The weight of each term."""
+    entered: Ints | None = None
+    """With delayed entry: for each row, how many of the terms come after its entry."""
 
     @classmethod
-    def in_time(cls, time: Floats, event: Bools, weights: Floats, *, efron: bool = True) -> Self:
-        """A term for each event, from the latest to the first."""
-        event = event & (weights > 0)
+    def in_time(cls, target: Array, weights: Floats, *, efron: bool = True) -> Self:
+        """A term for each event of these `FOLLOW_UP`, from the latest to the first."""
+        time, event = target["time"], target["event"] & (weights > 0)
         order = np.lexsort((event, -time))
         places = np.flatnonzero(event[order])
         _, first, tie, n_tied = np.unique(
@@ -47,7 +51,12 @@ class RiskSets:
         events, starts = (weights * event)[order], places[first][tie]
         fractions = efron * (places - starts) / n_tied[tie]
         counts = (np.bincount(tie, events[places]) / n_tied)[tie]
-        return cls(order, weights[order], events, starts, starts + n_tied[tie], fractions, counts)
+        ends, entered = starts + n_tied[tie], None
+        if (entry := target["entry"][order]).any():
+            entered = np.where(
+                entry > 0, np.searchsorted(-time[order][places], -entry), len(places)
+            )
+        return cls(order, weights[order], events, starts, ends, fractions, counts, entered)
 
     @classmethod
     def pooled(cls, counts: Floats, exposures: Floats, weights: Floats) -> Self:
@@ -65,10 +74,23 @@ class RiskSets:
         """The likelihood where these are the logarithms of the rows' relative rates."""
         scores = scores - scores.max(axis=-1, keepdims=True)
         rates = np.exp(scores)
-        return Likelihood(self, scores, rates, self.totals(rates * self.sizes) + _TINY)
+        floors = _TINY + _ROUNDING * self._unentered(rates * self.sizes)
+        totals = np.maximum(self.totals(rates * self.sizes), floors)
+        return Likelihood(self, scores, rates, totals, floors)
 
     def totals(self, values: Floats) -> Floats:
         """For each term, the sum of ``values`` over its risk set."""
+        totals = self._not_left(values)
+        return totals if self.entered is None else totals - self._unentered(values)
+
+    def _unentered(self, values: Floats) -> Floats | float:
+        if self.entered is None:
+            return 0.0
+        latest_first, n_unentered = self._entries
+        sums = np.cumsum(values.take(latest_first, axis=-1), axis=-1)
+        return sums.take(n_unentered - 1, axis=-1) * (n_unentered > 0)
+
+    def _not_left(self, values: Floats) -> Floats:
         if len(self.ends) == 1:
             return values[..., : self.ends[0]].sum(axis=-1, keepdims=True)
         sums = np.cumsum(values, axis=-1)
@@ -79,7 +101,13 @@ class RiskSets:
         return whole * (1 - self.fractions) + untied * self.fractions
 
     def accrued(self, values: Floats) -> Floats:
-        """For each row, the sum of ``values`` over the terms in which it is at risk."""
+        """For each row, the sum of positive ``values`` over the terms in which it is at risk."""
+        if self.entered is None:
+            return self._until_leaving(values)
+        missed = _sums_from(values).take(self.entered, axis=-1)
+        return np.maximum(self._until_leaving(values) - missed, 0)
+
+    def _until_leaving(self, values: Floats) -> Floats:
         past_start, past_end = self._terms_past
         if not self._has_ties:
             return _sums_from(values).take(past_end, axis=-1)
@@ -89,6 +117,13 @@ class RiskSets:
     @cached_property
     def _places(self) -> Ints:
         return np.argsort(self.order)
+
+    @cached_property
+    def _entries(self) -> tuple[Ints, Ints]:
+        """The rows from the latest entry on, and how many of them each term comes too soon for."""
+        assert self.entered is not None
+        order = np.argsort(self.entered, kind="stable")
+        return order, self.entered[order].searchsorted(np.arange(len(self.ends)), "right")
 
     @cached_property
     def _has_ties(self) -> bool:
@@ -115,6 +150,7 @@ class Likelihood:
     scores: Floats
     rates: Floats
     totals: Floats
+    floors: Floats | float
 
     @property
     def log(self) -> Floats:
@@ -123,7 +159,7 @@ class Likelihood:
     @property
     def is_exact(self) -> bool:
         """False where the rates of a whole risk set are too small to hold."""
-        return bool(self.totals.min(initial=1) > 1e20 * _TINY)
+        return bool((self.totals > np.maximum(1e20 * _TINY, 1e3 * self.floors)).all())
 
     @cached_property
     def hazards(self) -> Floats:

@@ -38,9 +38,12 @@ class Survival(Proportional):
     resolution = 0.002
 
     @classmethod
-    def of(cls, times: Floats, events: Bools, horizon: float = np.inf) -> Self:
+    def of(
+        cls, times: Floats, events: Bools, horizon: float = np.inf, entries: Floats | float = 0.0
+    ) -> Self:
         values = np.empty(len(times), FOLLOW_UP)
         values["event"], values["time"], values["horizon"] = events, times, horizon
+        values["entry"] = entries
         return cls(values)
 
     @property
@@ -57,8 +60,13 @@ class Survival(Proportional):
 
     @property
     def y(self) -> Array:
-        """The form that scikit-survival takes."""
-        return self.values[["event", "time"]].astype([("event", np.bool_), ("time", np.float64)])
+        """The form that scikit-survival takes, and the entries if any is late."""
+        fields = ["event", "time"] + ["entry"] * self.has_delayed_entry
+        return self.values[fields].astype([(name, FOLLOW_UP[name]) for name in fields])
+
+    @property
+    def has_delayed_entry(self) -> bool:
+        return bool(self.values["entry"].any())
 
     def parts(self) -> list[Target]:
         status = Classes(self.events.astype(np.intp), np.array(["censored", "event"]))
@@ -71,7 +79,7 @@ class Survival(Proportional):
         return max(self.worth() / _EVENTS_A_COLUMN, _COLUMNS_FOR_ANY)
 
     def risk_sets(self, weights: Floats) -> RiskSets:
-        return RiskSets.in_time(self.times, self.values["event"], weights)
+        return RiskSets.in_time(self.values, weights)
 
     def link(self, weights: Floats) -> Floats:
         return np.zeros(1)
