@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from fewest.assessment.joining import Joined
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array, Ints
@@ -22,25 +21,18 @@ def held_out_columns(
 
     ``places`` gives each row's position in the user's table, where some rows were left out.
     """
-    ended = {fold: result for fold, result in enumerate(results) if result is not None}
-    if not ended:
+    if not any(results):
         return {}
-    tests = [scheme.folds.tests[fold] for fold in ended]
-    rows, first = np.unique(np.concatenate(tests), return_index=True)
-
-    def joined(name: str) -> Array | None:
-        parts = [getattr(result, name) for result in ended.values()]
-        return None if any(part is None for part in parts) else np.concatenate(parts)[first]
-
-    truth = data.response.y[rows]
+    joined = Joined.of(scheme, results).first_of_each_row()
+    rows, truth = joined.rows, data.response.y[joined.rows]
     columns = {
         "row": rows if places is None else places[rows],
-        "fold": np.repeat(list(ended), [len(test) for test in tests])[first],
+        "fold": joined.folds,
         **({name: truth[name] for name in truth.dtype.names or ()} or {"true": truth}),
     }
     if data.classes is None:
-        return columns | {"prediction": joined("predictions")}
-    labels, chances, scores = map(joined, ("labels", "probabilities", "scores"))
+        return columns | {"prediction": joined.predictions}
+    labels, chances, scores = map(joined.form, ("labels", "probabilities", "scores"))
     assert labels is not None
     columns["prediction"] = data.classes[labels]
     kind, table = ("score", scores) if chances is None else ("probability", chances)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from fewest.assessment import inflation
+from fewest.assessment.joining import Joined
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array, Floats, Ints
@@ -46,18 +47,10 @@ class Pooled:
         rows: Rows,
         metric: Metric,
     ) -> Self:
-        sizes = np.diff(scheme.folds.bounds)
-        if [len(result.predictions) for result in results] != sizes.tolist():
-            raise InputError(
-                "The results do not match the scheme. Give one for each of its splits."
-            )
-        tested, folds = scheme.folds.held_out, np.repeat(np.arange(len(scheme)), sizes)
-        raw = np.concatenate([result.predictions for result in results])
-        if rows.weights is not None:
-            counted = rows.weights[tested] > 0
-            if not counted.any():
-                raise InputError("All held-out rows have a weight of zero. Give them some weight.")
-            tested, folds, raw = tested[counted], folds[counted], raw[counted]
+        joined = Joined.of(scheme, results).with_weight(rows.weights)
+        tested, folds, raw = joined.rows, joined.folds, joined.predictions
+        if not tested.size:
+            raise InputError("All held-out rows have a weight of zero. Give them some weight.")
         design = SamplingDesign.of(rows, tested, np.array(scheme.repeats)[folds])
         return cls(metric.about(tested), tested, folds, target[tested], raw, design)
 

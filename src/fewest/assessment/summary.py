@@ -9,6 +9,7 @@ import numpy as np
 
 from fewest.assessment.findings import findings, seeming_conflict
 from fewest.assessment.held_out import held_out_frame
+from fewest.assessment.joining import Joined
 from fewest.assessment.loop import Experiment
 from fewest.assessment.pooling import FinalModel, Pooled, compare_pools
 from fewest.assessment.procedure import FoldResult
@@ -203,15 +204,9 @@ def _stability(made: list[tuple[int, ...]], n_columns: int, kept: Collection[int
 
 
 def _held_out(scheme: Scheme, results: Sequence[FoldResult], target: Array) -> HeldOut:
-    tested, first = np.unique(scheme.folds.held_out, return_index=True)
-
-    def joined(name: str) -> Array | None:
-        parts = [getattr(result, name) for result in results]
-        return None if any(part is None for part in parts) else np.concatenate(parts)[first]
-
-    predictions = np.concatenate([result.predictions for result in results])[first]
-    extras = map(joined, ("labels", "probabilities", "scores"))
-    return HeldOut(tested, target[tested], predictions, *extras)
+    joined = Joined.of(scheme, results).first_of_each_row()
+    extras = map(joined.form, ("labels", "probabilities", "scores"))
+    return HeldOut(joined.rows, target[joined.rows], joined.predictions, *extras)
 
 
 def baseline_folds(scheme: Scheme, data: Dataset, metric: Metric) -> list[FoldResult]:

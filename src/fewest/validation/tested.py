@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from fewest.assessment.inflation import UNKNOWN, of_interval
+from fewest.assessment.joining import Joined
 from fewest.assessment.pooling import Pooled
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme
@@ -111,18 +112,16 @@ class TestedInFolds(Tested):
         needs: Needs,
         final: Callable[[Ints, Needs], Array],
     ) -> Self:
-        tested = scheme.folds.held_out
-        folds = np.repeat(np.arange(len(scheme)), np.diff(scheme.folds.bounds))
-        kept = slice(None) if rows.weights is None else rows.weights[tested] > 0
+        joined = Joined.of(scheme, results).with_weight(rows.weights)
         names: dict[Needs, str] = {"label": "labels", "proba": "probabilities"}
         names |= {"risk": "scores", "chance": "probabilities"}
         names = {form: names[form] for form in target.forms if form in names}
         forms = {
-            form: np.concatenate([getattr(each, name) for each in results])[kept]
+            form: said
             for form, name in (names | {needs: "predictions"}).items()
-            if form in (needs, *target.forms)
+            if (said := joined.form(name)) is not None
         }
-        return cls(tested[kept], target.take(tested[kept]), forms, rows, scheme, folds[kept], final)
+        return cls(joined.rows, target.take(joined.rows), forms, rows, scheme, joined.folds, final)
 
     @property
     def inflation(self) -> float:
