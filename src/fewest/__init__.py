@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewest.api.estimators import AutoSelector as AutoSelector
     from fewest.api.evaluation import Evaluation as Evaluation
     from fewest.api.forecast import Forecast as Forecast
     from fewest.api.plan import plan as plan
@@ -33,6 +34,7 @@ _HOMES = {
     "Assessment": "fewest.assessment",
     "AutoClassifier": "fewest.auto.estimators",
     "AutoRegressor": "fewest.auto.estimators",
+    "AutoSelector": "fewest.api.estimators",
     "Comparison": "fewest.assessment",
     "Diagnosis": "fewest.assessment.diagnosis",
     "Evaluation": "fewest.api.evaluation",

@@ -1,12 +1,16 @@
-from itertools import permutations
+from dataclasses import replace
+from itertools import pairwise, permutations
 
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
+from sklearn.linear_model import LinearRegression
 
+import fewest
 from fewest.data.profile import ColumnProfile
 from tests.api.samples import quickly, two_of_five
-from tests.explaining.runs import LEVELS, NAMES, counts_run, later, run
+from tests.explaining.runs import LEVELS, NAMES, counts_run, later, run, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewest.FewestWarning")
 
@@ -87,3 +91,63 @@ def test_a_bundle_is_one_contribution_under_its_name():
     assert result.explain(X).columns == ["gyro", "baseline"]
     assert result.coefficient_frame()["bundle"].to_list() == [None, "gyro", "gyro"]
     assert "gyro" in repr(result) and result.to_dict()["bundles"] == {"gyro": ["x3", "x4"]}
+
+
+def cancelling(n_rows=400):
+    """Two columns that nearly coincide, and whose small difference is the target."""
+    level, signal, noise = np.random.default_rng(0).normal(size=(3, n_rows))
+    return np.column_stack([level + 0.02 * signal, level]), signal + 0.3 * noise
+
+
+@pytest.mark.parametrize("is_saved_without", [False, True])
+def test_curves_of_columns_that_cancel_keep_their_slope_and_stay_among_the_rows(is_saved_without):
+    X, y = cancelling()
+    result = quickly(X, y, keep=[0, 1], models=[LinearRegression()])
+    if is_saved_without:
+        result = fewest.Result(replace(result.record, effects={}))
+    curve = result.effect_frame("x0")
+    slopes = np.diff(curve["prediction"]) / np.diff(curve["value"])
+    assert slopes == pytest.approx(50, rel=0.05) and np.ptp(curve["prediction"].to_numpy()) > 2
+    assert curve["prediction"].abs().max() < 1.1 * np.abs(y).max()
+
+
+def test_effects_match_a_plain_accumulation_and_not_partial_dependence():
+    random = np.random.default_rng(0)
+    X = random.uniform(-1, 1, size=(200, 1)) + 0.15 * random.normal(size=(200, 2))
+    result = quickly(X, X[:, 0] * X[:, 1], models="polynomial", keep=[0, 1])
+    curve, steps = result.effect_frame("x0"), [0.0]
+    for low, high in pairwise(curve["value"]):
+        others = X[(low <= X[:, 0]) & (X[:, 0] <= high), 1]
+        ends = [result.predict(np.c_[np.full(len(others), at), others]) for at in (low, high)]
+        steps.append(np.mean(ends[1] - ends[0]))
+    heights = curve["prediction"].to_numpy()
+    assert heights - heights[0] == pytest.approx(np.cumsum(steps), abs=0.01)
+    assert min(heights[0], heights[-1]) > heights.min() + 0.3  # Partial dependence is a line here.
+
+
+def test_where_columns_add_up_the_curve_is_the_mean_prediction_with_the_column_set():
+    result, rows = run("two", "logistic"), table().select(NAMES)
+    for level, chance in result.effect_frame("région").select("label", "prediction").rows():
+        moved = rows.with_columns(région=pl.lit(level))
+        assert chance == pytest.approx(result.predict_proba(moved)[:, 1].mean(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "is_smooth", "unit"),
+    [("{}", False, ""), ("nm{}", False, "nm"), ("{}.5 cm-1", False, "cm-1"), ("X{}", True, "")],
+)
+def test_picks_are_drawn_on_the_mean_spectrum(spelling, is_smooth, unit):
+    X = np.random.default_rng(0).normal(size=(60, 12)) + np.arange(12)
+    X = X + 9 * is_smooth * np.random.default_rng(1).normal(size=(60, 1))
+    names = [spelling.format(1100 - 2 * at) for at in range(12)]
+    frame = pl.DataFrame(X, names).with_columns(age=X[:, 0] ** 2)
+    result = quickly(frame, X[:, 3], keep=names[3], max_features=1)
+    ax = fewest.report.plot_spectrum(result, Figure().add_subplot())
+    assert ax.lines[0].get_ydata()[::-1] == pytest.approx(X.mean(axis=0))
+    assert int(ax.lines[1].get_xdata()[0]) == 1094 and result.record.training.spectrum.unit == unit
+
+
+def test_numbered_genes_are_no_spectrum():
+    X = np.random.default_rng(0).normal(size=(40, 12))
+    with pytest.raises(fewest.InputError, match="no spectrum"):
+        fewest.report.plot_spectrum(quickly(X, X[:, 0]))

@@ -11,7 +11,11 @@ from tests.promises.interface import PARTS, RELEASED
 def test_all_that_was_released_is_still_there(part):
     released, present = json.loads(RELEASED.read_text())[part], PARTS[part]()
     assert released.keys() <= present.keys()
-    lost = {name: set(items) - set(present[name]) for name, items in released.items()}
+    # A parameter that was required may gain a default.
+    kept = {
+        name: {*own, *(item.partition(" = ")[0] for item in own)} for name, own in present.items()
+    }
+    lost = {name: set(items) - kept[name] for name, items in released.items()}
     assert {name: items for name, items in lost.items() if items} == {}
 
 

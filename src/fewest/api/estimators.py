@@ -1,28 +1,79 @@
-"""Models named in text, such as ``SVC(C=10)``, made able to take a typed table as it is."""
+"""`AutoSelector`, and models named in text, such as ``SVC(C=10)``, made able to take a table."""
 
 import ast
 import re
+from dataclasses import replace
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.utils import all_estimators
+from sklearn.utils import Tags, all_estimators
 
 from fewest.assessment.own_metric import metric_for
 from fewest.auto.config import Config
+from fewest.auto.estimators import _Auto
 from fewest.auto.pipelines import candidate_pipelines
 from fewest.auto.procedure import AutoProcedure
-from fewest.core.arrays import Estimator, Matrix
+from fewest.core.arrays import Data, Estimator, Matrix, is_frame
 from fewest.core.constraints import build_constraints
 from fewest.core.errors import InputError, unknown
 from fewest.data import Dataset, Kind
-from fewest.metrics import get_metric
+from fewest.data.coding import as_numbers
+from fewest.data.entrance import column_labels
+from fewest.metrics import Task, get_metric
+from fewest.metrics.registry import implied_task
 from fewest.models.estimator import BuiltIn
 from fewest.models.preparation import learn_preparation
 from fewest.models.registry import MODELS
+from fewest.selectors.transforming import ColumnSelector
 from fewest.targets import Numbers
+from fewest.targets.guessing import likeliest_in_an_array
+
+
+class AutoSelector(ColumnSelector, _Auto):
+    """The automatic choice of columns, as a scikit-learn transformer.
+
+    It takes the parameters of `AutoClassifier` and `AutoRegressor`, and chooses the same columns.
+    The task follows from ``metric``, or else from ``y``: whole numbers that seldom repeat are
+    numbers, and a structured array holds survival times.
+
+    Attributes
+    ----------
+    features_ : list of str
+        The chosen columns, ranked. ``transform`` keeps them in the order of the table.
+    support_, model_, selection_score_
+        As for `AutoClassifier`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(80, 6))
+    >>> AutoSelector(models="ridge").fit_transform(X, 3 * X[:, 4] + X[:, 1]).shape
+    (80, 2)
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True}
+
+    @property
+    def _task(self) -> Task | None:  # type: ignore[override]
+        return implied_task(self.metric)
+
+    def _dataset(self, X: Data, y: ArrayLike, **about_rows: Any) -> Dataset:
+        data = super()._dataset(X, y, **about_rows)
+        vars(self).pop("classes_", None)
+        self._labels = column_labels(X) if is_frame(X) else []
+        self._keeps_frames = is_frame(X) and bool(as_numbers(X)[1].any())
+        if self._task is not None:
+            return data
+        return replace(data, response=likeliest_in_an_array(data.response, "{}")[0])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 def named_models(models: Any) -> Any:

@@ -10,9 +10,11 @@ import numpy as np
 
 from fewest.api.advice import list_notices
 from fewest.api.evidence import gather_evidence, mark_columns, seen_from
+from fewest.api.options import ABOUT_ROWS
 from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
 from fewest.assessment.held_out import held_out_columns
+from fewest.assessment.pairing import BlockTotals
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
 from fewest.auto.predictor import Predictor
@@ -23,7 +25,9 @@ from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile
 from fewest.metrics import Needs
 from fewest.record import DataSummary, Provenance, Record
+from fewest.record.effects import with_effects
 from fewest.record.run import Unsaved
+from fewest.record.training import DESCRIBED, TrainingSummary
 from fewest.record.wording import figure
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedInFolds
@@ -59,6 +63,7 @@ def make_record(
         )
     record = _record(run, final, predictors[None], folds, command)
     record = replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
+    record = replace(record, training=_describe_training(run, record))
     return replace(record, notices=(*record.notices, *list_notices(record)))
 
 
@@ -102,8 +107,10 @@ def _record(
         unsaved=Unsaved(
             config.metric,
             held_out_columns(run.experiment.scheme, folds, run.data, run.study.labelled),
+            {name: own for name, own in run.options.deciding().items() if name not in ABOUT_ROWS},
         ),
     )
+    record = with_effects(record, X)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if evidence is None or not finished:
         return record
@@ -117,6 +124,7 @@ def _record(
             tested, config.metric, predictor.decision, record.rule, run.study.membership
         ),
         misses=miss_model(record, X, tested),
+        blocks=BlockTotals.of(replace(run.experiment, scheme=scheme).pooled(results), scheme),
     )
 
 
@@ -199,6 +207,12 @@ def _describe_data(run: Selection) -> DataSummary:
         is_weighted=data.rows.weights is not None,
         reading=tuple(run.study.reading),
     )
+
+
+def _describe_training(run: Selection, record: Record) -> TrainingSummary:
+    names = {name for point in (record, *record.sizes) for name in point.features[:DESCRIBED]}
+    columns = [at for at, name in enumerate(run.data.names) if name in names]
+    return TrainingSummary.of(run.data, record.data.target, run.study.schema.types, columns)
 
 
 @cache

@@ -11,11 +11,14 @@ from fewest.api import rows
 from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation, evaluation_lines
+from fewest.api.fitted import as_estimator
 from fewest.api.occurrences import hazard_at
 from fewest.assessment.held_out import held_out_frame
+from fewest.assessment.pairing import JudgedRun
 from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.columns import Columns
+from fewest.core.drawing import Drawable
 from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.files import expanded, guarding_inputs, refuse_to_replace, write_file
 from fewest.core.terminal import printable_lines
@@ -26,6 +29,7 @@ from fewest.record import Record, frames, terms
 from fewest.record.curve import PICKING, size_lines
 from fewest.record.decisions import under_rule
 from fewest.record.effects import effect_frame
+from fewest.record.occurrences import horizon_of
 from fewest.record.validation import subgroup_lines
 from fewest.record.wording import summary_lines
 from fewest.stats.estimate import Estimate
@@ -38,7 +42,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Result:
+class Result(Drawable):
     """The chosen columns, the fitted model, and how well they will do on new rows.
 
     New rows may be a path, a frame or an array. Columns are matched by name, and only the chosen
@@ -57,6 +61,14 @@ class Result:
     @property
     def model(self) -> ModelSummary:
         return self.record.model
+
+    @property
+    def estimator(self) -> Estimator:
+        """The model as a fitted scikit-learn estimator, which takes the table as it was given.
+
+        Its ``fit`` makes the whole choice again, so that cross-validating it is honest.
+        """
+        return as_estimator(self)
 
     @property
     def metric(self) -> str:
@@ -207,7 +219,7 @@ class Result:
         return terms.coefficient_frame(self.record)
 
     def effect_frame(self, columns: Columns | None = None) -> "pl.DataFrame":
-        """The mean prediction at several values of each chosen column, or of ``columns``."""
+        """The accumulated local effect of each chosen column, or of ``columns``, as predictions."""
         return effect_frame(self.record, columns)
 
     def subgroup_frame(self) -> "pl.DataFrame":
@@ -276,6 +288,25 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The document that ``fewest select --json`` prints."""
         return selection_document(self.record)
+
+    def _judged(self, name: str) -> JudgedRun:
+        """What `fewest.compare` needs of a result."""
+        record, metric = self.record, self.record.metric
+        if record.evidence is None or record.blocks is None or record.training is None:
+            raise InputError(
+                f"{name!r} holds no held-out losses to compare. Run select again with this "
+                "version of fewest, and with --assess auto, nested or holdout."
+            )
+        has_sides = metric.name in ("f1", "average_precision") or metric.own is not None
+        question = tuple(record.class_names) if has_sides else ()
+        return JudgedRun(
+            metric,
+            (horizon_of(record),) if metric.needs == "chance" else question,
+            record.evidence.estimate,
+            record.evidence.description,
+            record.training.identity,
+            record.blocks,
+        )
 
     def __repr__(self) -> str:
         lines = [f"Warning: {each.message}" for each in self.record.notices]

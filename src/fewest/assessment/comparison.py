@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -17,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewest.assessment.estimators import as_procedure, checked_data
 from fewest.assessment.findings import heavy_rows
 from fewest.assessment.loop import Experiment, running
+from fewest.assessment.pairing import paired_difference, unverified
 from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import draw_scheme
@@ -25,7 +27,7 @@ from fewest.core.arrays import Data, Estimator
 from fewest.core.errors import InputError, Notice, unknown
 from fewest.core.progress import Callback
 from fewest.data import Dataset
-from fewest.metrics import METRICS, Metric, get_metric
+from fewest.metrics import Metric, get_metric
 from fewest.models.adapter import predictions
 from fewest.stats.estimate import Difference, Estimate, tail_risk
 from fewest.stats.holdout import holdout_difference, holdout_estimate
@@ -35,8 +37,8 @@ from fewest.stats.paired import first_within, verdict
 
 def compare(
     estimators: Mapping[str, Estimator] | Sequence[Estimator],
-    X: Data,
-    y: ArrayLike,
+    X: Data = None,
+    y: ArrayLike | None = None,
     *,
     metric: str | None = None,
     method: str = "auto",
@@ -57,12 +59,13 @@ def compare(
     checkpoint: str | os.PathLike[str] | None = None,
     callback: Callback | None = None,
 ) -> Comparison:
-    """Judge two or more estimators on the same splits, and test their differences.
+    """Judge two or more estimators on the same splits, or finished runs, and test the gaps.
 
     Parameters
     ----------
     estimators : dict of str to estimator, or list of estimators
-        Put the one that you would rather use first: it is ``preferred`` unless clearly beaten.
+        Or results of `fewest.select` or `fewest.load` on the same rows, which need no ``X`` or
+        ``y``. Put first the one that you would rather use: it is ``preferred`` unless beaten.
     X, y
         The data; with ``fitted``, rows that none of the models has seen.
     fitted : bool, default=False
@@ -94,6 +97,16 @@ def compare(
         raise unknown("correction", correction, CORRECTIONS)
     named = _named(estimators)
     pairs, models = _pairs(list(named), reference), list(named.values())
+    if any(hasattr(model, "_judged") for model in models):
+        splitting = (X, y, metric, groups, time, sample_weight, cv, repeats, test_size)
+        if fitted or method != "auto" or any(option is not None for option in splitting):
+            raise InputError(
+                "Runs are compared as they were judged, so leave out the data and how to split it. "
+                "To compare them on other rows, give each result.estimator, with fitted=True."
+            )
+        return _of_runs(named, pairs, confidence, correction)
+    if X is None:
+        raise InputError("Estimators are compared on data. Give X and y, or give two results.")
     data, noticed = checked_data(
         models, X, y, metric=metric, groups=groups, time=time, weights=sample_weight
     )
@@ -101,7 +114,7 @@ def compare(
     if fitted:
         if method != "auto" or any(each is not None for each in (cv, repeats, test_size)):
             raise InputError("Fitted models are judged on all rows. Leave out how to split them.")
-        found = _conclude(*_as_fitted(named, data, scale, pairs, confidence), correction)
+        found = _conclude(*_as_fitted(named, data, scale, pairs, confidence), correction, scale)
         return replace(found, notices=noticed)
     if method in ("bbc", ".632", ".632+", "train_validation_test"):
         raise InputError(f"The method {method!r} has no paired test. Use 'auto' or 'bootstrap'.")
@@ -113,12 +126,26 @@ def compare(
     )
     with running(experiment, models, seed, n_jobs, scheduler, checkpoint, callback) as runner:
         results = dict(zip(named, runner.folds(experiment), strict=True))
-    found = _conclude(*_as_resampled(experiment, results, pairs, confidence), correction)
+    found = _conclude(*_as_resampled(experiment, results, pairs, confidence), correction, scale)
     return replace(found, notices=noticed + found.notices)
 
 
 Pair = tuple[str, str]
 _Figures = tuple[dict[str, Estimate], list[Difference], str, tuple[Notice, ...]]
+
+
+def _of_runs(
+    results: dict[str, Any], pairs: list[Pair], confidence: float, correction: str
+) -> Comparison:
+    if others := [name for name, result in results.items() if not hasattr(result, "_judged")]:
+        raise InputError(f"{others[0]!r} is not a run. Compare results with results only.")
+    runs = {name: result._judged(name) for name, result in results.items()}
+    differences = [paired_difference(runs[a], runs[b], (a, b), confidence) for a, b in pairs]
+    notices = tuple(notice for a, b in pairs for notice in unverified(runs[a], runs[b], (a, b)))
+    estimates = {name: run.estimate for name, run in runs.items()}
+    description = ", and ".join(dict.fromkeys(run.description for run in runs.values()))
+    metric = runs[pairs[0][0]].metric
+    return _conclude(estimates, differences, description, notices, correction, metric)
 
 
 def _as_resampled(
@@ -176,20 +203,21 @@ def _conclude(
     description: str,
     notices: tuple[Notice, ...],
     correction: str,
+    metric: Metric,
 ) -> Comparison:
-    names, metric = list(estimates), METRICS[differences[0].metric]
+    names = list(estimates)
     losses = [metric.value(each.value) for each in estimates.values()]
     best = names[first_within(losses, 0)]
     top = estimates[best]
     bar = (top.high - top.low) / (-2 * ndtri(tail_risk(top.confidence)))
     adjusted = adjust_p_values([each.p_value for each in differences], correction).tolist()
-    corrected = tuple(map(_corrected, differences, adjusted))
+    corrected = tuple(map(partial(_corrected, metric), differences, adjusted))
     preferred = names[first_within(losses, bar)]
     return Comparison(estimates, corrected, best, preferred, correction, description, notices)
 
 
-def _corrected(found: Difference, p_value: float) -> Difference:
-    gap = -found.value if METRICS[found.metric].gain else found.value
+def _corrected(metric: Metric, found: Difference, p_value: float) -> Difference:
+    gap = -found.value if metric.gain else found.value
     return replace(found, p_value=p_value, verdict=verdict(gap, p_value, found.confidence))
 
 
@@ -199,6 +227,7 @@ def _named(estimators: Any) -> dict[str, Estimator]:
     if isinstance(estimators, Mapping):
         return {str(name): each for name, each in estimators.items()}
     kinds = [type(each[-1] if isinstance(each, Pipeline) else each).__name__ for each in estimators]
+    kinds = ["run" if kind == "Result" else kind for kind in kinds]
     counts = Counter(kinds)
     names = [kind if counts[kind] == 1 else f"{kind} {at + 1}" for at, kind in enumerate(kinds)]
     return dict(zip(names, estimators, strict=True))

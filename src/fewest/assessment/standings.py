@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from fewest.core.drawing import Drawable
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
 from fewest.core.terminal import printable_lines
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Drawable):
     """Several candidates, judged on the same rows.
 
     Attributes

@@ -15,6 +15,7 @@ from fewest.assessment.pooling import FinalModel, Pooled, compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme
 from fewest.core.arrays import Array
+from fewest.core.drawing import Drawable
 from fewest.core.errors import Notice
 from fewest.core.notebook import HtmlTable, as_html
 from fewest.core.terminal import printable_lines
@@ -37,7 +38,7 @@ class Permutation:
 
 
 @dataclass(frozen=True, repr=False)
-class Assessment:
+class Assessment(Drawable):
     """How well a whole procedure will do on new rows.
 
     Attributes

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 from fewest.api import documents
 from fewest.cli import options as shared
 from fewest.cli.options import option
 from fewest.cli.output import print_json, show_text, show_warnings
+from fewest.cli.runs import opened
 from fewest.cli.source import Plot, Source, draw, studies_a_table
 from fewest.core.errors import InputError
 
@@ -82,7 +85,13 @@ def assess(
 @studies_a_table()
 def compare(
     source: Source,
-    models: Annotated[str, option(_JUDGING, f"Simplest first. Each is {_KINDS}", metavar="A,B")],
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(help="Where DATA is a saved run, the others.", metavar="[RUN]..."),
+    ] = None,
+    models: Annotated[
+        str | None, option(_JUDGING, f"Simplest first. Each is {_KINDS}", metavar="A,B")
+    ] = None,
     metric: shared.Metric = None,
     method: Method = "auto",
     correction: Annotated[
@@ -95,11 +104,13 @@ def compare(
     plot: Plot = None,
     json: shared.Json = False,
     quiet: shared.Quiet = False,
+    trust: shared.Trust = None,
 ) -> None:
-    """Test whether some models are really better than others.
+    """Test whether some models, or saved runs on the same rows, are really better than others.
 
     \b
     Examples:
+      fewest compare clinical_run/ panel_run/
       fewest compare churn.csv --target Churn --models logistic,boosting
       fewest compare churn.csv --target Churn --models 'GaussianNB,SVC(C=10)' --method holdout
     """
@@ -107,6 +118,23 @@ def compare(
     from fewest.api.display import progress_display
     from fewest.api.estimators import procedure, split_names
 
+    if runs:
+        if models or metric or method != "auto" or any(source.roles.values()) or source.reading:
+            raise InputError(
+                "Saved runs are compared as they were judged. Leave out the flags that describe a "
+                "table or its models."
+            )
+        paths = [source.data, *runs]
+        names = [
+            f"{path} ({at + 1})" if path in paths[:at] else path for at, path in enumerate(paths)
+        ]
+        results = {name: opened(path, None, trust) for name, path in zip(names, paths, strict=True)}
+        found = compare(results, correction=correction, confidence=confidence)
+        draw(found, plot)
+        _tell(found, None, documents.comparison_document if json else None)
+        return
+    if models is None:
+        raise InputError("Name the --models to compare on a table, or give two saved runs.")
     study, names = source.study(), split_names(models)
     with _fitting(), progress_display(verbose=not quiet) as callback:
         found = compare(
@@ -184,8 +212,10 @@ def _fitting() -> Iterator[None]:
         raise InputError(f"A model could not be fitted: {' '.join(str(error).split())}") from error
 
 
-def _tell(found: Any, study: "Study", as_json: Callable[[Any], documents.Document] | None) -> None:
-    notices = (*study.notices, *found.notices)
+def _tell(
+    found: Any, study: "Study | None", as_json: Callable[[Any], documents.Document] | None
+) -> None:
+    notices = (*(study.notices if study else ()), *found.notices)
     if as_json is None:
         show_warnings(notices)
         show_text(replace(found, notices=()))

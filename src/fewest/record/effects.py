@@ -1,26 +1,61 @@
 """The effect curves of a record's columns."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
+from fewest.core.arrays import Floats, Matrix
 from fewest.core.columns import ColumnFinder, Columns
 from fewest.core.errors import InputError
-from fewest.explaining.effects import Effect, effect
+from fewest.data.profile import sampled
+from fewest.explaining.effects import Effect, local_effects
 from fewest.record.run import Record
 from fewest.tables.values.showing import spelled
 
+MEASURED = 30
+"""So many of the first columns have their effects measured on the training rows, and saved."""
+_MOST_ROWS, _MOST_CELLS = 1000, 200_000
+
+
+def with_effects(record: Record, X: Matrix) -> Record:
+    """``X`` has the training rows of the record's columns."""
+    rows = sampled(X, int(np.clip(_MOST_CELLS // max(X.shape[1], 1), 50, _MOST_ROWS)))
+    outputs = record.predictor.outputs(rows)[0]
+    span = np.array([outputs.min(axis=0), outputs.max(axis=0)])
+    found = _on_rows(record, rows, list(record.features[:MEASURED]), None)
+    return replace(record, effects=found, output_span=span)
+
 
 def effects(record: Record, names: list[str]) -> dict[str, Effect]:
+    """Those that were not measured in training are measured now, on the made-up rows."""
     if record.profile is None:
         raise InputError(
             "This run was saved without the spread of its columns, which effect curves need. "
             "Run select again."
         )
-    schema, places = record.schema, {name: at for at, name in enumerate(record.schema.names)}
-    return {
-        name: effect(record.predictor, record.profile, places[name], schema.types.get(places[name]))
-        for name in names
-    }
+    others = [name for name in names if name not in record.effects]
+    known = record.effects | _on_rows(record, record.profile.rows, others, _span(record))
+    return {name: known[name] for name in names}
+
+
+def _span(record: Record) -> Floats | None:
+    """Runs of format 2 have at most a sample of held-out predictions to go by."""
+    held_out = record.evidence and record.evidence.held_out
+    if record.output_span is not None or not held_out or held_out.residuals is None:
+        return record.output_span
+    return np.quantile(held_out.residuals[0], [[0], [1]])
+
+
+def _on_rows(
+    record: Record, rows: Floats, names: list[str], span: Floats | None
+) -> dict[str, Effect]:
+    if not names or record.profile is None:
+        return {}
+    places = {name: at for at, name in enumerate(record.schema.names)}
+    columns, types = [places[name] for name in names], record.schema.types
+    found = local_effects(record.predictor, rows, record.profile, types, columns, span)
+    return dict(zip(names, found, strict=True))
 
 
 def chosen_among(record: Record, columns: Columns | None) -> list[str]:

@@ -3,13 +3,17 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fewest.assessment.pairing import BlockTotals
 from fewest.auto.predictor import Predictor
 from fewest.auto.summary import ModelSummary, SearchSummary
+from fewest.core.arrays import Floats
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, counted
 from fewest.data.profile import ColumnProfile
+from fewest.explaining.effects import Effect
 from fewest.metrics import METRICS, Metric, get_metric
 from fewest.metrics.own import OwnMetric
+from fewest.record.training import TrainingSummary
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema
 from fewest.targets import HeldOutSummary
@@ -80,6 +84,8 @@ class Unsaved:
 
     metric: Metric
     held_out: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those that are not given row by row, as the user's own objects."""
 
 
 @dataclass(frozen=True)
@@ -115,12 +121,20 @@ class Record:
     """Empty without outer folds."""
     profile: ColumnProfile | None = None
     misses: MissModel | None = None
+    effects: dict[str, Effect] = field(default_factory=dict)
+    """Of the first columns, measured on the training rows. Empty it if the predictor changes."""
+    output_span: Floats | None = None
+    """The least and the greatest outputs for those rows."""
+    blocks: BlockTotals | None = None
+    """For the paired comparison with another run."""
+    training: TrainingSummary | None = None
+    """The points of the curve share it, and get it from `at`."""
 
     def at(self, size: int) -> "Record":
         """The largest point of the curve that is within ``size``."""
         check_count("size", size)
         if within := [each for each in self.sizes if (each.size or 0) <= size]:
-            return replace(within[-1], sizes=self.sizes)
+            return replace(within[-1], sizes=self.sizes, training=self.training)
         if len(self.features) <= size:
             return self
         held = ", ".join(str(each.size) for each in self.sizes) or len(self.features)

@@ -19,6 +19,7 @@ from fewest.report.pictures.held_out import (
 from fewest.report.pictures.occurrences import plot_event_calibration, plot_survival
 from fewest.report.pictures.plan import plot_plan
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
+from fewest.report.pictures.spectrum import plot_spectrum
 from fewest.report.pictures.use import plot_decision_curve, plot_effects
 from fewest.report.saving import save_picture
 
@@ -43,6 +44,7 @@ __all__ = [
     "plot_residuals",
     "plot_roc",
     "plot_sizes",
+    "plot_spectrum",
     "plot_survival",
     "save_picture",
 ]

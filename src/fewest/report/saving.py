@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from fewest.assessment import Comparison
+from fewest.assessment import Assessment, Comparison
 from fewest.assessment.diagnosis import Diagnosis
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.files import write_file
@@ -26,8 +26,10 @@ from fewest.report.pictures.diagnosis import (
     plot_learning_curve,
 )
 from fewest.report.pictures.plan import Planned, plot_plan, rows_needed
-from fewest.report.pictures.search import plot_curve
+from fewest.report.pictures.search import plot_curve, plot_sizes
+from fewest.report.pictures.selectors import plot_assessment, plot_selector
 from fewest.report.svg import house_style
+from fewest.selectors.transforming import ColumnSelector
 
 _UNDATED: dict[str, dict[str, None]] = {
     "png": {},
@@ -36,7 +38,7 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 _CURVE_HEIGHT = 3.8
 
-Panel = tuple[Callable[[Any, Axes], Axes], float]
+Panel = tuple[Callable[[Any, Axes | None], Axes], float]
 """A picture and its height in inches."""
 
 
@@ -46,8 +48,8 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
     Parameters
     ----------
     result
-        What `fewest.select`, `fewest.diagnose`, `fewest.compare`, `fewest.plan` or
-        `fewest.ranking.rank_table` returned.
+        What `fewest.select`, `fewest.assess`, `fewest.diagnose`, `fewest.compare`, `fewest.plan` or
+        `fewest.ranking.rank_table` returned, or a fitted selector.
     path : path
         Its ending gives the format. A file that is there is replaced.
 
@@ -63,6 +65,11 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
     write_file(path, picture)
 
 
+def plot(result: object, ax: Axes | None = None) -> Axes:
+    """The first of the pictures that suit ``result``."""
+    return _panels(result)[0][0](result, ax)
+
+
 def picture_format(path: str | PathLike[str]) -> str:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _UNDATED:
@@ -75,8 +82,8 @@ def _draw(result: object) -> Figure:
     layout = ConstrainedLayoutEngine(h_pad=0.15, w_pad=0.15)
     figure = Figure(figsize=(7.5, sum(heights)), layout=layout)
     axes = figure.subplots(len(plots), height_ratios=heights, squeeze=False)
-    for plot, ax in zip(plots, axes.flat, strict=True):
-        plot(result, ax)
+    for draw, ax in zip(plots, axes.flat, strict=True):
+        draw(result, ax)
     return figure
 
 
@@ -88,7 +95,7 @@ def _panels(result: object) -> list[Panel]:
                 plot_complexity_curve: result.complexity_curve,
                 plot_decomposition: result.decomposition,
             }
-            return [(plot, _CURVE_HEIGHT) for plot, part in parts.items() if part is not None]
+            return [(draw, _CURVE_HEIGHT) for draw, part in parts.items() if part is not None]
         case Comparison():
             return [
                 (plot_comparison, height_for(len(result.estimates))),
@@ -99,10 +106,15 @@ def _panels(result: object) -> list[Panel]:
         case Planned():
             return [(plot_plan, height_for(len(rows_needed(result))))]
         case Run():
-            return [(plot_curve, 1.2 * _CURVE_HEIGHT)]
+            is_judged = result.record.evidence and any(at.evidence for at in result.record.sizes)
+            return [(plot_sizes if is_judged else plot_curve, 1.2 * _CURVE_HEIGHT)]
+        case Assessment():
+            return [(plot_assessment, height_for(3))]
+        case ColumnSelector():
+            return [(plot_selector, 1.2 * _CURVE_HEIGHT)]
     raise InputError(
         f"There is no picture of a {type(result).__name__}. "
-        "Give a result of select, diagnose, compare, rank or plan."
+        "Give a result of select, assess, diagnose, compare, rank or plan, or a selector."
     )
 
 

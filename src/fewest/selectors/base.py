@@ -1,4 +1,4 @@
-"""What every selector shares: input checks, constraints, findings and ``transform``."""
+"""What every selector shares: input checks, constraints and findings."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -7,16 +7,14 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewest.core.arrays import Bools, Data, Estimator, default_names, is_frame, take_columns
+from fewest.core.arrays import Data, Estimator, default_names, is_frame
 from fewest.core.constraints import Constraints, build_constraints
-from fewest.core.errors import FewestWarning, InputError, Notice, listing
+from fewest.core.errors import FewestWarning, InputError, Notice
 from fewest.core.folds import Folds, draw_hold_out, ignored_by, resolve_folds
 from fewest.core.units import Subset
 from fewest.data import Dataset, Problem, Scorer, checked_table, make_dataset
@@ -29,6 +27,7 @@ from fewest.models.occurrences import check_predicts_survival
 from fewest.selectors.findings import Findings, twin_notices
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized
+from fewest.selectors.transforming import ColumnSelector
 from fewest.targets.checks import is_survival, target_for_fit
 from fewest.targets.guessing import likeliest_in_an_array
 from fewest.targets.several import Several, are_several
@@ -46,7 +45,7 @@ _WARNED = (
 )
 
 
-class BaseSelector(SelectorMixin, BaseEstimator):
+class BaseSelector(ColumnSelector, BaseEstimator):
     """A scikit-learn selector with fewest's constraints.
 
     A subclass stores the parameters annotated below. Its ``fit`` calls ``_read``, ``_constraints``,
@@ -68,26 +67,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
     max_features: int | None
     random_state: Any
 
-    def transform(self, X: Any) -> Data:
-        """Keep the selected columns.
-
-        The columns of a frame are matched by name, and only the selected ones are needed. The
-        result is an array unless ``set_output`` asks otherwise, or the frame given to ``fit`` had
-        columns that an array of numbers cannot hold.
-        """
-        check_is_fitted(self)
-        if not is_frame(X):
-            return super().transform(X)
-        names = list(getattr(self, "feature_names_in_", ()))
-        if not self._keeps_frames and list(X.columns) == names:
-            # scikit-learn keeps the column types here if a frame is asked for.
-            with config_context(assume_finite=True):
-                return super().transform(X)
-        chosen = self._chosen_from_frame(X)
-        if chosen.shape[0] != X.shape[0]:
-            return np.empty((X.shape[0], 0))  # Without a column, a polars frame forgets its rows.
-        return chosen if self._keeps_frames else chosen.to_numpy()
-
     @property
     def subsets_(self) -> "pl.DataFrame":
         """The best subset of each size that was scored, with its fold scores."""
@@ -105,26 +84,6 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         if self._findings is None:
             raise AttributeError("No size was cross-validated. Fit with cut='cv'.")
         return self._findings
-
-    def _chosen_from_frame(self, X: Data) -> Data:
-        """By label, where both frames have labels of one kind. Otherwise by position."""
-        positions = {label: position for position, label in enumerate(column_labels(X))}
-        labels = getattr(self, "feature_names_in_", getattr(self, "_labels", []))
-        is_named = all(isinstance(label, str) for label in X.columns)
-        if len(labels) == 0 or is_named != hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
-            return take_columns(X, np.flatnonzero(self.support_))
-        wanted = [labels[column] for column in np.flatnonzero(self.support_)]
-        if missing := [label for label in wanted if label not in positions]:
-            raise InputError(f"X lacks the selected {listing(missing)}. Add them.")
-        return take_columns(X, np.array([positions[label] for label in wanted], dtype=np.intp))
-
-    def _get_support_mask(self) -> Bools:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -64,7 +64,7 @@ def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
     if by_cost:
         plain_numbers(ax.xaxis)
     else:
-        _size_axis(ax, int(min(chosen, *places)), int(max(chosen, *places)))
+        size_axis(ax, int(min(chosen, *places)), int(max(chosen, *places)))
         if len(places) <= _MOST_TICKS:
             ax.set_xticks(places, [f"{each:,.0f}" for each in places])
     ax.set_xlabel("Cost of the columns" if by_cost else "Most columns allowed")
@@ -96,7 +96,7 @@ def plot_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     draw_baseline(
         ax, record.evidence.baseline if record.evidence else curve[0].score, record.metric
     )
-    _size_axis(ax, min([size, *sizes]), max([size, *sizes]))
+    size_axis(ax, min([size, *sizes]), max([size, *sizes]))
     bundled = facts.option(record, "bundle") is not None
     ax.set_xlabel("Number of columns" + " (a bundle counts as one)" * bundled)
     metric_axis(ax.yaxis, record.metric, _SHARED_SCALE)
@@ -161,7 +161,7 @@ def _draw_choice(ax: Axes, record: Record, size: int) -> None:
     ax.plot(size, estimate.value, "D", color=HONEST, markersize=7, label=label)
 
 
-def _size_axis(ax: Axes, least: int, most: int) -> None:
+def size_axis(ax: Axes, least: int, most: int) -> None:
     if most <= _LINEAR_UP_TO:
         ax.set_xlim(least - 0.5, most + 0.5)
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
