@@ -89,6 +89,8 @@ def score_sheet(
         answers["low"], answers["high"] = interval(later.X).T
     if n_reasons is not None:
         answers |= _reasons(explanation(record, later.X), n_reasons)
+    if identifier is None and table.has_own_rows:
+        identifier = table.names[0]
     if identifier is not None:
         name = table.name_of(identifier)
         answers = {f"id_{name}" if name in answers else name: table.text(identifier), **answers}

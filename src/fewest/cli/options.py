@@ -94,7 +94,7 @@ READING_FLAGS: dict[str, Any] = {
         option(
             FILES,
             "csv, excel, parquet, arff, libsvm, pairs, indices, npy, npz, mat, geo, stata, spss, "
-            "sas or anndata.",
+            "sas, anndata, r, fixed, olink, adat or cbioportal.",
             metavar="NAME",
         ),
     ],
@@ -121,6 +121,10 @@ READING_FLAGS: dict[str, Any] = {
     "samples": Annotated[
         list[str] | None,
         option(FILES, "With features in rows, the columns that are samples.", metavar="PATTERN"),
+    ],
+    "long": Annotated[
+        str | None,
+        option(FILES, "Make a long table wide, or none.", metavar="SAMPLE,FEATURE,VALUE"),
     ],
     "id": Annotated[
         str | None,

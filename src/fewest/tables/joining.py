@@ -13,6 +13,7 @@ from fewest.core.arrays import is_frame
 from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.core.files import expanded
 from fewest.data.entrance import index_notices, pandas_index
+from fewest.tables.barcodes import Extension, find_extension, shortened
 from fewest.tables.cells import FrameCells
 from fewest.tables.identity import (
     Key,
@@ -85,6 +86,16 @@ def join(table: Table, source: Any, heading: Any = None, group: Any = None) -> T
     )
 
 
+def are_labels_of(wide: Table, source: Any, n_long_rows: int, *, is_likely: bool) -> bool:
+    """Whether labels are for the samples of a table made wide, and not for its rows before."""
+    if is_path(source) and source == "-":
+        return is_likely  # Standard input can be read only once.
+    other = _read(source, wide)
+    if other.n_rows >= n_long_rows - 1:
+        return False
+    return is_likely or ((pairing := _pairing(wide, other)) is not None and pairing.share >= 0.5)
+
+
 def _read(source: Any, table: Table) -> Table:
     if nw.dependencies.is_pandas_series(source):
         source = source.to_frame("target" if source.name is None else source.name)
@@ -104,16 +115,24 @@ def _check_id(table: Table, other: Table) -> None:
         raise unknown("column", name, names, f"{table.source} or {other.source}")
 
 
+def _pairing(table: Table, other: Table) -> Pairing | None:
+    """The identifier that the tables share, or else one that extends the other's."""
+    pairing = find_pairing(table, other)
+    if pairing is None or pairing.share < 0.5:
+        return find_extension(table, other) or pairing
+    return pairing
+
+
 def _oriented(table: Table, other: Table) -> tuple[Table, Table, Pairing | None]:
     """Both tables with a sample in each row, and what pairs them."""
-    pairing = find_pairing(table, other)
+    pairing = _pairing(table, other)
     if pairing is None or pairing.share < 0.5:
         if table.options.features_in_rows is None and _is_headed_by_samples(table, other):
             table = table.read_again(features_in_rows=True)
-            return table, other, find_pairing(table, other)
+            return table, other, _pairing(table, other)
         if _is_headed_by_samples(other, table):
             other = other.read_again(features_in_rows=True)
-            return table, other, find_pairing(table, other)
+            return table, other, _pairing(table, other)
         if (
             table.options.features_in_rows
             and table.options.header is None
@@ -125,7 +144,7 @@ def _oriented(table: Table, other: Table) -> tuple[Table, Table, Pairing | None]
                 return headed, other, found
     elif other.found.header and pairing.own.is_text and pairing.other.name in pairing.own.values:
         other = other.read_again(header=False)
-        return table, other, find_pairing(table, other)
+        return table, other, _pairing(table, other)
     return table, other, pairing
 
 
@@ -134,11 +153,13 @@ def _is_headed_by_samples(table: Table, other: Table) -> bool:
     if not table.named or table.reader is None or table.joined:
         return False
     names = simplified(pl.Series(table.names, dtype=pl.String))
-    return any(
-        count_shared(names, simplified(key.values)) >= max(3, min(len(names), other.n_rows) / 2)
-        for key in keys_of(other, table)
-        if key.is_text or (key.is_declared and table.n_rows != other.n_rows)
-    )
+    for key in keys_of(other, table):
+        if key.is_text or (key.is_declared and table.n_rows != other.n_rows):
+            known = simplified(key.values)
+            stems = shortened(names, known) if key.is_text and key.is_distinct else names
+            if count_shared(stems, known) >= max(3, min(len(names), other.n_rows) / 2):
+                return True
+    return False
 
 
 def _by_identifier(table: Table, other: Table, pairing: Pairing, group: Any) -> Table:
@@ -149,6 +170,8 @@ def _by_identifier(table: Table, other: Table, pairing: Pairing, group: Any) -> 
             f"{counted(pairing.n_shared, 'identifier')}: {_examples(own)}, and {_examples(key)}. "
             f"Spell them alike, or go on with those few by --id {key.name}."
         )
+    if isinstance(pairing, Extension):
+        pairing.check_unique(is_group=_means(group, key.name) and not _means(group, own.name))
     if not pairing.is_row_by_row:
         _check_repeats(pairing, is_group=_means(group, own.name) or _means(group, key.name))
     names = f"{key.name!r}" if key.name == own.name else f"{key.name!r} = {own.name!r}"

@@ -11,13 +11,15 @@ from fewest.core.errors import InputError, unknown
 
 FORMATS = (
     *("csv", "excel", "parquet", "arff", "libsvm", "pairs", "indices", "npy", "npz", "mat"),
-    *("geo", "stata", "spss", "sas", "anndata"),
+    *("geo", "stata", "spss", "sas", "anndata", "r", "fixed", "olink", "adat", "cbioportal"),
 )
 SPARSE_FORMATS = ("libsvm", "pairs", "indices")
 TYPES = ("number", "category", "date")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 BY_ORDER = "none"
 """The ``id`` that pairs two tables row by row, whatever identifiers they hold."""
+NOT_LONG = ("none",)
+"""The ``long`` that leaves the rows of a long table as they are."""
 NO_CODES = "none"
 """The ``missing`` that keeps the audit from reading any code as missing."""
 
@@ -49,7 +51,8 @@ class ReadOptions:
     format : str, optional
         ``csv`` (any delimited text), ``excel``, ``parquet``, ``arff``, ``libsvm``, ``pairs``
         (``index:value`` without labels), ``indices``, ``npy``, ``npz``, ``mat``, ``geo``,
-        ``stata``, ``spss``, ``sas`` or ``anndata``.
+        ``stata``, ``spss``, ``sas``, ``anndata``, ``r``, ``fixed`` (columns that line up),
+        ``olink``, ``adat`` or ``cbioportal``.
     sheet : str or int, optional
         The sheet of a workbook, by name or counted from 1, the array in a .npz or .mat file, or
         a layer of AnnData.
@@ -78,6 +81,9 @@ class ReadOptions:
         pairs the rows by their order.
     samples : str or tuple of str
         Names or patterns of the file's columns that are samples. It implies ``features_in_rows``.
+    long : tuple of str
+        The columns of the sample, the feature and the value in a long table, which is then made
+        wide. ``+`` joins several, as in ``patient+visit``. ``"none"`` leaves the rows as they are.
 
     Examples
     --------
@@ -98,6 +104,7 @@ class ReadOptions:
     types: dict[str, str] = field(default_factory=dict)
     id: str | None = None
     samples: tuple[str, ...] = ()
+    long: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, (kind, example) in _EXPECTED.items():
@@ -110,6 +117,9 @@ class ReadOptions:
             "decimal": _SPELLED_OUT.get(self.decimal or "", self.decimal),
             "id": ",".join(map(str, listed(self.id))) or None,
             "samples": tuple(map(str, listed(self.samples))),
+            "long": tuple(
+                map(str, self.long.split(",") if isinstance(self.long, str) else listed(self.long))
+            ),
         }
         if tidied["samples"] and self.features_in_rows is None:
             tidied["features_in_rows"] = True
@@ -125,6 +135,11 @@ class ReadOptions:
             _check_choice("column type", kind, TYPES)
         if self.samples and not self.features_in_rows:
             raise InputError("--samples names columns, but --samples-in-rows is set. Choose one.")
+        if len(self.long) not in (0, 3) and self.long != NOT_LONG:
+            raise InputError(
+                f"--long is {','.join(self.long)!r}. Name three columns, as in "
+                "--long sample,feature,value, or use --long none."
+            )
         mark = self.delimiter
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
             raise InputError(f"The delimiter is {mark!r}. Use one ASCII character, or 'tab'.")

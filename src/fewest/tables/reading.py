@@ -10,15 +10,19 @@ import polars as pl
 
 from fewest.core.errors import InputError, Notice, counted
 from fewest.core.forks import refuse_dead_threads
-from fewest.tables.options import BY_ORDER, ReadOptions
-from fewest.tables.readers import binary, packages
+from fewest.tables.options import BY_ORDER, NOT_LONG, ReadOptions
+from fewest.tables.readers import binary, long, olink, packages
+from fewest.tables.readers.adat import is_adat, read_adat
 from fewest.tables.readers.arff import is_arff, read_arff
+from fewest.tables.readers.cbioportal import is_cbioportal, read_cbioportal
 from fewest.tables.readers.delimited import read_delimited
 from fewest.tables.readers.dialect import DELIMITERS, head_of
 from fewest.tables.readers.excel import read_excel
 from fewest.tables.readers.files import File, open_file, to_utf8
+from fewest.tables.readers.fixed_width import is_fixed_width, read_fixed_width
 from fewest.tables.readers.geo import is_geo, read_geo
 from fewest.tables.readers.memory import read_memory
+from fewest.tables.readers.r_objects import read_r
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
 from fewest.tables.readers.transposing import transposed
 from fewest.tables.recipe import TrainingFormat
@@ -34,7 +38,15 @@ _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "spss": packages.read_spss,
     "sas": packages.read_sas,
     "anndata": packages.read_anndata,
+    "r": read_r,
 }
+_LAYOUTS: dict[str, tuple[Callable[[bytes], bool], Callable[[File], Table]]] = {
+    "geo": (is_geo, read_geo),
+    "adat": (is_adat, read_adat),
+    "cbioportal": (is_cbioportal, read_cbioportal),
+    "olink": (olink.is_wide_text, olink.read_wide_text),
+}
+"""The text of vendors and portals: what tells each by its signature, and what reads it."""
 _SIGNATURES = {
     "parquet": rb"PAR1\x15",
     "npy": rb"\x93NUMPY",
@@ -42,9 +54,10 @@ _SIGNATURES = {
     "npz": rb"PK\x03\x04.{0,292}\.npy",
     "excel": rb"\xd0\xcf\x11\xe0|PK\x03\x04",
     "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
-    "spss": rb"\$FL[23]@",
+    "spss": rb"\$FL[23]@|" + packages.PORTABLE,
     "sas": rb"HEADER RECORD\*{7}LIB|\x00{12}\xc2\xea\x81\x60",
     "anndata": rb"\x89HDF\r\n",
+    "r": rb"RD[XAB][23]\r?\n|[XB]\n[\0\2\3]{4}|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n",
 }
 _JSON = re.compile(rb'\s*\[?\s*\{\s*"[^"\n]*"\s*:')
 _TITLES = {
@@ -63,6 +76,11 @@ _TITLES = {
     "spss": "an SPSS file",
     "sas": "a SAS file",
     "anndata": "AnnData, the one kind of HDF5 that is read",
+    "r": "a file from R",
+    "fixed": "fixed-width text",
+    "olink": "an Olink export",
+    "adat": "a SomaScan ADAT file",
+    "cbioportal": "a cBioPortal file",
 }
 
 
@@ -103,9 +121,23 @@ def read_after(
             lacking = "rows" if table.names else "columns"
             raise InputError(f"There are no {lacking} in {table.source}. Give a table with data.")
         reading = (_describe(table, options), *table.reading)
-        return _with_id(replace(table, options=options, reading=reading, reader=read))
+        table = replace(table, options=options, reading=reading, reader=read)
+        return _with_id(_wide(table, training))
 
     return read(options)
+
+
+def _wide(table: Table, training: TrainingFormat | None) -> Table:
+    """A long table made wide: as was asked, as in training, or by Olink's signature."""
+    earlier = training.options.long if training else ()
+    if NOT_LONG in (table.options.long, table.options.long or earlier):
+        return replace(table, found=replace(table.found, long=NOT_LONG))
+    if table.options.long:
+        return long.widened(table, table.options.long)
+    if earlier and long.find_columns(table, earlier[1]):
+        return long.widened(table, earlier)
+    is_older_run = training is not None and training.recipe is None
+    return olink.widened(table, training) if olink.is_long(table) and not is_older_run else table
 
 
 def _with_id(table: Table) -> Table:
@@ -158,8 +190,10 @@ def _read_text(file: File) -> Table:
     format = file.options.format or _text_format(file)
     if format == "csv":
         table = read_delimited(file)
-    elif format == "geo":
-        table = _guarded(read_geo, file, format)
+    elif format == "fixed":
+        table = read_fixed_width(file)
+    elif format in _LAYOUTS:
+        table = _guarded(_LAYOUTS[format][1], file, format)
     else:
         table = read_arff(file) if format == "arff" else read_sparse_text(file, format)
         if file.options.features_in_rows:
@@ -187,15 +221,17 @@ def _report_guessed(encoding: str, file: File) -> list[Notice]:
 
 
 def _text_format(file: File) -> str:
-    if is_geo(file.data) and file.options.skip_rows is None:
-        return "geo"
+    for name, (has_signature, _) in _LAYOUTS.items():
+        if file.options.skip_rows is None and has_signature(file.data):
+            return name
     if file.options.delimiter:
         return "csv"
     if _JSON.match(file.data):
         raise InputError(f"{file.source} is JSON, which is not read. Save it as CSV or Parquet.")
     if (file.path and ".arff" in file.path.suffixes) or is_arff(head_of(file.data)):
         return "arff"
-    return read_param(file).format or recognise_sparse(file) or "csv"
+    sparse = read_param(file).format or recognise_sparse(file)
+    return sparse or ("fixed" if is_fixed_width(file) else "csv")
 
 
 def _describe(table: Table, options: ReadOptions) -> str:

@@ -21,6 +21,7 @@ from fewest.tables.audit.redundant_columns import find_redundant_columns
 from fewest.tables.folds import read_folds, with_fold_column
 from fewest.tables.identity import named_key
 from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.long_tables import wide_if_long
 from fewest.tables.membership import Membership
 from fewest.tables.occurrences import (
     describe_occurrences,
@@ -120,6 +121,8 @@ def build_study(
     labels, event = unpacked(labels, event)
     task = task_asked(task, event, exposure, horizon, entry)
     given = {"group": group, "time": time, "weight": weight}
+    others = [time, weight, event, exposure, by, folds, *listed(keep), *listed(drop)]
+    table = wide_if_long(table, target, labels, group, others)
     table, given = join_role_files(join_labels(table, labels, target, group), given)
     drop = with_fold_column(drop, folds)
     table = table.borrow([*listed(keep), *listed(drop), *table.options.types])

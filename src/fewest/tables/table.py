@@ -77,6 +77,11 @@ class Table:
     def is_sparse(self) -> bool:
         return isinstance(self.cells, MatrixCells) and sparse.issparse(self.cells.matrix)
 
+    @property
+    def has_own_rows(self) -> bool:
+        """Whether its rows are not the source's, so that only their names tell which is which."""
+        return len(self.found.long) > 1 or bool(self.recipe.accessions)
+
     def text(self, column: str | int) -> np.ndarray:
         """One column as the source spells it. An empty cell is the empty string."""
         part, position = self.locate(column) or (self, self.find(column))

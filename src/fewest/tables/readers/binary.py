@@ -16,6 +16,7 @@ from scipy.io import loadmat, whosmat
 from fewest.core.errors import InputError, listing, unknown
 from fewest.tables.limits import check_archive, check_bytes, check_cells
 from fewest.tables.readers.files import File
+from fewest.tables.readers.libraries import library
 from fewest.tables.readers.memory import read_memory, to_series
 from fewest.tables.readers.transposing import transposed
 from fewest.tables.table import Table
@@ -27,12 +28,27 @@ _LABEL_NAMES = ("y", "labels", "label", "target", "gnd")
 def read_parquet(file: File) -> Table:
     scan = pl.scan_parquet(io.BytesIO(file.data))
     check_cells(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), file.source)
-    frame = scan.collect()
+    try:
+        frame = scan.collect()
+    except (pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
+        if "not yet supported" not in str(error) and "not implemented" not in str(error):
+            raise
+        parquet = library("pyarrow.parquet", file, "Parquet in an encoding that polars lacks")
+        frame = pl.DataFrame(parquet.read_table(io.BytesIO(file.data)))
+    frame = frame.with_columns(map(_binary_as_text, frame.select(pl.col(pl.Binary))))
     # pandas stores its index as the last columns. Like a frame's index, it is no candidate.
     stored = json.loads(pl.read_parquet_metadata(io.BytesIO(file.data)).get("pandas", "{}"))
     index = [name for name in stored.get("index_columns", ()) if name in frame.columns]
     metadata = (read_memory(frame.select(index), file.source),) if index else ()
-    return _oriented(replace(read_memory(frame.drop(index), file.source), metadata=metadata), file)
+    return oriented(replace(read_memory(frame.drop(index), file.source), metadata=metadata), file)
+
+
+def _binary_as_text(column: pl.Series) -> pl.Series:
+    """Hive, Impala and others store text without saying so. Other bytes are shown in hex."""
+    try:
+        return column.cast(pl.String)
+    except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
+        return column.bin.encode("hex")
 
 
 def read_npy(file: File) -> Table:
@@ -45,7 +61,7 @@ def read_npz(file: File) -> Table:
     with np.load(io.BytesIO(file.data), allow_pickle=False) as arrays:
         if {"format", "shape", "data"} <= set(arrays):
             return as_table(sparse.load_npz(io.BytesIO(file.data)), file)
-        return _from_arrays(dict(arrays), file)
+        return from_arrays(dict(arrays), file)
 
 
 def read_mat(file: File) -> Table:
@@ -56,7 +72,7 @@ def read_mat(file: File) -> Table:
     check_bytes(8 * n_cells, file.source)
     arrays = loadmat(io.BytesIO(file.data))
     opened = (_fields(name, arrays[name]) for name, _, _ in variables)
-    return _from_arrays({name: array for each in opened for name, array in each.items()}, file)
+    return from_arrays({name: array for each in opened for name, array in each.items()}, file)
 
 
 def _fields(name: str, array: Any) -> dict[str, Any]:
@@ -79,34 +95,47 @@ def _last_name(name: str) -> str:
 
 
 def as_table(data: Any, file: File) -> Table:
+    if isinstance(data, Table):
+        return oriented(data, file)
+    if isinstance(data, pl.Series):
+        data = data.to_frame("x0")
     if sparse.issparse(data) and data.format in ("csr", "csc", "bsr"):
         data.check_format(full_check=True)
     if isinstance(data, np.ndarray) and data.ndim == 1 and not data.dtype.names:
         data = data[:, None]
-    return _oriented(read_memory(data, file.source), file)
+    return oriented(read_memory(data, file.source), file)
 
 
-def _oriented(table: Table, file: File) -> Table:
+def oriented(table: Table, file: File) -> Table:
     options = file.options
     return transposed(table, options, file.training) if options.features_in_rows else table
 
 
-def _from_arrays(arrays: Mapping[str, Any], file: File) -> Table:
+def from_arrays(arrays: Mapping[str, Any], file: File) -> Table:
     """The matrix among several arrays, with the labels if one of the others is called so."""
     name = _choose_matrix(arrays, file)
-    table = replace(as_table(arrays[name], file), reading=(f"Array {name!r}.",))
+    table = replace(as_table(arrays[name], file), reading=(f"Array {name!r}.",) * bool(name))
     for key, array in arrays.items():
         if (
             key != name
             and _last_name(key) in _LABEL_NAMES
-            and math.prod(array.shape) == table.n_rows
+            and math.prod(_shape(array)) == table.n_rows
         ):
-            cells = (array.toarray() if sparse.issparse(array) else array).ravel()
-            # MATLAB wraps each entry of a cell array in an array of its own.
-            labels = [np.squeeze(cell)[()] for cell in cells] if cells.dtype == object else cells
             reading = (f"Array {name!r}, with labels in {key!r}.",)
-            return replace(table, labels=to_series(labels, key), reading=reading)
+            return replace(table, labels=to_series(_flat(array), key), reading=reading)
     return table
+
+
+def _shape(array: Any) -> tuple[int, ...]:
+    return array.cells.shape if isinstance(array, Table) else array.shape
+
+
+def _flat(array: Any) -> Any:
+    if isinstance(array, Table | pl.Series):
+        return array.cells.column(0) if isinstance(array, Table) else array
+    cells = (array.toarray() if sparse.issparse(array) else array).ravel()
+    # MATLAB wraps each entry of a cell array in an array of its own.
+    return [np.squeeze(cell)[()] for cell in cells] if cells.dtype == object else cells
 
 
 def _choose_matrix(arrays: Mapping[str, Any], file: File) -> str:
@@ -114,8 +143,9 @@ def _choose_matrix(arrays: Mapping[str, Any], file: File) -> str:
         if str(file.options.sheet) not in arrays:
             raise unknown("array", file.options.sheet, arrays, file.source)
         return str(file.options.sheet)
-    usual = [name for name in arrays if _last_name(name) in _DATA_NAMES]
-    matrices = [name for name, array in arrays.items() if array.ndim == 2 and min(array.shape) > 1]
+    shapes = {name: _shape(array) for name, array in arrays.items()}
+    matrices = [name for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 1]
+    usual = [name for name in arrays if _last_name(name) in _DATA_NAMES and len(shapes[name]) == 2]
     for candidates in (usual, matrices, list(arrays)):
         if len(candidates) == 1:
             return candidates[0]

@@ -13,6 +13,7 @@ import polars as pl
 from fewest.core.errors import InputError, listing, unknown
 from fewest.tables.limits import check_archive, check_cells
 from fewest.tables.options import ReadOptions
+from fewest.tables.readers import olink
 from fewest.tables.readers.files import HEAD, File
 from fewest.tables.readers.grid import file_decimal, first_rows, grid_from_text, table_from_grid
 from fewest.tables.table import Table
@@ -33,6 +34,8 @@ def read_excel(file: File) -> Table:
     skipped = file.options.skip_rows or 0
     text, decimal = _with_exact_numbers(text, workbook, name, file)
     marked = replace(file, options=replace(file.options, decimal=decimal))
+    if file.options.skip_rows is None and olink.is_wide_sheet(text):
+        return olink.read_wide(text, marked, ReadOptions("excel", sheet=name))
     grid = grid_from_text(text.slice(skipped), marked, ReadOptions("excel", sheet=name))
     others = [other for other in workbook.sheet_names if other != name]
     choice = f" Use --sheet for {listing(others)}." if others else ""

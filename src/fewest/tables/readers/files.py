@@ -21,6 +21,7 @@ from fewest.tables.options import ReadOptions
 from fewest.tables.recipe import TrainingFormat
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_BESIDE_THE_DATA = r"(?i)^__MACOSX/|/$|(?:^|/)readme[^/]*$|checksum[^/]*$"
 HEAD = 1 << 20
 
 
@@ -90,7 +91,7 @@ def _open_only_member(packed: io.BytesIO) -> IO[bytes] | None:
         return None
     finally:
         packed.seek(0)
-    members = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
+    members = [name for name in archive.namelist() if not re.search(_BESIDE_THE_DATA, name)]
     return (
         archive.open(members[0]) if len(members) == 1 and not members[0].endswith(".npy") else None
     )

@@ -10,6 +10,7 @@ from fewest.core.arrays import Bools, default_names
 from fewest.core.errors import InputError, Notice, counted
 from fewest.tables.cells import FrameCells
 from fewest.tables.options import ReadOptions
+from fewest.tables.readers.figures import without_figures
 from fewest.tables.readers.files import File
 from fewest.tables.readers.layout import Layout, Row, find_layout
 from fewest.tables.readers.transposing import is_about_features, split_columns
@@ -165,6 +166,7 @@ def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
         reading.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
         rows &= ~repeats
     levels = file.training.levels if file.training else frozenset()
+    rows, reading = without_figures(frame, rows, reading, levels)
     footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
     rows[footer] = False
     return rows, reading, _report_footer(footer, file)

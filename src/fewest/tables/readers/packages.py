@@ -4,16 +4,20 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from fewest.core.errors import InputError, Notice, listing
-from fewest.tables.readers.binary import as_table
+from fewest.tables.readers.binary import as_table, oriented
 from fewest.tables.readers.files import File
+from fewest.tables.readers.libraries import library
+from fewest.tables.readers.memory import read_memory
 from fewest.tables.table import Table
+
+PORTABLE = rb".{40}ASCII SPSS PORT FILE|.{456,468}SPSSPORT"
+"""The start of SPSS's portable files, .por."""
 
 
 def read_stata(file: File) -> Table:
@@ -21,7 +25,10 @@ def read_stata(file: File) -> Table:
 
 
 def read_spss(file: File) -> Table:
-    return _read_labelled(file, "an SPSS file", "read_sav")
+    is_portable = not file.data.startswith(b"$FL")
+    if is_portable and not file.data.rstrip(b"\r\n \x1a").endswith(b"Z"):
+        raise InputError(f"{file.source} breaks off before its end. Copy the file again.")
+    return _read_labelled(file, "an SPSS file", "read_por" if is_portable else "read_sav")
 
 
 def read_sas(file: File) -> Table:
@@ -30,7 +37,7 @@ def read_sas(file: File) -> Table:
 
 
 def read_anndata(file: File) -> Table:
-    anndata = _library("anndata", file, "an HDF5 file, as AnnData writes")
+    anndata = library("anndata", file, "an HDF5 file, as AnnData writes")
     with _on_disk(file) as path:
         data = anndata.read_h5ad(path)
     layer = file.options.sheet
@@ -43,12 +50,18 @@ def read_anndata(file: File) -> Table:
 
 
 def _read_labelled(file: File, title: str, function: str) -> Table:
-    """A column whose every value has a label holds the labels, as a category."""
-    reader = getattr(_library("pyreadstat", file, title), function)
+    reader = getattr(library("pyreadstat", file, title), function)
     with _on_disk(file) as path:
         frame, facts = reader(path, output_format="polars")
+    return oriented(labelled_table(frame, facts.variable_value_labels, file), file)
+
+
+def labelled_table(
+    frame: pl.DataFrame, value_labels: Mapping[str, Mapping[Any, str]], file: File
+) -> Table:
+    """A column whose every value has a label holds the labels, as a category."""
     notices = []
-    for name, labels in facts.variable_value_labels.items():
+    for name, labels in value_labels.items():
         present = frame[name].drop_nulls().unique().sort().to_list()
         if len({labels[value] for value in present if value in labels}) == len(present):
             frame = frame.with_columns(_as_labels(frame[name], labels))
@@ -59,22 +72,12 @@ def _read_labelled(file: File, title: str, function: str) -> Table:
                 "mean missing with --missing."
             )
             notices.append(Notice("partly-labelled", message, (name,)))
-    table = as_table(frame, file)
+    table = read_memory(frame, file.source)
     return replace(table, notices=(*table.notices, *notices))
 
 
 def _as_labels(column: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
     return pl.Series(column.name, [labels.get(value) for value in column], dtype=pl.Categorical)
-
-
-def _library(name: str, file: File, title: str) -> Any:
-    try:
-        return import_module(name)
-    except ImportError:
-        raise InputError(
-            f"{file.source} is {title}, and reading it needs {name}. Install it with "
-            'pip install "fewest[formats]", or save the table as CSV.'
-        ) from None
 
 
 @contextmanager
