@@ -11,8 +11,8 @@ from fewest.ranking.categories import share_of_trace
 from fewest.ranking.moments import NEGLIGIBLE, Moments, ratio
 from fewest.ranking.order import Ranking
 from fewest.ranking.sample import Sample
-from fewest.ranking.score_test import unexplained
-from fewest.targets import Numbers
+from fewest.ranking.score_test import given_covariates
+from fewest.targets import Numbers, Proportional
 
 _SPENT = 1e-10
 """With less than this share of its variance left, a column is a function of the covariates."""
@@ -36,8 +36,11 @@ def adjusted_for(sample: Sample, covariates: Ints) -> Sample:
     terms = [_terms(sample, column) for column in covariates.tolist()]
     others = sample.take_columns(np.delete(np.arange(sample.n_columns), covariates))
     others = replace(others, covariates=np.hstack(terms))
-    left = unexplained(sample, np.hstack(terms))
-    return replace(others, response=Adjusted(Projection(others).beyond(left)))
+    if isinstance(events := sample.response, Proportional):
+        return replace(
+            others, response=given_covariates(events, sample.row_weights, np.hstack(terms))
+        )
+    return replace(others, response=Adjusted(Projection(others).beyond(sample.responses)))
 
 
 def is_adjustable(sample: Sample) -> bool:

@@ -11,6 +11,8 @@ from fewest.ranking.order import rounded
 from fewest.ranking.rankers import Ranker, rank_columns, scores_one_by_one
 from fewest.ranking.sample import Sample
 
+_LEAST_STRATUM, _MOST_STRATA = 10, 100
+
 
 def probe_p_values(
     ranker: Ranker, sample: Sample, n_batches: int, *, limit: int | None = None, seed: int = 0
@@ -68,9 +70,20 @@ def shuffled_rows(sample: Sample, random: np.random.Generator) -> Ints:
     rows of one other group, repeating them if it is the larger.
     """
     if sample.groups is None:
-        return random.permutation(sample.n_rows)
+        return _donors(sample.n_rows, sample.spreads, random)
     _, group, sizes = np.unique(sample.groups, return_inverse=True, return_counts=True)
     by_group, starts = np.lexsort((random.random(len(group)), group)), np.cumsum(sizes) - sizes
     place = np.argsort(by_group) - starts[group]
-    donor = random.permutation(len(sizes))[group]
+    spreads = None if sample.spreads is None else np.bincount(group, sample.spreads) / sizes
+    donor = _donors(len(sizes), spreads, random)[group]
     return by_group[starts[donor] + place % sizes[donor]]
+
+
+def _donors(count: int, spreads: Floats | None, random: np.random.Generator) -> Ints:
+    """A permutation. It keeps to like ``spreads``, so that a column that grows with the target's
+    variance has probes that do too."""
+    if spreads is None:
+        return random.permutation(count)
+    order = np.lexsort((random.random(count), spreads))
+    strata = np.arange(count) * max(min(count // _LEAST_STRATUM, _MOST_STRATA), 1) // count
+    return order[np.lexsort((random.random(count), strata))][np.argsort(order)]

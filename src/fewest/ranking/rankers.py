@@ -15,9 +15,9 @@ from fewest.ranking.gram_schmidt import gram_schmidt
 from fewest.ranking.order import Ranking, RankRequest
 from fewest.ranking.relief import ReliefF
 from fewest.ranking.sample import Sample
-from fewest.ranking.score_test import score_test
+from fewest.ranking.score_test import as_numbers, score_correlation, score_test
 from fewest.ranking.several import merged
-from fewest.targets import Numbers, Proportional
+from fewest.targets import Proportional
 from fewest.targets.several import Several
 
 Ranker: TypeAlias = Any
@@ -86,8 +86,10 @@ def rank_columns(
         return merged([each(replace(sample, response=part)) for part in sample.response.singles])
     if isinstance(sample.response, Proportional) and ranker == "f":
         method = score_test
+    elif isinstance(sample.response, Proportional) and sample.covariates is not None:
+        method = score_correlation
     elif isinstance(sample.response, Proportional) and isinstance(ranker, str | ReliefF):
-        sample = replace(sample, response=Numbers(sample.responses[:, 0]))
+        sample = as_numbers(sample)
     if (sample.target == sample.target[0]).all():
         return Ranking(np.zeros(sample.n_columns), partial(np.ones, sample.n_columns))
     return method(sample, RankRequest(limit, seed, np.asarray(given, dtype=np.intp)))

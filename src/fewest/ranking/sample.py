@@ -11,7 +11,7 @@ from scipy import sparse
 from fewest.core.arrays import Array, Bools, Floats, Ints, Matrix, dense
 from fewest.data import Dataset
 from fewest.data.metadata import Metadata
-from fewest.targets import Target
+from fewest.targets import Counts, Target
 
 BLOCK_CELLS = 2**22
 """How many numbers a temporary array may hold."""
@@ -96,6 +96,13 @@ class Sample:
         columns = self.response.responses
         columns = columns - columns[0]  # So that a constant target comes out as exact zeros.
         return columns - self.row_weights @ columns / self.n_rows
+
+    @property
+    def spreads(self) -> Floats | None:
+        """Where rows are known to differ in the target's variance: what that grows with."""
+        if isinstance(self.response, Counts) and np.ptp(self.response.exposures) > 0:
+            return self.response.exposures
+        return None
 
     def take_rows(self, rows: Ints) -> Self:
         return replace(

@@ -15,6 +15,7 @@ from fewest.ranking.rankers import Ranker, scores_one_by_one
 from fewest.ranking.sample import Sample
 from fewest.ranking.tails import formula_holds
 from fewest.stats.multiple import CORRECTIONS, adjust_p_values
+from fewest.targets import Counts
 
 _SPARE = 3
 """Where probes come cheap, this many times as many are drawn as are needed."""
@@ -59,6 +60,9 @@ class Significance:
     ) -> PValues:
         notices = []
         if self.n_probes is None and ranking.p_values is not None:
+            is_score_test = ranker == "f" or sample.covariates is not None
+            if is_score_test and isinstance(sample.response, Counts):
+                return PValues(ranking.p_values)  # Its sandwich allows for skew and for groups.
             if sample.groups is not None and len(np.unique(sample.groups)) < sample.n_rows:
                 message = "Rows of a group are not independent, so the p-values come from probes."
                 notices.append(Notice("probes-for-groups", message))

@@ -7,7 +7,6 @@ then say how much likelier a large sum is than the formula, which takes the sum 
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse, special
@@ -18,7 +17,8 @@ from fewest.ranking.levels import Levels, target_codes
 from fewest.ranking.moments import ratio, standardised
 from fewest.ranking.rankers import Ranker
 from fewest.ranking.sample import Sample
-from fewest.targets import Numbers, Proportional
+from fewest.ranking.score_test import as_numbers
+from fewest.targets import Proportional
 
 _MOST_EXCESS = 1.1
 """How many times as many unrelated columns as promised a formula may let through."""
@@ -32,8 +32,10 @@ Shapes = Floats
 def formula_holds(ranker: Ranker, sample: Sample, p_value: float) -> bool:
     """Whether unrelated columns would reach ``p_value`` about as seldom as it says."""
     sample, z = sample.completed(), -float(special.ndtri(p_value / 2))
+    if sample.spreads is not None:
+        return False
     if isinstance(sample.response, Proportional):
-        sample = replace(sample, response=Numbers(sample.responses[:, 0]))
+        sample = as_numbers(sample)
     of_columns, of_target = _VIEWS.get(ranker if isinstance(ranker, str) else "", _BY_VALUE)
     if of_columns is _of_rarest_levels and _least_count(sample) < _LEAST_COUNT * z**2:
         return False

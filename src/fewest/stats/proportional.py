@@ -13,6 +13,8 @@ from fewest.targets.risk_sets import Likelihood, RiskSets
 _MOST_STEPS, _MOST_HALVINGS = 50, 30
 _ALIASED = 1e-9
 """A column with less than this share of its information left is a sum of the others."""
+_STEADYING = 0.01
+"""A penalty that only settles covariates which are sums of each other, as all levels are."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ def newton_fit(
             break
         coefficients, reached = trial, value
     return NewtonFit(coefficients, has_converged=False)
+
+
+def steadied_scores(sets: RiskSets, covariates: Floats) -> Floats:
+    """The log rates, in the sets' order, of a plain fit of ``covariates`` ``(rows, terms)``."""
+    spreads = covariates.std(axis=0)
+    columns = sets.arranged(((covariates - covariates.mean(axis=0)) / (spreads + (spreads == 0))).T)
+    return newton_fit(sets, columns, _STEADYING, np.zeros(len(columns))).coefficients @ columns
 
 
 @dataclass(frozen=True)
