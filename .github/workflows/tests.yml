@@ -29,6 +29,25 @@ jobs:
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest -q -n auto
 
+  databases:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - run: apt-get update && apt-get install --yes --no-install-recommends postgresql mariadb-server-core
+      - run: .ci/with-databases make test TESTS=tests/export
+
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
+
   newest:
     runs-on: ubuntu-latest
     timeout-minutes: 20

@@ -1,7 +1,11 @@
 """Runs that were saved earlier still load, and predict what they did then."""
 
+import json
+
 import polars as pl
 import pytest
+import sklearn
+from packaging.version import Version
 
 import fewest
 from fewest.models.registry import MODELS
@@ -13,6 +17,9 @@ RUNS = sorted(path.parent for path in SAVED_RUNS.glob("*/*/run.json"))
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
 def test_an_earlier_run_predicts_as_it_did(run):
+    writer = json.loads((run / "run.json").read_bytes())["written_by"]["scikit-learn"]
+    if (run / layout.ESTIMATOR).exists() and Version(writer) > Version(sklearn.__version__):
+        pytest.skip("scikit-learn cannot use the estimators of its later versions")
     result = fewest.load(run, trust=True)
     found = answers(result, run.parent / "rows.csv")
     expected = pl.read_csv(run / "expected.csv", schema=found.schema)

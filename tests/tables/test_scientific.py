@@ -1,6 +1,7 @@
 import gzip
 import sys
 
+import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -176,11 +177,10 @@ def test_files_of_statistics_packages(tmp_path, kind):
 
 
 def test_anndata(tmp_path):
-    anndata = pytest.importorskip("anndata")
     obs = pd.DataFrame({"state": STATES, "donor": np.arange(8) // 2}, pd.Index(SAMPLES, object))
     var = pd.DataFrame(index=pd.Index(GENES, object))
     data = anndata.AnnData(sparse.csr_matrix(1.0 * COUNTS.T), obs.astype({"state": object}), var)
-    data.write_h5ad(tmp_path / "cells.h5ad", convert_strings_to_categoricals=False)
+    data.write_h5ad(tmp_path / "cells.h5ad")
     for source in (data, tmp_path / "cells.h5ad"):
         dataset = study_of(source, target="state", group="donor").dataset
         assert (dataset.names, dataset.X.toarray().tolist()) == (GENES, COUNTS.T.tolist())

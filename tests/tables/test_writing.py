@@ -1,5 +1,5 @@
 import csv
-from pathlib import Path
+import os
 
 import numpy as np
 import pytest
@@ -21,12 +21,11 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fail(path, data):
-        path.write_text("half")
+    def fail(descriptor):
         raise OSError("The disk is full")
 
     (tmp_path / "out.csv").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", fail)
+    monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(InputError, match="The disk is full"):
         write_csv({"prediction": [1]}, tmp_path / "out.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -70,7 +70,9 @@ def _design(preparation: Preparation, X: Tensor) -> Tensor:
         blocks.append(X.columns(preparation.flagged).to("IsNaN").as_double())
     for period in DATE_PERIODS if preparation.dates.size else ():
         angle = X.columns(preparation.dates) * (2 * np.pi) / period
-        blocks += [angle.to("IsNaN").to("Where", 0.0, angle.to(wave)) for wave in ("Sin", "Cos")]
+        # Up to at least version 1.27, onnxruntime has no cosine of doubles.
+        waves = (angle.to("Sin"), (angle + np.pi / 2).to("Sin"))
+        blocks += [angle.to("IsNaN").to("Where", 0.0, wave) for wave in waves]
     for column, table in preparation.lookups.items():
         code, other = X.columns(column), float(len(table) - 1)
         blocks.append(code.to("Less", other).to("Where", code, other).as_whole().rows_of(table))

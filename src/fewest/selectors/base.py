@@ -104,6 +104,9 @@ class BaseSelector(ColumnSelector, BaseEstimator):
         for name, (part, method) in parts.items():
             if hasattr(part, "get_metadata_routing"):
                 mapping = MethodMapping().add(caller="fit", callee=method)
+                mapping.add(
+                    caller="fit_transform", callee=method
+                )  # Older versions need it spelled out.
                 router.add(**{name: part}, method_mapping=mapping)
         return router
 
