@@ -25,12 +25,13 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n $(JOBS) $(TESTS)
 
-# imbalanced-learn is left out, since it holds scikit-learn back.
+# imbalanced-learn is left out, since it holds scikit-learn back. The newest anndata, too, needs
+# this Python.
 test-newest: .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python '$(NEWEST)' .venv/newest
-	$(BIN)/uv pip install --quiet --python .venv/newest --editable . pandas pyarrow pytest pytest-xdist
+	$(BIN)/uv pip install --quiet --python .venv/newest --editable '.[formats]' $(TEST_TOOLS)
 	.venv/newest/bin/python -c "import sys, sklearn; print(sys.version, sklearn.__version__)"
-	.venv/newest/bin/pytest -q -n $(JOBS) $(FACING_SCIKIT_LEARN)
+	.venv/newest/bin/pytest -q -n $(JOBS) $(FACING_SCIKIT_LEARN) tests/tables/test_scientific.py
 
 # The lowest versions that pyproject.toml admits, and the oldest runtime that the manual names.
 test-lowest: .venv/.installed-dev
