@@ -29,6 +29,25 @@ def test_an_earlier_run_predicts_as_it_did(run):
     assert run.name.startswith(result.model.name) and result.to_dict()["estimate"]
 
 
+@pytest.mark.parametrize("table", sorted(SAVED_RUNS.glob("*/*/expected-by-size.csv")), ids=str)
+def test_an_earlier_run_keeps_the_model_and_estimate_of_every_size(table):
+    result = fewest.load(table.parent, trust=True)
+    by_size = pl.read_csv(table).partition_by("size", as_dict=True)
+    assert result.sizes == [size for (size,) in by_size]
+    for (size,), expected in by_size.items():
+        point = result.at(size)
+        assert point.features == expected["features"][0].split()
+        assert point.estimate.value == pytest.approx(expected["value"][0])
+        found = answers(point, table.parent.parent / "rows.csv")
+        assert found["yes"].to_numpy() == pytest.approx(expected["yes"].to_numpy(), rel=1e-9)
+
+
+def test_an_earlier_run_keeps_its_bundles_and_costs():
+    result = fewest.load(SAVED_RUNS / "version-2/logistic-costs-bundles")
+    assert result.at(3).record.bundles == {"person": ("age", "joined")}
+    assert result.size_frame()["cost"].to_list()[-1] == 8
+
+
 def test_the_present_version_has_a_run_of_every_model():
     present = {run.name for run in RUNS if run.parent.name == f"version-{layout.VERSION}"}
     assert set(MODELS) <= present, "run: python -m tests.storage.make_saved_runs"
