@@ -12,11 +12,11 @@ from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.summary import summarise
 from fewest.auto.bbc import Corrected
-from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import ALL_COLUMNS, CHOSEN, KEPT_ALONE, Conclusion
 from fewest.core.arrays import Array, Ints
 from fewest.core.errors import InputError, Notice
 from fewest.metrics import Metric
+from fewest.models.predictor import Predictor
 from fewest.ranking.marks import LEVEL, standing_out
 from fewest.ranking.sample import Sample
 from fewest.record import Evidence, Marks

@@ -17,13 +17,13 @@ from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.pairing import BlockTotals
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.orders import SEARCH_SHORTLIST
-from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile
 from fewest.metrics import Needs
+from fewest.models.predictor import Predictor
 from fewest.record import DataSummary, Provenance, Record
 from fewest.record.effects import with_effects
 from fewest.record.run import Unsaved

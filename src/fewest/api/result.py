@@ -15,7 +15,6 @@ from fewest.api.fitted import as_estimator
 from fewest.api.occurrences import hazard_at
 from fewest.assessment.held_out import held_out_frame
 from fewest.assessment.pairing import JudgedRun
-from fewest.auto.summary import ModelSummary
 from fewest.core.arrays import Array, Estimator, Floats
 from fewest.core.columns import Columns
 from fewest.core.drawing import Drawable
@@ -25,6 +24,7 @@ from fewest.core.terminal import printable_lines
 from fewest.export import export
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
+from fewest.models.predictor import ModelSummary
 from fewest.record import Record, frames, terms
 from fewest.record.curve import PICKING, size_lines
 from fewest.record.decisions import under_rule

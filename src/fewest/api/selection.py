@@ -18,7 +18,6 @@ from fewest.api.time_limit import TimeLimit, seconds
 from fewest.assessment.loop import Runner
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import NO_FOLDS
-from fewest.auto.predictor import Predictor
 from fewest.auto.procedure import AutoProcedure, Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
@@ -26,6 +25,7 @@ from fewest.core.files import guarding_inputs
 from fewest.core.progress import Callback
 from fewest.execution.journal import Journal
 from fewest.execution.workers import Workers
+from fewest.models.predictor import Predictor
 from fewest.storage import RunFolder
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -10,35 +10,14 @@ import numpy as np
 from fewest.auto.choice import Choice
 from fewest.auto.config import Config
 from fewest.auto.fitting import constant_output, fit_model, fitting_weights, working_copy
-from fewest.core.arrays import Array, Floats, Ints, Matrix
+from fewest.core.arrays import Floats
 from fewest.data import Dataset
-from fewest.metrics import Needs
 from fewest.models.base import Pipeline, Training
 from fewest.models.linear import LinearModel
-from fewest.models.preparation import Preparation, learn_preparation
-from fewest.models.registry import AnyModel
-from fewest.targets import Decision
+from fewest.models.predictor import Predictor
+from fewest.models.preparation import learn_preparation
 
 Name = TypeVar("Name")
-_BLOCK_ROWS = 100_000
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """Predicts from the chosen columns alone, given in the order of ``columns``."""
-
-    columns: Ints
-    preparation: Preparation
-    model: AnyModel
-    decision: Decision
-
-    def outputs(self, X: Matrix) -> Floats:
-        starts = range(0, max(X.shape[0], 1), _BLOCK_ROWS)
-        designs = (self.preparation.apply(X[start : start + _BLOCK_ROWS]) for start in starts)
-        return np.concatenate([self.model.outputs(design) for design in designs], axis=1)
-
-    def predictions(self, X: Matrix, needs: Needs) -> Array:
-        return self.decision.predictions(self.outputs(X), needs)[0]
 
 
 def fit_choice(

@@ -12,12 +12,14 @@ from fewest.auto.bbc import Corrected, choose_in_one_pass
 from fewest.auto.choice import Choice, Chooser
 from fewest.auto.config import Config
 from fewest.auto.inner_fold import Groundwork
-from fewest.auto.predictor import Predictor, fit_choice, fit_choices
-from fewest.auto.summary import SearchSummary, final_model, summarise_search
+from fewest.auto.predictor import fit_choice, fit_choices
+from fewest.auto.summary import final_model, summarise_search
 from fewest.core.arrays import Matrix
 from fewest.data import Dataset
 from fewest.metrics import Metric, Needs
 from fewest.models.base import Pipeline
+from fewest.models.predictor import Predictor
+from fewest.record.search import SearchSummary
 
 CHOSEN, ALL_COLUMNS, KEPT_ALONE = "the chosen columns", "all columns", "the kept columns alone"
 _MOST_CELLS = 5_000_000

@@ -1,7 +1,6 @@
 """What the comparison showed besides its winner. Every value is a search score, so optimistic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,70 +13,12 @@ from fewest.auto.stages import ranked
 from fewest.core.arrays import Floats, Ints, dense
 from fewest.core.constraints import Constraints
 from fewest.models.base import Pipeline
+from fewest.models.predictor import NO_MODEL, ModelSummary
 from fewest.models.preparation import STYLE_TITLES
+from fewest.record.search import Contribution, CurvePoint, PipelineScore, SearchSummary
 
 _STAND_IN_CORRELATION = 0.9
 _STAND_IN_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class ModelSummary:
-    name: str
-    title: str
-    setting: dict[str, str]
-    preparation: str
-    selection: str
-
-    def __str__(self) -> str:
-        setting = ", ".join(f"{name} {value}" for name, value in self.setting.items())
-        return f"{self.title} ({setting})" if setting else self.title
-
-
-NO_MODEL = ModelSummary("constant", "a constant guess", {}, "no columns", "no columns helped")
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    size: int
-    score: float
-    standard_error: float
-    cost: float | None = None
-
-
-@dataclass(frozen=True)
-class PipelineScore:
-    """A pipeline at its best size and setting."""
-
-    model: ModelSummary
-    size: int
-    score: float
-    chosen: bool
-
-
-@dataclass(frozen=True)
-class Contribution:
-    """A chosen column or bundle."""
-
-    name: str
-    columns: tuple[str, ...]
-    score_without: float | None
-    stand_ins: tuple[str, ...]
-    """Unchosen columns that follow it closely."""
-
-
-@dataclass(frozen=True)
-class SearchSummary:
-    curve: tuple[CurvePoint, ...]
-    leanest: tuple[str, ...]
-    """The smallest subset whose score is within one standard error of the leading one."""
-    rivals: tuple[PipelineScore, ...]
-    contributions: tuple[Contribution, ...]
-    n_candidates: int
-    n_folds: int
-    n_rows: int
-    """How many rows the candidates were compared on."""
-    cost: float | None = None
-    """What the chosen columns cost, where costs were given."""
 
 
 def final_model(choice: Choice, pipelines: Sequence[Pipeline]) -> ModelSummary:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.auto.predictor import Predictor
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.data.profile import ColumnProfile
+from fewest.models.predictor import Predictor
 from fewest.tables.values.columns import ColumnType
 
 _MOST_POINTS = 22

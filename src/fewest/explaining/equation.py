@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fewest.auto.predictor import Predictor
 from fewest.core.arrays import Floats
 from fewest.models.linear import LinearModel
+from fewest.models.predictor import Predictor
 from fewest.models.preparation import DATE_PERIODS, Preparation
 from fewest.targets.links import Hazard
 

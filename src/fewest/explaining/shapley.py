@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from fewest.auto.predictor import Predictor
 from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.models.linear import LinearModel
+from fewest.models.predictor import Predictor
 
 _STEPS_A_ROW = 512
 _BLOCK_CELLS = 2**22

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fewest.assessment.pairing import BlockTotals
-from fewest.auto.predictor import Predictor
-from fewest.auto.summary import ModelSummary, SearchSummary
 from fewest.core.arrays import Floats
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, counted
@@ -13,6 +11,8 @@ from fewest.data.profile import ColumnProfile
 from fewest.explaining.effects import Effect
 from fewest.metrics import METRICS, Metric, get_metric
 from fewest.metrics.own import OwnMetric
+from fewest.models.predictor import ModelSummary, Predictor
+from fewest.record.search import SearchSummary
 from fewest.record.training import TrainingSummary
 from fewest.stats.estimate import Difference, Estimate
 from fewest.tables import Schema

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from fewest.auto.summary import NO_MODEL, CurvePoint, PipelineScore
 from fewest.core.errors import InputError
+from fewest.models.predictor import NO_MODEL
 from fewest.record import HeldOutSummary, Record
+from fewest.record.search import CurvePoint, PipelineScore
 
 
 @runtime_checkable

@@ -7,10 +7,10 @@ from math import isfinite
 
 import numpy as np
 
-from fewest.auto.summary import Contribution
 from fewest.core.arrays import Floats
 from fewest.record import Record
 from fewest.record.curve import estimated_sizes, size_table
+from fewest.record.search import Contribution
 from fewest.report.facts import chosen_size
 from fewest.report.names import legible
 from fewest.report.pictures.held_out import class_shares

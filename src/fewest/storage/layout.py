@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = "fewest run"
-VERSION = 2
+VERSION = 3
 
 DOCUMENT = "run.json"
 ARRAYS = "arrays.npz"

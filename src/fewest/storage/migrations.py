@@ -14,13 +14,20 @@ def _from_1(record: Node) -> Node:
     return record
 
 
-MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1}
+def _from_2(record: Node) -> Node:
+    """Every field that format 3 adds has a default."""
+    return record
+
+
+MIGRATIONS: dict[int, Callable[[Any], Any]] = {1: _from_1, 2: _from_2}
 """For each past format version, the function that turns its plain record into the next one's."""
 
 MOVED = {
     "fewest.core.menu.Menu": "fewest.core.constraints.Constraints",
     "fewest.evaluation.archive.Record": "fewest.wrapper.archive.ScoredSubset",
-    "fewest.auto.insight.ModelSummary": "fewest.auto.summary.ModelSummary",
+    "fewest.auto.insight.ModelSummary": "fewest.models.predictor.ModelSummary",
+    "fewest.auto.summary.ModelSummary": "fewest.models.predictor.ModelSummary",
+    "fewest.auto.predictor.Predictor": "fewest.models.predictor.Predictor",
     "fewest.auto.preparation.Preparation": "fewest.models.preparation.Preparation",
     "fewest.auto.decision.Decision": "fewest.targets.calibration.Decision",
     "fewest.auto.calibration.Calibration": "fewest.targets.calibration.Calibration",
@@ -30,28 +37,36 @@ MOVED = {
     "fewest.auto.models.trees.TreeModel": "fewest.models.trees.TreeModel",
     "fewest.auto.models.custom.CustomModel": "fewest.models.custom.CustomModel",
 }
-"""Types of ours that a user's estimator of format 1 may hold. Trust in a name follows its move."""
+"""Types of ours that an earlier run's estimator may hold. Trust in a name follows its move."""
 
 
 def migrate_estimator(data: bytes, version: int) -> bytes:
     """A skops file, whose ``schema.json`` names each type, with the names of today."""
-    if version > 1:
+    if version not in MIGRATIONS:
         return data
+    renew = _node_from_1 if version == 1 else _moved
     rewritten = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(rewritten, "w") as new:
         for name in old.namelist():
             content = old.read(name)
             if name == "schema.json":
-                content = json.dumps(json.loads(content, object_hook=_node_from_1)).encode()
+                content = json.dumps(json.loads(content, object_hook=renew)).encode()
             new.writestr(name, content)
     return rewritten.getvalue()
 
 
-def _node_from_1(node: Node) -> Node:
-    name = f"{node.get('__module__')}.{node.get('__class__')}"
-    if name in MOVED:
+def _type_name(node: Node) -> str:
+    return f"{node.get('__module__')}.{node.get('__class__')}"
+
+
+def _moved(node: Node) -> Node:
+    if (name := _type_name(node)) in MOVED:
         node["__module__"], _, node["__class__"] = MOVED[name].rpartition(".")
-    if name == "fewest.selectors.findings.Findings":
+    return node
+
+
+def _node_from_1(node: Node) -> Node:
+    if _type_name(_moved(node)) == "fewest.selectors.findings.Findings":
         fields = node["content"]["content"]
         fields["constraints"] = fields.pop("menu")
         fields["offset"] = {

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from fewest.auto.summary import CurvePoint
 from fewest.core.errors import InputError
 from fewest.record import Record
+from fewest.record.search import CurvePoint
 from fewest.record.wording import figure
 from fewest.report import facts
 from fewest.report.facts import Run
