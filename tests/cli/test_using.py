@@ -33,7 +33,7 @@ def test_predict_adds_intervals_to_numbers(fewest):
 
 
 def test_export_writes_the_query_for_a_size_and_a_threshold(fewest, run, tmp_path):
-    ran = fewest(f"export {run} --out a.sql --size 1 --sensitivity 0.99 --table t --id customer_id")
+    ran = fewest(f"export {run} --out a.sql --size 1 --sensitivity 0.9 --table t --id customer_id")
     query = (tmp_path / "a.sql").read_text()
     assert ran.out == "a.sql\n" and '"t"."customer_id"' in query
     assert ('"t"."plan"' in query) != ('"t"."calls"' in query)

@@ -270,3 +270,16 @@ def test_the_command_line(fewest):  # noqa: F811
         "a",
         "b",
     ]
+
+
+def test_held_out_counts_are_counts_beside_their_exposure_and_rate():
+    frame = counts().held_out_frame()
+    rows = policies()[frame["row"]]
+    assert frame["true"].to_list() == rows["claims"].to_list()
+    assert np.allclose(frame["prediction"], frame["rate"] * rows["years"])
+
+
+def test_the_scale_of_the_weights_does_not_move_the_baseline_of_counts():
+    weights = np.linspace(1, 2, 300)
+    usual, tiny = (counts(weight=scale * weights).baseline for scale in (1, 1e-9))
+    assert np.isclose(usual, tiny)

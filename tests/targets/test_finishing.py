@@ -44,12 +44,16 @@ def test_a_model_that_overfits_keeps_its_held_out_calibration():
 
 def test_a_learned_threshold_calls_the_same_rows_and_a_given_one_stays():
     x, target = classes(0)
-    first, last = decided(target, x, x, ThresholdRule(sensitivity=0.9).within(METRICS["error"]))
+
+    def under(**way):
+        return ThresholdRule(**way).for_rows(METRICS["error"], target.values, WEIGHTS)
+
+    first, last = decided(target, x, x, under(sensitivity=0.9))
     assert first.threshold != last.threshold
     assert (
         first.predictions(x[None, :, None], "label") == last.predictions(x[None, :, None], "label")
     ).all()
-    assert decided(target, x, x, ThresholdRule(0.2).within(METRICS["error"]))[1].threshold == 0.2
+    assert decided(target, x, x, under(threshold=0.2))[1].threshold == 0.2
 
 
 def test_the_baseline_hazard_outlasts_the_follow_up_of_the_latest_rows():

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 import fewest
+from fewest.core.rows import Rows
+from fewest.targets import Classes
 from fewest.targets.thresholds import ThresholdRule
+from fewest.validation import tested
+from fewest.validation.decisions import operating_curve
 from tests.api.samples import quickly, three_classes, two_of_five
 
 
@@ -120,3 +124,42 @@ def test_only_two_classes_have_a_threshold():
         with pytest.raises(fewest.InputError, match="between two classes"):
             quickly(*data, threshold=0.3)
         assert quickly(*data).threshold is None
+
+
+def screening(n_positive, seed=0):
+    X, y = np.random.default_rng(seed).normal(size=(200, 3)), np.arange(200) < n_positive
+    return X + 1.5 * y[:, None], y
+
+
+@pytest.mark.parametrize("wanted", [0.5, 0.8, 0.9, 0.95])
+@pytest.mark.parametrize("name", ["sensitivity", "specificity"])
+def test_a_rate_asked_later_gets_the_threshold_that_select_would_set(name, wanted):
+    (X, y), rule = screening(20), ThresholdRule(**{name: wanted})
+    chances, target = 1 / (1 + np.exp(-X[:, 0])), Classes(1 * y, np.array([0, 1]))
+    forms = {"proba": np.column_stack([1 - chances, chances])}
+    curve = operating_curve(tested.TestedOnce.of(target, forms, Rows()))
+    learned = rule.learn(1 * y, chances[None], np.ones(200))
+    assert ((chances >= curve.threshold_for(rule, ())) == (chances >= learned))[
+        y == rule.side
+    ].all()
+
+
+def test_a_rate_that_the_rows_cannot_show_is_refused():
+    with pytest.raises(fewest.InputError, match=r"at least 99 positive rows.* 20\. Ask for 0.952"):
+        quickly(*screening(20), sensitivity=0.99)
+    with pytest.raises(fewest.InputError, match="at least 999 negative rows"):
+        quickly(*screening(20), specificity=0.999)
+    weights = np.where(np.arange(200) == 0, 50.0, 1)
+    with pytest.raises(fewest.InputError, match="count for 1"):
+        quickly(*screening(20), sensitivity=0.9, weight=weights)
+    result = quickly(*screening(20), sensitivity=0.95, assess="nested")
+    with pytest.raises(fewest.InputError, match="the held-out ones count for 20"):
+        result.predict(screening(20)[0], sensitivity=0.96)
+
+
+def test_a_threshold_for_the_controls_is_pointed_out():
+    X, y = screening(60)
+    labels = np.where(y, "case", "control")
+    for positive, expected in ((None, True), ("case", False)):
+        result = quickly(X, labels, sensitivity=0.9, positive=positive)
+        assert ("positive-class" in [each.code for each in result.warnings]) == expected

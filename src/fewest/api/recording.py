@@ -29,11 +29,15 @@ from fewest.record.effects import with_effects
 from fewest.record.run import Unsaved
 from fewest.record.training import DESCRIBED, TrainingSummary
 from fewest.record.wording import figure
+from fewest.targets import Survival
+from fewest.targets.follow_up import short_follow_up, well_followed_until
+from fewest.validation.conformal import common_sign
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedInFolds
 
 _TRAINING_SCORE_ROWS = 20_000
 _THRESHOLD_ROWS = 5000
+_UNAFFECTED = {"control", "healthy", "normal", "good", "ok", "pass", "paid", "legit", "retained"}
 
 
 def make_record(
@@ -120,10 +124,11 @@ def _record(
     tested = TestedInFolds.of(scheme, results, data.response, data.rows, needs, final_model_says)
     return replace(
         record,
+        notices=(*record.notices, *_tested_notices(tested, record)),
         validation=validate(
             tested, config.metric, predictor.decision, record.rule, run.study.membership
         ),
-        misses=miss_model(record, X, tested),
+        misses=miss_model(record, X, tested, common_sign(data.response)),
         blocks=BlockTotals.of(replace(run.experiment, scheme=scheme).pooled(results), scheme),
     )
 
@@ -170,11 +175,31 @@ def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
         yield from family.notices
 
 
+def _tested_notices(tested: TestedInFolds, record: Record) -> Iterator[Notice]:
+    """Under time order the tested rows are the latest, and were followed the least."""
+    is_known = any(notice.code == "short-follow-up" for notice in record.notices)
+    if isinstance(target := tested.target, Survival) and not is_known:
+        until = well_followed_until(target.values)
+        yield from short_follow_up(target.horizon, until, "the tested rows")
+
+
 def _threshold_notices(predictor: Predictor, X: Matrix, run: Selection) -> Iterator[Notice]:
     if (rule := run.options.rule) is None:
         return
     rows = np.random.default_rng(0).permutation(X.shape[0])[:_THRESHOLD_ROWS]
     said, data = predictor.predictions(X[rows], "label"), run.data
+    if (
+        positive := str(np.asarray(data.classes)[1])
+    ).lower() in _UNAFFECTED and run.options.positive is None:
+        message = (
+            f"The threshold takes {positive!r} for the positive class, since it is last in the "
+            "alphabet. If the other class is the one to find, name it with --positive."
+        )
+        yield Notice("positive-class", message)
+    n_members = predictor.decision.n_held_out * np.mean(data.target == rule.side)
+    is_sampled = 0 < predictor.decision.n_held_out < data.n_rows / 2
+    if is_sampled and (problem := rule.shortfall(n_members, "those that were held out")):
+        yield Notice("rate-missed", problem)
     remedy = "Use a larger size, whose probabilities are finer, or another threshold."
     if np.ptp(said) == 0:
         message = f"At its threshold, {rule}, the model gives every training row the same class."

@@ -1,7 +1,7 @@
 """What a finished model says of each later row: its prediction, its interval, and why."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -11,6 +11,7 @@ import polars as pl
 
 from fewest.api.occurrences import chance_columns, exposures
 from fewest.api.options import read_later
+from fewest.api.reasons import reasons
 from fewest.core.arrays import Array, Floats, Matrix, dense
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice
@@ -88,7 +89,10 @@ def score_sheet(
     if interval is not None:
         answers["low"], answers["high"] = interval(later.X).T
     if n_reasons is not None:
-        answers |= _reasons(explanation(record, later.X), n_reasons)
+        is_positive = np.zeros(table.n_rows, dtype=bool)
+        if record.threshold is not None:
+            is_positive = record.predictor.decision.predictions(later.outputs, "label")[0] == 1
+        answers |= reasons(record, table, explanation(record, later.X), is_positive, n_reasons)
     if identifier is None and table.has_own_rows:
         identifier = table.names[0]
     if identifier is not None:
@@ -97,7 +101,7 @@ def score_sheet(
     return answers, later.notices
 
 
-def miss_model(record: Record, X: Matrix, tested: Tested) -> MissModel | None:
+def miss_model(record: Record, X: Matrix, tested: Tested, sign: int) -> MissModel | None:
     """Learn from outer folds how far the predictions of a number miss. ``X`` has every row."""
     if record.predictor.decision.link != "identity":
         return None
@@ -107,7 +111,8 @@ def miss_model(record: Record, X: Matrix, tested: Tested) -> MissModel | None:
     inputs = _miss_inputs(record, X[rows], said, min(_MOST_INPUTS, len(rows) // _ROWS_AN_INPUT))
     owners = rows if tested.rows.groups is None else tested.rows.groups[rows]
     misses = np.abs(tested.target.values[once] - said)
-    return MissModel.learn(inputs, misses, tested.weights[once], owners)
+    model = MissModel.learn(inputs, misses, tested.weights[once], owners)
+    return replace(model, sign=sign)
 
 
 def intervals(record: Record, level: float) -> Callable[[Matrix], Floats]:
@@ -123,7 +128,7 @@ def intervals(record: Record, level: float) -> Callable[[Matrix], Floats]:
     def interval(X: Matrix) -> Floats:
         said = record.predictor.predictions(X, "value")
         reach = model.reach(_miss_inputs(record, X, said, len(model.knots) - 1), level)
-        return np.column_stack([said - reach, said + reach])
+        return model.interval(said, reach)
 
     return interval
 
@@ -163,15 +168,3 @@ def explanation(record: Record, X: Matrix) -> pl.DataFrame:
     baselines, shares = shapley_values(record.predictor, X, typical, units)
     names, _ = unique_names([*record.units, "baseline"])
     return pl.DataFrame(np.column_stack([shares, baselines]), names, orient="row")
-
-
-def _reasons(explained: pl.DataFrame, count: int) -> dict[str, Array]:
-    """The largest contributions of each row by name, then what makes up the rest."""
-    names, table = np.array(explained.columns[:-1]), explained.to_numpy()
-    order = np.argsort(-np.abs(table[:, :-1]), axis=1, kind="stable")
-    shares = np.take_along_axis(table, order, axis=1)
-    reasons = {}
-    for at in range(min(count, len(names))):
-        reasons[f"reason_{at + 1}"] = names[order[:, at]]
-        reasons[f"contribution_{at + 1}"] = shares[:, at]
-    return reasons | {"contribution_rest": shares[:, count:].sum(axis=1), "baseline": table[:, -1]}

@@ -73,7 +73,7 @@ def set_up(source: Any, options: Options) -> Selection:
     data, config = study.dataset, _config(study, options)
     if (rule := options.rule) is not None:
         rule.check_suits(data.n_classes)
-        config = replace(config, metric=rule.within(config.metric))
+        config = replace(config, metric=rule.for_rows(config.metric, data.target, data.weights))
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
     pipelines = candidate_pipelines(data, config)

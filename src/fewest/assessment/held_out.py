@@ -24,17 +24,13 @@ def held_out_columns(
     if not any(results):
         return {}
     joined = Joined.of(scheme, results).first_of_each_row()
-    rows, truth = joined.rows, data.response.y[joined.rows]
-    columns = {
-        "row": rows if places is None else places[rows],
-        "fold": joined.folds,
-        **({name: truth[name] for name in truth.dtype.names or ()} or {"true": truth}),
-    }
+    rows, truth = joined.rows, data.response.take(joined.rows)
+    columns = {"row": rows if places is None else places[rows], "fold": joined.folds}
     if data.classes is None:
-        return columns | {"prediction": joined.predictions}
+        return columns | truth.beside(joined.predictions)
     labels, chances, scores = map(joined.form, ("labels", "probabilities", "scores"))
     assert labels is not None
-    columns["prediction"] = data.classes[labels]
+    columns |= truth.beside(data.classes[labels])
     kind, table = ("score", scores) if chances is None else ("probability", chances)
     if table is not None and table.ndim == 1:
         columns[f"{kind}_{data.classes[1]}"] = table

@@ -34,7 +34,7 @@ def under_rule(record: Record, rule: ThresholdRule | None) -> Record:
     if rule is None:
         return record
     rule.check_suits(len(record.class_names))
-    threshold = rule.fixed or operating(record).threshold_for(rule)
+    threshold = rule.fixed or operating(record).threshold_for(rule, record.data.class_counts)
     predictor, evidence, found = record.predictor, record.evidence, record.validation
     if record.metric.needs == "label":
         evidence = None

@@ -25,7 +25,7 @@ from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.matrix import build_matrix, learn_columns, read_columns
-from fewest.tables.values.spellings import fold
+from fewest.tables.values.spellings import as_text, fold
 
 _ABSENT = {"group": "independent", "time": "unordered", "weight": "equal"}
 """How rows count in a later table that lacks a column of this role."""
@@ -188,6 +188,11 @@ class Schema:
         typed = read_columns(table, positions, self.types, self.type_of)
         matrix, infinite = build_matrix(table, positions, typed)
         return matrix, [*table.notices, *notices, *typed.notices, *infinite]
+
+    def spelled(self, table: Table, names: Sequence[str]) -> list[Array]:
+        """Some of the columns as ``table`` spells them. An empty cell is the empty string."""
+        positions = self._locate(table)[0][[self.names.index(name) for name in names]]
+        return [as_text(table.cells.text(at)).fill_null("").to_numpy() for at in positions.tolist()]
 
     def encode_outcome(
         self, table: Table, labels: Any = None, label_map: Mapping[Any, Any] | None = None

@@ -103,6 +103,10 @@ class Target(ABC):
         """The weights with which a user's estimator is fitted to `y`."""
         return weights
 
+    def beside(self, predictions: Array) -> dict[str, Array]:
+        """The true values and these plain predictions as columns, both in the user's terms."""
+        return {"true": self.y, "prediction": predictions}
+
     # Splitting the rows.
 
     @property

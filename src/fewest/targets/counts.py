@@ -57,6 +57,11 @@ class Counts(Proportional):
             return weights
         return self.exposures * (1 if weights is None else weights)
 
+    def beside(self, predictions: Array) -> dict[str, Array]:
+        found = {"true": self.events, "prediction": predictions * self.exposures}
+        is_exposed = (self.exposures != 1).any()
+        return found | ({"exposure": self.exposures, "rate": predictions} if is_exposed else {})
+
     def parts(self) -> list[Target]:
         any_event = [] if self.strata is None else [Classes(self.strata, np.array(["0", "1+"]))]
         return [Numbers(self.events), *any_event]

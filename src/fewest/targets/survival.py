@@ -68,6 +68,11 @@ class Survival(Proportional):
     def has_delayed_entry(self) -> bool:
         return bool(self.values["entry"].any())
 
+    def beside(self, predictions: Array) -> dict[str, Array]:
+        return {name: self.y[name] for name in self.y.dtype.names or ()} | {
+            "prediction": predictions
+        }
+
     def parts(self) -> list[Target]:
         status = Classes(self.events.astype(np.intp), np.array(["censored", "event"]))
         return [Numbers(self.times)] + [status] * (self.strata is not None)

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import inf
+from functools import partial
+from math import ceil, floor, inf
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from fewest.core.arrays import Floats, Ints
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, counted
 from fewest.metrics import Metric
+from fewest.targets.calibration import effective_count
 
-_CLEARANCE = 1e-9
+CLEARANCE = 1e-9
 """Keeps a threshold off the probability that set it, where rounding would decide the class."""
 _SMALL_MISS = 0.03
 
@@ -56,9 +58,40 @@ class ThresholdRule:
                 f"{name} draws the line between two classes, but the target {found}. Leave it out."
             )
 
-    def within(self, metric: Metric) -> Metric:
-        """The metric whose models call their classes by this rule."""
-        return replace(metric, threshold=self.learn, threshold_is_given=self.fixed is not None)
+    @property
+    def side(self) -> int:
+        """The code of the class whose rate is wanted."""
+        return int(self.sensitivity is not None)
+
+    def level(self, n_members: float) -> float:
+        """The share of so many held-out rows that must be called rightly, for new rows to reach
+        the wanted rate on average: a new row is one more beside them. Above 1, none can do it."""
+        return (self.sensitivity or self.specificity or 0) * (1 + 1 / n_members) - CLEARANCE
+
+    def shortfall(self, n_members: float, whose: str) -> str | None:
+        """Why so many rows of the class cannot show the wanted rate, if they cannot."""
+        wanted = self.sensitivity or self.specificity
+        if wanted is None or (n_members > 0 and self.level(n_members) <= 1):
+            return None
+        name, kind = (("specificity", "negative row"), ("sensitivity", "positive row"))[self.side]
+        most = floor(1000 * n_members / (n_members + 1)) / 1000
+        needed = counted(ceil(wanted / (1 - wanted) - 1e-6), kind)
+        return (
+            f"A {name} of {wanted:g} takes at least {needed} "
+            f"to set, but {whose} count for {floor(n_members + 1e-6):,}. Ask for {most:g} or less, "
+            "give more such rows, or give --threshold."
+        )
+
+    def check_shown(self, n_members: float, whose: str) -> None:
+        if problem := self.shortfall(n_members, whose):
+            raise InputError(problem)
+
+    def for_rows(self, metric: Metric, target: Ints, weights: Floats) -> Metric:
+        """The metric whose models call their classes by this rule, if these rows can show it."""
+        n_members = effective_count(weights[target == self.side])
+        self.check_shown(n_members, "this table's")
+        learn = partial(self.learn, most_members=n_members)
+        return replace(metric, threshold=learn, threshold_is_given=self.fixed is not None)
 
     @property
     def fixed(self) -> float | None:
@@ -67,23 +100,26 @@ class ThresholdRule:
             return self.threshold
         return costs["fp"] / (costs["fp"] + costs["fn"])
 
-    def learn(self, target: Ints, chances: Floats, weights: Floats) -> Floats:
-        """A threshold for each candidate, from its held-out ``chances`` of the positive class."""
+    def learn(
+        self, target: Ints, chances: Floats, weights: Floats, most_members: float = inf
+    ) -> Floats:
+        """A threshold for each candidate, from its held-out ``chances`` of the positive class.
+
+        A row that was held out twice is no new row, so the table's ``most_members`` cap the count.
+        """
         if self.fixed is not None:
             return np.full(len(chances), self.fixed)
-        code, sign = (0, 1) if self.sensitivity is None else (1, -1)
-        members, wanted = target == code, self.sensitivity or self.specificity or 0
+        members, sign = target == self.side, -1 if self.side else 1
         if not members.any():
             return np.full(len(chances), 0.5)
-        # A new row is one more beside these, so it falls beyond the plain quantile too often.
-        level = min(wanted * (1 + 1 / members.sum()), 1)
+        level = np.clip(self.level(min(effective_count(weights[members]), most_members)), 0, 1)
         scores = sign * chances[:, members]
         edge = np.quantile(scores, level, axis=1, weights=weights[members], method="inverted_cdf")
-        return np.clip(sign * (edge + _CLEARANCE), 0, 1)
+        return np.clip(sign * (edge + CLEARANCE), 0, 1)
 
     def missed_rate(self, target: Ints, said: Ints, weights: Floats) -> float | None:
         """The sensitivity or specificity of these calls, if clearly under the one wanted."""
-        wanted, members = self.sensitivity or self.specificity, target == bool(self.sensitivity)
+        wanted, members = self.sensitivity or self.specificity, target == self.side
         if wanted is None or not weights[members].any():
             return None
         rate = float(np.average((said == target)[members], weights=weights[members]))

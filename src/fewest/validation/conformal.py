@@ -13,6 +13,7 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
+from fewest.targets import Numbers, Target
 
 _KNOTS = (0.02, 0.25, 0.5, 0.75, 0.98)
 _PENALTIES = (1e12, 100.0, 20.0, 4.0)
@@ -32,6 +33,8 @@ class MissModel:
     ratios: Floats
     coverages: Floats
     """The share of new rows that each of the rising ``ratios`` covers."""
+    sign: int = 0
+    """That of every true value, as `common_sign` gives it. No interval then crosses zero."""
 
     @classmethod
     def learn(cls, inputs: Floats, misses: Floats, weights: Floats, owners: Ints) -> Self:
@@ -63,6 +66,22 @@ class MissModel:
             )
         lines = zip(inputs.T, self.knots, self.heights, strict=True)
         return self.ratios[at] * np.exp(sum(np.interp(*line) for line in lines))
+
+    def interval(self, predictions: Floats, reach: Floats) -> Floats:
+        """The two ends. A prediction on the wrong side of zero counts as zero."""
+        limits = 0 if self.sign > 0 else -np.inf, 0 if self.sign < 0 else np.inf
+        middle = np.clip(predictions, *limits)
+        return np.clip(np.column_stack([middle - reach, middle + reach]), *limits)
+
+
+def common_sign(target: Target) -> int:
+    """1 for numbers of which none is negative, -1 where none is positive, and otherwise 0.
+
+    A new row breaks that with a chance of at most one in the number of rows and one more.
+    """
+    if not isinstance(target, Numbers):
+        return 0
+    return int(target.values.min() >= 0) - int(target.values.max() <= 0)
 
 
 def _fit(hats: Floats, sizes: Floats, weights: Floats, penalty: float) -> Floats:

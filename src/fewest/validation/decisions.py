@@ -8,7 +8,8 @@ from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError
 from fewest.metrics import METRICS, Metric
 from fewest.stats.estimate import Estimate
-from fewest.targets.thresholds import ThresholdRule
+from fewest.targets.calibration import effective_count
+from fewest.targets.thresholds import CLEARANCE, ThresholdRule
 from fewest.validation.tested import Tested
 
 RATES = ("sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value")
@@ -24,6 +25,8 @@ class OperatingCurve:
     sensitivities: Floats
     specificities: Floats
     prevalence: float
+    class_sizes: tuple[float, ...] = ()
+    """The effective numbers of negative and of positive rows behind it."""
 
     @property
     def net_benefits(self) -> Floats:
@@ -34,12 +37,14 @@ class OperatingCurve:
         odds = self.thresholds / (1 - self.thresholds)
         return sensitivity * self.prevalence - (1 - specificity) * (1 - self.prevalence) * odds
 
-    def threshold_for(self, rule: ThresholdRule) -> float:
-        """The threshold that just reaches the wanted sensitivity or specificity."""
+    def threshold_for(self, rule: ThresholdRule, class_counts: tuple[int, ...]) -> float:
+        """The threshold that just reaches the wanted sensitivity or specificity on new rows."""
+        n_members = (self.class_sizes or class_counts)[rule.side]
+        rule.check_shown(n_members, "the held-out ones")
         if rule.sensitivity is not None:
-            reaching = self.thresholds[self.sensitivities >= rule.sensitivity][::-1]
+            reaching = self.thresholds[self.sensitivities >= rule.level(n_members)][::-1]
         else:
-            reaching = self.thresholds[self.specificities >= (rule.specificity or 0)]
+            reaching = self.thresholds[self.specificities >= rule.level(n_members)]
         if not reaching.size:
             raise InputError("No threshold reached that on the held-out rows. Ask for less.")
         return float(reaching[0])
@@ -69,9 +74,13 @@ def operating_curve(tested: Tested) -> OperatingCurve | None:
     if is_positive.all() or not is_positive.any():
         return None
     levels = np.linspace(0, 1, _QUANTILES_OF_A_CLASS + 1)
-    marks = [np.quantile(chances[side], levels) for side in (is_positive, ~is_positive)]
+    # Just clear of the rows' own probabilities, where a model's own threshold would be put.
+    marks = [
+        np.quantile(chances[side], levels, method="inverted_cdf") + clearance
+        for side, clearance in ((is_positive, -CLEARANCE), (~is_positive, CLEARANCE))
+    ]
     marks += [np.arange(1, 100) / 100, np.array([0, chances.max() + 1e-9])]
-    thresholds = np.unique(np.minimum(np.concatenate(marks), 1 - 1e-12))
+    thresholds = np.unique(np.clip(np.concatenate(marks), 0, 1 - 1e-12))
     n_reached = np.searchsorted(thresholds, chances, side="right")
 
     def share_below(side: Bools) -> Floats:
@@ -79,6 +88,8 @@ def operating_curve(tested: Tested) -> OperatingCurve | None:
         return totals[:-1] / totals[-1]
 
     prevalence = float(np.average(is_positive, weights=weights))
+    _, once = np.unique(tested.positions, return_index=True)
+    sizes = tuple(effective_count(weights[once][is_positive[once] == side]) for side in (0, 1))
     return OperatingCurve(
-        thresholds, 1 - share_below(is_positive), share_below(~is_positive), prevalence
+        thresholds, 1 - share_below(is_positive), share_below(~is_positive), prevalence, sizes
     )
