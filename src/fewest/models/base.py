@@ -50,6 +50,11 @@ class Training:
     def n_classes(self) -> int:
         return self.response.n_classes
 
+    @property
+    def signs(self) -> Ints | None:
+        """The directions, if any of them binds."""
+        return self.directions if self.directions is not None and self.directions.any() else None
+
     @cached_property
     def responses(self) -> Floats:
         return self.response.responses
@@ -129,6 +134,11 @@ class Family(ABC):
     @abstractmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         """This family's part of the portfolio."""
+
+    @classmethod
+    def check_suits(cls, target: Target) -> None:
+        """Refuse a target that is of one of the ``tasks``, and still beyond this family."""
+        return
 
     @abstractmethod
     def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...

@@ -57,11 +57,9 @@ def learn_binning(data: Dataset, columns: Ints) -> tuple[Binning, Ints]:
             edges[at] = _calendar_edges(edges[at], values)
         elif data.kinds.get(column) == "category":
             ranks, edges[at] = data.level_ranks.get(column), np.inf
-            is_ordered = ranks is not None and (
-                directions[at] in (Direction.UP, Direction.DOWN)
-                or (directions[at] == Direction.ONE_WAY and _follows(values, ranks, data))
-            )
-            if ranks is not None and is_ordered:
+            if ranks is not None and directions[at] == Direction.ONE_WAY:
+                directions[at] = _direction_along(values, ranks, data)
+            if ranks is not None and directions[at] != Direction.FREE:
                 levels[at] = _ordered_levels(values, ranks)
             else:
                 levels[at], directions[at] = _unordered_levels(values), Direction.UNORDERED
@@ -112,14 +110,14 @@ def _unordered_levels(codes: Floats) -> Ints:
     return np.append(bins, MISSING)
 
 
-def _follows(codes: Floats, ranks: Ints, data: Dataset) -> bool:
-    """Whether the target runs one way along the levels: A40 to A49 may be mere codes."""
+def _direction_along(codes: Floats, ranks: Ints, data: Dataset) -> Direction:
+    """The way that the target runs along the levels, if it does: A40 to A49 may be mere codes."""
     from scipy.optimize import isotonic_regression
 
     known = ~np.isnan(codes)
     responses, weights = data.response.responses[known, 0], data.weights[known]
     if not known.any() or np.ptp(responses) == 0:
-        return False
+        return Direction.FREE
     _, places = np.unique(ranks[codes[known].astype(np.intp)], return_inverse=True)
     weights = weights / weights.mean()
     responses = responses - np.average(responses, weights=weights)
@@ -127,6 +125,8 @@ def _follows(codes: Floats, ranks: Ints, data: Dataset) -> bool:
     means = np.bincount(places, weights * responses) / sizes
     fits = (isotonic_regression(means, weights=sizes, increasing=up).x for up in (True, False))
     variance, freedom = np.average(responses**2, weights=weights), len(sizes) - 1
-    left = min(sizes @ (means - fit) ** 2 for fit in fits) / variance
+    rising, falling = (sizes @ (means - fit) ** 2 / variance for fit in fits)
     signal = max(sizes @ means**2 / variance - freedom, 0)
-    return left <= freedom + 2 * np.sqrt(2 * freedom) + (1 - _SIGNAL_IN_ORDER) * signal
+    if min(rising, falling) > freedom + 2 * np.sqrt(2 * freedom) + (1 - _SIGNAL_IN_ORDER) * signal:
+        return Direction.FREE
+    return Direction.UP if rising <= falling else Direction.DOWN

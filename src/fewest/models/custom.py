@@ -67,6 +67,16 @@ def _refuse_columns(estimator: Estimator) -> None:
         )
 
 
+def _directions_parameter(estimator: Estimator) -> str | None:
+    """Linear leaves and boosters accept the parameter, and ignore it."""
+    own = estimator.get_params(deep=False)
+    if own.get("booster") == "gblinear" or own.get("linear_tree"):
+        return None
+    if type(estimator).__module__.startswith(("lightgbm.", "catboost.")):
+        return "monotone_constraints"
+    return next((name for name in ("monotonic_cst", "monotone_constraints") if name in own), None)
+
+
 class Custom(Family):
     model = CustomModel
     is_least_squares = False
@@ -76,6 +86,12 @@ class Custom(Family):
         last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         self.name = self.title = type(last).__name__
         _refuse_columns(estimator)
+        self.obeys_directions = _directions_parameter(estimator) is not None
+        if data.is_directed and not self.obeys_directions:
+            raise InputError(
+                f"{type(estimator).__name__} cannot be held to --monotone. Give a bare estimator "
+                "that takes monotonic_cst or monotone_constraints, or a built-in model."
+            )
         if isinstance(data.response, Survival) and data.response.has_delayed_entry:
             raise InputError(f"{self.name} cannot be told of delayed entry. Use cox or boosting.")
         self.is_weighted = data.rows.weights is not None
@@ -107,6 +123,9 @@ class Custom(Family):
         routing = Routing(training.response, rows, weighs_preparation=False)
         seeded = self.as_estimator(training.seed)
         models = [clone(seeded).set_params(**each) for each in settings]
+        if (signs := training.signs) is not None:
+            told = {str(_directions_parameter(seeded)): tuple(signs.tolist())}
+            models = [model.set_params(**told) for model in models]
         y = training.target if training.n_classes else training.response.y
         fitted = [routing.fit(each, X, y) for each in models]
         return CustomModel(fitted, training.n_classes, training.response.task)

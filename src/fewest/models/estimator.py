@@ -41,9 +41,10 @@ class BuiltIn(BaseEstimator):
         self.preparation_ = learn_preparation(data, np.arange(X.shape[1]), self.pipeline.style)
         design, weights = self.preparation_.apply(X), data.weights / data.weights.mean()
         setting = self.pipeline.settings[self.flexibility - 1]
-        self.model_ = self.pipeline.family.fit(
-            Training(design, response, weights, self.seed), [setting]
+        training = Training(
+            design, response, weights, self.seed, data.rows, self.preparation_.directions
         )
+        self.model_ = self.pipeline.family.fit(training, [setting])
         self.decision_ = response.decision(self.model_.outputs(design), weights, self.metric)
         self.classes_, self.plain_needs_ = response.classes, response.plain_needs
         return self

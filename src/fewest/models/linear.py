@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from scipy import linalg, sparse
 
-from fewest.core.arrays import Floats, Matrix, dense
+from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
     MANY_COLUMNS,
@@ -18,6 +18,7 @@ from fewest.models.base import (
     TableShape,
     Training,
 )
+from fewest.models.monotone import within_directions
 from fewest.targets import as_logits
 
 _LARGEST_SYSTEM = 2000
@@ -88,11 +89,34 @@ def _fit_ridge(X: Matrix, training: Training, settings: Sequence[Setting]) -> tu
         gram = dense(rows @ rows.T) - cross - cross.T
         duals = solve_shifted(gram, _shifts(gram, settings), right)
         coefficients = np.array([rows.T @ dual - np.outer(offset, roots @ dual) for dual in duals])
+    if (signs := training.signs) is not None:
+        for slopes, shift in zip(coefficients, _shifts(gram, settings), strict=True):
+            slopes[:, 0] = _signed_ridge(
+                rows, roots, offset, right[:, 0], shift, slopes[:, 0], signs
+            )
     return coefficients, level - training.response.neutral - centre @ coefficients
+
+
+def _signed_ridge(
+    rows: Matrix,
+    roots: Floats,
+    offset: Floats,
+    right: Floats,
+    shift: float,
+    unconstrained: Floats,
+    signs: Ints,
+) -> Floats:
+    def objective(slopes: Floats) -> tuple[float, Floats]:
+        errors = rows @ slopes - roots * (offset @ slopes) - right
+        gradient = rows.T @ errors - offset * (roots @ errors) + shift * slopes
+        return (errors @ errors + shift * (slopes @ slopes)) / 2, gradient
+
+    return within_directions(objective, unconstrained, signs)
 
 
 class Ridge(Family):
     name = "ridge"
+    obeys_directions = True
     model = LinearModel
     title = "ridge regression"
 
@@ -117,6 +141,7 @@ class Ridge(Family):
 
 class Polynomial(Ridge):
     name = "polynomial"
+    obeys_directions = False
 
     def __init__(self, degree: int = 2) -> None:
         self.degree = degree

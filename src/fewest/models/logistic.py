@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 
-from fewest.core.arrays import Estimator, Floats
+from fewest.core.arrays import Estimator, Floats, Ints
 from fewest.core.effort import Effort
 from fewest.models.base import (
     MANY_COLUMNS,
@@ -18,6 +18,7 @@ from fewest.models.base import (
     Training,
 )
 from fewest.models.linear import LinearModel
+from fewest.models.monotone import within_directions
 from fewest.models.preparation import squared_lengths
 
 _NEWTON_COLUMNS = 80
@@ -28,6 +29,7 @@ class Logistic(Family):
     model = LinearModel
     tasks = ("classification",)
     title = "logistic regression"
+    obeys_directions = True
 
     settings = tuple({"penalty": penalty} for penalty in (2.0, 0.3, 0.03, 3e-3, 2e-4))
 
@@ -55,6 +57,9 @@ class Logistic(Family):
         for setting in settings:
             path.append(solve(training, setting["penalty"] * unit, path[-1]))
         solutions = np.array(path[1:])
+        if (signs := training.signs) is not None:
+            for solution, setting in zip(solutions[:, :, 0], settings, strict=True):
+                solution[:] = _signed(training, setting["penalty"] * unit, solution, signs)
         return LinearModel(solutions[:, :-1], solutions[:, -1])
 
     def as_estimator(self, seed: int) -> Estimator:
@@ -74,6 +79,19 @@ def _newton(training: Training, penalty: float, start: Floats) -> Floats:
         if step @ gradient < 1e-4 * len(X):
             break
     return solution[:, None]
+
+
+def _signed(training: Training, penalty: float, unconstrained: Floats, signs: Ints) -> Floats:
+    X, weights, target = training.X, training.weights, training.target
+
+    def objective(solution: Floats) -> tuple[float, Floats]:
+        slopes, logits = solution[:-1], X @ solution[:-1] + solution[-1]
+        errors = weights * (special.expit(logits) - target)
+        loss = weights @ (np.logaddexp(0, logits) - target * logits)
+        gradient = np.append(X.T @ errors + penalty * slopes, errors.sum())
+        return loss + penalty * (slopes @ slopes) / 2, gradient
+
+    return within_directions(objective, unconstrained, np.append(signs, 0))
 
 
 def _quasi_newton(training: Training, penalty: float, start: Floats) -> Floats:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 
-from fewest.core.arrays import Estimator, Floats, dense
+from fewest.core.arrays import Estimator, Floats, Ints, dense
 from fewest.core.effort import Effort
 from fewest.metrics.survival import C_INDEX
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
 from fewest.models.linear import LinearModel
+from fewest.models.monotone import within_directions
 from fewest.stats.proportional import newton_fit
 from fewest.targets import Proportional
 from fewest.targets.checks import checked_target
@@ -25,6 +26,7 @@ _CLOSE_ENOUGH = 1e-3
 
 class _Regression(Family):
     model = LinearModel
+    obeys_directions = True
 
     def most_columns(self, n_rows: int) -> int:
         return 20_000 if n_rows <= _ROWS_FOR_WIDE else 300
@@ -53,6 +55,10 @@ class _Regression(Family):
             penalty = setting["penalty"] * max(unit, 1e-12)
             path.append(newton_fit(sets, columns, penalty, path[-1], tolerance).coefficients)
         slopes = np.array(path[1:]) if basis is None else np.array(path[1:]) @ basis.T
+        if (signs := training.signs) is not None:
+            columns = sets.arranged((X - centre).T)
+            for own, setting in zip(slopes, settings, strict=True):
+                own[:] = _signed(sets, columns, setting["penalty"] * max(unit, 1e-12), own, signs)
         levels = self._levels(training, slopes @ (X - centre).T) - slopes @ centre
         return LinearModel(slopes[:, :, None], levels[:, None])
 
@@ -63,6 +69,17 @@ class _Regression(Family):
     def _levels(self, training: Training, scores: Floats) -> Floats:
         """For each setting, the output of an average row."""
         return np.zeros(len(scores))
+
+
+def _signed(
+    sets: RiskSets, columns: Floats, penalty: float, unconstrained: Floats, signs: Ints
+) -> Floats:
+    def objective(slopes: Floats) -> tuple[float, Floats]:
+        found = sets.at(slopes @ columns)
+        loss = penalty * (slopes @ slopes) / 2 - float(found.log)
+        return loss, penalty * slopes - columns @ found.residuals
+
+    return within_directions(objective, unconstrained, signs)
 
 
 def _row_space(columns: Floats) -> Floats:

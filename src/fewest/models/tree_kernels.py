@@ -89,6 +89,51 @@ def _best_split_for_one_output(
     return best, chosen, cut
 
 
+@kernel(error_model="numpy")
+def _best_monotone_split(
+    bins: Array,
+    columns: Ints,
+    rows: Ints,
+    stats: Floats,
+    total: Floats,
+    least: int,
+    penalty: float,
+    histogram: Floats,
+    signs: Ints,
+    bounds: Floats,
+) -> tuple[float, int, int, float]:
+    """The same, with both sides' values within ``bounds`` and in the order of the column's sign.
+
+    It also gives the value midway between the sides, which then bounds all below them.
+    """
+    best, chosen, cut, middle = 0.0, -1, 0, 0.0
+    for column in columns:
+        for index in range(len(rows)):
+            slot = np.uint64(bins[np.uint64(column), np.uint64(rows[index])])
+            histogram[slot, 0] += stats[index, 0]
+            histogram[slot, 1] += stats[index, 1]
+            histogram[slot, 2] += 1
+        pull = curve = count = 0.0
+        for at in range(len(histogram) - 1):
+            pull, curve = pull + histogram[at, 0], curve + histogram[at, 1]
+            count += histogram[at, 2]
+            histogram[at, 0] = histogram[at, 1] = histogram[at, 2] = 0
+            if least <= count <= len(rows) - least:
+                left, score = _bounded(pull, curve + penalty, bounds)
+                right, rest = _bounded(total[0] - pull, total[1] - curve + penalty, bounds)
+                is_better = chosen < 0 or score + rest > best + abs(best) * (_CLEARLY - 1)
+                if is_better and signs[column] * (right - left) >= 0:
+                    best, chosen, cut, middle = score + rest, column, at, (left + right) / 2
+    return best, chosen, cut, middle
+
+
+@kernel(error_model="numpy")
+def _bounded(pull: float, curve: float, bounds: Floats) -> tuple[float, float]:
+    """A node's best value within ``bounds``, and its score."""
+    value = min(max(pull / curve, bounds[0]), bounds[1])
+    return value, value * (2 * pull - value * curve)
+
+
 @kernel
 def _partition(bins: Array, cut: int, rows: Ints, stats: Floats) -> tuple[int, int]:
     """Move the rows that go left to the front. Count them, and centre the cut in its gap."""
@@ -118,10 +163,12 @@ def grow(
     penalty: float,
     seed: int,
     gains: Floats,
+    signs: Ints,
 ) -> tuple[Ints, Floats]:
     """Grow one tree on ``rows``, trying ``n_tried`` random columns at each node.
 
     Reorders ``rows`` and their ``stats``, and adds each split's gain to its column in ``gains``.
+    With one output, the tree at any depth rises or falls along each column as its sign says.
     """
     width, n_columns = stats.shape[1] // 2, len(bins)
     most = min(2 ** (depth + 1), 2 * (len(rows) // least) + 2)
@@ -130,7 +177,9 @@ def grow(
     spans[0, 1] = len(rows)
     histogram, total = np.zeros((n_bins + 1, 2 * width + 1)), np.empty(2 * width)
     columns, state = np.arange(n_columns), seed % 2147483646 + 1
-    node, n_nodes = 0, 1
+    node, n_nodes, is_monotone = 0, 1, signs.any()
+    bounds = np.empty((most, 2))
+    bounds[0, 0], bounds[0, 1] = -np.inf, np.inf
     while node < n_nodes:
         start, end, level = spans[node, 0], spans[node, 1], spans[node, 2]
         own_rows, own_stats = rows[start:end], stats[start:end]
@@ -143,18 +192,23 @@ def grow(
         for output in range(width):
             values[node, output] = total[output] / (total[width + output] + penalty)
             unsplit += values[node, output] * total[output]
-        best, column, cut = 0.0, -1, 0
+        if is_monotone:
+            values[node, 0], unsplit = _bounded(total[0], total[1] + penalty, bounds[node])
+        best, column, cut, between = 0.0, -1, 0, 0.0
         if level < depth and end - start >= 2 * least:
             for place in range(n_tried):
                 state = state * 48271 % 2147483647
                 swap = place + state % (n_columns - place)
                 columns[place], columns[swap] = columns[swap], columns[place]
             given = bins, columns[:n_tried], own_rows, own_stats, total, least, penalty, histogram
-            best, column, cut = (
-                _best_split_for_one_output(*given) if width == 1 else _best_split(*given)
-            )
+            if is_monotone:
+                best, column, cut, between = _best_monotone_split(*given, signs, bounds[node])
+            elif width == 1:
+                best, column, cut = _best_split_for_one_output(*given)
+            else:
+                best, column, cut = _best_split(*given)
         links[node, 0], links[node, 1], links[node, 2] = -1, 0, n_nodes
-        if best > unsplit * (1 + 1e-7):
+        if column >= 0 and best > unsplit + 1e-7 * abs(unsplit):
             links[node, 0] = column
             gains[column] += best - unsplit
             n_left, links[node, 1] = _partition(bins[column], cut, own_rows, own_stats)
@@ -162,6 +216,11 @@ def grow(
             spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
             spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, end
             spans[n_nodes, 2] = spans[n_nodes + 1, 2] = level + 1
+            for side in range(2 * is_monotone):
+                bounds[n_nodes + side, 0] = bounds[node, 0]
+                bounds[n_nodes + side, 1] = bounds[node, 1]
+                if signs[column]:
+                    bounds[n_nodes + side, 1 - side if signs[column] > 0 else side] = between
             n_nodes += 2
         node += 1
     return links[:n_nodes], values[:n_nodes]

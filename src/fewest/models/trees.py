@@ -93,10 +93,11 @@ class Binned:
 class _Ensemble:
     """Trees under construction on one design."""
 
-    def __init__(self, binned: Binned, seed: int) -> None:
+    def __init__(self, binned: Binned, seed: int, signs: Ints | None) -> None:
         self.edges, self.bins = binned.edges, binned.bins
         self.random = np.random.default_rng(seed)
         self.gains = np.zeros(len(self.bins))
+        self.signs = np.zeros(len(self.bins), np.intp) if signs is None else signs.astype(np.intp)
         self.trees: list[tuple[Ints, Floats]] = []
 
     def sample(self, share: float) -> Ints:
@@ -111,9 +112,8 @@ class _Ensemble:
         n_columns, n_bins = len(self.bins), self.edges.shape[1] + 1
         seed = int(self.random.random() * 2**31)
         n_tried = min(n_columns, max(2, round(share * n_columns)))
-        links, values = grow(
-            self.bins, n_bins, rows, stats, depth, least, n_tried, penalty, seed, self.gains
-        )
+        limits = depth, least, n_tried, penalty
+        links, values = grow(self.bins, n_bins, rows, stats, *limits, seed, self.gains, self.signs)
         self.trees.append((links, values))
         return links, values
 
@@ -133,6 +133,7 @@ def _squared_loss_stats(training: Training) -> tuple[Floats, Floats]:
 
 class Tree(Family):
     name = "tree"
+    obeys_directions = True
     model = TreeModel
     title = "a decision tree"
 
@@ -143,7 +144,7 @@ class Tree(Family):
         yield Pipeline("raw", "trees", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
-        grown = _Ensemble(Binned.of(training.X), training.seed)
+        grown = _Ensemble(Binned.of(training.X), training.seed, training.signs)
         level, stats = _squared_loss_stats(training)
         stages = [(1, each["depth"]) for each in settings]
         least = int(np.clip(len(stats) // 30, 1, 5))
@@ -153,6 +154,7 @@ class Tree(Family):
 
 class Forest(Family):
     name = "forest"
+    obeys_directions = True
     model = TreeModel
     title = "a random forest"
 
@@ -166,7 +168,7 @@ class Forest(Family):
         yield Pipeline("raw", "trees", cls(effort.rounds)), effort.level >= 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
-        grown = _Ensemble(Binned.of(training.X), training.seed)
+        grown = _Ensemble(Binned.of(training.X), training.seed, training.signs)
         level, stats = _squared_loss_stats(training)
         stages = [(self.n_trees, each["depth"]) for each in settings]
         share = len(grown.bins) ** -0.5 if training.n_classes else 1 / 3
@@ -185,6 +187,7 @@ class Boosting(Family):
     """Newton boosting on samples of the rows and columns, with one tree a round for all classes."""
 
     name = "boosting"
+    obeys_directions = True
     tasks = (*Family.tasks, "survival", "counts")
     model = TreeModel
 
@@ -216,7 +219,7 @@ class Boosting(Family):
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         stages = [(each["rounds"], self.depth) for each in settings]
-        grown, level = self._boost(Binned.of(training.X), training, max(stages)[0])
+        grown, level = self._boost(Binned.of(training.X), training, max(stages)[0], training.signs)
         return grown.model(level, stages, votes=False)
 
     def refined(self, refit_factor: int) -> "Boosting":
@@ -226,12 +229,14 @@ class Boosting(Family):
 
     def gains(self, binned: Binned, training: Training) -> Floats:
         """How much each of the ``binned`` columns lowers the training loss."""
-        return self._boost(binned, training, self.rounds)[0].gains
+        return self._boost(binned, training, self.rounds, None)[0].gains
 
-    def _boost(self, binned: Binned, training: Training, rounds: int) -> tuple[_Ensemble, Floats]:
+    def _boost(
+        self, binned: Binned, training: Training, rounds: int, signs: Ints | None
+    ) -> tuple[_Ensemble, Floats]:
         from fewest.models.tree_kernels import walk
 
-        grown, root = _Ensemble(binned, training.seed), np.zeros(1, dtype=np.int64)
+        grown, root = _Ensemble(binned, training.seed, signs), np.zeros(1, dtype=np.int64)
         derivatives = training.response.derivatives(training.weights)
         level = training.response.link(training.weights)
         sums = np.tile(level, (len(training.weights), 1))
