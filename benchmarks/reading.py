@@ -1,21 +1,27 @@
 """How long reading and auditing take, for long files, wide files and matrices in memory.
 
-python benchmarks/reading.py [--only long,wide,dense,sparse] [--megabytes 1000] [--data FOLDER]
+python benchmarks/reading.py [--only long,wide,pivot,dense,sparse] [--megabytes 1000]
+    [--rows 5000000] [--data FOLDER]
 """
 
 import argparse
+import multiprocessing
 import tempfile
+import threading
 import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
 from scipy import sparse
 
-from fewest.tables import build_study, read_table
+from fewest.tables import ReadOptions, build_study, read_table
+from fewest.tables.long_tables import wide_if_long
 
-PARTS = ("long", "wide", "dense", "sparse", "dorothea")
+PARTS = ("long", "wide", "pivot", "dense", "sparse", "dorothea")
 
 
 def best_time(work, repeats, clock):
@@ -55,6 +61,80 @@ def time_file(title, path, repeats, clock):
     print(f"| {title} | {alone:.2f} | {ours:.2f} | {ours / alone:.2f} | {study:.2f} | |")
 
 
+def write_melted(path, n_rows, n_assays, is_olink):
+    """A row for each assay in each sample. One of Olink's samples in 20 is a control."""
+    row = pl.int_range(n_rows)
+    sample, assay = row // n_assays, row % n_assays
+    values = np.random.default_rng(0).normal(size=n_rows).round(4)
+    columns = {
+        "SampleID" if is_olink else "sample": pl.format("S{}", sample),
+        "Assay" if is_olink else "feature": pl.format("P{}", assay),
+        "NPX" if is_olink else "value": pl.Series(values),
+        "y": sample % 2,
+    }
+    if is_olink:
+        columns |= {
+            "OlinkID": pl.format("OID{}", assay + 10_000),
+            "SampleType": pl.when(sample % 20 == 0)
+            .then(pl.lit("CONTROL"))
+            .otherwise(pl.lit("SAMPLE")),
+            "PlateID": pl.format("plate{}", sample // 96),
+            "QC_Warning": pl.lit("PASS"),
+            "LOD": assay / 1000,
+        }
+    pl.select(**columns).write_csv(path)
+
+
+def pivot_alone(path):
+    frame = pl.read_csv(path)
+    sample, feature, value = frame.columns[:3]
+    return frame.pivot(on=feature, index=sample, values=value)
+
+
+def pivot_named(path):
+    return read_table(path, ReadOptions(long=("sample", "feature", "value")))
+
+
+def pivot_recognised(path):
+    return wide_if_long(read_table(path), "y", None, None, ())
+
+
+def peak_bytes(work, path):
+    """How far the memory of this process grows during the work."""
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch():
+        while not done.wait(0.005):
+            sizes.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    work(path)
+    done.set()
+    return max(sizes) - sizes[0]
+
+
+def time_pivot(title, work, path, repeats, clock):
+    alone = best_time(lambda: pivot_alone(path), repeats, clock)
+    ours = best_time(lambda: work(path), repeats, clock)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        peak = fresh.submit(peak_bytes, work, path).result()
+    memory = f"{peak / 1e6:,.0f} MB at the peak, {peak / path.stat().st_size:.1f} times the file"
+    print(f"| {title} | {alone:.2f} | {ours:.2f} | {ours / alone:.2f} | | {memory} |")
+
+
+def time_pivots(path, most_rows, repeats, clock):
+    """polars pivots in a time that grows with the features, so few of them are the harder test."""
+    shapes = [(most_rows // 4, 10), (most_rows, 10), (most_rows, 1000)]
+    cases = [(*shape, False) for shape in shapes] + [(most_rows, 92, True)]
+    for n_rows, n_assays, is_olink in cases:
+        write_melted(path, n_rows, n_assays, is_olink)
+        ways = {"by --long": pivot_named, "recognised": pivot_recognised}
+        for way, work in ({"from Olink": read_table} if is_olink else ways).items():
+            title = f"Long table, {n_rows:,} rows of {n_assays:,} features, {way}"
+            time_pivot(title, work, path, repeats, clock)
+
+
 def time_matrix(title, X, labels, clock):
     table = read_table(X)
     reading = best_time(lambda: read_table(X), 1, clock)
@@ -73,6 +153,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join(PARTS))
     parser.add_argument("--megabytes", type=int, default=1000, help="size of the long file")
+    parser.add_argument("--rows", type=int, default=5_000_000, help="of the table to pivot")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--data", type=Path, help="folder that holds dorothea/")
     parser.add_argument("--cpu", action="store_true", help="count CPU seconds, on a busy machine")
@@ -90,6 +171,8 @@ def main():
         if "wide" in parts:
             write_wide(path)
             time_file("CSV, 100 x 20,000", path, arguments.repeats, clock)
+        if "pivot" in parts:
+            time_pivots(path, arguments.rows, arguments.repeats, clock)
     if "dense" in parts:
         X = generator.random((1_000_000, 100))
         time_matrix("Array, 1,000,000 x 100", X, generator.integers(2, size=len(X)), clock)

@@ -35,20 +35,11 @@ def read_parquet(file: File) -> Table:
             raise
         parquet = library("pyarrow.parquet", file, "Parquet in an encoding that polars lacks")
         frame = pl.DataFrame(parquet.read_table(io.BytesIO(file.data)))
-    frame = frame.with_columns(map(_binary_as_text, frame.select(pl.col(pl.Binary))))
     # pandas stores its index as the last columns. Like a frame's index, it is no candidate.
     stored = json.loads(pl.read_parquet_metadata(io.BytesIO(file.data)).get("pandas", "{}"))
     index = [name for name in stored.get("index_columns", ()) if name in frame.columns]
     metadata = (read_memory(frame.select(index), file.source),) if index else ()
     return oriented(replace(read_memory(frame.drop(index), file.source), metadata=metadata), file)
-
-
-def _binary_as_text(column: pl.Series) -> pl.Series:
-    """Hive, Impala and others store text without saying so. Other bytes are shown in hex."""
-    try:
-        return column.cast(pl.String)
-    except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
-        return column.bin.encode("hex")
 
 
 def read_npy(file: File) -> Table:

@@ -30,7 +30,7 @@ def name_figures(cells: pl.Series) -> pl.Series:
 def without_figures(
     frame: pl.DataFrame, rows: Bools, reading: list[str], levels: Set[str]
 ) -> tuple[Bools, list[str]]:
-    """``rows`` without such rows at either end, where the first column names the samples."""
+    """``rows`` without those at either end, below a blank row or among the samples' names."""
     first = frame.to_series(0)
     if first.dtype != pl.String or frame.width < 3 or not rows.any():
         return rows, reading
@@ -43,7 +43,10 @@ def without_figures(
     others = rows.copy()
     others[figures] = False
     samples = first.filter(others)
-    if samples.is_empty() or name_figures(samples).any() or samples.n_unique() < len(samples) / 10:
+    is_set_off = not rows[max(figures[0] - 1, 0)] and figures[0] > np.flatnonzero(others).max(
+        initial=0
+    )
+    if samples.is_empty() or not (is_set_off or samples.n_unique() > len(samples) / 2):
         return rows, reading
     said = f"Left out {counted(len(figures), 'quality row')}: {listing(first.gather(figures), 3)}."
     return others, [*reading, said]

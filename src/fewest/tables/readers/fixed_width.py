@@ -4,6 +4,7 @@ It is read as such only where splitting at spaces would go wrong: a cell is empt
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -24,8 +25,11 @@ Span = tuple[int, int]
 
 _RULER = r"^[ +]*(?:(?:-{2,}|={2,})[ +]*)+$"
 _ROW_COUNT = r"^\s*[(\[]\d+ rows?\b.*[)\]]$"
-_DELIMITED = re.compile(r'\t|[;|]|,(?!\d)|(?:^| )"')
+_DELIMITED = re.compile(r"[;|]|,(?!\d)")
 _MOST_TITLES = 10
+_MOST_NOTES = 3
+_TELLING = 12
+"""So many lines that line up make a later one that does not a mistake."""
 _JUDGED = 200
 _BLOCK = 1 << 22
 
@@ -38,35 +42,58 @@ class _Alignment:
 
 def is_fixed_width(file: File) -> bool:
     head = head_of(file.data)
-    if "  " not in head or "\t" in head:
+    if "  " not in head or "\t" in head or re.search(r'(?m)(?:^| )"', head):
         return False
-    lines = _lines(head)
-    if (found := _alignment(lines)) is None or _DELIMITED.search(lines[found.n_titles]):
+    lines = _lines(_without_notes(head)[0])
+    found = _alignment(lines)
+    start = found or _alignment(lines.head(_TELLING))
+    if start is None or _DELIMITED.search(lines[start.n_titles]):
         return False
-    if re.search(r'(?m)(?:^| )"', head):
-        return False
-    if file.training and file.training.options.format == "fixed":
-        return True
-    lines = _lines(file.data.decode()).slice(found.n_titles)
+    lines = _lines(_without_notes(file.data.decode())[0]).slice(start.n_titles)
+    counts = lines.str.count_matches(r"\S+")
+    if counts.slice(1).n_unique() > 1:
+        return found is not None or counts[1:-_MOST_NOTES].n_unique() > 1
+    was_fixed = file.training is not None and file.training.options.format == "fixed"
     is_ruled = re.search(f"(?m){_RULER}", head.replace("\r", "")) is not None
-    is_ragged = lines.str.count_matches(r"\S+").n_unique() > 1
-    return (is_ragged or is_ruled) and _alignment(lines, most_titles=0) is not None
+    is_unlike = counts[0] != counts[1] and not lines[0].startswith("#")
+    return (was_fixed or is_ruled or is_unlike) and _alignment(lines, 0) is not None
 
 
 def read_fixed_width(file: File) -> Table:
-    n_skipped = file.options.skip_rows
-    lines = _lines(file.data.decode().split("\n", n_skipped or 0)[-1])
-    if (found := _alignment(lines, _MOST_TITLES if n_skipped is None else 0)) is None:
-        raise InputError(
-            f"The columns of {file.source} do not line up, with a space between them in every "
-            "line. Align them, or save the table as CSV."
-        )
-    body = lines.slice(found.n_titles)
-    text = pl.DataFrame({f"c{at}": _cut(body, span) for at, span in enumerate(found.spans)})
+    n_skipped, whole = file.options.skip_rows, file.data.decode()
+    body, notes = _without_notes(whole.split("\n", n_skipped or 0)[-1])
+    lines, most_titles = _lines(body), _MOST_TITLES if n_skipped is None else 0
+    if (found := _alignment(lines, most_titles)) is None:
+        raise _out_of_line(file, lines, most_titles)
+    lines = lines.slice(found.n_titles)
+    text = pl.DataFrame({f"c{at}": _cut(lines, span) for at, span in enumerate(found.spans)})
     file = replace(file, options=replace(file.options, skip_rows=0))
     grid = grid_from_text(text, file, ReadOptions("fixed"))
     skipped = describe_start(found.n_titles + (n_skipped or 0))
+    skipped += [f"Skipped the note below the table: {notes[:40]!r}."] * bool(notes)
     return table_from_grid(replace(grid, reading=[*skipped, *grid.reading]), file)
+
+
+def _out_of_line(file: File, lines: pl.Series, most_titles: int) -> InputError:
+    remedy = "Align it, with a space between columns, or save the table as CSV."
+    if _alignment(lines.head(_TELLING), most_titles) is None:
+        return InputError(f"The lines of {file.source} do not form columns. {remedy}")
+    n_aligned = bisect_left(
+        range(len(lines)), True, _TELLING, key=lambda n: not _alignment(lines[: n + 1], most_titles)
+    )
+    given = [line.rstrip() for line in file.data.decode().split("\n")]
+    line = given.index(lines[min(n_aligned, len(lines) - 1)]) + 1
+    return file.error(line, f"the cells do not line up with the columns above. {remedy}")
+
+
+def _without_notes(text: str) -> tuple[str, str]:
+    """The table, and the few lines of prose that a blank line parts from its end."""
+    tail = text[-2000:].rstrip()
+    notes = re.split(r"\n\s*\n", tail)[-1]
+    is_prose = "  " not in notes.strip() and re.search(r"[^\W\d]{2}\W+\w", notes) is not None
+    if notes == tail or not is_prose or notes.count("\n") >= _MOST_NOTES:
+        return text, ""
+    return text.rstrip().removesuffix(notes), notes.strip()
 
 
 def _lines(text: str) -> pl.Series:
@@ -85,9 +112,13 @@ def _alignment(lines: pl.Series, most_titles: int = _MOST_TITLES) -> _Alignment 
     below = _filled(lines.slice(most_titles + 1)) if most_titles >= 0 else None
     for n_titles in range(most_titles + 1):
         body = _either(below, _filled(lines[n_titles + 1 : most_titles + 1]))
-        spans = _spans(_filled(lines.slice(n_titles, 1)), body)
         judged = lines.slice(n_titles, _JUDGED)
-        if len(spans) > 1 and _are_columns([_cut(judged, span).to_list() for span in spans]):
+        spans = _spans(_filled(judged.head(1)), body, judged.slice(1))
+        columns = [_cut(judged, span).to_list() for span in spans]
+        top = [column[0] for column in columns]
+        is_title = None in top[1:] and "  " not in judged[0].strip()
+        is_data = n_titles > 0 and any(looks_numeric(cell or "") for cell in top)
+        if len(spans) > 1 and not (is_title or is_data) and _are_columns(columns):
             return _Alignment(n_titles, spans)
     return None
 
@@ -107,7 +138,7 @@ def _either(one: Bools, other: Bools) -> Bools:
     return np.pad(one, (0, width - len(one))) | np.pad(other, (0, width - len(other)))
 
 
-def _spans(top: Bools, body: Bools) -> list[Span]:
+def _spans(top: Bools, body: Bools, rows: pl.Series) -> list[Span]:
     """The runs of filled places. One without a heading, or with only that, joins a neighbour.
 
     That is where ``North Bay`` has its space below no letter, ``Life Exp`` is wider than its
@@ -136,7 +167,7 @@ def _spans(top: Bools, body: Bools) -> list[Span]:
         left, right = kind(spans[-1]), kind(run)
         belongs = run[0] - spans[-1][1] == 1 and not all(left + right)
         if len(spans) == 1 and not left[0] and right[0]:
-            belongs = False  # The first column holds the names of the rows.
+            belongs &= not _are_row_names(_cut(rows, spans[0]), _cut(rows, run))
         elif not all(right) and is_flush_right(spans[-1]) and starts_a_column(at):
             belongs = False
         spans[-1:] = [(spans[-1][0], run[1])] if belongs else [spans[-1], run]
@@ -145,6 +176,12 @@ def _spans(top: Bools, body: Bools) -> list[Span]:
         belongs = (kind(joined[-1]), kind(span)) == ((True, False), (False, True))
         joined[-1:] = [(joined[-1][0], span[1])] if belongs else [joined[-1], span]
     return joined
+
+
+def _are_row_names(cells: pl.Series, following: pl.Series) -> bool:
+    """R and pandas write no heading above them. Nor has the date of a timestamp one of its own."""
+    is_time = following.str.contains(r"^\d\d?:\d\d").fill_null(False).all()
+    return not cells.has_nulls() and cells.is_unique().all() and not is_time
 
 
 def _are_columns(columns: Sequence[Sequence[str | None]]) -> bool:

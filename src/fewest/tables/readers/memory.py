@@ -78,13 +78,23 @@ def to_series(values: Any, name: str) -> pl.Series:
         values = _from_vector(array, name)
     if isinstance(values.dtype, _EXTENSION):
         values = values.ext.storage()
-    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
+    if values.dtype == pl.Binary:
+        return _binary_as_text(values)
+    if values.dtype.is_nested() or values.dtype == pl.Object:
         return pl.Series(
             [None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String
         )
     if values.dtype in (pl.Categorical, pl.Enum, pl.Null):
         return values.cast(pl.String)
     return values.cast(pl.Float64) if values.dtype.is_decimal() else values
+
+
+def _binary_as_text(column: pl.Series) -> pl.Series:
+    """Hive, Impala and others store text without saying so. Other bytes are shown in hex."""
+    try:
+        return column.cast(pl.String)
+    except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
+        return column.bin.encode("hex")
 
 
 def _from_pandas(column: Any) -> np.ndarray:
