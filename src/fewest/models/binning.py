@@ -30,6 +30,12 @@ class Binning:
     """``(columns, edges)``, padded with infinity. A value on an edge is in the bin above it."""
     levels: dict[int, Ints]
     """For each category, the bin of each level's code, and last that of any other."""
+    ranks: dict[int, Ints]
+    """For the categories whose bins follow the order of their levels, each code's place in it."""
+
+    def listed_levels(self, column: int) -> list[int]:
+        codes = self.ranks.get(column, np.arange(len(self.levels[column]) - 1))
+        return np.argsort(codes).tolist()
 
     def bins(self, X: Matrix) -> Array:
         from fewest.models.bin_kernels import find_bins
@@ -50,6 +56,7 @@ def learn_binning(data: Dataset, columns: Ints) -> tuple[Binning, Ints]:
     X = data.X if len(columns) == data.X.shape[1] else data.X[:, columns]
     edges = np.concatenate([_edges(dense(X[:, block])) for block in _blocks(X)])
     directions, levels = np.full(len(columns), Direction.ONE_WAY), {}
+    ordered: dict[int, Ints] = {}
     for at in np.flatnonzero(np.isin(columns, [*data.kinds, *data.directions])).tolist():
         column, values = int(columns[at]), dense(X[:, [at]])[:, 0]
         directions[at] = data.directions.get(column, Direction.ONE_WAY)
@@ -60,10 +67,10 @@ def learn_binning(data: Dataset, columns: Ints) -> tuple[Binning, Ints]:
             if ranks is not None and directions[at] == Direction.ONE_WAY:
                 directions[at] = _direction_along(values, ranks, data)
             if ranks is not None and directions[at] != Direction.FREE:
-                levels[at] = _ordered_levels(values, ranks)
+                levels[at], ordered[at] = _ordered_levels(values, ranks), ranks
             else:
                 levels[at], directions[at] = _unordered_levels(values), Direction.UNORDERED
-    return Binning(edges, levels), directions
+    return Binning(edges, levels, ordered), directions
 
 
 def _blocks(X: Matrix) -> list[slice]:
