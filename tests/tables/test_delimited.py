@@ -175,6 +175,8 @@ def test_an_ambiguity_names_the_flag_that_settles_it(tmp_path, cells, flag, opti
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: there are 3 cells"),
         ('a,b\n1,2\n3,"x\n5,6\n', "line 3: a quote"),
+        ('a,b,c\n1,"x,2\n2,y,3\n3,"z",4\n5,k,6\n', "line 2: the quote before 'x,2'.*next 2 rows"),
+        ('a,b\n1,x\n2,"\n3,"\n4,y\n', "line 3: the quote"),
         ("a b c\n1 2 3\n4 5\n7 8 9\n", "line 3: there are fewer"),
         ("a,b\n1,2\n3,\0\n", "line 3: there is a NUL"),
         (gzip.compress(CLEAN.encode())[:-20], "Cannot unpack"),
@@ -197,7 +199,7 @@ def test_no_such_file(tmp_path):
     [
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "short-rows"),
         ("a,a,c\n1,2,3\n", "repeated-names"),
-        ('a,b,c\n1,"x,2\n2,y,3\n3,"z",4\n5,k,6\n', "open-quote"),
+        ('a,b,c\n1,"x, y\nz, w, and so on",4\n5,k,6\n', "open-quote"),
         (SAVED["totals"], "footer-rows"),
     ],
 )

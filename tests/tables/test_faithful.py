@@ -33,7 +33,7 @@ def workbook_of(folder, rows):
 
 
 @pytest.mark.parametrize("turned", [False, True])
-@pytest.mark.parametrize(("word", "value"), [("?", np.nan), ("<LOD", np.nan), ("2,5", 2.5)])
+@pytest.mark.parametrize(("word", "value"), [("?", np.nan), ("<LOD", 1.37e-11), ("2,5", 2.5)])
 def test_a_workbooks_numbers_keep_their_digits(tmp_path, monkeypatch, turned, word, value):
     monkeypatch.chdir(tmp_path)
     numbers = [1.234, *(1.37e-11 * 2**power for power in range(20))]
@@ -55,7 +55,7 @@ def test_valid_utf8_is_utf8(tmp_path, levels, encoding):
 def test_an_undeclared_encoding_is_reported(tmp_path):
     path = save(tmp_path, "city,y\nМосква,1\nКиев,2\n".encode("cp1251"))  # noqa: RUF001
     (notice,) = read_table(path).notices
-    assert all(part in notice.message for part in ("--encoding", "Ìîñêâà"))
+    assert all(part in notice.message for part in ("--encoding", "cp1251", "Москва"))
     assert read_table(path, ReadOptions(encoding="cp1251")).notices == ()
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.io import arff, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
+from fewest.core.arrays import dense
 from fewest.core.errors import InputError
 from fewest.tables import ReadOptions, read_table
 from tests.tables.samples import assert_same_data, customers, save, study_of, values_of
@@ -185,10 +186,11 @@ def test_a_float_matrix_is_not_copied(form, dtype):
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.coo_array, sparse.csr_array])
-def test_infinities_become_missing_without_touching_the_original(form):
+def test_infinities_take_the_extremes_without_touching_the_original(form):
     given = form(np.where(X > 1, np.inf, X))
     study = study_of(given, labels=Y)
-    assert np.isnan(study.dataset.X.sum())
+    highest = np.where(X > 1, -np.inf, X).max(axis=0)
+    np.testing.assert_array_equal(dense(study.dataset.X), np.where(X > 1, highest, X))
     assert np.isinf(given.sum())
     assert "infinite-values" in [notice.code for notice in study.notices]
 

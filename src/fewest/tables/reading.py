@@ -21,12 +21,13 @@ from fewest.tables.readers.excel import read_excel
 from fewest.tables.readers.files import File, open_file, to_utf8
 from fewest.tables.readers.fixed_width import is_fixed_width, read_fixed_width
 from fewest.tables.readers.geo import is_geo, read_geo
-from fewest.tables.readers.memory import read_memory
+from fewest.tables.readers.memory import from_anndata, is_anndata, read_memory
 from fewest.tables.readers.r_objects import read_r
 from fewest.tables.readers.sparse_text import read_param, read_sparse_text, recognise_sparse
 from fewest.tables.readers.transposing import transposed
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table
+from fewest.tables.values.marks import Marks
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "excel": read_excel,
@@ -115,8 +116,7 @@ def read_after(
         if file is not None:
             table = _read_file(replace(file, options=options))
         else:
-            table = read_memory(source, called)
-            table = transposed(table, options, training) if options.features_in_rows else table
+            table = _read_object(source, called, options, training)
         if table.n_rows == 0 or not table.names:
             lacking = "rows" if table.names else "columns"
             raise InputError(f"There are no {lacking} in {table.source}. Give a table with data.")
@@ -125,6 +125,20 @@ def read_after(
         return _with_id(_wide(table, training))
 
     return read(options)
+
+
+def _read_object(
+    source: Any, called: str, options: ReadOptions, training: TrainingFormat | None
+) -> Table:
+    is_layered = is_anndata(source)
+    table = (
+        from_anndata(source, called, options.sheet, training)
+        if is_layered
+        else read_memory(source, called)
+    )
+    if training and training.options.decimal == ",":
+        table = replace(table, marks=Marks(",", is_settled=True))
+    return transposed(table, options, training) if options.features_in_rows else table
 
 
 def _wide(table: Table, training: TrainingFormat | None) -> Table:
@@ -204,7 +218,8 @@ def _read_text(file: File) -> Table:
 
 def _report_guessed(encoding: str, file: File) -> list[Notice]:
     """Any bytes can be read as cp1252, so only a person can tell whether the result is right."""
-    if encoding != "cp1252" or file.options.encoding:
+    earlier = file.training.options.encoding if file.training else None
+    if encoding.startswith("utf") or file.options.encoding or encoding == earlier:
         return []
     first = re.search(rb"[\x80-\xff]", file.data)
     start = max(first.start() - 20, 0) if first else 0
@@ -213,7 +228,7 @@ def _report_guessed(encoding: str, file: File) -> list[Notice]:
         file.data[start : start + 100].decode(errors="ignore"),
     )
     message = (
-        f"{file.source} is not UTF-8, and was read as Western European text, which gives "
+        f"{file.source} is not UTF-8, and was read as {encoding}, which gives "
         f"{word[0] if word else ''!r}. If that is garbled, use --encoding, with a name such as "
         "cp1250, cp1251, gbk or shift_jis."
     )
@@ -244,7 +259,7 @@ def _describe(table: Table, options: ReadOptions) -> str:
             found.delimiter and len(table.names) > 1
         ),
         f"in {found.encoding}": found.encoding not in (None, "utf-8"),
-        "with decimal commas": found.decimal == ",",
+        "with decimal commas": (found.decimal or "".join(table.marks.shown)) == ",",
         "with features in rows": options.features_in_rows,
         "with a header" if found.header else "without a header": found.header is not None,
     }

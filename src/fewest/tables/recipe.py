@@ -17,9 +17,11 @@ class Recipe:
     above: tuple[str, ...] = ()
     """The shape of each line that ``skip_rows`` skipped."""
     below_header: tuple[str, ...] = ()
-    """A digest of each row of units or labels that was skipped below the header."""
-    header_rows: int = 1
-    """How many rows the columns' names were built from."""
+    """The folded cells of the header's further rows: units, labels or the rest of the names."""
+    sheet_kind: str | None = None
+    """Whether the table was a ``sheet``, an ``array`` or a ``layer``."""
+    asked_sheet: str | None = None
+    """The name or number by which the user chose it."""
     footer: tuple[str, ...] = ()
     """The first word of each row of totals or notes that was left out at the end."""
     accessions: dict[str, str] = field(default_factory=dict)
@@ -42,3 +44,5 @@ class TrainingFormat:
     """With features in rows, the file's columns that were not samples."""
     recipe: Recipe | None = None
     """None for a run that was saved without one."""
+    marks: frozenset[str] = frozenset()
+    """The decimal marks of its columns that were text."""

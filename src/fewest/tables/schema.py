@@ -80,14 +80,17 @@ class Schema:
             {index: types[int(positions[index])] for index in indices},
             options=ReadOptions(
                 missing=given.missing_everywhere,
+                encoding=given.encoding,
                 features_in_rows=given.features_in_rows,
                 id=None if given.id == BY_ORDER else given.id,
             ),
-            found=replace(table.found, date_order=given.date_order, encoding=given.encoding),
+            found=replace(table.found, date_order=given.date_order, skip_rows=given.skip_rows),
             first_index=table.first_index,
             lookalikes=tuple(sorted(table.finder.lookalikes)) if table.named else (),
             annotations=table.annotations,
-            recipe=table.recipe,
+            recipe=replace(
+                table.recipe, asked_sheet=None if given.sheet is None else str(given.sheet)
+            ),
         )
 
     @property
@@ -138,9 +141,9 @@ class Schema:
     def read(self, source: Any, options: ReadOptions | None = None, labels: Any = None) -> Table:
         """Read a later table, and join ``labels``. What they leave open, training settles."""
         defaults = self.options
-        if is_path(source):
+        if self.recipe is None:
             defaults = replace(defaults, encoding=self.found.encoding)
-        elif self.found.format is not None:
+        if not is_path(source) and self.found.format is not None:
             defaults = replace(defaults, features_in_rows=None)
         names = [*(self.given_names or ()), *(place.name for place in self.roles.values())]
         levels = frozenset(level for learned in self.types.values() for level in learned.levels)
@@ -152,6 +155,7 @@ class Schema:
             levels,
             frozenset(self.annotations),
             self.recipe,
+            frozenset(learned.decimal for learned in self.types.values() if learned.decimal),
         )
         table = read_after(training, source, (options or ReadOptions()).over(defaults))
         if (options is None or options.features_in_rows is None) and self._lies_across(table):

@@ -12,7 +12,7 @@ from fewest.core.errors import InputError, counted, listing
 from fewest.tables.cells import FrameCells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.files import File
-from fewest.tables.readers.grid import file_decimal, first_rows, with_numbers
+from fewest.tables.readers.grid import file_marks, first_rows, with_numbers
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table, unique_names
 from fewest.tables.values.spellings import fold, tidy
@@ -90,14 +90,15 @@ def assay_table(
         lacking = "samples" if names else "assays"
         raise InputError(f"{file.source} has no {lacking}, controls aside. Export it again.")
     text = pl.DataFrame([samples.rename("sample"), *values])
-    decimal = file_decimal(first_rows(values), file)
-    frame = with_numbers(text, np.arange(text.width) > 0, decimal)
+    marks = file_marks(list(zip(*first_rows(values), strict=True)), file, found.delimiter)
+    frame = with_numbers(text, np.arange(text.width) > 0, marks.decimal)
     names, notices = unique_names([samples.name, *names])
     table = Table(
         file.source,
         names,
         FrameCells(frame, text.to_series),
-        found=replace(found, header=True, decimal=decimal),
+        found=replace(found, header=True, decimal=marks.decimal),
+        marks=marks,
         reading=tuple(reading),
         notices=notices,
         identifier=0,

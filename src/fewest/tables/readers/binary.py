@@ -18,6 +18,7 @@ from fewest.tables.limits import check_archive, check_bytes, check_cells
 from fewest.tables.readers.files import File
 from fewest.tables.readers.libraries import library
 from fewest.tables.readers.memory import read_memory, to_series
+from fewest.tables.readers.sheets import training_sheet
 from fewest.tables.readers.transposing import transposed
 from fewest.tables.table import Table
 
@@ -106,6 +107,8 @@ def from_arrays(arrays: Mapping[str, Any], file: File) -> Table:
     """The matrix among several arrays, with the labels if one of the others is called so."""
     name = _choose_matrix(arrays, file)
     table = replace(as_table(arrays[name], file), reading=(f"Array {name!r}.",) * bool(name))
+    found, recipe = replace(table.found, sheet=name), replace(table.recipe, sheet_kind="array")
+    table = replace(table, found=found, recipe=recipe)
     for key, array in arrays.items():
         if (
             key != name
@@ -134,6 +137,8 @@ def _choose_matrix(arrays: Mapping[str, Any], file: File) -> str:
         if str(file.options.sheet) not in arrays:
             raise unknown("array", file.options.sheet, arrays, file.source)
         return str(file.options.sheet)
+    if earlier := training_sheet(file.training, arrays, "array", file.source):
+        return earlier
     shapes = {name: _shape(array) for name, array in arrays.items()}
     matrices = [name for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 1]
     usual = [name for name in arrays if _last_name(name) in _DATA_NAMES and len(shapes[name]) == 2]

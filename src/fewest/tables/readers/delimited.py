@@ -21,15 +21,17 @@ from fewest.tables.readers.files import File
 from fewest.tables.readers.grid import (
     SAMPLE_ROWS,
     Grid,
+    as_in_training,
     describe_start,
-    file_decimal,
+    file_marks,
     grid_from_text,
     table_from_grid,
     with_numbers,
 )
-from fewest.tables.readers.layout import Row, find_layout
+from fewest.tables.readers.layout import MOST_SHAPES, find_layout, shapes_of
+from fewest.tables.readers.rows import Row, is_word, names_columns
 from fewest.tables.table import Table
-from fewest.tables.values.numbers import PADDED, first_ambiguous, seem_plain
+from fewest.tables.values.numbers import PADDED
 
 _JUDGED_COMMENTS = 5
 """Of the lines above a table that start with #, one of the last few may be its header."""
@@ -65,27 +67,52 @@ class _Body:
 
 
 def read_delimited(file: File) -> Table:
+    file, skipped = as_in_training(file, lambda count: _first_lines(file, count))
     data, delimiter, skip = _prepare(file)
-    sample = list(islice(dialect.records(_head(data, skip), delimiter), SAMPLE_ROWS))
-    rows = [row for _, row in sample]
+    head = _head(data, skip)
+    sample = list(islice(dialect.records(head, delimiter), SAMPLE_ROWS))
+    rows = _with_whole_sentences(sample, head, delimiter)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} has no rows to read. Give a table with rows.")
     layout = find_layout(rows, file.options, file.training)
-    header, body_rows = rows[layout.start] if layout.header else None, rows[layout.body :]
+    header, body_rows = layout.names(rows), rows[layout.body :]
     width = _width(header, body_rows)
     _check_size(data, width, file)
     first = layout.start if file.options.features_in_rows else layout.body
     start = skip + (sample[first][0] if first < len(sample) else data.count(b"\n") + 1)
-    body = _Body(data, delimiter, start, width)
-    found = ReadOptions("csv", delimiter=delimiter, decimal=file_decimal(body_rows, file))
-    reading = describe_start(skip + sample[layout.start][0])
+    body, found = _Body(data, delimiter, start, width), ReadOptions("csv", delimiter=delimiter)
+    n_above = skip + sample[layout.start][0]
     if file.options.features_in_rows:
-        grid = _read_transposed(body, header, file, found)
+        grid = _read_transposed(body, rows[layout.start] if header else None, file, found)
+        grid = replace(grid, reading=[*describe_start(n_above), *grid.reading])
     else:
         grid = _read_grid(body, _fit_header(header, body_rows, width), body_rows, file, found)
-        grid = replace(grid, skipped_headings=layout.skipped_headings(rows))
-        reading += layout.describe_skipped()
-    return table_from_grid(replace(grid, reading=[*reading, *grid.reading]), file)
+        grid = grid.laid_out(layout, rows, file, n_above)
+    above = shapes_of(_first_lines(file, min(file.options.skip_rows or 0, MOST_SHAPES)))
+    recipe, notices = replace(grid.recipe, above=above), [*skipped, *grid.notices]
+    return table_from_grid(replace(grid, recipe=recipe, notices=notices), file)
+
+
+def _with_whole_sentences(sample: Sequence[tuple[int, Row]], head: str, mark: str) -> list[Row]:
+    """The rows, with prose above the header as one cell. A space follows each of its commas."""
+    rows, lines = [row for _, row in sample], head.split("\n")
+    is_prose = [
+        mark in ",;" and lines[number].count(f"{mark} ") == len(row) - 1 and " " in "".join(row)
+        for number, row in sample
+    ]
+    start = next((at for at, row in enumerate(rows) if row[1:] and not is_prose[at]), 0)
+    if is_prose[-1] or not (start and names_columns(rows[start])):
+        return rows
+    return [[mark.join(row)] for row in rows[:start]] + rows[start:]
+
+
+def _first_lines(file: File, count: int) -> list[Row]:
+    """Roughly cut into cells, since the lines above a table need not have its delimiter."""
+    lines = islice(io.BytesIO(file.data), count)
+    return [
+        [cell.strip('" ') for cell in re.split(r"[,;|\t]", line.decode().rstrip())]
+        for line in lines
+    ]
 
 
 def _prepare(file: File) -> tuple[bytes, str, int]:
@@ -150,15 +177,21 @@ def _check_size(data: bytes, width: int, file: File) -> None:
 def _read_grid(
     body: _Body, header: Row | None, rows: Sequence[Row], file: File, found: ReadOptions
 ) -> Grid:
-    plain = _plain_columns(body, rows, found.decimal)
-    body, frame = _parse(body, plain, found.decimal, file)
-    notices = [*_check_short_rows(body, frame, file), *_check_swallowed_rows(body, frame, file)]
+    padded = [[*row, *[""] * body.width][: body.width] for row in rows or [[]]]
+    columns = list(zip(*padded, strict=True))
+    marks = file_marks(columns, file, body.delimiter)
+    plain = marks.seem_plain(columns)
+    body, frame = _parse(body, plain, marks.decimal, file)
+    notices = [*_check_swallowed_rows(body, frame, file), *_check_short_rows(body, frame, file)]
     if file.training and body.width > 1 and frame.to_series(-1).has_nulls():
         # Prediction keeps a row of empty cells, which polars does not tell from a blank line.
-        lines = body.lines()
-        if (compact := re.sub(rb"(?m)^[ \r]*\n", b"", lines)) != lines:
-            body, frame = _parse(replace(body, data=compact, skip=0), plain, found.decimal, file)
-    return Grid(_with_padded_codes(frame, body, rows), header, body.text, found, notices=notices)
+        # One that sets off a last note stays.
+        lines, mark = body.lines(), re.escape(body.delimiter.encode())
+        blank = rb"(?m)^[ \r]*\n(?!(?:[^\n%s]++\n?){1,5}\Z)" % mark
+        if (compact := re.sub(blank, b"", lines)) != lines:
+            body, frame = _parse(replace(body, data=compact, skip=0), plain, marks.decimal, file)
+    frame = _with_padded_codes(frame, body, rows)
+    return Grid(frame, header, body.text, found, notices=notices, marks=marks)
 
 
 def _with_padded_codes(frame: pl.DataFrame, body: _Body, rows: Sequence[Row]) -> pl.DataFrame:
@@ -176,15 +209,6 @@ def _with_padded_codes(frame: pl.DataFrame, body: _Body, rows: Sequence[Row]) ->
             if has_shorter and (text := body.text(position)).str.contains(PADDED).any():
                 frame = frame.with_columns(text)
     return frame
-
-
-def _plain_columns(body: _Body, rows: Sequence[Row], decimal: str | None) -> Bools:
-    padded = [[*row, *[""] * body.width][: body.width] for row in rows or [[]]]
-    columns = list(zip(*padded, strict=True))
-    plain = seem_plain(columns, decimal)
-    if decimal is None and body.delimiter == ";" and any("." in "".join(row) for row in rows):
-        plain &= [first_ambiguous(pl.Series(column), ".") is None for column in columns]
-    return plain
 
 
 def _parse(
@@ -268,13 +292,43 @@ def _check_swallowed_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[
     """A quote that is left open takes in whole lines, up to the next quote."""
     if b'"' not in body.data:
         return []
-    for column in frame.select(pl.col(pl.String)):
+    notices = []
+    for position in (at for at, dtype in enumerate(frame.dtypes) if dtype == pl.String):
+        column = frame.to_series(position)
         broken = column.filter(column.str.contains("\n", literal=True))
         n_delimiters = broken.str.count_matches(body.delimiter, literal=True)
-        if len(suspects := broken.filter(n_delimiters >= max(body.width - 1, 2))):
+        for cell in broken.filter(n_delimiters >= max(body.width - 1, 1)).head(SAMPLE_ROWS):
+            start = cell.partition("\n")[0].rstrip()
+            if _are_rows(cell, position, body, frame):
+                offset = file.data.find(b'"' + start.replace('"', '""').encode())
+                raise file.error(
+                    file.data.count(b"\n", 0, max(offset, 0)) + 1,
+                    f"the quote before {start[:30]!r} is not closed, and takes in the next "
+                    f"{counted(cell.count(chr(10)), 'row')}. Close it or remove it.",
+                )
             message = (
-                f"In {file.source}, the cell that starts {suspects[0][:30]!r} spans lines that "
-                "look like rows. If they are, close its quote."
+                f"In {file.source}, the cell that starts {cell[:30]!r} spans lines that look "
+                "like rows. If they are, close its quote."
             )
-            return [Notice("open-quote", message)]
-    return []
+            notices += [Notice("open-quote", message)] * (cell.count(body.delimiter) > 1)
+    return notices[:1]
+
+
+def _are_rows(cell: str, position: int, body: _Body, frame: pl.DataFrame) -> bool:
+    """Whether a cell's lines have the table's width, and numbers where its columns have."""
+    first, *between, last = (line.split(body.delimiter) for line in cell.split("\n"))
+    whole = [row for row in between if row[1:]]
+    rows = [[""] * position + first, *whole, last + [""] * (body.width - position - 1)]
+    # A cell may hold delimiters, but prose does not fall into the table's columns line after line.
+    fitting = [
+        row
+        for row in rows
+        if len(row) == body.width
+        and not any(
+            is_word(text) and dtype.is_numeric()
+            for text, dtype in zip(row, frame.dtypes, strict=True)
+        )
+    ]
+    has_numbers = any(dtype.is_numeric() for dtype in frame.dtypes)
+    n_needed = max(len(rows) - len(rows) // 3, 2 if has_numbers else 4)
+    return len(fitting) >= n_needed and len(whole) >= len(between) / 2

@@ -11,6 +11,7 @@ import clevercsv
 
 from fewest.tables.readers.files import HEAD, File
 from fewest.tables.readers.grid import SAMPLE_ROWS
+from fewest.tables.recipe import TrainingFormat
 from fewest.tables.values.spellings import fold
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -46,10 +47,9 @@ def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def find_delimiter(head: str, file: File) -> str:
-    """CleverCSV's choice, unless the first line is just the name of a column of training."""
-    first_line = head.lstrip().partition("\n")[0]
-    if file.training and fold(first_line).strip('"') in file.training.names:
-        return ONE_COLUMN
+    """CleverCSV's choice, unless the first line is cut as that of training was."""
+    if file.training and (earlier := _as_in_training(head, file.training)):
+        return earlier
     earlier = file.training.options.delimiter if file.training else None
     candidates = [*DELIMITERS, *([earlier] if earlier else [])]
     lines = [line for line in head.split("\n") if line.strip()]
@@ -62,6 +62,18 @@ def find_delimiter(head: str, file: File) -> str:
     shortened = re.sub(r"(\w{40})\w+", r"\1", sample)
     found = clevercsv.Sniffer().sniff(shortened[:_SNIFFED], delimiters=candidates)
     return (found and found.delimiter) or ONE_COLUMN
+
+
+def _as_in_training(head: str, training: TrainingFormat) -> str | None:
+    first_line, earlier = head.lstrip().partition("\n")[0], training.options.delimiter
+    if fold(first_line).strip('"') in training.names:
+        return ONE_COLUMN
+    if earlier is None or earlier == " ":
+        return None
+    _, cells = next(records(first_line, earlier), (0, []))
+    is_as_wide = training.options.header is False and training.width - len(cells) in (0, 1)
+    has_names = not training.names.isdisjoint(map(fold, cells))
+    return earlier if cells[1:] and (has_names or is_as_wide) else None
 
 
 def _most_regular(marks: list[str], sample: str) -> list[str]:

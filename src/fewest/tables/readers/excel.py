@@ -15,8 +15,20 @@ from fewest.tables.limits import check_archive, check_cells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers import olink
 from fewest.tables.readers.files import HEAD, File
-from fewest.tables.readers.grid import file_decimal, first_rows, grid_from_text, table_from_grid
+from fewest.tables.readers.grid import (
+    Grid,
+    as_in_training,
+    file_marks,
+    first_rows,
+    grid_from_text,
+    table_from_grid,
+)
+from fewest.tables.readers.layout import MOST_SHAPES, shapes_of
+from fewest.tables.readers.rows import Row
+from fewest.tables.readers.sheets import training_sheet
 from fewest.tables.table import Table
+from fewest.tables.values.marks import Marks
+from fewest.tables.values.numbers import AMBIGUOUS
 from fewest.tables.values.spellings import fold
 
 _CELL_BYTES = 32
@@ -31,15 +43,28 @@ def read_excel(file: File) -> Table:
         _check_size(file)
     workbook = fastexcel.read_excel(file.data)
     name, text = _choose_sheet(workbook, file)
-    skipped = file.options.skip_rows or 0
-    text, decimal = _with_exact_numbers(text, workbook, name, file)
-    marked = replace(file, options=replace(file.options, decimal=decimal))
+    text, marks, stored = _with_exact_numbers(text, workbook, name, file)
+    file, notices = as_in_training(file, lambda count: _first_lines(text, count))
+    marked = replace(file, options=replace(file.options, decimal=marks.decimal or "."))
     if file.options.skip_rows is None and olink.is_wide_sheet(text):
         return olink.read_wide(text, marked, ReadOptions("excel", sheet=name))
+    skipped = file.options.skip_rows or 0
     grid = grid_from_text(text.slice(skipped), marked, ReadOptions("excel", sheet=name))
     others = [other for other in workbook.sheet_names if other != name]
     choice = f" Use --sheet for {listing(others)}." if others else ""
-    return table_from_grid(replace(grid, reading=[f"Sheet {name!r}.{choice}", *grid.reading]), file)
+    above = shapes_of(_first_lines(text, min(skipped, MOST_SHAPES)))
+    grid = replace(
+        _with_plain_marks(grid, stored),
+        reading=[f"Sheet {name!r}.{choice}", *grid.reading],
+        notices=[*notices, *grid.notices],
+        marks=marks,
+        recipe=replace(grid.recipe, above=above, sheet_kind="sheet"),
+    )
+    return table_from_grid(grid, file)
+
+
+def _first_lines(text: pl.DataFrame, count: int) -> list[Row]:
+    return [[cell or "" for cell in row] for row in text.head(count).rows()]
 
 
 def _load(
@@ -59,22 +84,24 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, file: File) -> tuple[str, pl.
     loaded = {name: _load(workbook, name) for name in workbook.sheet_names}
     sheets = {name: sheet.to_polars() for name, sheet in loaded.items()}
     wanted = file.training.names if file.training else frozenset()
-    earlier = file.training.options.sheet if file.training else None
-
-    def merit(name: str) -> tuple[bool, int, bool, int]:
-        text = sheets[name]
-        cells = {fold(cell) for row in first_rows(text.head(20)) for cell in row}
-        is_shown = loaded[name].visible == "visible" and not text.is_empty()
-        return (
-            is_shown,
-            len(cells & wanted),
-            name == earlier,
-            sum(column.count() for column in text),
-        )
-
     if not sheets:
         raise InputError(f"{file.source} has no sheets. Give a workbook with a table.")
-    name = max(sheets, key=merit)
+    earlier = str(file.training.options.sheet) if file.training else None
+    asked = file.training.recipe.asked_sheet if file.training and file.training.recipe else None
+
+    def fitness(name: str) -> tuple[bool, int]:
+        cells = {fold(cell) for row in first_rows(sheets[name].head(20)) for cell in row}
+        is_shown = loaded[name].visible == "visible" or bool(asked and name == earlier)
+        return is_shown and not sheets[name].is_empty(), len(cells & wanted)
+
+    fitnesses = {name: fitness(name) for name in sheets}
+    best = [name for name in sheets if fitnesses[name] == max(fitnesses.values())]
+    numbered = [name for number, name in enumerate(sheets, 1) if str(number) == asked]
+    if len(best) > 1 and (earlier in best or set(best).isdisjoint(numbered)):
+        numbered = [training_sheet(file.training, best, "sheet", file.source) or str(earlier)]
+    name = max(
+        best, key=lambda name: (name in numbered, sum(column.count() for column in sheets[name]))
+    )
     return name, sheets[name]
 
 
@@ -88,13 +115,14 @@ def _find_sheet(wanted: str, names: list[str], file: File) -> str:
 
 def _with_exact_numbers(
     text: pl.DataFrame, workbook: fastexcel.ExcelReader, name: str, file: File
-) -> tuple[pl.DataFrame, str]:
-    """The sheet with all digits of each stored number, and the decimal mark that it now uses.
+) -> tuple[pl.DataFrame, Marks, pl.Series]:
+    """The sheet with all digits of each stored number, and what it says of its decimal mark.
 
     fastexcel's text stops at nine decimals. Only cells typed as text can show a decimal comma.
+    Last come the stored numbers that might now be read by another mark than they are written with.
     """
     if text.is_empty():
-        return text, "."
+        return text, Marks(), pl.Series(dtype=pl.String)
     cells = pl.concat(text.get_columns())
     values, as_truth = (
         pl.concat(_load(workbook, name, dtype).to_polars().get_columns())
@@ -103,14 +131,39 @@ def _with_exact_numbers(
     rounded = cells.cast(pl.Float64, strict=False)
     is_stored = as_truth.is_not_null() & rounded.is_not_null()  # Text is never read as a boolean.
     exact = values.cast(pl.String).zip_with((values != rounded).fill_null(False), cells)
-    decimal = (
-        file_decimal([[cell] for cell in cells.filter(~is_stored).drop_nulls().unique()], file)
-        or "."
+    typed = cells.set(is_stored, None)
+    lines = _shaped(typed, text)
+    lines = lines.head(500).transpose() if file.options.features_in_rows else lines
+    marks = file_marks(list(zip(*first_rows(lines), strict=True)), file, None)
+    doubtful = typed.filter(typed.str.contains(r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$"))
+    if marks.usual(".") is None and len(doubtful):
+        raise InputError(
+            f"In {file.source}, the text {doubtful[0]!r} may have a decimal mark or a thousands "
+            "separator. Use --decimal point or --decimal comma."
+        )
+    cells = exact.str.replace(".", marks.decimal or ".", literal=True).zip_with(is_stored, cells)
+    has_commas = "," in (marks.decimal, *(file.training.marks if file.training else ()))
+    stored = cells.filter(is_stored & (has_commas or typed.str.contains(r"\d,\d").any()))
+    return _shaped(cells, text), marks, stored.filter(stored.str.contains(AMBIGUOUS)).unique()
+
+
+def _shaped(cells: pl.Series, like: pl.DataFrame) -> pl.DataFrame:
+    height = like.height
+    return pl.DataFrame(
+        {key: cells.slice(at * height, height) for at, key in enumerate(like.columns)}
     )
-    cells = exact.str.replace(".", decimal, literal=True).zip_with(is_stored, cells)
-    height = text.height
-    columns = {key: cells.slice(at * height, height) for at, key in enumerate(text.columns)}
-    return pl.DataFrame(columns), decimal
+
+
+def _with_plain_marks(grid: Grid, stored: pl.Series) -> Grid:
+    """A stored 1.234 among text is spelled 1.2340, which no column's mark can make a thousand."""
+    if stored.is_empty():
+        return grid
+
+    def padded(column: pl.Series) -> pl.Series:
+        return column.replace(stored, stored + "0") if column.dtype == pl.String else column
+
+    frame = pl.DataFrame([padded(column) for column in grid.frame])
+    return replace(grid, frame=frame, text=lambda position: padded(grid.text(position)))
 
 
 def _check_size(file: File) -> None:

@@ -21,6 +21,19 @@ from fewest.tables.options import ReadOptions
 from fewest.tables.recipe import TrainingFormat
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_OTHER_SCRIPTS = [
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp874",
+    "cp932",
+    "cp949",
+    "gb18030",
+    "big5",
+]
+_FOREIGN_WORD = re.compile(rb"[\x81-\x9f\xa1-\xff]{3}")
+"""Offered other scripts for text without such a word, chardet takes café for Thai."""
 _BESIDE_THE_DATA = r"(?i)^__MACOSX/|/$|(?:^|/)readme[^/]*$|checksum[^/]*$"
 HEAD = 1 << 20
 
@@ -116,10 +129,14 @@ def to_utf8(file: File) -> tuple[bytes, str]:
 
 
 def _decoded(file: File) -> tuple[bytes, str]:
-    data, given = file.data, file.options.encoding
-    found = (
-        given or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    )
+    """A later file that is not Unicode is in the encoding of training."""
+    data, found = file.data, file.options.encoding
+    earlier = file.training.options.encoding if file.training else None
+    earlier = None if codecs.lookup(earlier or "utf-8").name.startswith("utf") else earlier
+    if (given := found) in (None, earlier):
+        offered = _ENCODINGS + _OTHER_SCRIPTS * bool(_FOREIGN_WORD.search(data, 0, HEAD))
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=offered)["encoding"]
+        found = found if (found or "").lower().startswith("utf") else earlier or found
     try:
         text = data.decode(encoding := codecs.lookup(found or "utf-8").name)
     except (UnicodeError, LookupError):

@@ -1,6 +1,6 @@
 """From a rectangle of cells to a table: the steps that text files and sheets share."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,15 +12,19 @@ from fewest.tables.cells import FrameCells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.figures import without_figures
 from fewest.tables.readers.files import File
-from fewest.tables.readers.layout import Layout, Row, find_layout
+from fewest.tables.readers.footers import find_footer, report_footer
+from fewest.tables.readers.headers import remembered
+from fewest.tables.readers.layout import Layout, find_layout, shapes_of, skips_as_training
+from fewest.tables.readers.rows import Row, n_filled
 from fewest.tables.readers.transposing import is_about_features, split_columns
+from fewest.tables.recipe import Recipe
 from fewest.tables.table import Table, unique_names
-from fewest.tables.values.numbers import decimal_evidence, looks_numeric, plain_numbers, seem_plain
-from fewest.tables.values.spellings import fold, tidy
+from fewest.tables.values.marks import Marks, convention, count_columns
+from fewest.tables.values.numbers import plain_numbers
+from fewest.tables.values.spellings import tidy
 
 SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 100_000
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,19 @@ class Grid:
     skipped_headings: tuple[str, ...] = ()
     identifier: int | None = None
     annotations: tuple[str, ...] = ()
+    marks: Marks = field(default_factory=Marks)
+    recipe: Recipe = field(default_factory=Recipe)
+
+    def laid_out(self, layout: Layout, rows: Sequence[Row], file: File, n_above: int) -> "Grid":
+        """With all that is to be said and remembered of the rows above the data."""
+        below = layout.below_header(rows)
+        return replace(
+            self,
+            reading=[*describe_start(n_above), *layout.describe(rows), *self.reading],
+            notices=[*layout.report(rows, file.source, file.training), *self.notices],
+            skipped_headings=tuple(row[0] for row in below),
+            recipe=replace(self.recipe, below_header=remembered(below)),
+        )
 
 
 def first_rows(text: pl.DataFrame) -> list[Row]:
@@ -57,12 +74,11 @@ def _typed_grid(
     text: pl.DataFrame, rows: list[Row], layout: Layout, file: File, found: ReadOptions
 ) -> Grid:
     body, sample = text.slice(layout.body), rows[layout.body :] or [[""] * text.width]
-    decimal = file_decimal(sample, file)
-    frame = with_numbers(body, seem_plain(zip(*sample, strict=True), decimal), decimal)
-    header = rows[layout.start] if layout.header else None
-    reading = [*describe_start(layout.start), *layout.describe_skipped()]
-    found = replace(found, decimal=decimal)
-    return Grid(frame, header, body.to_series, found, reading, [], layout.skipped_headings(rows))
+    columns = list(zip(*sample, strict=True))
+    marks = file_marks(columns, file, found.delimiter)
+    frame = with_numbers(body, marks.seem_plain(columns), marks.decimal)
+    grid = Grid(frame, layout.names(rows), body.to_series, found, marks=marks)
+    return grid.laid_out(layout, rows, file, layout.start)
 
 
 def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid:
@@ -70,7 +86,7 @@ def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid
     layout = find_layout(first_rows(text), file.options, None)
     text = text.slice(layout.start)
     text = text.select(column for column in text if not _is_blank(column).all())
-    footer = _footer(text, range(text.height)[-10:], np.zeros(text.height, dtype=bool), set())
+    footer = find_footer(text, range(text.height)[-10:], np.zeros(text.height, dtype=bool), None)
     text = text.head(text.height - len(footer))
     top = first_rows(text.head(1))[0]
     is_headed = layout.header or (file.options.header is None and is_about_features(top[0]))
@@ -83,17 +99,51 @@ def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid
     return replace(
         grid,
         reading=[*describe_start(layout.start), *split.reading],
-        notices=[*split.notices, *_report_footer(footer, file)],
+        notices=[*split.notices, *report_footer(len(footer), file.source)],
         identifier=0 if header and n_names > 0.75 * len(split.samples) else None,
         annotations=split.annotations,
     )
 
 
-def file_decimal(rows: Sequence[Row], file: File) -> str | None:
-    """The decimal mark that was given, else that the first rows need, else that of training."""
-    cells = pl.Series([cell for row in rows for cell in row[:500]], dtype=pl.String)
-    earlier = file.training.options.decimal if file.training else None
-    return file.options.decimal or decimal_evidence(cells.str.strip_chars()) or earlier
+def file_marks(columns: Sequence[Sequence[str | None]], file: File, delimiter: str | None) -> Marks:
+    """What the options, the first cells of the columns and training say of the decimal mark."""
+    if file.options.decimal:
+        return Marks(file.options.decimal, delimiter=delimiter, is_settled=True)
+    counts, before = count_columns(columns), file.training.options if file.training else None
+    shown = frozenset(mark for mark, count in counts.items() if count)
+    decimal = convention(counts, delimiter)
+    if before is None or before.delimiter != delimiter:
+        is_resaved = bool(before and before.delimiter and delimiter)
+        return Marks(decimal, shown, delimiter, is_resaved=is_resaved)
+    # A list such as 1,2 between commas is no reason to read numbers otherwise than training did.
+    earlier = before.decimal or ("." if delimiter == "," else None)
+    decimal = decimal or earlier
+    return Marks(decimal, shown, delimiter, is_settled=bool(decimal) and decimal == earlier)
+
+
+def as_in_training(
+    file: File, first_lines: Callable[[int], list[Row]]
+) -> tuple[File, list[Notice]]:
+    """A later file with training's ``skip_rows``, if it begins as that file did."""
+    training, options = file.training, file.options
+    if (
+        training is None
+        or options.skip_rows is not None
+        or not (count := training.options.skip_rows)
+    ):
+        return file, []
+    lines = first_lines(count + 3)
+    above, first = lines[:count], next(filter(n_filled, lines[count:]), None)
+    is_turned = bool(options.features_in_rows)
+    if first is None or not skips_as_training(above, first, training, turned=is_turned):
+        return file, []
+    message = (
+        f"Left out the first {counted(count, 'line')} of {file.source}, as in training. If they "
+        "are data, use --skip-rows 0."
+    )
+    may_be_data = not training.options.header and shapes_of(above[-1:]) == shapes_of([first])
+    skipping = replace(file, options=replace(options, skip_rows=count))
+    return skipping, [Notice("skipped-rows", message)] * may_be_data
 
 
 def describe_start(n_lines: int) -> list[str]:
@@ -115,7 +165,8 @@ def with_numbers(text: pl.DataFrame, candidates: Bools, decimal: str | None) -> 
 
 def table_from_grid(grid: Grid, file: File) -> Table:
     """Leave out the rows and columns that are not data, and name the rest."""
-    rows, reading, notices = _data_rows(grid, file)
+    rows, reading, footer = _data_rows(grid, file)
+    notices = report_footer(len(footer), file.source)
     frame = grid.frame if rows.all() else grid.frame.filter(rows)
     columns = _data_columns(frame, grid.header, file)
     if len(columns) < frame.width:
@@ -131,7 +182,9 @@ def table_from_grid(grid: Grid, file: File) -> Table:
         names,
         FrameCells(frame, lambda position: grid.text(columns[position]).filter(rows)),
         named=grid.header is not None,
-        found=replace(grid.found, header=grid.header is not None),
+        found=replace(grid.found, header=grid.header is not None, decimal=grid.marks.decimal),
+        marks=grid.marks,
+        recipe=replace(grid.recipe, footer=tuple(footer.values())),
         reading=(*grid.reading, *reading),
         notices=(*grid.notices, *notices),
         identifier=grid.identifier,
@@ -155,36 +208,27 @@ def _empty_rows(frame: pl.DataFrame) -> Bools:
     return empty
 
 
-def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], list[Notice]]:
-    frame, empty = grid.frame, _empty_rows(grid.frame)
-    cases = _empty_cases(empty, frame.width, file)
-    n_skipped, rows = int((empty & ~cases).sum()), ~empty | cases
-    reading = [f"Skipped {counted(n_skipped, 'empty row')}."] if n_skipped else []
-    if cases.any():
-        reading.append(f"Kept {counted(int(cases.sum()), 'row')} with every value missing.")
+def _data_rows(grid: Grid, file: File) -> tuple[Bools, list[str], dict[int, str]]:
+    frame, empty, reading = grid.frame, _empty_rows(grid.frame), []
     if (repeats := _repeated_headers(grid)).any():
         reading.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
-        rows &= ~repeats
     levels = file.training.levels if file.training else frozenset()
-    rows, reading = without_figures(frame, rows, reading, levels)
-    footer = _footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, levels)
-    rows[footer] = False
-    return rows, reading, _report_footer(footer, file)
+    rows, reading = without_figures(frame, ~empty & ~repeats, reading, levels)
+    footer = find_footer(frame, np.flatnonzero(rows)[-10:].tolist(), empty, file.training)
+    rows[list(footer)] = False
+    cases = _empty_cases(empty, rows, frame.width, file)
+    if n_skipped := int((empty & ~cases).sum()):
+        reading.insert(0, f"Skipped {counted(n_skipped, 'empty row')}.")
+    if cases.any():
+        reading.append(f"Kept {counted(int(cases.sum()), 'row')} with every value missing.")
+    return rows | cases, reading, footer
 
 
-def _report_footer(footer: Sequence[int], file: File) -> list[Notice]:
-    message = (
-        f"Left out {counted(len(footer), 'row')} of totals or notes at the end of {file.source}. "
-        "If that is data, move it up."
-    )
-    return [Notice("footer-rows", message)] if footer else []
-
-
-def _empty_cases(empty: Bools, width: int, file: File) -> Bools:
+def _empty_cases(empty: Bools, data: Bools, width: int, file: File) -> Bools:
     """The empty rows to keep. In prediction they hold their place, so that the rows line up."""
     if width == 1 or (width == 2 and file.training and len(file.training.names) >= 2):
         return empty  # So few cells may well be missing all at once.
-    is_trailing = np.logical_and.accumulate(empty[::-1])[::-1]
+    is_trailing = np.logical_and.accumulate(~data[::-1])[::-1]
     return empty & ~is_trailing & (file.training is not None)
 
 
@@ -195,33 +239,6 @@ def _repeated_headers(grid: Grid) -> Bools:
             is_text = column.dtype == pl.String
             repeats &= is_text and (column == name).fill_null(False).to_numpy()
     return repeats
-
-
-def _footer(frame: pl.DataFrame, last: Sequence[int], empty: Bools, levels: Set[str]) -> list[int]:
-    footer: list[int] = []
-    for row in reversed(last[1:] if frame.width > 1 else []):
-        cells = [str(cell).strip() for cell in frame.row(row) if cell is not None]
-        cells = [cell for cell in cells if cell]
-        if not cells or cells[0] in levels:
-            break
-        if not (_is_total(frame, row, cells) or _is_note(frame, row, cells, empty)):
-            break
-        footer.append(row)
-    return footer
-
-
-def _is_total(frame: pl.DataFrame, row: int, cells: Sequence[str]) -> bool:
-    if fold(cells[0]).rstrip(":") not in _TOTALS or not all(map(looks_numeric, cells[1:])):
-        return False
-    return not any(
-        (column.head(row) == cells[0]).any() for column in frame if column.dtype == pl.String
-    )
-
-
-def _is_note(frame: pl.DataFrame, row: int, cells: Sequence[str], empty: Bools) -> bool:
-    is_alone = len(cells) == 1 and frame.width > 2 and frame[row, frame.width - 1] is None
-    is_prose = cells[0].startswith(("#", "```")) or cells[0].count(" ") > 1 or ": " in cells[0]
-    return is_alone and not looks_numeric(cells[0]) and (is_prose or bool(empty[row - 1]))
 
 
 def _data_columns(frame: pl.DataFrame, header: Row | None, file: File) -> list[int]:

@@ -126,7 +126,7 @@ def spread(
     frame = pl.DataFrame(
         {f"f{at}": stacked.slice(at * n_samples, n_samples) for at in range(len(features))}
     )
-    is_open = table.found.decimal is None and table.found.delimiter == ";"  # 1.234, say.
+    is_open = table.marks.usual(".") is None  # 1.234, say.
     if values.dtype != pl.String or is_open:
         return FrameCells(frame), reading
     typed = with_numbers(frame, np.ones(frame.width, dtype=bool), table.found.decimal)

@@ -10,13 +10,20 @@ import polars as pl
 from scipy import sparse
 
 from fewest.core.arrays import default_names, is_frame
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, listing
 from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells, check_width
+from fewest.tables.options import ReadOptions
+from fewest.tables.readers.sheets import training_sheet
+from fewest.tables.recipe import Recipe, TrainingFormat
 from fewest.tables.table import Table, unique_names
 
 _EXTENSION = getattr(pl, "BaseExtension", ())
 """Types such as pandas' periods. Older versions of polars unwrap them unasked."""
+
+
+def is_anndata(data: Any) -> bool:
+    return not is_frame(data) and hasattr(data, "obs") and hasattr(data, "var_names")
 
 
 def read_memory(data: Any, source: str = "the data") -> Table:
@@ -28,8 +35,8 @@ def read_memory(data: Any, source: str = "the data") -> Table:
         declared = {i for i, dtype in enumerate(data.dtypes) if dtype.name == "category"}
         table = _from_columns(list(data.items()), source, declared)
         return replace(table, index=data.index, metadata=_from_index(data.index, source))
-    if hasattr(data, "obs") and hasattr(data, "var_names"):
-        return _from_anndata(data, source)
+    if is_anndata(data):
+        return from_anndata(data, source, None, None)
     if is_frame(data):
         frame = nw.from_native(data, eager_only=True).to_polars()
         declared = {i for i, dtype in enumerate(frame.dtypes) if dtype in (pl.Categorical, pl.Enum)}
@@ -53,15 +60,30 @@ def _from_index(index: Any, source: str) -> tuple[Table, ...]:
     return (_from_columns(levels, source, set()),)
 
 
-def _from_anndata(data: Any, source: str) -> Table:
-    """The matrix, with the variables' names. What ``obs`` says of the rows is its metadata."""
+def from_anndata(
+    data: Any, source: str, layer: str | int | None, training: TrainingFormat | None
+) -> Table:
+    """A layer, with the variables' names. What ``obs`` says of the rows is its metadata."""
+    offered = ["X"] * (data.X is not None) + [name for name in data.layers if name is not None]
+    if layer is None:
+        layer = training_sheet(training, offered, "layer", source) or "X"
+    if layer not in offered:
+        layers = listing(offered) or "(none)"
+        raise InputError(f"{source} has the layers {layers}. Choose one with --sheet.")
     names, notices = unique_names(map(str, data.var_names))
     obs = read_memory(data.obs, source)
     index = [replace(part, names=["obs_names"], identifier=0) for part in obs.metadata]
     metadata = (*index, *[replace(obs, metadata=())] * bool(obs.names))
-    table = read_memory(data.X, source)
     return replace(
-        table, names=names, named=True, metadata=metadata, notices=notices, index=obs.index
+        read_memory(data.layers.get(layer, data.X), source),
+        names=names,
+        named=True,
+        metadata=metadata,
+        notices=notices,
+        index=obs.index,
+        found=ReadOptions(sheet=layer),
+        recipe=Recipe(sheet_kind="layer"),
+        reading=(f"Layer {layer!r}.",) * (len(offered) > 1),
     )
 
 

@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 
 from fewest.core.errors import InputError, Notice, listing
-from fewest.tables.readers.binary import as_table, oriented
+from fewest.tables.readers.binary import oriented
 from fewest.tables.readers.files import File
 from fewest.tables.readers.libraries import library
-from fewest.tables.readers.memory import read_memory
+from fewest.tables.readers.memory import from_anndata, read_memory
 from fewest.tables.table import Table
+from fewest.tables.values.spellings import as_text
 
 PORTABLE = rb".{40}ASCII SPSS PORT FILE|.{456,468}SPSSPORT"
 """The start of SPSS's portable files, .por."""
@@ -40,13 +41,7 @@ def read_anndata(file: File) -> Table:
     anndata = library("anndata", file, "an HDF5 file, as AnnData writes")
     with _on_disk(file) as path:
         data = anndata.read_h5ad(path)
-    layer = file.options.sheet
-    if layer is not None or data.X is None:
-        if layer not in data.layers:
-            layers = listing(data.layers) or "(none)"
-            raise InputError(f"{file.source} has the layers {layers}. Choose one with --sheet.")
-        data.X = data.layers[layer]
-    return as_table(data, file)
+    return oriented(from_anndata(data, file.source, file.options.sheet, file.training), file)
 
 
 def _read_labelled(file: File, title: str, function: str) -> Table:
@@ -73,7 +68,15 @@ def labelled_table(
             )
             notices.append(Notice("partly-labelled", message, (name,)))
     table = read_memory(frame, file.source)
-    return replace(table, notices=(*table.notices, *notices))
+    spelled = {
+        name: dict(
+            zip(as_text(pl.Series(list(labels), strict=False)), labels.values(), strict=True)
+        )
+        for name, labels in value_labels.items()
+    }
+    # A later file's columns are read by the types of training, whatever labels they have.
+    notices = [] if file.training else notices
+    return replace(table, notices=(*table.notices, *notices), value_labels=spelled)
 
 
 def _as_labels(column: pl.Series, labels: Mapping[Any, str]) -> pl.Series:

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from fewest.core.arrays import Floats
-from fewest.core.errors import InputError, Notice, listing, retype
+from fewest.core.errors import InputError, Notice, counted, listing, retype
 from fewest.tables.table import Table
-from fewest.tables.values import dates, numbers
+from fewest.tables.values import centuries, dates, doubts, numbers, quantities, units
 from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
@@ -22,16 +22,16 @@ from fewest.tables.values.spellings import (
     by_distinct,
     fold,
     tidied,
+    tidy,
 )
 from fewest.tables.values.types import ColumnType
 
 _MOSTLY = 0.9
 """The share of cells that makes a column numbers or dates, despite some that are neither."""
-_FEW_VALUES = 12
-"""Up to this many numbers beside a word, as in 0, 1, 2, 3+, are the levels of a category."""
 _SAMPLE = 2_000
 _DIGIT = r"\d|(?i)inf"
 _SERIAL_OF_1970 = 25_569
+_UNKNOWN = (np.nan, np.nan)
 
 
 @dataclass
@@ -58,6 +58,11 @@ class Column:
         return by_distinct(as_text(cells), lambda text: blanked(tidied(text), {"", *self.absent}))
 
     @cached_property
+    def filled(self) -> pl.Series:
+        """The text without any spelling of a missing value."""
+        return blanked(self.text, MISSING)
+
+    @cached_property
     def absent(self) -> frozenset[str]:
         """The user's spellings of a missing value here, folded."""
         return frozenset(map(fold, (*self.table.options.missing_everywhere, *self._own_missing)))
@@ -68,39 +73,42 @@ class Column:
         return (*self.also_missing, *given)
 
     @cached_property
-    def filled(self) -> pl.Series:
-        """The text without any spelling of a missing value."""
-        return blanked(self.text, MISSING)
+    def labels(self) -> tuple[tuple[str, str], ...]:
+        """Each code and its label, where the source has both."""
+        given = self.table.value_labels.get(self.name, {})
+        return tuple((code, tidy(label)) for code, label in given.items())
 
     def learn(self, forced: str | None = None) -> ColumnType:
         """The type that the cells suggest, or the details of a ``forced`` one."""
         own = tuple(map(fold, self._own_missing))
-        return replace(self._learn_kind(forced), missing=as_codes(own), missing_text=own)
+        learned = self._learn_kind(forced)
+        return replace(learned, missing=as_codes(own), missing_text=own, labels=self.labels)
 
     def _learn_kind(self, forced: str | None) -> ColumnType:
         dtype = self.cells.dtype
         if forced == "category" or (not forced and self.position in self.table.categories):
             return self.learn_category(exact=True)
-        if dtype.is_temporal():
-            return ColumnType("date" if dtype in (pl.Date, pl.Datetime) else "number")
-        if forced == "date":
+        if dtype in (pl.Date, pl.Datetime) or (forced == "date" and not dtype.is_temporal()):
             return self._learn_date()
+        if dtype.is_temporal():
+            return ColumnType(unit="day", extremes=_UNKNOWN)
         if dtype == pl.Boolean:
             return ColumnType("boolean")
-        if dtype.is_numeric() or self.filled.count() == 0:
-            return ColumnType() if dtype.is_numeric() or forced else self.learn_category()
-        words = self.filled.drop_nulls().unique().str.to_lowercase()
-        if len(words) < 100 and are_yes_and_no(words) and not words.is_in(["0", "1"]).all():
-            self.report_synonyms(words.unique().sort().to_list())
-            return ColumnType("boolean")
+        if dtype.is_numeric() or (forced and self.filled.count() == 0):
+            return ColumnType(extremes=_UNKNOWN)
+        if self.filled.count() == 0:
+            return self.learn_category()
+        if len(self._distinct) < 100:
+            words = self._distinct.str.to_lowercase()
+            if are_yes_and_no(words) and not words.is_in(["0", "1"]).all():
+                self.report_synonyms(words.unique().sort().to_list())
+                return ColumnType("boolean")
         if not forced and self._holds_padded_codes():
             return self.learn_category()
-        has_digits = self._sample.str.contains(_DIGIT).sum() >= _MOSTLY * len(self._sample)
-        if forced == "number" or (has_digits and self._is_mostly_numbers()):
+        has_digits = max(_share(cells.str.contains(_DIGIT)) for cells in self._samples) >= 0.5
+        if forced == "number" or (has_digits and self._holds_numbers()):
             return self._learn_number()
-        return (
-            self._learn_date() if has_digits and self._is_mostly_dates() else self.learn_category()
-        )
+        return self._learn_date() if has_digits and self._holds_dates() else self.learn_category()
 
     def learn_quantity(self, forced: str | None) -> ColumnType:
         """``learn`` for a target, time or weight: unreported, and with padded digits as numbers."""
@@ -125,8 +133,8 @@ class Column:
 
     def _holds_padded_codes(self) -> bool:
         """Postcodes do. Two digits are more often a month or an hour, and stay numbers."""
-        padded = self.filled.filter(self.filled.str.contains(r"^0\d{2,}$"))
-        if padded.is_empty() or not self.filled.str.contains(r"^\d+$").all():
+        padded = self._distinct.filter(self._distinct.str.contains(r"^0\d{2,}$"))
+        if padded.is_empty() or not self._distinct.str.contains(r"^\d+$").all():
             return False
         self._note(
             "padded-codes",
@@ -134,6 +142,95 @@ class Column:
             f"If it holds quantities, use {retype(self.name, 'number')}.",
         )
         return True
+
+    @cached_property
+    def _distinct(self) -> pl.Series:
+        return self.filled.drop_nulls().unique(maintain_order=True)
+
+    @cached_property
+    def _samples(self) -> tuple[pl.Series, pl.Series]:
+        """Some of the rows, and some of the different cells."""
+        rows, distinct = self.filled.drop_nulls(), self._distinct
+        return (
+            rows.gather_every(len(rows) // _SAMPLE + 1),
+            distinct.gather_every(len(distinct) // _SAMPLE + 1),
+        )
+
+    @cached_property
+    def _has_words(self) -> bool:
+        return bool(self._distinct.str.contains(r"[\p{L}<>≤≥:\x{FF1C}\x{FF1E}]").any())
+
+    @cached_property
+    def _unit(self) -> str | None:
+        cells = self._samples[1].filter(self._samples[1].str.contains(r"\d"))
+        has_units = self._has_words and cells.str.contains(r"\d[ -]?[\p{L}°:]").any()
+        return units.common_unit(quantities.without_bounds(cells)) if has_units else None
+
+    def _holds_numbers(self) -> bool:
+        trial = ColumnType(unit=self._unit, extremes=(0.0, 0.0))
+        rows, cells = self._samples
+        if len(cells) < len(self._distinct):
+            read = (quantities.parse_quantities(sample, trial, ".") for sample in self._samples)
+            if max(_share(values.is_not_null()) for values in read) < 0.5:
+                return False
+        values = quantities.parse_quantities(self._distinct, trial, ".")
+        unread = self._distinct.filter(values.is_null())
+        mostly = _share(rows.is_in(unread.implode())) <= 1 - _MOSTLY + 1e-9
+        return quantities.are_quantities(self._distinct, values, mostly=mostly)
+
+    def _holds_dates(self) -> bool:
+        """Nearly all rows are dates, or nearly all of the different cells."""
+        rows, cells = self._samples
+        sample = pl.concat([rows, cells]).unique()
+        for order in dict.fromkeys([self.table.options.date_order or "dmy", "dmy", "mdy"]):
+            read = sample.filter(dates.parse_dates(sample, order).is_not_null()).implode()
+            if max(_share(rows.is_in(read)), _share(cells.is_in(read))) >= _MOSTLY:
+                return True
+        return False
+
+    def _learn_number(self) -> ColumnType:
+        mark, sample = self._decimal(None), self._samples[0]
+        has_sign = self.filled.str.contains("%", literal=True)
+        learned = ColumnType(
+            decimal=mark, percent=_share(has_sign) >= 0.5, unit=self._unit, extremes=_UNKNOWN
+        )
+        values = quantities.parse_quantities(self._distinct, learned, mark)
+        usual = values.filter(self._distinct.str.contains("%", literal=True) == learned.percent)
+        known = self._without_missing_codes(usual.to_numpy())
+        self._report_dressed(sample, sample.replace_strict(self._distinct, values), mark)
+        return replace(learned, extremes=finite_extremes(known))
+
+    def _report_dressed(self, sample: pl.Series, values: pl.Series, mark: str) -> None:
+        is_read = values.is_not_null() & ~sample.str.contains(quantities.AT_A_LIMIT)
+        thousands = "," if mark == "." else r"\."
+        dressed = is_read & sample.str.contains(rf"[^\d.,eE+-]|\d[.,]\d+[.,]|^0\d+$|{thousands}")
+        if is_read.any() and (dressed.any() or self.table.found.format in (None, "parquet")):
+            row = (dressed if dressed.any() else is_read).arg_true()[0]
+            unit = f" {self._unit}s" if self._unit in units.SECONDS else ""
+            self._note(
+                "numbers-as-text",
+                f"{self.name!r} holds numbers as text: {sample[row]!r} was read as "
+                f"{values[row]:.12g}{unit}. If they are codes, use "
+                f"{retype(self.name, 'category')}.",
+            )
+
+    def _learn_date(self) -> ColumnType:
+        order = self.table.options.date_order
+        if self.cells.dtype.is_temporal():
+            short, full = [], self.cells.dt.year().drop_nulls().unique().to_list()
+        else:
+            if dates.shows_order(self._distinct) or self.cells.dtype.is_numeric():
+                order = self._date_order(None)
+            short, full = dates.written_years(self._distinct, order or "dmy")
+        last_year = centuries.last_year(short, full, self.name, centuries.this_year())
+        years = sorted(centuries.in_full(year, last_year) for year in short)
+        if years and (years[0] < 1970 or years[-1] > centuries.this_year()):
+            self._note(
+                "two-digit-years",
+                f"The two-digit years of {self.name!r} were read as {years[0]} to {years[-1]}. If "
+                "that is wrong, write them with four digits.",
+            )
+        return ColumnType("date", date_order=order, last_year=last_year)
 
     def read(self, learned: ColumnType) -> Floats:
         """One float a cell, and NaN for a cell that is missing or does not fit the type."""
@@ -144,84 +241,101 @@ class Column:
     def _read(self, learned: ColumnType) -> Floats:
         dtype = self.cells.dtype
         if learned.kind == "category":
-            values = match_levels(self.text, learned.levels)
+            values = match_levels(self.relabelled(learned, learned.levels), learned.levels)
         elif dtype.is_temporal():
-            values = dates.temporal_days(self.cells)
+            day = units.SECONDS["day"]
+            values = dates.temporal_days(self.cells) * (
+                day / units.SECONDS.get(learned.unit or "", day)
+            )
         elif learned.kind == "date" and self._holds_serial_dates():
             values = self.cells.cast(pl.Float64) - _SERIAL_OF_1970
-        elif learned.kind != "date" and (dtype.is_numeric() or dtype == pl.Boolean):
-            self._compare_percent(learned, percent=False)
-            return self._without_missing_codes(self.cells.cast(pl.Float64).to_numpy())
+        elif learned.kind == "date":
+            values = self._read_dates(learned)
+        elif dtype == pl.Boolean or (dtype.is_numeric() and not self._was_misparsed(learned)):
+            values = self.cells.cast(pl.Float64)
+            self._check_scale(values, learned)
+            return self._without_missing_codes(values.to_numpy())
         else:
-            values = self._read_dates(learned) if learned.kind == "date" else self._parse(learned)
+            values = self._parse(learned)
         if values.null_count() > self.cells.null_count():
             self._report_unread(values, learned)
         return values.cast(pl.Float64).to_numpy()
 
-    @cached_property
-    def _sample(self) -> pl.Series:
-        filled = self.filled.drop_nulls()
-        return filled.gather_every(len(filled) // _SAMPLE + 1)
+    def relabelled(self, learned: ColumnType, known: Iterable[str]) -> pl.Series:
+        """The text, with labels for codes or codes for labels, whichever is ``known``."""
+        if not (pairs := (*learned.labels, *self.labels)):
+            return self.text
+        wanted = set(known)
+        # A label that was reworded since training is still known by its code.
+        renamed = {label: dict(learned.labels).get(code, code) for code, label in self.labels}
+        renamed |= {label: code for code, label in pairs if code in wanted}
+        renamed |= {code: label for code, label in pairs if label in wanted}
+        return self.text.replace({old: new for old, new in renamed.items() if old not in wanted})
 
-    def _is_mostly_numbers(self) -> bool:
-        mark = numbers.decimal_evidence(self._sample) or "."
-        if numbers.parse_numbers(self._sample, mark).count() < _MOSTLY * len(self._sample):
-            return False
-        distinct = self.filled.drop_nulls().unique()
-        n_numbers = numbers.parse_numbers(distinct, mark).count()
-        return n_numbers == len(distinct) or n_numbers > _FEW_VALUES
-
-    def _is_mostly_dates(self) -> bool:
-        orders = {"dmy", "mdy", self.table.options.date_order or "dmy"}
-        n_dates = max(dates.parse_dates(self._sample, order).count() for order in orders)
-        return n_dates >= _MOSTLY * len(self._sample)
-
-    def _learn_number(self) -> ColumnType:
-        mark = self._decimal(None)
-        values = numbers.parse_numbers(self._sample, mark)
-        dressed = values.is_not_null() & self._sample.str.contains(
-            r"[^\d.,eE+-]|\d[.,]\d+[.,]|^0\d+$"
-        )
-        dressed |= values.is_not_null() & self._sample.str.contains("," if mark == "." else r"\.")
-        if values.count() and (dressed.any() or self.table.found.format in (None, "parquet")):
-            row = (dressed if dressed.any() else values.is_not_null()).arg_true()[0]
-            self._note(
-                "numbers-as-text",
-                f"{self.name!r} holds numbers as text: {self._sample[row]!r} was read as "
-                f"{values[row]:.12g}. If they are codes, use {retype(self.name, 'category')}.",
-            )
-        return ColumnType(decimal=mark, percent=self._has_percent())
-
-    def _decimal(self, learned: str | None) -> str:
+    def _was_misparsed(self, learned: ColumnType) -> bool:
+        """Whether a reader made these floats by another decimal mark than the column's own."""
         found = self.table.found
-        mark = self.table.options.decimal or numbers.decimal_evidence(self.filled)
-        mark = mark or found.decimal or learned
-        marks = {";": ".,", "\t": ",", "|": ",", " ": ","}.get(found.delimiter or "")
-        if not mark and marks and (cell := numbers.first_ambiguous(self.filled, marks)):
-            raise InputError(
-                f"{self._where(cell)} may have a decimal mark or a thousands separator. "
-                "Use --decimal point or --decimal comma."
-            )
-        return mark or "."
+        is_parsed = found.format in ("csv", "excel") and self.position is not None
+        is_other = learned.decimal not in (None, found.decimal or ".")
+        return is_parsed and is_other and not self.table.options.decimal
+
+    def _decimal(self, settled: str | None) -> str:
+        if self.table.options.decimal:
+            return self.table.options.decimal
+        digits = self.filled
+        if self._has_words:
+            digits = units.without_unit(quantities.without_bounds(digits))
+        return doubts.decimal_mark(digits, settled, self.table.marks, self._where)
 
     def _parse(self, learned: ColumnType) -> pl.Series:
-        self._compare_percent(learned, percent=self._has_percent())
-        values = numbers.parse_numbers(self.filled, self._decimal(learned.decimal))
+        text = self.filled
+        if pairs := (*learned.labels, *self.labels):
+            codes = {label: code for code, label in pairs}
+            text = blanked(self.text.replace(codes), MISSING | self.absent)
+        values = quantities.parse_quantities(text, learned, self._decimal(learned.decimal))
         if learned.kind == "boolean" or values.count() == 0:
             words = self.filled.str.to_lowercase()
             values = values.fill_null(words.replace_strict(BOOLEANS, default=None))
-        return pl.Series(self._without_missing_codes(values.to_numpy()), nan_to_null=True)
+        values = pl.Series(self._without_missing_codes(values.to_numpy()), nan_to_null=True)
+        self._check_scale(values, learned)
+        if self._has_words:
+            self._report_limits(values)
+        return values
 
-    def _has_percent(self) -> bool:
-        return bool(self.filled.str.ends_with("%").any())
-
-    def _compare_percent(self, learned: ColumnType, *, percent: bool) -> None:
-        if percent != learned.percent and self.cells.count():
-            self._note(
-                "percent-signs",
-                f"{self.name!r} has percent signs {'here' if percent else 'in training'} only, and "
-                "45% is read as 0.45. Check that both tables use one scale.",
+    def _report_limits(self, values: pl.Series) -> None:
+        is_limit = self.filled.str.contains(quantities.AT_A_LIMIT) & values.is_not_null()
+        if len(rows := is_limit.arg_true()):
+            cell = self.filled[rows[0]]
+            message = (
+                f"Read {counted(len(rows), 'value')} of {self.name!r} at a detection limit, such "
+                f"as {cell!r} as {values[rows[0]]:g}. To leave them out, name them with --missing."
             )
+            self.notices.append(Notice("detection-limit", message, (self.name,), acted=True))
+
+    def _check_scale(self, values: pl.Series, learned: ColumnType) -> None:
+        """45% is 0.45, so cells that differ from training in the sign must agree in their size."""
+        if self.cells.dtype == pl.String:
+            differs = self.filled.str.contains("%", literal=True) != learned.percent
+        else:
+            differs = values.is_not_null() & learned.percent
+        if not (differs := (differs & (values != 0) & values.is_finite()).fill_null(False)).any():
+            return
+        sizes = (
+            np.nan_to_num(np.abs(self._without_missing_codes(values.to_numpy())))
+            * differs.to_numpy()
+        )
+        usual = max(map(abs, learned.extremes or _UNKNOWN))
+        signs = f"{'no' if learned.percent else 'a'} percent sign, unlike most values of training"
+        if usual > 0 and sizes.any() and not usual / 30 < sizes.max() <= 1.5 * usual:
+            raise InputError(
+                f"{self._where(int(sizes.argmax()))} has {signs}, and seems to be on another "
+                "scale: 45% is read as 0.45. Write all values of the column alike."
+            )
+        self._note(
+            "percent-signs",
+            f"Some values of {self.name!r} have {signs}. 45% is read as 0.45, so check that all "
+            "are on one scale.",
+        )
 
     def _without_missing_codes(self, values: Floats) -> Floats:
         codes = as_codes(self.absent)
@@ -239,36 +353,27 @@ class Column:
         )
         return True
 
-    def _learn_date(self) -> ColumnType:
-        shown = dates.shows_order(self.filled) or self.cells.dtype.is_numeric()
-        return ColumnType("date", date_order=self._date_order(None) if shown else None)
-
-    def _date_order(self, learned: str | None) -> str:
-        if self.table.options.date_order:
-            return self.table.options.date_order
-        if learned == "ymd" or self.filled.str.contains(r"^\d{8}$").all():
-            return "ymd"
-        distinct = self.filled.drop_nulls().unique(maintain_order=True)
-        orders = dates.likely_orders(distinct) if dates.shows_order(distinct) else ["dmy"]
-        if len(orders) == 1 or learned:
-            return learned if learned in orders else orders[0]
-        differs = dates.parse_dates(distinct, "dmy").ne_missing(dates.parse_dates(distinct, "mdy"))
-        raise InputError(
-            f"{self._where(distinct.filter(differs)[0])} may have the day or the month first. "
-            "Use --date-order dmy or --date-order mdy."
-        )
+    def _date_order(self, settled: str | None) -> str:
+        return self.table.options.date_order or doubts.date_order(self.filled, settled, self._where)
 
     def _read_dates(self, learned: ColumnType) -> pl.Series:
         order = self._date_order(learned.date_order)
-        return by_distinct(self.filled, lambda text: dates.parse_dates(text, order))
+        if learned.date_order not in (None, order) and not self.table.options.date_order:
+            self._note(
+                "other-date-order",
+                f"The dates of {self.name!r} do not fit the {learned.date_order} of training, and "
+                f"were read as {order}. If that is wrong, use --date-order {learned.date_order}.",
+            )
+        return by_distinct(
+            self.filled, lambda text: dates.parse_dates(text, order, learned.last_year)
+        )
 
     def _report_unread(self, values: pl.Series, learned: ColumnType) -> None:
-        unread = self.filled.filter(values.is_null()).drop_nulls()
+        is_unread = values.is_null() & self.filled.is_not_null()
         if codes := list(as_codes(self.absent)):
-            unread = unread.filter(
-                ~numbers.parse_numbers(unread, ".").is_in(codes).fill_null(False)
-            )
-        if unread.is_empty():
+            for mark in ".,":
+                is_unread &= ~numbers.parse_numbers(self.filled, mark).is_in(codes).fill_null(False)
+        if (unread := self.filled.filter(is_unread)).is_empty():
             return
         examples = listing(unread.unique(maintain_order=True), 4)
         found = f"{examples} ({len(unread):,} of {len(values):,} rows)"
@@ -277,8 +382,8 @@ class Column:
             self._note("unseen-levels", message)
         elif values.count() == 0 and len(unread) > 1:
             raise InputError(
-                f"{self._where(unread[0])} is not a {learned.kind}, nor is any other value there. "
-                f"Give the column {learned.kind}s."
+                f"{self._where(is_unread.arg_true()[0])} is not a {learned.kind}, nor is any other "
+                f"value there. Give the column {learned.kind}s."
             )
         else:
             self._note(
@@ -287,12 +392,22 @@ class Column:
                 f"them, name them with --missing, or train with {retype(self.name, 'category')}.",
             )
 
-    def _where(self, cell: str) -> str:
-        row = (self.filled == cell).arg_true()[0] + 1
-        return f"In {self.table.source}, {cell!r} in row {row:,} of column {self.name!r}"
+    def _where(self, row: int) -> str:
+        return (
+            f"In {self.table.source}, {self.text[row]!r} in row {row + 1:,} of column {self.name!r}"
+        )
 
     def _note(self, code: str, message: str) -> None:
         self.notices.append(Notice(code, message, (self.name,)))
+
+
+def _share(flags: pl.Series) -> float:
+    return flags.sum() / max(flags.count(), 1)
+
+
+def finite_extremes(values: Floats) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    return (float(finite.min()), float(finite.max())) if finite.size else _UNKNOWN
 
 
 def as_codes(spellings: Iterable[str]) -> tuple[float, ...]:

@@ -1,15 +1,15 @@
 """Many columns at once: their types, and the matrix of their values."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Floats, Ints, Matrix
+from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.errors import Notice, listing
 from fewest.tables.table import Table
-from fewest.tables.values.columns import Column, ColumnType, as_codes
+from fewest.tables.values.columns import Column, ColumnType, as_codes, finite_extremes
 
 
 @dataclass
@@ -19,6 +19,8 @@ class TypedColumns:
     types: dict[int, ColumnType] = field(default_factory=dict)
     values: dict[int, Floats] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    trained: Callable[[int], ColumnType] | None = None
+    """For a later table, the type of any column that is read, by its index."""
 
 
 def forced_types(table: Table) -> dict[int, str]:
@@ -36,27 +38,27 @@ def learn_columns(table: Table, positions: Ints) -> TypedColumns:
         column = Column.at(table, position, typed.notices)
         typed.types[position] = column.learn(forced.get(position))
         typed.values[position] = column.read(typed.types[position])
-    return typed
+    return replace(typed, notices=_with_one_for_limits(typed.notices))
 
 
 def read_columns(
     table: Table, positions: Ints, learned: Collection[int], type_of: Callable[[int], ColumnType]
 ) -> TypedColumns:
     """Read ``positions`` by their types, which go by index. Those not ``learned`` are numbers."""
-    typed = TypedColumns()
+    typed = TypedColumns(trained=type_of)
     is_special = np.isin(positions, [*table.cells.non_numeric, *table.missing_by_column])
     is_special[list(learned)] = True
     for index in np.flatnonzero(is_special & (positions < len(table.names))).tolist():
         position = int(positions[index])
         typed.types[position] = type_of(index)
         typed.values[position] = Column.at(table, position, typed.notices).read(type_of(index))
-    return typed
+    return replace(typed, notices=_with_one_for_limits(typed.notices))
 
 
 def build_matrix(
     table: Table, positions: Ints, typed: TypedColumns, rows: Ints | None = None
 ) -> tuple[Matrix, list[Notice]]:
-    """The values of ``positions``, with NaN for infinities and the user's missing codes."""
+    """The values of ``positions``, with NaN for the user's missing codes, and no infinities."""
     parsed = {
         p: typed.values[p] for p in positions[np.isin(positions, list(typed.values))].tolist()
     }
@@ -67,21 +69,55 @@ def build_matrix(
     with np.errstate(all="ignore"):
         if not codes and np.isfinite(values.sum()):
             return matrix, []
-    infinite = unusable = np.isinf(values)
-    if codes:
-        plain = ~np.isin(positions, list(parsed))
-        unusable = infinite | (
-            np.isin(values, codes) & (plain[matrix.indices] if is_sparse else plain)
-        )
-    if not unusable.any():
+    plain = ~np.isin(positions, list(parsed))
+    coded = np.isin(values, codes) & (plain[matrix.indices] if is_sparse else plain)
+    if not ((infinite := np.isinf(values) & ~coded).any() or coded.any()):
         return matrix, []
-    columns = np.unique(matrix.indices[infinite]) if is_sparse else infinite.any(axis=0)
     if table.shares_memory(values):
         matrix = matrix.copy()
-    (matrix.data if is_sparse else matrix)[unusable] = np.nan
-    return matrix, _report_infinite([table.names[p] for p in positions[columns]])
+        values = matrix.data if is_sparse else matrix
+    values[coded] = np.nan
+    places = np.nonzero(infinite)
+    columns, owners = np.unique(
+        matrix.indices[places] if is_sparse else places[1], return_inverse=True
+    )
+    ends = np.array(
+        [_extremes(typed, int(positions[at]), matrix, at) for at in columns.tolist()]
+    ).reshape(-1, 2)
+    values[places] = ends[owners, (values[places] > 0).astype(np.intp)]
+    names = np.array([table.names[position] for position in positions[columns]], dtype=object)
+    is_capped = ~np.isnan(ends[:, 0])
+    return matrix, _report_infinite(names[is_capped].tolist(), names[~is_capped].tolist())
 
 
-def _report_infinite(names: list[str]) -> list[Notice]:
-    message = f"Infinite values in {listing(names)} were read as missing. Cap them to keep them."
-    return [Notice("infinite-values", message, tuple(names))] if names else []
+def _extremes(typed: TypedColumns, position: int, matrix: Matrix, at: int) -> tuple[float, float]:
+    """What stands for the infinities of a column. They stay apart from a single other value."""
+    if typed.trained is not None:
+        extremes = typed.trained(at).extremes
+    else:
+        extremes = finite_extremes(dense(matrix[:, [at]]))
+        typed.types[position] = replace(typed.types.get(position, ColumnType()), extremes=extremes)
+    return extremes if extremes and extremes[0] < extremes[1] else (np.nan, np.nan)
+
+
+def _report_infinite(capped: list[str], lost: list[str]) -> list[Notice]:
+    at_the_ends = (
+        f"Read the infinite values in {listing(capped)} as the lowest or highest other value of "
+        "training. To leave them out, use --missing inf --missing=-inf."
+    )
+    missing = f"Infinite values in {listing(lost)} were read as missing. Cap them to keep them."
+    return [Notice("infinite-values", at_the_ends, tuple(capped), acted=True)] * bool(capped) + [
+        Notice("infinite-values", missing, tuple(lost))
+    ] * bool(lost)
+
+
+def _with_one_for_limits(notices: list[Notice]) -> list[Notice]:
+    """One line for all the columns that have values at a detection limit."""
+    limits = [notice for notice in notices if notice.code == "detection-limit"]
+    if len(limits) < 2:
+        return notices
+    names = tuple(name for notice in limits for name in notice.columns)
+    first, _, remedy = limits[0].message.rpartition(". ")
+    message = f"{first}; likewise in {listing(names[1:])}. {remedy}"
+    others = [notice for notice in notices if notice.code != "detection-limit"]
+    return [*others, replace(limits[0], message=message, columns=names)]

@@ -19,6 +19,7 @@ _LOOKALIKES = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"} | {
 
 PADDED = r"^\s*0\d+\s*$"
 """Digits with a leading zero, which no measurement has."""
+AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -47,6 +48,8 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
 
 def _bare(text: pl.Series) -> pl.Series:
     """Without currency and percent signs, and with any kind of minus as a leading hyphen."""
+    if not text.str.contains(r"[^0-9.,+-]|-$").any():
+        return text
     return (
         text.str.replace_many(_LOOKALIKES)
         .str.replace(r"""^(?:'(.*)|="(.*)")$""", "${1}${2}")
@@ -56,18 +59,16 @@ def _bare(text: pl.Series) -> pl.Series:
     )
 
 
-def decimal_evidence(text: pl.Series) -> str | None:
-    """The decimal mark that more of these cells need, if any cell needs one."""
+def fitting_marks(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Which cells are numbers with a decimal point, and which with a decimal comma."""
     bare = _bare(text)
-    point, comma = (bare.str.contains(_PATTERNS[mark]) for mark in ".,")
-    lead = int(point.sum()) - int(comma.sum())
-    return None if lead == 0 else "." if lead > 0 else ","
+    return bare.str.contains(_PATTERNS["."]), bare.str.contains(_PATTERNS[","])
 
 
-def first_ambiguous(text: pl.Series, marks: str) -> str | None:
-    """A cell such as 1,234, whose one mark, among ``marks``, can be read in two ways."""
-    found = text.filter(_bare(text).str.contains(rf"^[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$"))
-    return found[0] if len(found) else None
+def are_ambiguous(text: pl.Series) -> pl.Series:
+    """Which cells are like 1,234, whose one mark can be read in two ways."""
+    likely = text.str.contains(r"\d[.,\x{FF0C}\x{FF0E}]\d{3}(?:\D|$)").fill_null(False)
+    return likely & _bare(text).str.contains(AMBIGUOUS) if likely.any() else likely
 
 
 def looks_numeric(cell: str) -> bool:
@@ -94,9 +95,5 @@ def plain_numbers(cells: pl.Series, n_columns: int, decimal: str | None) -> tupl
     return matrix, plain
 
 
-def seem_plain(columns: Iterable[Iterable[str | None]], decimal: str | None) -> Bools:
-    """Which of these equally long samples hold bare numbers. A padded code such as 007 is none."""
-    samples = [list(column) for column in columns]
-    cells = pl.Series([cell for sample in samples for cell in sample], dtype=pl.String)
-    values, plain = plain_numbers(cells, len(samples), decimal)
-    return plain & ~np.isnan(values).all(axis=1)
+def end_to_end(columns: Iterable[Iterable[str | None]]) -> pl.Series:
+    return pl.Series([cell for column in columns for cell in column], dtype=pl.String)

@@ -5,12 +5,20 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
+_WORDINGS = {
+    *(f"not {word}" for word in ("available", "applicable", "evaluated", "reported", "recorded")),
+    *(f"not {word}" for word in ("measured", "done", "tested", "determined", "assessed", "known")),
+    *("not collected", "no data", "no result", "unavailable", "pending", "unknown", "missing"),
+}
 ALWAYS_MISSING = frozenset(
     {"", "?", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n", "(blank)"}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {f"[{wording}]" for wording in (*_WORDINGS, "discrepancy", "na")}
 )
 MISSING = ALWAYS_MISSING | {
-    *("na", "n.a.", "n.a", "none", "nil", "missing", "unknown", "nd", "n.d."),
+    *("na", "n.a.", "n.a", "none", "nil", "nd", "n.d.", "n/d", "qns", "'--", "[completed]"),
+    *(form.format(wording) for wording in _WORDINGS for form in ("{}", "({})")),
+    *(wording.replace(" ", "_") for wording in _WORDINGS),
     *(".", "..", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"),
 }
 """Missing among numbers and dates. Among categories, ``NA`` may well be North America."""
@@ -59,9 +67,9 @@ def tidied(column: pl.Series) -> pl.Series:
 
 def blanked(text: pl.Series, spellings: Collection[str]) -> pl.Series:
     """Tidy text with nulls in place of the given lower-case spellings."""
-    distinct = text.unique().to_list()
-    absent = [cell for cell in distinct if cell is not None and cell.lower() in spellings]
-    return text.set(text.is_in(absent).fill_null(False), None) if absent else text
+    distinct = text.unique()
+    absent = distinct.filter(distinct.str.to_lowercase().is_in(list(spellings)))
+    return text.set(text.is_in(absent.implode()).fill_null(False), None) if len(absent) else text
 
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
