@@ -9,6 +9,7 @@ from fewest.tables import ReadOptions, read_table
 from tests.tables.samples import codes_of, save, study_of
 
 LONG = ReadOptions(long=("sample", "feature", "value"))
+ROWS = pl.int_range(96)
 MARKERS = ["CRP", "IL6", "TNF", "ALB"]
 
 
@@ -91,6 +92,14 @@ def test_a_long_table_is_recognised_wherever_its_target_is(tmp_path, names, orde
         assert "--group" not in study.notices[0].message
 
 
+def test_spellings_of_a_feature_are_one_unless_a_sample_has_both():
+    frame = melted()
+    frame[0, "feature"], frame[30, "sample"] = "crp.", "s06"
+    assert_wide(study_of(frame, target="y"))
+    twins = melted().with_columns(pl.col("feature").replace("ALB", "crp"))
+    assert study_of(twins, target="y").dataset.names == ["CRP", "IL6", "TNF", "crp"]
+
+
 def test_a_patient_and_a_visit_together_are_the_sample():
     rows = pl.int_range(24)
     visits = wide().drop("sample").with_columns(patient=rows // 2 + 100, visit=rows % 2)
@@ -109,6 +118,12 @@ def test_a_patient_and_a_visit_together_are_the_sample():
         (melted(), {"target": "y", "keep": "value"}),
         (melted(), {"target": "y", "options": {"long": "none"}}),
         (melted().drop("y"), {"labels": np.arange(96) / 7}),
+        (
+            melted(None, "lab", "count").select(
+                "lab", "count", id=pl.format("S{}", ROWS), site_id=ROWS % 5
+            ),
+            {"labels": pl.select(id=pl.format("S{}", ROWS), y=ROWS % 7 / 3)},
+        ),
         (melted(None, "visit", "weight"), {"target": "y"}),
         (melted(None, "site", "a").with_columns(b=np.sin(np.arange(96))), {"target": "y"}),
     ],
@@ -125,6 +140,7 @@ def test_other_tables_keep_their_rows(frame, roles):
         (pl.concat([melted(), melted()[:1].with_columns(value=0.5)]), {}, "rows 1 and 97"),
         (melted().with_columns(pl.col("sample").replace("S05", "")), {}, "empty in row 6"),
         (melted().with_columns(y=pl.col("value")), {"long": LONG.long}, "several values for one"),
+        (melted().with_columns(y=melted()["y"].scatter(0, 9.5)), {}, "several values for one"),
         (melted(), {"long": "sample,gene,value"}, "no column 'gene'"),
         (melted(), {"long": "sample,value"}, "Name three columns"),
         (melted(), {"long": "sample,sample,value"}, "different columns"),

@@ -101,6 +101,15 @@ def test_the_fields_of_samples_can_be_named_but_are_no_candidates(tmp_path):
     assert len(set(table.text("PlateID"))) == 2
 
 
+def test_a_users_column_before_the_samples_can_be_the_target(tmp_path):
+    study, rows = plate(0), olink_wide(plate(0))
+    states = ["", "", "", "State", "", "", "", *study.labels["y"], *[""] * 6]
+    rows = [[state, *row] for state, row in zip(states, rows, strict=True)]
+    for content in (as_text(rows, ";"), workbook(rows)):
+        data = study_of(save(tmp_path, content), target="State").dataset
+        assert (data.names, data.target[:4].tolist()) == (study.names, [0, 1, 0, 1])
+
+
 def test_a_sample_type_of_the_users_own_leaves_the_controls_in():
     study = plate(0)
     frame = olink_long(study, has_types=False)

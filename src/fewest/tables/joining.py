@@ -86,14 +86,18 @@ def join(table: Table, source: Any, heading: Any = None, group: Any = None) -> T
     )
 
 
-def are_labels_of(wide: Table, source: Any, n_long_rows: int, *, is_likely: bool) -> bool:
-    """Whether labels are for the samples of a table made wide, and not for its rows before."""
-    if is_path(source) and source == "-":
-        return is_likely  # Standard input can be read only once.
-    other = _read(source, wide)
-    if other.n_rows >= n_long_rows - 1:
-        return False
-    return is_likely or ((pairing := _pairing(wide, other)) is not None and pairing.share >= 0.5)
+def has_as_many_rows(source: Any, table: Table) -> bool:
+    """Whether there are labels enough for every row. Standard input cannot be looked at."""
+    return not _is_piped(source) and _read(source, table).n_rows >= table.n_rows - 1
+
+
+def are_labels_of(source: Any, table: Table) -> bool:
+    pairing = None if _is_piped(source) else _pairing(table, _read(source, table))
+    return pairing is not None and pairing.share >= 0.5
+
+
+def _is_piped(source: Any) -> bool:
+    return is_path(source) and (source == "-" or expanded(source).is_fifo())
 
 
 def _read(source: Any, table: Table) -> Table:

@@ -16,7 +16,7 @@ from fewest.core.errors import InputError, Notice, listing
 from fewest.core.shell import for_shell
 from fewest.tables.audit.names import suggests_key, suggests_subject, suggests_time, words_of
 from fewest.tables.cells import FrameCells
-from fewest.tables.joining import are_labels_of, label_tables
+from fewest.tables.joining import are_labels_of, has_as_many_rows, label_tables
 from fewest.tables.readers.long import widened
 from fewest.tables.table import Table
 from fewest.tables.values.numbers import looks_numeric
@@ -38,6 +38,8 @@ _VALUES = {
 _ABOUT_VALUES = {"lod", "loq", "lloq", "uloq", "limit", "low", "high", "ref", "sd", "se", "qc", "p"}
 _OCCASIONS = {"visit", "timepoint", "wave", "session", "trial", "replicate", "rep", "run", "round"}
 _MOST_COLUMNS = 30
+_SLIPS = 0.1
+"""If no larger a share of the samples has two outcomes, those are mistakes."""
 _JUDGED_SAMPLES = 50
 _JUDGED_ROWS = 50_000
 
@@ -52,6 +54,10 @@ class _Reading:
     has_repeats: bool = False
     rivals: tuple[str, ...] = ()
     """Other columns that may be the value."""
+
+    @property
+    def is_evident(self) -> bool:
+        return self.is_named and _names_samples(self.sample[0])
 
     @property
     def long(self) -> tuple[str, str, str]:
@@ -83,7 +89,8 @@ def wide_if_long(table: Table, target: Any, labels: Any, group: Any, used: Seque
         if is_grouped or reading.feature in spared or reading.value in spared:
             return table
         if reading.has_repeats or reading.rivals:
-            doubtful = doubtful or reading
+            if reading.is_evident and not any(has_as_many_rows(each, table) for each in sources):
+                doubtful = doubtful or reading
         elif (wide := _tried(table, reading, target, sources)) is not None:
             return wide
     if doubtful is not None:
@@ -117,17 +124,19 @@ def _tried(table: Table, reading: _Reading, target: Any, sources: list[Any]) -> 
     """The wide table, if it has the target or pairs with the labels."""
     asked = replace(table, options=replace(table.options, long=reading.long))
     try:
-        wide = widened(asked, reading.long)
+        wide = _checked(widened(asked, reading.long), target)
     except InputError as error:
-        if not reading.is_named:
+        if not reading.is_evident:
             return None
         raise InputError(f"{error} To read the rows as they are, use --long none.") from None
     if isinstance(target, str) and table.locate(target):
         fits = wide.locate(target) is not None
     elif sources:
-        fits = are_labels_of(wide, sources[0], table.n_rows, is_likely=reading.is_named)
+        fits = not has_as_many_rows(sources[0], table) and (
+            reading.is_evident or are_labels_of(sources[0], wide)
+        )
     else:
-        fits = reading.is_named or wide.locate(target) is not None
+        fits = reading.is_evident or wide.locate(target) is not None
     if not fits:
         return None
     message = (
@@ -173,7 +182,7 @@ def _readings(frame: pl.DataFrame, outcome: str | None) -> Iterator[_Reading]:
         samples += [(a, b) for a in filter(_names_samples, keys) for b in others if a != b]
     for sample in samples:
         if not any(map(_names_features, sample)) or _names_samples(sample[0]):
-            yield from _Excerpt.of(frame, sample, outcome).readings(outcome)
+            yield from _Excerpt.of(frame, sample, outcome).readings()
 
 
 @dataclass(frozen=True)
@@ -183,23 +192,27 @@ class _Excerpt:
     whole: pl.DataFrame
     rows: pl.DataFrame
     sample: tuple[str, ...]
+    outcome: str | None
 
     @classmethod
     def of(cls, frame: pl.DataFrame, sample: tuple[str, ...], outcome: str | None) -> "_Excerpt":
         top = frame.head(_JUDGED_ROWS)
-        if outcome and not _determines(top.head(2000), sample, outcome):
-            return cls(frame, top.clear(), sample)
+        if outcome and not _determines(top.head(2000), sample, outcome, _SLIPS):
+            return cls(frame, top.clear(), sample, outcome)
         first = top[sample[0]].unique(maintain_order=True).head(_JUDGED_SAMPLES)
         rows = frame[sample[0]].is_in(first.implode()).arg_true().head(_JUDGED_ROWS)
-        return cls(frame, frame[rows], sample)
+        return cls(frame, frame[rows], sample, outcome)
 
     @cached_property
     def varying(self) -> list[str]:
-        others = (name for name in self.rows.columns if name not in self.sample)
+        others = (name for name in self.rows.columns if name not in (*self.sample, self.outcome))
         return [name for name in others if not _determines(self.rows, self.sample, name)]
 
-    def readings(self, outcome: str | None) -> Iterator[_Reading]:
-        if self.rows.is_empty() or outcome in self.varying:
+    def readings(self) -> Iterator[_Reading]:
+        outcome = self.outcome
+        if self.rows.is_empty() or (
+            outcome and not _determines(self.rows, self.sample, outcome, _SLIPS)
+        ):
             return
         measured = [name for name in self.varying if _is_measured(self.rows[name])]
         n_samples = self.rows.n_unique(self.sample)
@@ -249,9 +262,9 @@ class _Excerpt:
         return n_samples >= fewest_samples and n_features <= whole.height / 2
 
 
-def _determines(rows: pl.DataFrame, keys: Sequence[str], name: str) -> bool:
+def _determines(rows: pl.DataFrame, keys: Sequence[str], name: str, slips: float = 0) -> bool:
     filled = rows.select(*keys, name).drop_nulls(name)
-    return filled.is_empty() or filled.n_unique() == filled.n_unique(keys)
+    return filled.is_empty() or filled.n_unique() <= (1 + slips) * filled.n_unique(keys)
 
 
 def _has_fractions(cells: pl.Series) -> bool:

@@ -16,14 +16,15 @@ from fewest.tables.readers.files import HEAD, File
 from fewest.tables.table import Table
 from fewest.tables.values.spellings import fold
 
-_START = re.compile(rb'\s*(?:"?!Checksum.*\n\s*)?"?\^(?:HEADER|COL_DATA)\b')
-_TABLE = re.compile(rb'(?m)^"?\^TABLE_BEGIN.*\n(?:[\t ,;\r]*\n)*(?=([\t,;]))')
+_SECTION = re.compile(rb'\^(?:HEADER|COL_DATA|ROW_DATA)"?[\t ,;"\r]*\n\s*"?!')
+_TABLE = re.compile(rb'\^TABLE_BEGIN.*\n(?:[\t ,;"\r]*\n)*(?=(?:"")?([\t,;]))')
 _CONTROL_ANALYTE = re.compile(r"(?i)hybridization|spuriomer|non.?biotin|non.?cleavable")
+_FENCE = "```"
 _SAMPLE_NAMES = ("sampleid", "extidentifier", "samplename", "barcode")
 
 
 def is_adat(data: bytes) -> bool:
-    return bool(_START.match(data[:HEAD]))
+    return bool(_SECTION.search(data[:HEAD]))
 
 
 def read_adat(file: File) -> Table:
@@ -34,16 +35,18 @@ def read_adat(file: File) -> Table:
     is_quoted = delimiter != "\t" or b'"SeqId"' in body[:HEAD]
     cells = assays.cells_of(body, delimiter, '"' if is_quoted else None)
     n_fields = next(at for at, cell in enumerate((*cells.row(0), "end")) if cell)
-    if n_fields >= cells.width - 1 or not len(heads := cells.to_series(0).is_not_null().arg_true()):
+    is_filled = cells.select(pl.any_horizontal(False, pl.nth(range(n_fields)).is_not_null()))
+    if n_fields >= cells.width - 1 or not len(heads := is_filled.to_series().arg_true()):
         raise InputError(f"{file.source} ends above its samples. Copy the file again.")
     about = {fold(row[n_fields] or ""): row[n_fields + 1 :] for row in cells.head(heads[0]).rows()}
-    if "seqid" not in about:
+    keys = about.get("seqid", ())
+    analytes = [at for at, accession in enumerate(keys) if re.search(r"\d", accession or "")]
+    if not analytes:
         raise InputError(f"{file.source} has no row SeqId to name its analytes. Export it again.")
-    analytes = [at for at, accession in enumerate(about["seqid"]) if accession]
-    _check_lengths(file, start.end(), heads[0], delimiter, n_fields + 2 + max(analytes, default=0))
+    width = 1 + max(at for row in cells.head(heads[0] + 1).rows() for at, c in enumerate(row) if c)
+    _check_lengths(file, start.end(), heads[0], delimiter, width)
 
-    rows = cells.slice(heads[0] + 1)
-    rows = rows.filter(pl.any_horizontal(pl.nth(range(n_fields + 2)).is_not_null()))
+    rows = cells[heads[1:]].filter(pl.first().ne_missing(_FENCE))
     headings = [cell or "" for cell in cells.row(heads[0])[:n_fields]]
     places = {fold(heading): at for at, heading in enumerate(headings)}
     key = next((places[name] for name in _SAMPLE_NAMES if _is_filled(rows, places.get(name))), 0)
@@ -84,7 +87,7 @@ def _check_lengths(file: File, start: int, header: int, delimiter: str, width: i
     mark, n_above = delimiter.encode(), file.data.count(b"\n", 0, start)
     for index, line in enumerate(io.BytesIO(file.data[start:])):
         filled = line.rstrip(b"\r\n " + mark)
-        if index > header and filled:
+        if index > header and filled and filled != _FENCE.encode():
             is_long = filled.count(mark) >= width and b'"' not in line
             if is_long or line.count(mark) < width - 1:
                 raise file.error(

@@ -28,7 +28,12 @@ def cells_of(data: bytes, delimiter: str, quote: str | None) -> pl.DataFrame:
     cells = pl.read_csv(
         data, has_header=False, separator=delimiter, quote_char=quote, schema=schema
     )
-    return cells.slice(1)
+    cells = cells.slice(1)
+    stacked = pl.concat(cells.get_columns()).str.strip_chars().replace("", None).rechunk()
+    height = cells.height
+    return pl.DataFrame(
+        {name: stacked.slice(at * height, height) for at, name in enumerate(schema)}
+    )
 
 
 def matching(cells: pl.Series, pattern: str) -> pl.Series:

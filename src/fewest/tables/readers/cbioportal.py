@@ -8,27 +8,38 @@ from fewest.tables.readers.delimited import read_delimited
 from fewest.tables.readers.files import HEAD, File
 from fewest.tables.table import Table
 
-_NOTES = re.compile(rb'(?:"?#.*\n|[\t ,;\r]*\n)*')
 _TYPES = re.compile(
-    rb'(?im)^"?# ?(?:STRING|NUMBER|BOOLEAN)"?([\t,;])(?:"?(?:STRING|NUMBER|BOOLEAN)?"?\1?)++ *\r?$'
+    rb'(?im)^(?:[^\n]{0,200}[\t,;])?[" ]*# ?(?:STRING|NUMBER|BOOLEAN)[" ]*(?=[\t,;\r\n]).*\n'
 )
+_NOTES_BELOW = re.compile(
+    rb'(?:(?:[^\n]*[\t,;])?[" ]*#(?:\d+|PATIENT|SAMPLE)\b.*\n|[" ]*#.*\n|[\t ,;\r]*\n)*'
+)
+_TOP_LINES = 20
 
 
-def _notes(data: bytes) -> bytes:
-    found = _NOTES.match(data[:HEAD])
-    return found[0] if found else b""
+def _types(data: bytes) -> re.Match[bytes] | None:
+    """The row of types, which starts with # as the others above the header do."""
+    found = _TYPES.search(b"\n".join(data[:HEAD].split(b"\n", _TOP_LINES)[:-1]) + b"\n")
+    is_types = found and len(re.findall(rb"(?i)\b(?:STRING|NUMBER|BOOLEAN)\b", found[0])) > 1
+    return found if is_types else None
 
 
 def is_cbioportal(data: bytes) -> bool:
-    return bool(_TYPES.search(_notes(data)))
+    return _types(data) is not None
 
 
 def read_cbioportal(file: File) -> Table:
     """The declared types are not used: studies call an age STRING as soon as one is ``>89``."""
-    notes = _notes(file.data)
-    if not file.data[len(notes) :].strip():
+    types = _types(file.data)
+    notes = _NOTES_BELOW.match(file.data, types.end() if types else 0)
+    start = notes.end() if notes else 0
+    if not file.data[start:].strip():
         raise InputError(f"{file.source} ends above its row of names. Download it again.")
-    types = _TYPES.search(notes)
-    delimiter = file.options.delimiter or (types[1].decode() if types else "\t")
-    options = replace(file.options, skip_rows=notes.count(b"\n"), header=True, delimiter=delimiter)
+    delimiter = max("\t,;", key=lambda mark: types[0].count(mark.encode()) if types else 0)
+    options = replace(
+        file.options,
+        skip_rows=file.data.count(b"\n", 0, start),
+        header=True,
+        delimiter=file.options.delimiter or delimiter,
+    )
     return read_delimited(replace(file, options=options))

@@ -25,7 +25,6 @@ Span = tuple[int, int]
 
 _RULER = r"^[ +]*(?:(?:-{2,}|={2,})[ +]*)+$"
 _ROW_COUNT = r"^\s*[(\[]\d+ rows?\b.*[)\]]$"
-_DELIMITED = re.compile(r"[;|]|,(?!\d)")
 _MOST_TITLES = 10
 _MOST_NOTES = 3
 _TELLING = 12
@@ -47,7 +46,7 @@ def is_fixed_width(file: File) -> bool:
     lines = _lines(_without_notes(head)[0])
     found = _alignment(lines)
     start = found or _alignment(lines.head(_TELLING))
-    if start is None or _DELIMITED.search(lines[start.n_titles]):
+    if start is None or _is_delimited(lines.slice(start.n_titles)):
         return False
     lines = _lines(_without_notes(file.data.decode())[0]).slice(start.n_titles)
     counts = lines.str.count_matches(r"\S+")
@@ -74,6 +73,14 @@ def read_fixed_width(file: File) -> Table:
     return table_from_grid(replace(grid, reading=[*skipped, *grid.reading]), file)
 
 
+def _is_delimited(lines: pl.Series) -> bool:
+    """Whether the lines are those of a CSV file whose cells are padded."""
+    return any(
+        lines.str.contains(mark).mean() > 0.9 and re.search(mark, lines[0])
+        for mark in (";", r"\|", r",(?:\D|$)")
+    )  # type: ignore[operator]
+
+
 def _out_of_line(file: File, lines: pl.Series, most_titles: int) -> InputError:
     remedy = "Align it, with a space between columns, or save the table as CSV."
     if _alignment(lines.head(_TELLING), most_titles) is None:
@@ -81,7 +88,7 @@ def _out_of_line(file: File, lines: pl.Series, most_titles: int) -> InputError:
     n_aligned = bisect_left(
         range(len(lines)), True, _TELLING, key=lambda n: not _alignment(lines[: n + 1], most_titles)
     )
-    given = [line.rstrip() for line in file.data.decode().split("\n")]
+    given = [line.rstrip() for line in file.data.decode().replace("\xa0", " ").split("\n")]
     line = given.index(lines[min(n_aligned, len(lines) - 1)]) + 1
     return file.error(line, f"the cells do not line up with the columns above. {remedy}")
 
@@ -98,7 +105,7 @@ def _without_notes(text: str) -> tuple[str, str]:
 
 def _lines(text: str) -> pl.Series:
     """Without blank lines, rulers, and the count of rows that a console prints."""
-    lines = pl.Series([text]).str.split("\n").explode().str.strip_chars_end()
+    lines = pl.Series([text.replace("\xa0", " ")]).str.split("\n").explode().str.strip_chars_end()
     return lines.filter(~lines.str.contains(f"^$|{_RULER}|{_ROW_COUNT}"))
 
 

@@ -67,9 +67,32 @@ class Levels:
     def __len__(self) -> int:
         return len(self.first)
 
+    def respelled(self, others: "Levels") -> tuple[Self, list[str]]:
+        """One level for spellings such as ``CRP`` and ``crp.``, and a sentence that says so.
+
+        They stay apart if one of the ``others`` has both, as a fly has the genes b and B.
+        """
+        loose = Levels.of(self.names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix("."))
+        if len(loose) == len(self):
+            return self, []
+        rows = np.flatnonzero((np.bincount(loose.codes)[loose.codes] > 1)[self.codes])
+        met = pl.DataFrame({"own": self.codes[rows], "other": others.codes[rows]}).unique()
+        met = met.with_columns(own=loose.codes[met["own"].to_numpy()])
+        are_apart = np.isin(loose.codes, met.filter(met.is_duplicated())["own"].to_numpy())
+        by_count = np.argsort(-np.bincount(self.codes), kind="stable")
+        commonest = by_count[np.unique(loose.codes[by_count], return_index=True)[1]]
+        usual = np.where(are_apart, np.arange(len(self)), commonest[loose.codes])
+        merged = Levels.of(self.names.gather(usual))
+        changed = np.flatnonzero(usual != np.arange(len(self)))[:1].tolist()
+        said = [
+            f"Took {self.names[at]!r} for {self.names[int(usual[at])]!r}, and so on."
+            for at in changed
+        ]
+        return type(self)(merged.codes[self.codes], self.first[merged.first], merged.names), said
+
     def rows_of(self, cells: pl.Series) -> pl.Series | None:
         """For each level, a row with its one value in ``cells``. None if some level has two."""
-        rows = self.first
+        rows, cells = self.first, cells.fill_nan(None) if cells.dtype.is_float() else cells
         if cells.has_nulls():
             rows, filled = rows.copy(), cells.is_not_null().arg_true().to_numpy()
             rows[self.codes[filled]] = filled
@@ -194,6 +217,8 @@ def widened(table: Table, long: Sequence[str]) -> Table:
             "and one more for the value."
         )
     samples, features = levels_of(table, sample), levels_of(table, feature)
+    features, respelt_features = features.respelled(samples)
+    samples, respelt_samples = samples.respelled(features)
     remedy = (
         "Average them, or add the column that tells them apart, as in "
         f"--long {long[0]}+visit,{long[1]},{long[2]}."
@@ -214,7 +239,7 @@ def widened(table: Table, long: Sequence[str]) -> Table:
         wide,
         metadata=as_metadata(table, described(samples, [p for p in beside if p not in used])),
         found=replace(table.found, long=tuple(long)),
-        reading=(*table.reading, made, *reading, *left_out),
+        reading=(*table.reading, made, *respelt_features, *respelt_samples, *reading, *left_out),
         annotations=tuple(varying),
     )
 

@@ -17,7 +17,10 @@ from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table
 from fewest.tables.values.spellings import as_text
 
-_WIDE = re.compile(rb'(?im)^"?Assay"?([\t,;|]).*\n(?:.*\n){0,3}?"?(?:Olink|Uniprot) ?ID"?\1')
+_WIDE = re.compile(
+    rb'(?im)(?:^|[\t,;|])[ "]*Assay[ "]*([\t,;|])(?:.*\n){1,5}?(?:.{0,200}\1)?[ "]*'
+    rb'(?:Olink|Uniprot) ?ID[ "]*\1'
+)
 _HEADINGS = ("panel", "assay", "uniprotid", "uniprot", "olinkid", "unit", "geneid")
 _TOP_ROWS = 30
 _VALUES = ("npx", "quantifiedvalue", "quantified")
@@ -36,32 +39,38 @@ def _plain(name: str | None) -> str:
 
 
 def is_wide_text(data: bytes) -> bool:
-    return bool(_WIDE.search(data[:HEAD]))
+    return b"ssay" in data[:HEAD] and bool(_WIDE.search(data[:HEAD]))
 
 
 def is_wide_sheet(text: pl.DataFrame) -> bool:
-    firsts = set(map(_plain, text.to_series(0).head(_TOP_ROWS))) if text.width > 1 else set()
-    return "assay" in firsts and not firsts.isdisjoint(["olinkid", "uniprotid"])
+    return _sample_column(text) is not None
+
+
+def _sample_column(text: pl.DataFrame) -> int | None:
+    """The column that names the rows above the samples. Users put their own before it."""
+    for position, column in enumerate(text[:_TOP_ROWS, :_TOP_ROWS] if text.width > 1 else ()):
+        names = set(map(_plain, column))
+        if "assay" in names and not names.isdisjoint(["olinkid", "uniprotid"]):
+            return position
+    return None
 
 
 def read_wide_text(file: File) -> Table:
     found = _WIDE.search(file.data[:HEAD])
-    if found is None:
-        raise InputError(f"{file.source} lacks Olink's rows Assay and OlinkID. Leave out --format.")
-    delimiter = found[1].decode()
+    delimiter = file.options.delimiter or (found[1].decode() if found else ",")
     text = assays.cells_of(file.data, delimiter, '"')
-    last = file.data.rpartition(b"\n")[2]
-    if (
-        last.strip()
-        and last.count(found[1]) < text.width - 1
-        and not name_figures(text["c0"]).any()
-    ):
+    if (key := _sample_column(text)) is None:
+        raise InputError(f"{file.source} lacks Olink's rows Assay and OlinkID. Set --format csv.")
+    n_last = file.data.rpartition(b"\n")[2].count(delimiter.encode())
+    if 0 < n_last < text.width - 1 and not name_figures(text.to_series(key)).any():
         raise file.error(file.data.count(b"\n") + 1, "the file ends inside a row. Copy it again.")
     return read_wide(text, file, ReadOptions("olink", delimiter=delimiter))
 
 
 def read_wide(text: pl.DataFrame, file: File, found: ReadOptions) -> Table:
     """Rows that describe the assays, the samples, and then limits of detection and the like."""
+    key = _sample_column(text) or 0
+    text = text[:, [key, *range(key), *range(key + 1, text.width)]]
     firsts = [_plain(cell) for cell in text.to_series(0)]
     if firsts.count("assay") > 1:
         raise InputError(
@@ -71,15 +80,17 @@ def read_wide(text: pl.DataFrame, file: File, found: ReadOptions) -> Table:
     top = {name: at for at, name in enumerate(firsts[:_TOP_ROWS]) if name in _HEADINGS}
     head = {name: [(cell or "").strip() for cell in text.row(at)] for name, at in top.items()}
     proteins, accessions = head["assay"], head.get("olinkid") or head["uniprotid"]
-    headed = [at for at in range(1, text.width) if proteins[at]]
     measured = [
         at
-        for at in headed
-        if accessions[at] and not re.search(_CONTROL_ASSAY, f"{proteins[at]} {accessions[at]}")
+        for at in range(1, text.width)
+        if re.search(r"\d" if "olinkid" in head else r"[^-]", accessions[at])
+        and not re.search(_CONTROL_ASSAY, f"{proteins[at]} {accessions[at]}")
     ]
-    rows, reading = _sample_rows(text.slice(max(top.values()) + 1))
-    others = sorted(set(headed) - set(measured))
-    fields = [rows.to_series(at).rename(proteins[at]) for at in others]
+    rows, reading = _sample_rows(text.slice(max(top.values()) + 1), measured)
+    fields = [
+        rows.to_series(at).rename(proteins[at] or next(filter(None, text[:_TOP_ROWS, at]), ""))
+        for at in sorted(set(range(1, text.width)) - set(measured))
+    ]
     values = rows[:, measured].select(pl.all().replace(_NO_VALUE, None))
     accessions = [accessions[at] for at in measured]
     training = file.training if "olinkid" in head else None
@@ -92,10 +103,13 @@ def read_wide(text: pl.DataFrame, file: File, found: ReadOptions) -> Table:
     return assays.with_accessions(table, accessions) if "olinkid" in head else table
 
 
-def _sample_rows(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def _sample_rows(rows: pl.DataFrame, measured: list[int]) -> tuple[pl.DataFrame, list[str]]:
     names = rows.to_series(0).str.strip_chars().fill_null("")
-    is_filled = rows.select(pl.any_horizontal(pl.nth(range(1, rows.width)).is_not_null()))
-    is_filled, is_figure = is_filled.to_series(), name_figures(names)
+    has_cells, has_values = (
+        rows.select(pl.any_horizontal(False, pl.nth(positions).is_not_null())).to_series()
+        for positions in (range(1, rows.width), measured)
+    )
+    is_filled, is_figure = has_values | (has_cells & (names != "")), name_figures(names)
     # Below the samples, a block that starts with a known figure holds only figures.
     block = (~is_filled).cum_sum()
     is_sample = is_filled & ~is_figure
