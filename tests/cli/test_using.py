@@ -60,3 +60,11 @@ def test_evaluate_gives_subgroups_and_a_report(fewest, run, tmp_path):
 def test_impossible_requests_get_one_line(fewest, run, line):
     ran = fewest(line.format(run))
     assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
+
+
+def test_evaluate_saves_a_recalibrated_run(fewest, run, tmp_path):
+    out = fewest(f"evaluate {run} train.csv --recalibrate anew").out
+    assert "training-rows" in out and "Gains" in out and "PSI" in out
+    assert "prediction" in fewest("predict anew later.csv").out
+    assert "--overwrite" in fewest(f"evaluate {run} later.csv --recalibrate anew").err
+    assert "another folder" in fewest("evaluate anew later.csv --recalibrate anew --overwrite").err

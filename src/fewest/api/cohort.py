@@ -9,14 +9,19 @@ import numpy as np
 from fewest.api.evaluation import Evaluation
 from fewest.api.options import read_later
 from fewest.api.rows import encoded
+from fewest.core.arrays import Floats, Matrix
 from fewest.core.errors import Notice, counted
 from fewest.metrics import METRICS, Metric
 from fewest.metrics.own import resolve_metric
 from fewest.record import Evidence, Record
+from fewest.record.monitoring import RateWords, monitoring_notices
 from fewest.record.run import Unsaved
 from fewest.stats import holdout_estimate
 from fewest.tables.membership import Membership
-from fewest.targets import HeldOut
+from fewest.tables.periods import read_periods
+from fewest.targets import HeldOut, Survival
+from fewest.targets.follow_up import follow_up_notices
+from fewest.validation.monitoring import Monitoring
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedOnce
 
@@ -31,6 +36,10 @@ class Cohort:
     membership: Membership | None
     notices: tuple[Notice, ...]
     joins: tuple[str, ...]
+    X: Matrix
+    """The chosen columns of the rows that have a true value."""
+    outputs: Floats
+    periods: Membership | None
 
     @classmethod
     def read(
@@ -48,7 +57,8 @@ class Cohort:
         X, notices = encoded(record, table)
         truth = schema.encode_outcome(table, labels, label_map)
         membership = None if by is None else Membership.read(by, table, truth.labelled)
-        target, outputs = truth.response, predictor.outputs(X[truth.labelled])
+        target, X = truth.response, X[truth.labelled]
+        outputs = predictor.outputs(X)
         used, is_weighted = record.metric, truth.rows.weights is not None
         if metric is not None:
             sample = target.values, target.classes
@@ -57,7 +67,13 @@ class Cohort:
         forms = {form: predictor.decision.predictions(outputs, form)[0] for form in wanted}
         tested = TestedOnce.of(target, forms, truth.rows)
         found = (*notices, *truth.notices)
-        return cls(record, used, table.source, len(target), tested, membership, found, table.joins)
+        periods = read_periods(schema, table, truth.labelled, truth.rows.time)
+        about = table.source, len(target), tested, membership, found, table.joins
+        return cls(record, used, *about, X, outputs, periods)
+
+    @property
+    def tested_X(self) -> Matrix:
+        return self.X[self.tested.positions]
 
     def evaluation(self) -> Evaluation:
         record, metric, tested = self.record, self.metric, self.tested
@@ -72,11 +88,18 @@ class Cohort:
         )
         others = {each.name: tested.estimate(each) for each in _usual_metrics(metric)}
         is_own = record.evidence is not None and metric.name == record.metric_name
+        names, words = list(record.schema.names), RateWords.of(record)
+        watched = Monitoring.of(
+            tested, self.tested_X, names, record.reference, self.periods, self.membership
+        )
+        notices = list(monitoring_notices(watched, words, self.notices))
+        if isinstance(tested.target, Survival):
+            notices += follow_up_notices(tested.target.values, "these rows")
         return Evaluation(
             **vars(found),
             rows=self.n_rows,
             expected=record.evidence.estimate if record.evidence and is_own else None,
-            warnings=self.notices,
+            warnings=tuple(notices),
             metrics={name: each for name, each in others.items() if each},
             validation=validate(
                 tested, metric, record.predictor.decision, record.rule, self.membership
@@ -85,6 +108,8 @@ class Cohort:
             rule=record.rule,
             joins=self.joins,
             own_metric=metric.own,
+            monitoring=watched,
+            words=words,
         )
 
     def as_record(self, found: Evaluation) -> Record:
@@ -100,10 +125,12 @@ class Cohort:
             forms.get("score", forms.get("risk")),
         )
         guess = np.repeat(target.baseline(metric, weights), len(target), axis=0)
+        part = " that took no part in the model" if self.record.reference else ""
+        part = ", among them rows that the model has seen" if any(found.monitoring.seen) else part
         evidence = Evidence(
             found,
             metric.value(metric.loss(target.values, guess, weights)),
-            f"{counted(self.n_rows, 'row')} that took no part in the model",
+            f"{counted(self.n_rows, 'row')}{part}",
             held_out=target.summarise(held_out, weights),
         )
         is_weighted = tested.rows.weights is not None
@@ -117,7 +144,7 @@ class Cohort:
             unsaved=Unsaved(metric, {}),
             evidence=evidence,
             validation=found.validation,
-            notices=self.notices,
+            notices=found.warnings,
             data=data,
         )
 

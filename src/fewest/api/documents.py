@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fewest.ranking.table import RankTable
     from fewest.record import Record
     from fewest.targets.thresholds import ThresholdRule
+    from fewest.validation.monitoring import Monitoring
     from fewest.validation.summary import Validation
 
 Document = dict[str, Any]
@@ -43,6 +44,7 @@ def selection_document(record: "Record") -> Document:
         stability=evidence and evidence.stability,
         **take(record.search, "cost", "leanest", "curve"),
         bundles=record.bundles,
+        recalibrations=record.recalibrations,
         **validation_keys(record.validation, record.threshold, record.rule),
         sizes=[
             {
@@ -75,6 +77,19 @@ def validation_keys(
         "decision": None if threshold is None else {"threshold": threshold, "rule": rule} | figures,
         **{name: found.calibration.get(name) for name in (SLOPE, INTERCEPT)},
         **take(found, "by", "subgroups", "at_horizon"),
+    }
+
+
+def monitoring_keys(found: "Monitoring") -> Document:
+    shifts = {name: shift.psi for name, shift in found.column_shifts.items()}
+    return {
+        "predicted": found.overall and found.overall.predicted,
+        "observed": found.overall and found.overall.observed,
+        "miscalibrated": found.mismatch is not None and found.mismatch.is_clear,
+        "psi": found.score_shift and {"score": found.score_shift.psi, "by_column": shifts},
+        "gains": [vars(band) for band in found.gains],
+        "period": found.period,
+        "periods": [take(part, "name", "rows", "predicted", "observed") for part in found.periods],
     }
 
 

@@ -10,6 +10,7 @@ from fewest.core.errors import InputError, Notice
 from fewest.record import Record
 from fewest.tables import Table
 from fewest.tables.occurrences import check_horizon, read_exposures
+from fewest.targets.follow_up import short_follow_up
 from fewest.targets.links import Hazard
 
 
@@ -38,6 +39,18 @@ def hazard_at(record: Record, horizon: Any) -> Hazard | None:
     if horizon is None:
         return link
     return replace(link, horizon=check_horizon(horizon, target.follow_up.longest))
+
+
+def horizon_notices(record: Record, horizon: Any) -> list[Notice]:
+    """For chances by a time that the baseline hazard hardly reaches."""
+    if (hazard := hazard_at(record, horizon)) is None:
+        return []
+    assert record.schema.target is not None and record.schema.target.follow_up is not None
+    until = record.schema.target.follow_up.well_followed_until
+    if until is None:  # Up to format 2, time order left the hazard to the latest rows alone.
+        is_cut = record.data.is_timed and hazard.horizon > 1.25 * hazard.times.max(initial=0)
+        until = float(hazard.times.max(initial=0)) if is_cut else np.inf
+    return list(short_follow_up(hazard.horizon, until, "the rows behind the baseline hazard"))
 
 
 def chance_columns(record: Record, outputs: Floats, horizon: Any) -> dict[str, Floats]:

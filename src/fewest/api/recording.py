@@ -32,6 +32,7 @@ from fewest.record.wording import figure
 from fewest.targets import Survival
 from fewest.targets.follow_up import short_follow_up, well_followed_until
 from fewest.validation.conformal import common_sign
+from fewest.validation.reference import Reference
 from fewest.validation.summary import validate
 from fewest.validation.tested import TestedInFolds
 
@@ -117,7 +118,7 @@ def _record(
     record = with_effects(record, X)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if evidence is None or not finished:
-        return record
+        return replace(record, reference=_reference(record, X, run, None))
     scheme, data = run.experiment.scheme.part(list(finished)), run.data
     results, needs = list(finished.values()), config.metric.needs
     final_model_says = _predicting(predictor, X, np.unique(scheme.folds.held_out))
@@ -128,9 +129,17 @@ def _record(
         validation=validate(
             tested, config.metric, predictor.decision, record.rule, run.study.membership
         ),
+        reference=_reference(record, X, run, tested),
         misses=miss_model(record, X, tested, common_sign(data.response)),
         blocks=BlockTotals.of(replace(run.experiment, scheme=scheme).pooled(results), scheme),
     )
+
+
+def _reference(
+    record: Record, X: Matrix, run: Selection, tested: TestedInFolds | None
+) -> Reference:
+    data = run.data
+    return Reference.of(record.predictor, record.schema, X, data.response, data.weights, tested)
 
 
 def _predicting(predictor: Predictor, X: Matrix, tested: Ints) -> Callable[[Ints, Needs], Array]:

@@ -12,7 +12,8 @@ from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation, evaluation_lines
 from fewest.api.fitted import as_estimator
-from fewest.api.occurrences import hazard_at
+from fewest.api.occurrences import hazard_at, horizon_notices
+from fewest.api.recalibration import recalibrated
 from fewest.assessment.held_out import held_out_frame
 from fewest.assessment.pairing import JudgedRun
 from fewest.core.arrays import Array, Estimator, Floats
@@ -156,6 +157,8 @@ class Result(Drawable):
     def predict_proba(self, data: Any, *, horizon: float | None = None, **reading: Any) -> Floats:
         """For each row, the probability of each of `classes`, or of the event by ``horizon``."""
         if hazard := hazard_at(self.record, horizon):
+            for notice in horizon_notices(self.record, horizon):
+                warnings.warn(notice.message, FewestWarning, stacklevel=2)
             outputs = self.record.predictor.outputs(_read(self.record, data, reading).X)
             return hazard.predictions(outputs, "chance")[0]
         if self.classes is None:
@@ -198,17 +201,23 @@ class Result(Drawable):
         """
         rule = ThresholdRule.checked(threshold, sensitivity, specificity, error_costs)
         record = under_rule(self.record, rule)
-        cohort = Cohort.read(record, data, labels, label_map, by, metric, reading)
-        if report is not None:
-            _check_page_name(report, record)
-        found = cohort.evaluation()
-        if report is not None:
-            from fewest.report.page import render_cohort
+        return evaluated(Cohort.read(record, data, labels, label_map, by, metric, reading), report)
 
-            miss = evaluation_lines(found).get("Miss")
-            page = render_cohort(cohort.as_record(found), found.expected, miss, found.metrics)
-            write_file(report, page.encode())
-        return found
+    def recalibrated(
+        self,
+        data: Any,
+        labels: Any = None,
+        *,
+        label_map: Mapping[Any, Any] | None = None,
+        **reading: Any,
+    ) -> "Result":
+        """The same model with only its intercept and slope refitted on these later rows.
+
+        For survival times, the baseline hazard is the intercept. The result says in its warnings
+        what was done. It has this one size, and an estimate only in a metric of ranks.
+        """
+        cohort = Cohort.read(self.record, data, labels, label_map, None, None, reading)
+        return Result(recalibrated(cohort))
 
     def formula(self) -> str:
         """A linear model in full, in the columns' own units and with its calibration."""
@@ -326,6 +335,19 @@ def _read(record: Record, data: Any, reading: Mapping[str, Any]) -> rows.LaterRo
     for notice in later.notices:
         warnings.warn(notice.message, FewestWarning, stacklevel=3)
     return later
+
+
+def evaluated(cohort: Cohort, report: str | PathLike[str] | None) -> Evaluation:
+    if report is None:
+        return cohort.evaluation()
+    from fewest.report.page import render_cohort
+
+    _check_page_name(report, cohort.record)
+    found = cohort.evaluation()
+    record, miss = cohort.as_record(found), evaluation_lines(found).get("Miss")
+    page = render_cohort(record, found.expected, miss, found.metrics, found.monitoring)
+    write_file(report, page.encode())
+    return found
 
 
 def _check_page_name(path: str | PathLike[str], record: Record) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from fewest.api.occurrences import chance_columns, exposures
+from fewest.api.occurrences import chance_columns, exposures, horizon_notices
 from fewest.api.options import read_later
 from fewest.api.reasons import reasons
 from fewest.core.arrays import Array, Floats, Matrix, dense
@@ -98,7 +98,7 @@ def score_sheet(
     if identifier is not None:
         name = table.name_of(identifier)
         answers = {f"id_{name}" if name in answers else name: table.text(identifier), **answers}
-    return answers, later.notices
+    return answers, [*later.notices, *horizon_notices(record, horizon)]
 
 
 def miss_model(record: Record, X: Matrix, tested: Tested, sign: int) -> MissModel | None:

@@ -4,16 +4,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
-from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
+from fewest.cli.decisions import By, sets_a_threshold
 from fewest.cli.options import OUTPUT, TARGET, listed, option, pairs, reads_a_table
 from fewest.cli.output import (
     libraries_aside,
     print_json,
     show_lines,
+    show_text,
     show_warnings,
     tell,
 )
-from fewest.core.errors import counted
+from fewest.core.errors import InputError, counted
 from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
@@ -85,6 +86,13 @@ def evaluate(
     report: Annotated[
         str | None, option(OUTPUT, "Also write an HTML report on these rows.", metavar="FILE")
     ] = None,
+    recalibrate: Annotated[
+        str | None,
+        option(OUTPUT, "Also save the model with its calibration refitted here.", metavar="DIR"),
+    ] = None,
+    overwrite: Annotated[
+        bool, option(OUTPUT, "Replace the run in --recalibrate.", "--overwrite")
+    ] = False,
     by: By = None,
     size: Size = None,
     trust: shared.Trust = None,
@@ -98,20 +106,31 @@ def evaluate(
     Examples:
       fewest evaluate run/ test.csv --by site --report outside.html
       fewest evaluate run/ valid.data --labels valid.labels --json
+      fewest evaluate run/ last_year.csv --recalibrate run-2/
     """
-    from fewest.api.evaluation import evaluation_lines
+    from fewest.api.cohort import Cohort
+    from fewest.api.evaluation import evaluation_lines, evaluation_tables
+    from fewest.api.recalibration import recalibrated
+    from fewest.api.result import Result, evaluated
 
     result = opened(run, size, trust).with_threshold(**deciding)
     renamed = pairs(label_map, "--label-map", "Yes=1") or None
-    found = result.evaluate(
-        data, labels, metric=metric, label_map=renamed, by=by, report=report, **reading
-    )
+    if (
+        recalibrate is not None
+        and Path(recalibrate).expanduser().resolve() == _folder(run).resolve()
+    ):
+        raise InputError(f"--recalibrate would replace the run in {run}. Name another folder.")
+    cohort = Cohort.read(result.record, data, labels, renamed, by, metric, reading)
+    found = evaluated(cohort, report)
     if json:
         print_json(found.to_dict())
     else:
         show_warnings(found.warnings)
         show_lines(evaluation_lines(found), strong=("Measured",))
-        show_subgroups(found.validation, found.scale)
+        show_text("\n".join(evaluation_tables(found)))
+    if recalibrate is not None:
+        Result(recalibrated(cohort)).save(recalibrate, overwrite=overwrite)
+        tell(f"Saved the recalibrated model in {recalibrate}. The figures are from before that.")
 
 
 def report(

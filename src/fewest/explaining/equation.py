@@ -60,6 +60,8 @@ def equation(predictor: Predictor) -> Equation | None:
     intercepts = model.intercepts[0] + (0 if is_scaled else totals.pop((), 0))
     terms = sorted(totals, key=lambda term: (len(term), [each.column for each in term]))
     coefficients = np.reshape([totals[term] for term in terms], (len(terms), len(intercepts)))
+    if (line := decision.line) is not None:
+        coefficients, intercepts = line[1] * coefficients, line[0] + line[1] * intercepts
     if (calibration := decision.frequencies) is not None:
         coefficients = calibration.slopes[0] * coefficients
         intercepts = calibration.slopes[0] * intercepts + calibration.intercepts[0]

@@ -60,6 +60,8 @@ def _of_block(
     if decision.link != "identity":
         ends = decision.answers((start + gaps)[None, :, None])[:, -1]
         shares *= ((ends - baseline) / gaps)[:, None]
+    elif decision.line is not None:
+        shares *= decision.line[1]
     return np.full(len(X), baseline), shares
 
 

@@ -174,6 +174,8 @@ def _of_events(record: Record, output: Tensor) -> dict[str, Tensor]:
 def _answers(record: Record, outputs: Tensor) -> dict[str, tuple[Tensor, int, list[int]]]:
     """Each output with its type, and its shape after the rows."""
     decision, classes = record.predictor.decision, record.schema.classes
+    if decision.line is not None:
+        outputs = outputs * decision.line[1] + decision.line[0]
     if decision.inverse_link is not None:
         found = _of_events(record, outputs.columns(0))
         return {name: (each, TensorProto.DOUBLE, []) for name, each in found.items()}

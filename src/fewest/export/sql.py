@@ -218,6 +218,8 @@ def _tree(nodes: Nodes, node: int, values: Floats, design: list[Sql]) -> tuple[S
 
 def _answers(record: Record, outputs: list[Sql], steps: _Steps) -> dict[str, Sql]:
     decision, classes = record.predictor.decision, record.schema.classes
+    if (line := decision.line) is not None:
+        outputs = [sql(":a + :b * (:x)", a=line[0], b=line[1], x=outputs[0])]
     if (link := decision.inverse_link) is not None:
         return _of_events(link, steps.add("score", outputs)[0], steps.exposure)
     if classes is None or (calibration := decision.frequencies) is None:

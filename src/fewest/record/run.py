@@ -19,6 +19,7 @@ from fewest.tables import Schema
 from fewest.targets import HeldOutSummary
 from fewest.targets.thresholds import ThresholdRule
 from fewest.validation.conformal import MissModel
+from fewest.validation.reference import Reference
 from fewest.validation.summary import Validation
 
 
@@ -79,6 +80,16 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Recalibration:
+    """The later rows that the calibration was refitted on, and the line from old to new."""
+
+    source: str
+    rows: int
+    intercept: float | None
+    slope: float | None
+
+
+@dataclass(frozen=True)
 class Unsaved:
     """What a saved run must not hold: the user's code, and something of every row."""
 
@@ -121,6 +132,8 @@ class Record:
     """Empty without outer folds."""
     profile: ColumnProfile | None = None
     misses: MissModel | None = None
+    reference: Reference | None = None
+    recalibrations: tuple[Recalibration, ...] = ()
     effects: dict[str, Effect] = field(default_factory=dict)
     """Of the first columns, measured on the training rows. Empty it if the predictor changes."""
     output_span: Floats | None = None

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from fewest.core.errors import counted
 from fewest.metrics import METRICS
-from fewest.record import Record, curve, decisions, occurrences, validation, wording
+from fewest.record import Record, curve, decisions, monitoring, occurrences, validation, wording
 from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
@@ -24,6 +24,7 @@ from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
 from fewest.report.pictures.use import plot_decision_curve
 from fewest.report.svg import DESKTOP_INCHES, PHONE_INCHES, inline_svg
 from fewest.stats.estimate import Estimate
+from fewest.validation.monitoring import Monitoring
 
 _PLOTS = {
     "decision": plot_decision_curve,
@@ -44,11 +45,25 @@ def render(record: Record) -> str:
 
 
 def render_cohort(
-    record: Record, expected: Estimate | None, miss: str | None, metrics: Mapping[str, Estimate]
+    record: Record,
+    expected: Estimate | None,
+    miss: str | None,
+    metrics: Mapping[str, Estimate],
+    watched: Monitoring,
 ) -> str:
     """The page for a record whose evidence is from outside rows, beside what was ``expected``."""
     usual = [(METRICS[name], each) for name, each in metrics.items()]
-    return _fill("cohort.html", record, is_cohort=True, expected=expected, miss=miss, metrics=usual)
+    return _fill(
+        "cohort.html",
+        record,
+        is_cohort=True,
+        expected=expected,
+        miss=miss,
+        metrics=usual,
+        watched=watched,
+        words=monitoring.RateWords.of(record),
+        monitoring=monitoring,
+    )
 
 
 def render_summary(record: Record) -> str:

@@ -5,15 +5,18 @@ from functools import partial
 from markupsafe import Markup
 
 from fewest.record import Record
+from fewest.record.monitoring import RateWords
 from fewest.record.terms import formula, has_formula
 from fewest.report.pictures.use import (
     CLASS_COLOURS,
     draw_effect,
+    draw_periods,
     effect_labels,
     shared_scale,
     strongest,
 )
-from fewest.report.svg import inline_svg
+from fewest.report.svg import PHONE_INCHES, inline_svg
+from fewest.validation.monitoring import Monitoring
 
 _PANEL_INCHES = (2.5, 1.9)
 _MOST_FORMULA_COLUMNS, _MOST_FORMULA_CHARACTERS = 200, 60_000
@@ -29,6 +32,13 @@ def effect_panels(record: Record) -> list[tuple[str, Markup]]:
         words = "The mean prediction against this column"
         panels.append((name, inline_svg(draw, record, words, f"effect{at}", _PANEL_INCHES)))
     return panels
+
+
+def period_picture(record: Record, watched: Monitoring, words: RateWords) -> Markup:
+    draw = partial(draw_periods, periods=watched.periods, is_share=words.is_share)
+    return inline_svg(
+        draw, record, "Predicted and observed in each period", "periods", PHONE_INCHES
+    )
 
 
 def effect_key(record: Record) -> list[tuple[str, str]]:

@@ -233,6 +233,9 @@ class Schema:
             named or self._role("event", table, notices) or self._role("exposure", table, notices)
         )
 
+    def time_column(self, table: Table) -> Column | None:
+        return self._role("time", table, [])
+
     def _entry(self, table: Table, notices: list[Notice]) -> Column | None:
         follow_up = self.target.follow_up if self.target else None
         if follow_up is None or (name := follow_up.entry) is None:

@@ -209,6 +209,10 @@ class Target(ABC):
         """
         return decision
 
+    def recalibrated(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        """A new intercept and slope for a model that gave these later rows such ``outputs``."""
+        return self.decision(outputs, weights, metric)
+
     @abstractmethod
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         """What the pictures need of the outer folds' predictions."""

@@ -28,6 +28,10 @@ class Calibration:
             chances = np.concatenate([1 - chances, chances], axis=1)
         return chances.transpose(0, 2, 1)
 
+    def shifted(self, offsets: Floats) -> Self:
+        """The same calibration, for logits that are higher by these."""
+        return type(self)(self.slopes, self.intercepts - self.slopes[:, None] * offsets)
+
     def towards(self, other: Self, share: float) -> Self:
         slopes = self.slopes + share * (other.slopes - self.slopes)
         return type(self)(slopes, self.intercepts + share * (other.intercepts - self.intercepts))
@@ -125,6 +129,8 @@ class Decision:
     """For each candidate, the probability from which a row is given the second of two classes."""
     n_held_out: float = 0.0
     """The effective number of rows, or for survival of events, that it was learned from."""
+    line: tuple[float, float] | None = None
+    """For recalibrated numbers and counts: an intercept and a slope, applied to outputs first."""
 
     @property
     def link(self) -> Literal["identity", "logit", "softmax", "log_rate", "log_hazard"]:
@@ -162,6 +168,8 @@ class Decision:
 
     def predictions(self, outputs: Floats, needs: Needs) -> Array:
         """Outputs ``(candidates, rows, width)`` in the form that a metric needs."""
+        if self.line is not None:
+            outputs = self.line[0] + self.line[1] * outputs
         if self.inverse_link is not None:
             return self.inverse_link.predictions(outputs, needs)
         if self.frequencies is None or self.verdicts is None:

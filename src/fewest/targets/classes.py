@@ -164,6 +164,17 @@ class Classes(Target):
             thresholds = frequencies.probabilities(line[:, None, None])[:, 0, 1]
         return replace(decision, frequencies=frequencies, verdicts=verdicts, thresholds=thresholds)
 
+    def recalibrated(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        """The intercepts are anchored at logits of zero, which later rows may be far from."""
+        centre = np.median(outputs[0], axis=0)
+        found = self.decision(outputs - centre, weights, metric)
+        assert found.frequencies is not None and found.verdicts is not None
+        return replace(
+            found,
+            frequencies=found.frequencies.shifted(centre),
+            verdicts=found.verdicts.shifted(centre),
+        )
+
     def _log_likelihood(self, calibration: Calibration, logits: Floats, weights: Floats) -> float:
         chances = calibration.probabilities(logits)[0, np.arange(len(self)), self.values]
         return float(np.average(np.log(np.maximum(chances, 1e-300)), weights=weights))

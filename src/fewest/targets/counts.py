@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import optimize, special
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.metrics import Metric, Needs
@@ -18,6 +19,7 @@ from fewest.targets.risk_sets import RiskSets
 
 _EVENT_ROW_WORTH = 5
 """A table is worth no more than so many rows for each row that has an event."""
+_MOST_SLOPE = 20.0
 _FEWEST_EVENTS = 1e-3
 """Rows without any event still predict a rate above zero."""
 
@@ -100,6 +102,19 @@ class Counts(Proportional):
 
     def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
         return Decision(inverse_link=LogRate())
+
+    def recalibrated(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        sets, said, slope = self.risk_sets(weights), outputs[0, :, 0], 1.0
+        if np.ptp(said) > 0:
+            bounds = -_MOST_SLOPE, _MOST_SLOPE
+            best = optimize.minimize_scalar(
+                lambda slope: -sets.at(slope * said).log, bounds=bounds, options={"xatol": 1e-9}
+            )
+            slope = float(best.x)
+        level = self.link(weights)[0] - special.logsumexp(
+            slope * said, b=sets.sizes / sets.sizes.sum()
+        )
+        return Decision(inverse_link=LogRate(), line=(float(level), slope))
 
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         tested = self.take(held_out.rows)

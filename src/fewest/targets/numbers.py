@@ -7,6 +7,7 @@ import numpy as np
 from fewest.core.arrays import Array, Floats
 from fewest.metrics import Metric, Needs
 from fewest.targets.base import HeldOut, HeldOutSummary, Target
+from fewest.targets.calibration import Decision
 
 _RESIDUAL_POINTS = 1000
 
@@ -40,6 +41,15 @@ class Numbers(Target):
         row_losses = self.surrogate(metric).row_losses
         assert row_losses is not None
         return row_losses(self.values, outputs[:, :, 0])
+
+    def recalibrated(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
+        said, slope = outputs[0, :, 0], 1.0
+        if np.ptp(said) > 0:
+            centred = said - np.average(said, weights=weights)
+            slope = float((weights * centred) @ self.values / (weights @ centred**2))
+        left = Numbers(self.values - slope * said)
+        level = left.baseline(metric, weights) if metric.wants_median else left.link(weights)
+        return Decision(line=(float(level[0]), slope))
 
     def summarise(self, held_out: HeldOut, weights: Floats | None) -> HeldOutSummary:
         some = np.sort(np.random.default_rng(0).permutation(len(held_out.rows))[:_RESIDUAL_POINTS])

@@ -28,12 +28,14 @@ def risk_group(target: Array, chances: Floats, weights: Floats) -> RiskGroup:
     curve = np.array([np.append(0, times), np.append(1, free)])
     travelled = 1 - curve[1] + curve[0] / (times[-1] or 1)
     marks = travelled.searchsorted(np.linspace(0, travelled[-1], _CURVE_POINTS))
-    is_known = spared(target).any() or free[-1] == 0
+    # Those who lived to enter late are the hardier ones, and the curve is of everyone.
+    shares = censoring_weights(target, weights) if target["entry"].any() else weights
+    is_known = shares.any() and (spared(target).any() or free[-1] == 0)
     return RiskGroup(
         len(target),
         int(target["event"].sum()),
         curve[:, np.unique(marks)],
-        float(np.average(chances, weights=weights)),
+        float(np.average(chances, weights=shares if shares.any() else weights)),
         _observed(target, weights) if is_known else None,
     )
 

@@ -1,5 +1,6 @@
 """Pictures for putting a model to use: its columns' effects, and the worth of its decisions."""
 
+from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
@@ -22,11 +23,13 @@ from fewest.report.pictures.canvas import (
     canvas,
     label_rows,
     number,
+    percentages,
     plain_numbers,
 )
 from fewest.report.pictures.fonts import as_text
 from fewest.stats.estimate import Span
 from fewest.tables.values.showing import spelled
+from fewest.validation.agreement import Agreement
 
 _MOST_EFFECTS, _MOST_TRIED = 12, 30
 MODEL = "#27766b"
@@ -143,6 +146,26 @@ def plot_decision_curve(result: Run | Record, ax: Axes | None = None) -> Axes:
     plain_numbers(ax.yaxis)
     ax.set(xlim=(0, end), ylim=(-0.12 * curve.prevalence, 1.06 * curve.prevalence))
     ax.set(xlabel="Threshold probability", ylabel="Net benefit")
+    add_legend(ax)
+    return ax
+
+
+def draw_periods(record: Record, ax: Axes, *, periods: Sequence[Agreement], is_share: bool) -> Axes:
+    """The mean prediction in each period, beside what was observed and its 95% interval."""
+    canvas(ax)
+    places, predicted = np.arange(len(periods)), [period.predicted for period in periods]
+    observed = np.array([period.observed for period in periods], dtype=np.float64)
+    reach = 1.96 * np.nan_to_num([period.error for period in periods], posinf=0)
+    is_amount = record.metric.task != "regression"
+    limits = 0 if is_amount else -np.inf, 1 if is_share else np.inf
+    ax.plot(places, predicted, ".-", color=MODEL, linewidth=2, label="Predicted")
+    ax.vlines(places, *np.clip([observed - reach, observed + reach], *limits), color=HONEST, lw=1.2)
+    ax.plot(places, observed, "o", color=HONEST, markersize=5, label="Observed", clip_on=False)
+    shown = places[:: ceil(len(periods) / 8)]
+    labels = [legible(periods[at].name, 16) for at in shown]
+    ax.set_xticks(shown, labels, rotation=35, ha="right", rotation_mode="anchor", **as_text(labels))
+    (percentages if is_share else plain_numbers)(ax.yaxis)
+    ax.set_ylim(bottom=0 if is_amount else None)
     add_legend(ax)
     return ax
 
