@@ -35,8 +35,8 @@ class Evaluation(Estimate):
     rule: ThresholdRule | None = None
     joins: tuple[str, ...] = ()
     """How ``labels`` were joined to the rows, in sentences."""
-    monitoring: Monitoring
-    words: RateWords
+    monitoring: Monitoring = field(default_factory=Monitoring)
+    words: RateWords = field(default_factory=RateWords)
 
     def __getattr__(self, name: str) -> Any:
         """The further keys of the document, such as ``psi`` and ``calibration_slope``."""

@@ -1,5 +1,6 @@
 """A finished model whose intercept and slope are fitted anew, on later rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -49,7 +50,7 @@ def recalibrated(cohort: Cohort) -> Record:
         predictor=replace(record.predictor, decision=decision),
         schema=_with_follow_up(record.schema, target),
         recalibrations=(*record.recalibrations, done),
-        notices=(*kept, *cohort.notices, _notice(done)),
+        notices=(*kept, _notice(done), *_of_rows(cohort, done.source)),
         reference=record.reference and record.reference.recalibrated(cohort.tested_X, tested),
         validation=Validation(
             operating=operating_curve(tested) if record.threshold is not None else None
@@ -65,6 +66,18 @@ def recalibrated(cohort: Cohort) -> Record:
         blocks=None,
     )
     return replace(changed, misses=miss_model(changed, cohort.X, tested, _sign(record, tested)))
+
+
+def _of_rows(cohort: Cohort, source: str) -> Iterator[Notice]:
+    for notice in cohort.notices:
+        yield replace(notice, message=f"In recalibrating on {source}: {notice.message}")
+    reference = cohort.record.reference
+    if reference and reference.seen[0].share_of(cohort.tested_X, cohort.tested.target):
+        message = (
+            f"{source} holds rows that the model was trained on, so the new calibration may be "
+            "too sure of itself. Recalibrate on rows that it has never seen."
+        )
+        yield Notice("training-rows", message)
 
 
 def _sign(record: Record, tested: TestedOnce) -> int:

@@ -18,10 +18,10 @@ _CAUSES = ("column-empty", "outside-training-range", "column-shifted")
 class RateWords:
     """How a run's predicted and observed rates are spoken of."""
 
-    subjects: tuple[str, ...]
+    subjects: tuple[str, ...] = ("the mean",)
     """What the rate is of. There is one for each class, or else just one."""
-    is_share: bool
-    outcomes: str
+    is_share: bool = False
+    outcomes: str = "the total"
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -40,7 +40,7 @@ class RateWords:
                 False,
                 "events",
             )
-        return cls((f"the mean of {target.name!r}",), False, "the total")
+        return cls((f"the mean of {target.name!r}",))
 
     def number(self, value: float | None) -> str:
         if value is None:
@@ -122,7 +122,7 @@ def gains_table(found: Monitoring, words: RateWords) -> list[list[str]]:
 def rates_table(
     found: tuple[Agreement, ...], name: str | None, words: RateWords
 ) -> list[list[str]]:
-    rows = [["Rows", "Predicted", "Observed", "Clearly", name or ""]]
+    rows = [["Rows", "Predicted", "Observed", "Clear difference", name or ""]]
     for part in found:
         side = "higher" if (part.observed or 0) > part.predicted else "lower"
         rates = words.number(part.predicted), words.number(part.observed)
