@@ -67,9 +67,8 @@ def c_index(target, risks):
 
 def read(folder, name):
     file, target, event, drop = TABLES[name]
-    return build_study(
-        read_table(folder / name / file), target=target, event=event, drop=drop
-    ).dataset
+    roles = {"target": target, "event": event, "positive": 1 if event == "cens" else None}
+    return build_study(read_table(folder / name / file), drop=drop, **roles).dataset
 
 
 def as_frame(data):

@@ -118,7 +118,9 @@ def test_a_code_for_missing_is_reported(rest, code, is_reported):
     columns = {"c": np.where(np.arange(120) % 20, rest, code), "y": X[:, 1]}
     for target in "cy":
         notices = [n for n in study_of(columns, target=target).notices if n.code == "missing-code"]
-        assert [f"--missing {code}." in each.message for each in notices] == [True] * is_reported
+        assert [f"Read {code} as missing" in each.message for each in notices] == [
+            True
+        ] * is_reported
     told = study_of(columns, {"missing": code}, target="y")
     assert "missing-code" not in codes_of(told.notices)
 

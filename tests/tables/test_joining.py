@@ -150,7 +150,7 @@ def test_two_columns_identify_together(file, options):
 
 def test_a_subject_in_the_sheet_is_noticed():
     study = study_of(DATA, labels=SHEET.rename({"ward": "patient"}), target="y")
-    assert "--group patient" in " ".join(notice.message for notice in study.notices)
+    assert [notice.columns for notice in study.notices if notice.acted] == [("patient",)]
 
 
 def test_repeated_measurements_share_their_subjects_label(file):

@@ -74,6 +74,16 @@ class _CandidateColumns:
         return of_columns | {name: cost for name, cost in costs.items() if name in bundles}
 
 
+def column_costs(given: Any, bundles: Mapping[str, Columns]) -> Any:
+    """The costs that are not those of bundles: a mapping, or a list with one for each column."""
+    if given is None:
+        return None
+    given = read_costs(given) if isinstance(given, str | PathLike) else given
+    if not hasattr(given, "items"):
+        return listed(given)
+    return {name: cost for name, cost in given.items() if name not in bundles}
+
+
 def _named_costs(given: Any, study: Study) -> Mapping[Any, Any] | None:
     """Costs from a file, a mapping, or a list with one for each column or each candidate."""
     if given is None:

@@ -21,12 +21,10 @@ def exposures(record: Record, table: Table, notices: list[Notice]) -> Floats | N
         return None
     if (column := record.schema.second_column(table, notices)) is not None:
         return read_exposures(column, np.arange(table.n_rows))
-    message = (
+    raise InputError(
         f"Training used {target.exposure!r} as the exposure, but {table.source} has no such "
-        "column, so the predictions are for one unit of it. Add it to change that."
+        "column. Add it, with 1 in each row to get the counts for one unit."
     )
-    notices.append(Notice("role-column-absent", message, (target.exposure,)))
-    return None
 
 
 def hazard_at(record: Record, horizon: Any) -> Hazard | None:

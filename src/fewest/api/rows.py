@@ -14,7 +14,7 @@ from fewest.api.options import read_later
 from fewest.api.reasons import reasons
 from fewest.core.arrays import Array, Floats, Matrix, dense
 from fewest.core.checks import check_count
-from fewest.core.errors import InputError, Notice
+from fewest.core.errors import InputError, Notice, listing
 from fewest.explaining.shapley import shapley_values
 from fewest.record import Record
 from fewest.tables import Table
@@ -69,7 +69,20 @@ def encoded(record: Record, table: Table) -> tuple[Matrix, list[Notice]]:
     X, notices = record.schema.encode(table)
     unread = (each for each in notices if each.code in ("unseen-levels", "unreadable-values"))
     reported = {name for each in unread for name in each.columns}
-    return X, [*notices, *drift_notices(X, record.schema, record.profile, reported)]
+    drift = list(drift_notices(X, record.schema, record.profile, reported))
+    if any(notice.code == "matched-by-position" for notice in notices):
+        _check_order(drift, table)
+    return X, [*notices, *drift]
+
+
+def _check_order(drift: list[Notice], table: Table) -> None:
+    """Without names, only the values can show that two columns have changed places."""
+    moved = (each for each in drift if each.code in ("outside-training-range", "column-shifted"))
+    if len(unlike := list(dict.fromkeys(name for each in moved for name in each.columns))) > 1:
+        raise InputError(
+            f"The columns of {table.source} have no names, and those in the places of "
+            f"{listing(unlike)} are unlike training's, as if in another order. Name the columns."
+        )
 
 
 def score_sheet(

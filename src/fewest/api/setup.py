@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from numbers import Integral
 from typing import Any
 
-from fewest.api.constraints import named_bundles, table_constraints, unbundled
+from fewest.api.constraints import column_costs, named_bundles, table_constraints, unbundled
 from fewest.api.estimators import named_models
 from fewest.api.options import ABOUT_ROWS, Options, read_options
 from fewest.api.own_folds import own_splits
@@ -106,6 +107,9 @@ def _study(table: Table, options: Options) -> Study:
         folds=options.folds,
         keep=unbundled(options.keep, bundles),
         drop=unbundled(options.drop, bundles),
+        costs=column_costs(options.costs, bundles),
+        bundled=unbundled(list(bundles), bundles),
+        own_folds=not (options.cv is None or isinstance(options.cv, Integral)),
     )
 
 

@@ -25,6 +25,7 @@ from fewest.core.arrays import (
 from fewest.core.errors import InputError, Notice
 from fewest.data import Dataset, checked_table, make_dataset
 from fewest.data.entrance import index_notices, pandas_index
+from fewest.data.indexes import aligned
 from fewest.data.metadata import Metadata
 from fewest.metrics import Metric, Needs, Task
 from fewest.metrics.registry import implied_task
@@ -152,6 +153,8 @@ def checked_data(
         )
     if any(map(takes_kernel, estimators)) and is_frame(table):
         table = table.to_numpy()
+    about_rows, moved = aligned(pandas_index(X), {"y": y, **about_rows})
+    y = about_rows.pop("y")
     metadata = Metadata.of(table.shape[0], y, params)
     params = dict(metadata.params)
     for theirs, ours in (("sample_weight", "weights"), ("groups", "groups")):
@@ -162,7 +165,7 @@ def checked_data(
     if data.classes is not None and data.classes.dtype == object:
         # Estimators sort text far sooner than objects.
         data = replace(data, response=Classes(data.target, np.array(data.classes.tolist())))
-    return data, tuple(index_notices(pandas_index(X), y=y, **about_rows))
+    return data, (*moved, *index_notices(pandas_index(X), y=y, **about_rows))
 
 
 def positive_class_notices(metric: Metric, data: Dataset) -> tuple[Notice, ...]:

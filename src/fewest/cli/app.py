@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
@@ -17,6 +18,7 @@ from fewest.cli.plan import plan
 from fewest.cli.rank import rank
 from fewest.cli.runs import evaluate, predict, report
 from fewest.cli.select import select
+from fewest.core.errors import InputError, listing
 
 _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "The main job": (select, predict, evaluate, report, export, demo),
@@ -24,9 +26,22 @@ _GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 _COMMANDS = {command.__name__: command for group in _GROUPS.values() for command in group}
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+_ONE_COLUMN = ("target", "event", "entry", "exposure", "group", "time", "weight", "by", "folds")
 
 
 class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of a flag that is given twice the last would count, and the first be lost in silence."""
+        words = [word for argument in args for word in _flag_and_value(argument)]
+        for role in _ONE_COLUMN:
+            given = list(dict.fromkeys(two for one, two in pairwise(words) if one == f"--{role}"))
+            if len(given) > 1:
+                with one_line_errors():
+                    raise InputError(
+                        f"--{role} takes one column, but was given {listing(given)}. Choose one."
+                    )
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         from fewest.core.files import guarding_inputs
 
@@ -34,6 +49,10 @@ class _Command(TyperCommand):
         aside = libraries_aside() if ctx.params.get("json") else nullcontext()
         with one_line_errors(), guarding_inputs(), aside:
             return super().invoke(ctx)
+
+
+def _flag_and_value(argument: str) -> list[str]:
+    return argument.split("=", 1) if argument.startswith("--") else [argument]
 
 
 def dispatch(arguments: list[str]) -> None:

@@ -67,10 +67,15 @@ Metric = Annotated[
 Drop = Annotated[list[str] | None, option(CONSTRAINTS, "Columns never to use.", metavar="COLS")]
 Group = Annotated[
     str | None,
-    option(ROWS, "Rows that share this value, such as a patient, stay together.", metavar="COL"),
+    option(
+        ROWS,
+        "Rows of one value, such as a patient, stay together. Or none.",
+        metavar="COL",
+    ),
 ]
 Time = Annotated[
-    str | None, option(ROWS, "Always train on earlier rows than are tested.", metavar="COL")
+    str | None,
+    option(ROWS, "Train only on rows before those tested. Or none.", metavar="COL"),
 ]
 Weight = Annotated[str | None, option(ROWS, "How much each row counts.", metavar="COL")]
 Folds = Annotated[

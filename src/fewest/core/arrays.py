@@ -1,5 +1,7 @@
 """Array types, and slicing that treats arrays, sparse matrices and frames alike."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -43,6 +45,33 @@ def take_columns(X: Data, columns: Ints) -> Data:
 def dense(X: Matrix) -> Floats:
     """``X`` as a NumPy array. Meant for a few columns of a sparse matrix, never for all of it."""
     return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+class NumberedNames(Sequence[str]):
+    """``default_names`` that take no memory, for the millions of columns of a sparse table.
+
+    >>> names = NumberedNames(10**7)
+    >>> names[-1], names.position("x12"), "x012" in names
+    ('x9999999', 12, False)
+    """
+
+    def __init__(self, n_columns: int) -> None:
+        self._numbers = range(n_columns)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return [f"x{number}" for number in self._numbers[at]]
+        return f"x{self._numbers[at]}"
+
+    def __contains__(self, name: object) -> bool:
+        return self.position(str(name)) is not None
+
+    def position(self, name: str) -> int | None:
+        is_numbered = re.fullmatch(r"x(0|[1-9][0-9]{0,17})", name)
+        return int(name[1:]) if is_numbered and int(name[1:]) in self._numbers else None
 
 
 def default_names(n_columns: int) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fewest.core.arrays import Ints
+from fewest.core.arrays import Ints, NumberedNames
 from fewest.core.errors import InputError, listing, unknown
 
 Columns = str | int | Iterable[str | int]
@@ -39,6 +39,8 @@ class ColumnFinder:
 
     def position(self, name: str) -> int | None:
         """The column of this name, by the first two readings."""
+        if isinstance(self.names, NumberedNames):
+            return self.names.position(loosely(name))
         if name in self._exact:
             return self._exact[name]
         alike = self._alike.get(loosely(name), [])
@@ -75,6 +77,8 @@ class ColumnFinder:
     def _match(self, item: Any) -> list[int]:
         _check_reference(item)
         text = str(item)
+        if isinstance(self.names, NumberedNames) and (at := self.position(text)) is not None:
+            return [at]
         if text in self._exact:
             return [self._exact[text]]
         if not isinstance(item, Integral) and (alike := self._alike.get(loosely(text))):
@@ -97,14 +101,19 @@ class ColumnFinder:
             )
         return position % width
 
+    @property
+    def _spelled(self) -> Sequence[str]:
+        """The names that must be looked up, which numbered ones need not be."""
+        return () if isinstance(self.names, NumberedNames) else self.names
+
     @cached_property
     def _exact(self) -> dict[str, int]:
-        return {name: at for names in (self.labels, self.names) for at, name in enumerate(names)}
+        return {name: at for names in (self.labels, self._spelled) for at, name in enumerate(names)}
 
     @cached_property
     def _alike(self) -> dict[str, list[int]]:
         alike: dict[str, list[int]] = {}
-        for position, name in enumerate(self.names):
+        for position, name in enumerate(self._spelled):
             alike.setdefault(loosely(name), []).append(position)
         return alike
 

@@ -13,6 +13,7 @@ from fewest.core.arrays import is_frame
 from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.core.files import expanded
 from fewest.data.entrance import index_notices, pandas_index
+from fewest.data.indexes import aligned
 from fewest.tables.barcodes import Extension, find_extension, shortened
 from fewest.tables.cells import FrameCells
 from fewest.tables.identity import (
@@ -247,7 +248,9 @@ def _by_order(table: Table, other: Table, source: Any, heading: Any) -> Table:
     if is_path(source) and is_list and not is_headed:
         other = _one_label_a_row(other.read_again(header=False), table.n_rows) or other
     check_length(other.n_rows, other.source, table)
-    notices = index_notices(table.index, labels=source)
+    given, notices = aligned(None if table.options.id else table.index, {"labels": source})
+    other = _read(given["labels"], table) if notices else other
+    notices = notices or index_notices(table.index, labels=source)
     if theirs and not notices:
         message = (
             f"{_examples(theirs[0])}, but {table.source} has no such identifiers, so the rows were "
@@ -316,21 +319,34 @@ def _is_headed(cells: pl.Series) -> bool:
     return isinstance(first, str) and not looks_numeric(first) and (cells == first).sum() == 1
 
 
-def report_unused_indexes(table: Table, **given: Any) -> list[Notice]:
-    """Values are paired by their order, so say where a pandas index would pair them otherwise."""
-    if table.index is not None and table.metadata:
-        return index_notices(table.index, **given)
+def in_row_order(table: Table, given: dict[str, Any]) -> tuple[dict[str, Any], list[Notice]]:
+    """Values with a pandas index, paired with the data's index, or else with its identifiers."""
+    if table.options.id == BY_ORDER:
+        return given, []
+    ordered, notices = dict(given), list[Notice]()
     for role, values in given.items():
-        if pandas_index(values) is not None and _is_table(values):
-            with suppress(InputError):
-                if pairing := find_pairing(table, _read(values, table)):
-                    identifiers = pairing.own.values.to_list()
-                    return (
-                        []
-                        if pairing.is_row_by_row
-                        else index_notices(identifiers, **{role: values})
-                    )
-    return index_notices(table.index, **given)
+        index = table.index
+        if not table.metadata or index is None:
+            index = _identifiers_as_in(values, table) if _has_named_rows(values) else index
+        if role != "labels" or not label_tables(values, table.n_rows):
+            found, moved = aligned(index, {role: values})
+            ordered[role] = found[role]
+            notices += moved or index_notices(index, **found)
+    return ordered, notices
+
+
+def _has_named_rows(values: Any) -> bool:
+    return pandas_index(values) is not None and _is_table(values)
+
+
+def _identifiers_as_in(values: Any, table: Table) -> Any:
+    """The labels of the index of ``values``, in the order of the table's rows."""
+    with suppress(InputError):
+        if pairing := find_pairing(table, _read(values, table)):
+            if pairing.partners.has_nulls():
+                return pairing.own.values.to_list()
+            return pandas_index(values)[pairing.partners.to_numpy()]
+    return table.index
 
 
 def check_length(length: int, what: str, table: Table) -> None:

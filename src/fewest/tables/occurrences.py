@@ -10,8 +10,8 @@ import polars as pl
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError, Notice, counted, listing, unknown
-from fewest.core.shell import for_shell
 from fewest.tables.roles import find_role
+from fewest.tables.status import event_label
 from fewest.tables.table import Table
 from fewest.tables.target import FollowUp, TargetColumn, labelled_rows, learn_target, match_label
 from fewest.tables.values.columns import Column
@@ -21,9 +21,6 @@ from fewest.targets.checks import is_survival, survival_fields
 from fewest.targets.follow_up import follow_up_notices, well_followed_until
 
 _FEW_EVENTS = 20
-_EVENT_WORDS = {"dead", "died", "death", "deceased", "event", "failed", "failure", "relapse"}
-_EVENT_WORDS |= {"relapsed", "recurred", "recurrence", "progressed", "progression", "churned"}
-_CENSORED_WORDS = {"alive", "living", "censored", "censor", "survived", "no", "not", "free"}
 
 
 @dataclass(frozen=True)
@@ -257,36 +254,13 @@ def _labels(status: Column) -> tuple[str, ...]:
 
 
 def _event_label(labels: tuple[str, ...], positive: Any, status: Column) -> str:
-    name = status.name
     if positive is not None:
         if (code := match_label(_plain(str(positive)), labels)) is None:
-            raise unknown("status", positive, labels, repr(name))
+            raise unknown("status", positive, labels, repr(status.name))
         return labels[code]
-    events, censored = _recognised(labels)
-    if len(labels) > 2 or len(events) + len(censored) == 0 < len(labels) or len(events) > 1:
-        raise InputError(
-            f"The status {name!r} holds {listing(labels)}. Name the event with --positive, as in "
-            f"--positive {for_shell(labels[-1])}. Any other status then counts as censored."
-        )
-    if not (events := events or [label for label in labels if label not in censored]):
+    if not labels or (event := event_label(status.name, labels, status.notices)) is None:
         raise _no_events(status)
-    if labels == ("1", "2") or (labels == ("0", "1") and fold(name).startswith(("cens", "cnsr"))):
-        message = (
-            f"In {name!r}, {labels[1]} was taken for the event and {labels[0]} for censoring. "
-            f"If it is the other way round, use --positive {labels[0]}."
-        )
-        status.notices.append(Notice("event-guessed", message, (name,)))
-    return events[0]
-
-
-def _recognised(labels: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """The labels that surely mean the event, and those that surely do not."""
-    if labels == ("1", "2"):  # The other coding that R's survival package takes.
-        return ["2"], ["1"]
-    words = {label: set(re.findall("[a-z]+", label)) for label in labels}
-    censored = [label for label in labels if label == "0" or words[label] & _CENSORED_WORDS]
-    named = (label for label in labels if words[label] & _EVENT_WORDS and label not in censored)
-    return [*named, *(["1"] if "1" in labels and set(labels) <= {"0", "1"} else [])], censored
+    return event
 
 
 def _note_few_events(count: int, column: Column) -> None:

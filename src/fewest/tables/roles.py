@@ -1,5 +1,6 @@
 """The columns that are never candidates: the target or labels, and group, time and weight."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -20,6 +21,8 @@ from fewest.tables.values.marks import Marks
 from fewest.tables.values.matrix import forced_types
 from fewest.tables.values.spellings import fold
 
+OVERRULED = "none"
+
 
 @dataclass(frozen=True)
 class Place:
@@ -30,12 +33,28 @@ class Place:
     """None if it was in a table beside the data."""
     type: ColumnType | None = None
     """How a time was read."""
+    is_inferred: bool = False
+    """Whether the audit gave it its role. A later table then need not have it complete."""
 
 
 def place_of(column: Column, table: Table) -> Place | None:
     if column.position is None:
         return None
     return Place(column.name, column.position if column.table is table else None)
+
+
+def without_overruling(given: Any, table: Table) -> tuple[Any, bool]:
+    """The group or time that is given, and whether the audit may add to it.
+
+    It may not after ``"none"``, or ``"patient,none"``.
+    """
+    parts = given
+    if isinstance(given, str) and not any(given in part.names for part in table.parts):
+        parts = given.rsplit(",", 1)
+    is_short = isinstance(parts, list | tuple) and 0 < len(parts) <= 2
+    if is_short and isinstance(parts[-1], str) and fold(parts[-1]) == OVERRULED:
+        return parts[0] if len(parts) == 2 else None, False
+    return given, True
 
 
 def join_role_files(table: Table, given: dict[str, Any]) -> tuple[Table, dict[str, Any]]:
@@ -92,6 +111,8 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
         if (found := table.locate(wanted)) is None:
             _check_not_a_row(str(wanted), table)
         return Column.at(*found or (table, table.find(wanted)), notices)
+    if isinstance(given, list | tuple) and 1 < len(given) != table.n_rows:
+        _check_not_several(role, given, table)
     cells = to_series(given, f"The {role}")
     check_length(len(cells), f"The {role}", table)
     labels = list(given.columns) if is_frame(given) else [getattr(given, "name", None)]
@@ -102,6 +123,11 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
         return Column.at(table, position, notices)
     name = name if name and isinstance(labels[0], str) else role
     return Column(replace(table, found=ReadOptions(), marks=Marks()), name, cells, notices)
+
+
+def _check_not_several(role: str, given: Sequence[Any], table: Table) -> None:
+    if all(isinstance(name, str) and table.locate(name) for name in given[:20]):
+        raise InputError(f"A run has one {role}, but got {listing(given)}. Choose one.")
 
 
 def _check_not_a_row(name: str, table: Table) -> None:
@@ -133,9 +159,20 @@ def read_rows(
     """
     return {
         "groups": group and _complete(_group_codes(group), rows, group),
-        "time": time and _complete(_ordered(time, "time", time_type), rows, time),
-        "weights": weight and _complete(_ordered(weight, "weight"), rows, weight),
+        "time": time and _complete(read_ordered(time, "time", time_type), rows, time),
+        "weights": weight and _complete(read_ordered(weight, "weight"), rows, weight),
     }
+
+
+def is_usable(role: str, column: Column, rows: Ints, time_type: ColumnType | None) -> bool:
+    """Whether every one of ``rows`` has a group or a time in it."""
+    quiet = replace(column, notices=[])
+    group, time = (None, quiet) if role == "time" else (quiet, None)
+    try:
+        read_rows(rows, group, time, None, time_type=time_type)
+    except InputError:
+        return False
+    return True
 
 
 def _group_codes(column: Column) -> Array:
@@ -143,7 +180,7 @@ def _group_codes(column: Column) -> Array:
     numbers = cells.cast(pl.Float64).fill_nan(None) if cells.dtype.is_numeric() else None
     # Floats cannot tell long identifiers apart, nor 3.1 from 3.10.
     is_exact = numbers is not None and ((numbers.abs() <= 2**53) & (numbers % 1 == 0)).all()
-    keys = numbers if numbers is not None and is_exact else column.text
+    keys = numbers if numbers is not None and is_exact else column.text.str.to_lowercase()
     return keys.rank("dense").cast(pl.Float64).to_numpy()
 
 
@@ -154,7 +191,7 @@ def learn_ordered(column: Column) -> ColumnType:
     return replace(learned, levels=learned.levels[:4])
 
 
-def _ordered(column: Column, role: str, earlier: ColumnType | None = None) -> Array:
+def read_ordered(column: Column, role: str, earlier: ColumnType | None = None) -> Array:
     learned = earlier if earlier and earlier.date_order else learn_ordered(column)
     if learned.kind != "category":
         return column.read(learned)

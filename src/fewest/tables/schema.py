@@ -13,14 +13,13 @@ from fewest.core.columns import loosely
 from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.rows import Rows
 from fewest.data import Kind
-from fewest.data.entrance import index_notices
-from fewest.tables.joining import join_labels, label_tables
+from fewest.tables.joining import in_row_order, join_labels, label_tables
 from fewest.tables.occurrences import needed_second, read_outcome, unpacked
 from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table
 from fewest.tables.recipe import Recipe, TrainingFormat
-from fewest.tables.roles import Place, find_target, read_rows
+from fewest.tables.roles import Place, find_target, is_usable, read_rows
 from fewest.tables.table import Table
 from fewest.tables.target import TargetColumn
 from fewest.tables.values.columns import Column, ColumnType
@@ -204,9 +203,11 @@ class Schema:
         """The true values in ``table`` or ``labels``, coded as in training."""
         if self.target is None:
             raise InputError("This schema was made without a target, so it cannot read one.")
+        given, moved = in_row_order(table, {"labels": None if table.joined else labels})
+        labels = labels if table.joined else given["labels"]
         labels, event = unpacked(labels)
         n_known, table = len(table.notices), self._joined(table, labels)
-        notices = list(table.notices[n_known:])
+        notices = [*moved, *table.notices[n_known:]]
         column = self._target_column(self.target.name, table, labels, notices)
         values = read_target(column, self.target, label_map)
         second = self.second_column(table, notices)
@@ -214,10 +215,12 @@ class Schema:
         found = read_outcome(self.target, values, column, second, self._entry(table, notices))
         labelled = found.rows
         described = {role: self._role(role, table, notices) for role in _ABSENT}
-        for role, present in described.items():
-            if present is None and role in self.roles:
-                notices.append(_report_absent(role, self.roles[role].name, table))
-        notices += index_notices(table.index, labels=None if table.joined else labels)
+        for role, place in self.roles.items():
+            present = described.get(role)
+            if present and place.is_inferred and not is_usable(role, present, labelled, place.type):
+                described[role] = None
+            if role in described and described[role] is None:
+                notices.append(_report_absent(role, place.name, table))
         time = self.roles["time"].type if "time" in self.roles else None
         rows = Rows.checked(
             len(labelled), **read_rows(labelled, *described.values(), time_type=time)
@@ -320,15 +323,28 @@ class Schema:
             if self.given_names is not None or any(position is not None for position in found):
                 lacking = [n for n, at in zip(self.names, found, strict=True) if at is None]
                 raise _missing_columns(lacking, table)
+        if table.named and self.given_names is None:
+            return self._by_number(table), []
         positions = self._by_position(table)
         is_excerpt = len(table.names) == len(positions) < self.width - len(self._places)
-        if not (table.named or self.given_names is not None or is_excerpt):
+        if self.given_names is None and not is_excerpt:
             return positions, []
         message = (
             f"The columns of {table.source} could not be matched by name, so they were matched by "
             "position. Check that they are in the order of training."
         )
         return positions, [Notice("matched-by-position", message)]
+
+    def _by_number(self, table: Table) -> Ints:
+        """After training without names, only pandas' own labels 0, 1, ... say which is which."""
+        labels = [str(position) for position in self.positions.tolist()]
+        if set(labels) <= set(table.names):
+            return np.array([table.find(label) for label in labels])
+        raise InputError(
+            f"Training had no names for its columns, so {listing(table.names, 3)} of "
+            f"{table.source} cannot be matched to them. Name them {listing(self.names, 3)}, or "
+            "give the columns of training in order and without names."
+        )
 
     def _by_position(self, table: Table) -> Ints:
         positions, width = self.positions, len(table.names)

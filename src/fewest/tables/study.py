@@ -1,29 +1,31 @@
 """From a table and the user's wishes to a data set that is ready for a search."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fewest.core.arrays import Ints, Matrix
+from fewest.core.arrays import Bools, Ints
 from fewest.core.columns import ColumnFinder, Columns, listed
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.core.folds import Folds
+from fewest.core.shell import for_shell
 from fewest.data import Dataset, make_dataset
-from fewest.tables.audit.drift import find_drift
-from fewest.tables.audit.duplicate_rows import find_duplicate_rows
-from fewest.tables.audit.follow_up import find_follow_up
-from fewest.tables.audit.identifiers import find_identifiers, find_subjects, find_subjects_beside
-from fewest.tables.audit.leaks import find_leaks
+from fewest.tables.audit.actions import Limits, act
+from fewest.tables.audit.endpoints import find_entry
+from fewest.tables.audit.likeness import Audited
 from fewest.tables.audit.magnitudes import check_magnitudes
-from fewest.tables.audit.missing_codes import find_missing_codes
-from fewest.tables.audit.redundant_columns import find_redundant_columns
+from fewest.tables.audit.redundant_columns import used_columns
+from fewest.tables.audit.spellings import part_symbols
 from fewest.tables.folds import read_folds, with_fold_column
 from fewest.tables.identity import named_key
-from fewest.tables.joining import join_labels, report_unused_indexes
+from fewest.tables.joining import in_row_order, join_labels
 from fewest.tables.long_tables import wide_if_long
 from fewest.tables.membership import Membership
 from fewest.tables.occurrences import (
+    Labelled,
     describe_occurrences,
     find_second,
     learn_outcome,
@@ -39,11 +41,14 @@ from fewest.tables.roles import (
     learn_ordered,
     place_of,
     read_rows,
+    without_overruling,
 )
 from fewest.tables.schema import Schema
+from fewest.tables.screening import Preferences, screen
 from fewest.tables.table import Table
-from fewest.tables.target import TargetColumn, report_rare_classes
-from fewest.tables.values.matrix import TypedColumns, build_matrix, forced_types, learn_columns
+from fewest.tables.target import TargetColumn, report_rare_classes, without_codes
+from fewest.tables.values.columns import Column
+from fewest.tables.values.matrix import forced_types, learn_columns
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,9 @@ def build_study(
     folds: Any = None,
     keep: Columns | None = None,
     drop: Columns | None = None,
+    costs: Mapping[Any, Any] | Sequence[Any] | None = None,
+    bundled: Columns | None = None,
+    own_folds: bool = False,
 ) -> Study:
     """Type the columns of ``table``, find its target and audit it.
 
@@ -101,13 +109,19 @@ def build_study(
     event, entry, horizon, exposure : optional
         For survival times and counts, as in `fewest.select`.
     group, time, weight : str, int, path or array, optional
-        Columns, files or values that describe the rows. They are never candidates.
+        Columns, files or values that describe the rows. They are never candidates. The audit
+        adds the groups and the time order that it finds, unless told ``"none"``.
     by : str, int or array, optional
         A column whose values are subgroups. It stays a candidate.
     folds : str, int or array, optional
         Likewise, the outer fold of each row.
     keep, drop : names, positions or patterns, optional
         Columns that the audit must not set aside, and columns to leave out.
+    costs, bundled : optional
+        Costs by name or pattern, or one for each column; and the columns that are in bundles. They
+        decide which of two equal columns stays.
+    own_folds : bool
+        Whether the caller has outer folds of its own, which no time order may then replace.
 
     Examples
     --------
@@ -117,6 +131,12 @@ def build_study(
     >>> dataset.names, dataset.target.tolist()
     (['dose'], [0, 0, 1, 1])
     """
+    beside = {"target": target, "labels": labels, "event": event, "entry": entry, "by": by}
+    beside |= {"exposure": exposure, "folds": folds, "group": group, "time": time, "weight": weight}
+    beside, moved = in_row_order(table, beside)
+    target, labels, event, entry, by, exposure, folds, group, time, weight = beside.values()
+    group, may_group = without_overruling(group, table)
+    time, may_order = without_overruling(time, table)
     target, event = unpacked(target, event)
     labels, event = unpacked(labels, event)
     task = task_asked(task, event, exposure, horizon, entry)
@@ -126,12 +146,20 @@ def build_study(
     table, given = join_role_files(join_labels(table, labels, target, group), given)
     drop = with_fold_column(drop, folds)
     table = table.borrow([*listed(keep), *listed(drop), *table.options.types])
-    notices, forced = list(table.notices), forced_types(table)
+    notices, forced = [*table.notices, *moved], forced_types(table)
     column = find_target(table, target, labels, notices)
     second = find_second(event, exposure, table, notices)
     forced_target = forced.get(column.position) if column.table is table else None  # type: ignore[arg-type]
-    entered = None if entry is None else find_role("entry", entry, table, notices)
-    outcome = learn_outcome(column, forced_target, task, positive, second, horizon, entered)
+    column = without_codes(column, forced_target)
+    learn = partial(learn_outcome, column, forced_target, task, positive, second, horizon)
+    n_earlier = len(notices)
+    outcome = learn(None if entry is None else find_role("entry", entry, table, notices))
+    if task == "survival" and entry is None:
+        taken = [*table.finder.find([*listed(keep), *listed(drop)]), *forced]
+        if entered := _entry(table, outcome, taken, [column.name, *given.values()], notices):
+            del notices[n_earlier:]
+            outcome = learn(entered)
+            notices.append(_report_entry(entered.name))
     learned, labelled = outcome.learned, outcome.rows
     described = {r: find_role(r, v, table, notices) for r, v in given.items() if v is not None}
     rows = read_rows(labelled, *(described.get(role) for role in given))
@@ -141,36 +169,41 @@ def build_study(
     if "time" in roles:
         roles["time"] = replace(roles["time"], type=learn_ordered(described["time"]))
 
-    candidates, kept = _candidates(table, roles, keep, drop)
+    is_candidate, kept = _candidates(table, roles, keep, drop)
+    candidates, empty = used_columns(table, is_candidate, kept)
     typed = learn_columns(table, candidates)
+    part_symbols(table, typed, labelled, outcome.response)
     protected = np.union1d(kept, list(forced)).astype(np.intp)
-    matrix, positions, findings = _screen(table, candidates, typed, labelled, protected)
-    schema = replace(Schema.of(table, positions, typed.types), target=learned, roles=roles)
+    wishes = Preferences(protected, table.finder.find(bundled), _by_name(costs, table, roles))
+    matrix, positions, findings = screen(table, candidates, typed, labelled, wishes)
+    schema = Schema.of(table, positions, typed.types)
     dataset = make_dataset(matrix, outcome.response, **rows, names=schema.names, kinds=schema.kinds)
-    parts = [replace(dataset, response=part) for part in dataset.response.parts()]
-    check_magnitudes(parts[0], learned.name, labelled)
+    check_magnitudes(replace(dataset, response=dataset.response.parts()[0]), learned.name, labelled)
 
-    unjoined = {"target": target, "labels": None if table.joined else labels, **given}
-    notices += report_unused_indexes(table, **unjoined) + findings
+    notices += empty + findings
     if learned.classes:
         notices += report_rare_classes(learned, dataset.target)
-    if group is None:
-        subjects = find_subjects(table, candidates, typed)
-        notices += subjects or find_subjects_beside(table, _identifier(table), labelled)
-        notices += find_duplicate_rows(parts[0])
-    else:
-        notices = [each for each in notices if each.code != "repeated-subject"]
-    notices += find_missing_codes(parts[0], learned.name)
-    drift = find_drift(table, typed, labelled, dataset, learned.name) if time is None else []
-    # Dropping a date that the target follows would hide the drift, and not cure it.
-    dates = [each.columns for each in drift]
-    leaks = {each.columns: each for part in parts for each in find_leaks(part, learned.name)}
-    notices += drift + [n for n in leaks.values() if n.columns not in dates]
-    notices += find_follow_up(dataset, learned.name)
+    membership = None if by is None else Membership.read(by, table, labelled)
+    named = frozenset(place.name for place in roles.values())
+    limits = Limits(
+        {table.names[at] for at in protected} | {membership.column if membership else ""},
+        described["group"].name if "group" in described else None,
+        may_group,
+        may_order,
+        own_folds or folds is not None,
+    )
+    verdict = act(Audited(table, typed, labelled, positions, dataset, named), learned.name, limits)
+    if len(verdict.positions) < len(positions):
+        schema = Schema.of(table, verdict.positions, typed.types)
+    for role, name in verdict.roles.items():
+        position = table.position(name)
+        time_type = typed.types.get(position) if role == "time" and position is not None else None
+        roles[role] = Place(name, None, time_type, is_inferred=True)
+    schema, dataset = replace(schema, target=learned, roles=roles), verdict.dataset
+    notices += verdict.notices
     about_target = describe_occurrences(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
-    membership = None if by is None else Membership.read(by, table, labelled)
     study = Study(
         dataset, schema, notices, reading, labelled, table.finder, table.joins, membership
     )
@@ -179,8 +212,8 @@ def build_study(
 
 def _candidates(
     table: Table, roles: dict[str, Place], keep: Columns | None, drop: Columns | None
-) -> tuple[Ints, Ints]:
-    """The columns to choose from, and those among them that the user keeps."""
+) -> tuple[Bools, Ints]:
+    """Which columns are to be chosen from, and those among them that the user keeps."""
     finder = table.finder
     kept, dropped = finder.find(keep), finder.find(drop)
     if (both := np.intersect1d(kept, dropped)).size:
@@ -201,7 +234,7 @@ def _candidates(
         raise InputError(
             f"{table.source} has no columns left to choose from. Drop fewer, or check --delimiter."
         )
-    return np.flatnonzero(is_candidate), kept
+    return is_candidate, kept
 
 
 def _identifier(table: Table) -> int | None:
@@ -214,27 +247,30 @@ def _identifier(table: Table) -> int | None:
     return column.position if column.table is table else None
 
 
-def _screen(
-    table: Table, candidates: Ints, typed: TypedColumns, labelled: Ints, protected: Ints
-) -> tuple[Matrix, Ints, list[Notice]]:
-    """The matrix and positions of the candidates that can be of use, and why others cannot."""
-    rows = None if len(labelled) == table.n_rows else labelled
-    identifiers = find_identifiers(table, candidates[~np.isin(candidates, protected)], typed)
-    positions = candidates[~np.isin(candidates, list(identifiers))]
-    matrix, infinite = build_matrix(table, positions, typed, rows)
-    redundant, repeats = find_redundant_columns(matrix, table, positions, typed, protected)
-    if redundant.size:
-        del matrix  # so that there is never more than one copy
-        positions = np.setdiff1d(positions, redundant)
-        matrix, infinite = build_matrix(table, positions, typed, rows)
-    if positions.size == 0:
-        raise InputError(
-            f"Every column of {table.source} is constant, an identifier or free text: "
-            f"{listing(table.names[p] for p in candidates)}. Name any that are not with --types."
-        )
-    aside = {table.names[position] for position in (*identifiers, *redundant)}
-    typing = [notice for notice in typed.notices if aside.isdisjoint(notice.columns)]
-    return matrix, positions, [*identifiers.values(), *repeats, *typing, *infinite]
+def _entry(
+    table: Table, outcome: Labelled, taken: list[int], roles: list[Any], notices: list[Notice]
+) -> Column | None:
+    """The column that says when rows came under observation, if the table shows one."""
+    names = {table.names[at] for at in taken} | {role for role in roles if isinstance(role, str)}
+    position = find_entry(table, outcome.response.values["time"], outcome.rows, names)
+    return None if position is None else Column.at(table, position, notices)
+
+
+def _report_entry(name: str) -> Notice:
+    message = (
+        f"No row ends before its {name!r}, so took it for the entry: rows are at risk only from "
+        f"then on. To overrule, use --drop {for_shell(name)} or --keep {for_shell(name)}."
+    )
+    return Notice("follow-up-leak", message, (name,), acted=True)
+
+
+def _by_name(costs: Any, table: Table, roles: dict[str, Place]) -> Mapping[Any, Any]:
+    """A list that has no cost for each column says nothing of those that are set aside."""
+    if costs is None or isinstance(costs, Mapping):
+        return costs or {}
+    taken = {place.position for place in roles.values()}
+    names = [name for at, name in enumerate(table.names) if at not in taken]
+    return dict(zip(names, costs, strict=True)) if len(costs) == len(names) else {}
 
 
 def _describe_target(target: TargetColumn) -> str:

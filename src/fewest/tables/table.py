@@ -118,7 +118,7 @@ class Table:
         """The table and position of a column. An exact name wins, and then the earlier part."""
         parts = self.parts if parts is None else parts
         for part in sorted(parts, key=lambda part: str(column) not in part.names):
-            own = part.names[: len(part.names) - part.n_borrowed]
+            own = part.names[: -part.n_borrowed or 0]
             with suppress(InputError):
                 position = (ColumnFinder(own) if part.n_borrowed else part.finder).one(column)
                 borrowed = self.names[len(self.names) - self.n_borrowed :]

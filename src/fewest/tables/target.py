@@ -9,6 +9,7 @@ import polars as pl
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError, Notice, counted, listing, retype, unknown
+from fewest.tables.audit.missing_codes import codes_of_target, report_codes
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
@@ -70,6 +71,27 @@ class TargetColumn:
         if self.classes is None:
             return Numbers(values)
         return Classes(values.astype(np.intp), np.array(self.classes))
+
+
+def without_codes(column: Column, forced: str | None) -> Column:
+    """The target's column, in which any codes such as -999 are missing."""
+    if forced == "category" or not column.table.options.finds_codes:
+        return column
+    quiet = replace(column, notices=[])
+    if not (column.cells.dtype.is_numeric() or _starts_with_numbers(column.cells)):
+        return column
+    learned = quiet.learn_quantity(forced)
+    if learned.kind != "number" or learned.missing:
+        return column
+    if (codes := codes_of_target(quiet.read(learned))) is None:
+        return column
+    column.notices += report_codes({column.name: codes})
+    spelled = tuple(dict.fromkeys([*codes.spelled, *map(str, codes.numbers)]))
+    return replace(column, also_missing=spelled) if codes.are_certain else column
+
+
+def _starts_with_numbers(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and bool(cells.head(50).str.contains(r"\d").any())
 
 
 def learn_target(
@@ -281,7 +303,9 @@ def labelled_rows(values: Floats, column: Column) -> Ints:
         )
     if rows.size < len(values):
         spelled = as_text(column.cells).filter(np.isnan(values)).str.strip_chars().drop_nulls()
-        words = spelled.filter(spelled != "").unique(maintain_order=True)
+        words = spelled.filter(~spelled.is_in(["", *column.also_missing])).unique(
+            maintain_order=True
+        )
         remedy = f" If {listing(words, 3)} is a class, use {retype(column.name, 'category')}."
         message = (
             f"Left out {counted(len(values) - rows.size, 'row')} without a value of "

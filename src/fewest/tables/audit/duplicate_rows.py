@@ -3,7 +3,6 @@
 import numpy as np
 
 from fewest.core.arrays import Bools, Ints, Matrix, dense
-from fewest.core.errors import Notice, counted
 from fewest.data import Dataset
 from fewest.data.hashing import Hashes, line_hashes, scrambled
 
@@ -14,21 +13,20 @@ _CROWDED = 0.02
 """A row is crowded where its near twins give it this chance of an exact one."""
 
 
-def find_duplicate_rows(dataset: Dataset) -> list[Notice]:
-    """Rows that repeat an earlier one, target included, unless they look like coincidences."""
+def find_duplicate_rows(dataset: Dataset) -> Ints | None:
+    """A code that equal rows share, target included, unless they look like coincidences.
+
+    They do where shuffling each column on its own gives a third as many, or where they occur
+    mostly, and over ten times as often, among rows that also have near twins.
+    """
     X, target = dataset.X, scrambled(dataset.target)
     hashes = line_hashes(X, axis=1) + target
     n_repeats = _count_repeats(hashes)
     if n_repeats == 0 or n_repeats < 3 * _repeats_by_chance(X, target):
-        return []
+        return None
     if _repeat_only_in_crowds(dataset, hashes):
-        return []
-    message = (
-        f"Among {len(target):,} rows, the target and all candidate columns recur in "
-        f"{counted(n_repeats, 'later row')}. If those are copies, the estimate will be too good: "
-        "remove them, or tie them together with --group."
-    )
-    return [Notice("duplicate-rows", message)]
+        return None
+    return np.unique(hashes, return_inverse=True)[1]
 
 
 def _count_repeats(hashes: Hashes) -> int:

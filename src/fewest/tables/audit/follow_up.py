@@ -1,6 +1,6 @@
 """A survival study whose event or time was given as the target, with the other as a candidate."""
 
-import re
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -9,32 +9,48 @@ from fewest.core.arrays import Floats, dense
 from fewest.core.errors import Notice
 from fewest.core.shell import for_shell
 from fewest.data import Dataset
-from fewest.tables.audit.names import words_of
-
-_UNITS = {"time", "times", "t", "days", "day", "weeks", "months", "years", "yrs", "duration"}
-_FILLERS = {"in", "to", "of", "until", "num", "total", "last", "obs", "observed", "overall", "week"}
-_ENDPOINTS = {"os", "pfs", "dfs", "rfs", "efs", "dss", "dmfs", "mfs", "fu", "surv", "survival"}
-_EVENTS = {
-    *("event", "status", "died", "dead", "death", "deceased", "cens", "censor", "censored"),
-    *("cnsr", "fstat", "fustat", "relapse", "recurrence", "progression", "failure", "failed"),
-    *("mortality", "vital", "alive"),
-}
-_FOLLOW_UP = re.compile(
-    r"^(futime|lenfol|tte|[sr]time|(surv|rfs|os|pfs|dfs)time|survival)$|followup"
+from fewest.tables.audit.endpoint_names import (
+    HINTS,
+    names_an_end,
+    names_an_event,
+    names_follow_up,
+    names_time,
 )
-_HINTS = re.compile(r"(?i)tim|day|week|month|year|yrs|dur|fol|surv|tte|^t$")
+from fewest.tables.status import meaning
+
+Finding = tuple[int, str, bool]
+"""A column of the data set, what it seems to be, and whether that is certain."""
 
 
-def find_follow_up(dataset: Dataset, target_name: str) -> list[Notice]:
+def find_follow_up(dataset: Dataset, target_name: str, protected: set[str]) -> list[Notice]:
+    """The column of each notice that has ``acted`` is to be set aside."""
+    notices = []
+    for column, finding, is_certain in _findings(dataset, target_name):
+        name = dataset.names[column]
+        if is_certain and name not in protected:
+            message = (
+                f"Set {name!r} aside: it {finding}. To overrule, use --keep {for_shell(name)}."
+            )
+        else:
+            message = f"{name!r} {finding}."
+        acted = is_certain and name not in protected
+        notices.append(Notice("survival-suspect", message, (name,), acted))
+    return notices
+
+
+def _findings(dataset: Dataset, target: str) -> Iterator[Finding]:
     if dataset.n_classes == 2:
-        times = [at for at, name in enumerate(dataset.names) if _HINTS.search(name)]
-        found = [at for at in times if _is_its_time(dataset, at, target_name)]
-        return [_time_is_candidate(dataset.names[at], target_name) for at in found[:1]]
-    if dataset.task == "regression" and _suggests_time(target_name):
-        named = (at for at, name in enumerate(dataset.names) if _suggests_event(name))
-        found = [at for at in named if len(np.unique(_values(dataset, at)[0])) == 2]
-        return [_event_is_candidate(target_name, dataset.names[at]) for at in found[:1]]
-    return []
+        for column, name in enumerate(dataset.names):
+            if HINTS.search(name) and dataset.kinds.get(column) != "category":
+                yield from _its_time(dataset, column, target)
+    elif dataset.task == "regression" and names_time(target):
+        for column, name in enumerate(dataset.names):
+            if names_an_event(name) and len(np.unique(_values(dataset, column)[0])) == 2:
+                finding = (
+                    f"seems to say whether {target!r} ended in an event. Times that did not are "
+                    f"censored, and mislead a regression: for those use {_flags(target, name)}"
+                )
+                yield column, finding, True
 
 
 def _values(dataset: Dataset, column: int) -> tuple[Floats, Floats]:
@@ -43,54 +59,44 @@ def _values(dataset: Dataset, column: int) -> tuple[Floats, Floats]:
     return values[~np.isnan(values)], dataset.target[~np.isnan(values)]
 
 
-def _is_its_time(dataset: Dataset, column: int, target_name: str) -> bool:
-    """A name that says follow-up is enough. A bare unit of time needs a target that is named
-    like an event, or else the rarer class must have the shorter times, beyond all doubt."""
-    name = dataset.names[column]
-    if column in dataset.kinds or not _suggests_time(name):
-        return False
+def _its_time(dataset: Dataset, column: int, target: str) -> Iterator[Finding]:
+    """A name that says follow-up is enough. A bare unit of time needs a target that is named like
+    an event, and shorter times for the events: the term of a loan is longer for those that fail."""
+    name, labels = dataset.names[column], [str(label) for label in dataset.classes.tolist()]  # type: ignore[union-attr]
+    is_time = names_time(name) and column not in dataset.kinds
+    is_event = names_an_event(target) or any(meaning(label) is not None for label in labels)
+    if not (is_time or (is_event and names_an_end(name))):
+        return
     values, codes = _values(dataset, column)
-    if len(np.unique(values)) < 5 or values.min() < 0 or np.ptp(codes) == 0:
-        return False
-    labels = [] if dataset.classes is None else dataset.classes.tolist()
-    if _says_follow_up(name) or any(_suggests_event(str(each)) for each in (target_name, *labels)):
-        return True
-    is_rare = codes == np.bincount(codes).argmin()
-    test = mannwhitneyu(values[~is_rare], values[is_rare], alternative="greater")
-    return bool(test.pvalue < 1e-4 and test.statistic > 0.65 * is_rare.sum() * (~is_rare).sum())
+    if len(np.unique(values)) < 5 or (is_time and values.min() < 0):
+        return
+    shorter, p_value = 1.0, 0.0
+    if np.ptp(codes) > 0:
+        is_case = codes == _event_code(labels, target, codes)
+        test = mannwhitneyu(values[~is_case], values[is_case], alternative="greater")
+        shorter, p_value = test.statistic / is_case.sum() / (~is_case).sum(), test.pvalue
+    if not is_time:
+        if p_value < 0.01:
+            yield column, f"is known only when the follow-up of {target!r} ends", True
+        return
+    is_certain = names_follow_up(name) or (is_event and p_value < 0.05)
+    if is_certain or (p_value < 1e-4 and shorter > 0.65):
+        finding = (
+            f"looks like the time until {target!r} or the end of follow-up, which is not known "
+            f"when you predict. To model that time, use {_flags(name, target)}"
+        )
+        yield column, finding, is_certain
 
 
-def _says_follow_up(name: str) -> bool:
-    words = words_of(name)
-    has_both = _UNITS.intersection(words) and (_ENDPOINTS | _EVENTS).intersection(words)
-    return bool(has_both or _FOLLOW_UP.search("".join(words)))
-
-
-def _suggests_time(name: str) -> bool:
-    words = set(words_of(name))
-    return _says_follow_up(name) or bool(words & _UNITS and words <= _UNITS | _FILLERS)
-
-
-def _suggests_event(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words & (_EVENTS - {"status"})) or bool(words and words <= _ENDPOINTS | {"status"})
+def _event_code(labels: list[str], target: str, codes: Floats) -> int:
+    """By the labels, else by the name of a target of no and yes, else the rarer class."""
+    for code, label in enumerate(labels):
+        if (said := meaning(label)) is not None:
+            return code if said else 1 - code
+    if (said := meaning(target)) is not None:
+        return int(said)
+    return int(np.bincount(codes).argmin())
 
 
 def _flags(time: str, event: str) -> str:
     return f"--target {for_shell(time)} --event {for_shell(event)}"
-
-
-def _time_is_candidate(time: str, event: str) -> Notice:
-    message = (
-        f"{time!r} looks like the time until {event!r} or the end of follow-up. That is not known "
-        f"when you predict, and flatters the estimate. If so, use {_flags(time, event)}."
-    )
-    return Notice("survival-suspect", message, (time,))
-
-
-def _event_is_candidate(time: str, event: str) -> Notice:
-    message = (
-        f"{event!r} seems to say whether {time!r} ended in an event. Times that did not are "
-        f"censored, and mislead a regression. If so, use {_flags(time, event)}."
-    )
-    return Notice("survival-suspect", message, (event,))

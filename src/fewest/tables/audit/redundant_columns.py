@@ -3,27 +3,53 @@
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Bools, Ints, Matrix
-from fewest.core.errors import Notice, listing
+from fewest.core.arrays import Bools, Floats, Ints, Matrix
+from fewest.core.errors import Notice, counted, listing
 from fewest.data.hashing import line_hashes, row_blocks
+from fewest.tables.cells import MatrixCells
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
 
 _WIDE = 5_000
 """Above this many columns, removing a few saves less than the copy would cost."""
+_FEW_EMPTY = 1_000
+
+
+def used_columns(table: Table, is_candidate: Bools, kept: Ints) -> tuple[Ints, list[Notice]]:
+    """The candidates, without a sparse table's empty ones, which then cost nothing."""
+    if not (table.is_sparse and isinstance(table.cells, MatrixCells)):
+        return np.flatnonzero(is_candidate), []
+    matrix = table.cells.matrix
+    is_used = np.zeros(len(table.names), dtype=bool)
+    is_used[matrix.indices[matrix.data != 0]] = True
+    is_used[[*kept, *table.cells.non_numeric]] = True
+    used = np.flatnonzero(is_used & is_candidate)
+    if len(used) == 0 or (n_empty := np.count_nonzero(is_candidate) - len(used)) <= _FEW_EMPTY:
+        return np.flatnonzero(is_candidate), []
+    message = (
+        f"Set aside {counted(n_empty, 'column')} in which every row is zero. "
+        "To leave a column in, name it with --keep."
+    )
+    return used, [Notice("constant-columns", message, acted=True)]
 
 
 def find_redundant_columns(
-    matrix: Matrix, table: Table, positions: Ints, typed: TypedColumns, protected: Ints
+    matrix: Matrix,
+    table: Table,
+    positions: Ints,
+    typed: TypedColumns,
+    protected: Ints,
+    bundled: Ints,
+    prices: Floats,
 ) -> tuple[Ints, list[Notice]]:
     """The positions of constant and duplicate columns to set aside, and the notices about them."""
     is_free = ~np.isin(positions, protected)
     constant = _constant_columns(matrix) & is_free
     categories = [p for p, learned in typed.types.items() if learned.kind == "category"]
     hashes = line_hashes(matrix, axis=0) + np.isin(positions, categories).astype(np.uint64)
-    # Of equal columns, one that the user protects is the original.
-    order = np.flatnonzero(~constant)
-    order = order[np.argsort(is_free[order], kind="stable")]
+    # Of equal columns, one that the user protects is the original, or else the cheapest.
+    order = np.flatnonzero(~constant & ~np.isin(positions, bundled))
+    order = order[np.lexsort([prices[order], is_free[order]])]
     _, first, inverse = np.unique(hashes[order], return_index=True, return_inverse=True)
     originals = order[first][inverse]
     is_copy = (originals != order) & is_free[order]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from fewest.core.arrays import default_names, is_frame
+from fewest.core.arrays import NumberedNames, default_names, is_frame
 from fewest.core.errors import InputError, listing
 from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells, check_width
@@ -202,7 +202,7 @@ def _from_sparse(data: Any, source: str) -> Table:
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-    return Table(source, default_names(matrix.shape[1]), MatrixCells(matrix), named=False)
+    return Table(source, NumberedNames(matrix.shape[1]), MatrixCells(matrix), named=False)
 
 
 def _check_matrix(matrix: Any, source: str) -> None:

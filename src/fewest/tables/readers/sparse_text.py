@@ -9,7 +9,6 @@ import polars as pl
 from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix
-from fewest.core.errors import Notice
 from fewest.tables.limits import MAX_COLUMNS, check_width
 from fewest.tables.options import SPARSE_FORMATS, ReadOptions
 from fewest.tables.readers.dialect import head_of
@@ -77,7 +76,7 @@ def read_sparse_text(file: File, format: str) -> Table:
     if format == "libsvm":
         labels = _labels(lines, file)
         lines = lines.with_columns(pl.col("token").list.slice(1))
-    metadata, notices = _queries(lines, file)
+    metadata = _queries(lines, file)
     entries = lines.with_row_index("row").explode("token").drop_nulls("token")
     entries = entries.filter(~pl.col("token").str.starts_with("qid:"))
     indices, values = _parse_entries(entries, file, has_values=format != "indices")
@@ -91,23 +90,15 @@ def read_sparse_text(file: File, format: str) -> Table:
         found=ReadOptions(format),
         labels=labels,
         metadata=metadata,
-        notices=notices,
         first_index=first_index,
         reading=(f"Index {first_index} of the file is column x0.",),
     )
 
 
-def _queries(lines: pl.DataFrame, file: File) -> tuple[tuple[Table, ...], tuple[Notice, ...]]:
-    """Each row's ``qid:``, as a column that ``--group`` can name."""
-    first = lines["token"].list.first()
-    if (queries := first.str.extract(r"^qid:(.+)")).count() == 0:
-        return (), ()
-    message = (
-        f"{file.source} puts its rows in groups by qid. Unless new rows come from the same groups, "
-        "the estimate will be too good: use --group qid."
-    )
-    notices = () if file.training else (Notice("repeated-subject", message, ("qid",)),)
-    return (read_memory({"qid": queries}, file.source),), notices
+def _queries(lines: pl.DataFrame, file: File) -> tuple[Table, ...]:
+    """Each row's ``qid:``, as a column by which the audit groups the rows."""
+    queries = lines["token"].list.first().str.extract(r"^qid:(.+)")
+    return (read_memory({"qid": queries}, file.source),) if queries.count() else ()
 
 
 def _split_lines(file: File, *, keep_blank: bool) -> pl.DataFrame:

@@ -14,7 +14,7 @@ def learn_levels(text: pl.Series, name: str, *, exact: bool) -> tuple[list[str],
         "key", "rows", "level", descending=[False, True, False]
     )
     # In one-letter codes, case is more often a meaning than an accident.
-    if exact or _are_cased_letters(ordered):
+    if exact or _are_cased_letters(ordered) or _are_symbols(ordered):
         return ordered.sort("key", "level")["level"].to_list(), []
     first = ordered["key"].is_first_distinct()
     levels, merged = ordered["level"].filter(first), ordered["level"].filter(~first)
@@ -27,6 +27,15 @@ def learn_levels(text: pl.Series, name: str, *, exact: bool) -> tuple[list[str],
 
 def _are_cased_letters(ordered: pl.DataFrame) -> bool:
     return bool((ordered["key"].str.len_chars() == 1).all()) and ordered["key"].n_unique() > 10
+
+
+def _are_symbols(ordered: pl.DataFrame) -> bool:
+    """Whether a spelling that would be merged is a unit such as mM, or a genotype such as Aa."""
+    twins = ordered.filter(pl.col("key").is_duplicated() & (pl.col("rows") > 2))
+    is_unit = pl.col("level").str.contains(r"^\p{Ll}\p{Lu}\pL?(?:/\pL{1,2})?$")
+    pairs = pl.col("key").str.slice(0, 1).repeat_by(2).list.join("")
+    is_genotype = (pl.col("key") == pairs) & pl.col("level").str.contains(r"^\p{Lu}\p{Ll}$")
+    return bool(len(twins)) and twins.select((is_unit | is_genotype).any()).item()
 
 
 def match_levels(text: pl.Series, levels: Sequence[str]) -> pl.Series:
