@@ -81,6 +81,7 @@ def test_a_workspace_gives_its_one_table_or_that_of_training(tmp_path):
     path = save(tmp_path, workspace(genes=r_matrix(VALUES, SAMPLES, GENES), d=FRAME))
     with pytest.raises(InputError, match=r"'genes', 'd'\. Choose one with --sheet"):
         read_table(path)
+    assert study_of(path, {"sheet": "d"}, target="a").schema.read(path).names == ["a", "b"]
 
 
 def test_an_object_that_is_no_table_is_refused_by_its_class(tmp_path):
@@ -120,6 +121,9 @@ def test_parquet_with_split_bytes_and_text_as_binary(tmp_path):
 
 
 def test_an_absent_library_is_named_with_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(InputError, match=r"needs pyarrow\. .*fewest\[formats\]"):
+        read_table(split_parquet(tmp_path / "a.parquet"))
     monkeypatch.setitem(sys.modules, "rdata.parser", None)
     with pytest.raises(InputError, match=r"needs rdata\. .*fewest\[formats\]"):
         read_table(save(tmp_path, rds(FRAME)), ReadOptions())

@@ -110,6 +110,17 @@ def test_a_users_column_before_the_samples_can_be_the_target(tmp_path):
         assert (data.names, data.target[:4].tolist()) == (study.names, [0, 1, 0, 1])
 
 
+def test_concentrations_never_stand_in_for_npx(tmp_path):
+    study, sheet = plate(0), as_text(olink_wide(plate(0)))
+    schema = study_of(save(tmp_path, sheet), labels=study.labels).schema
+    long = olink_long(study).rename({"NPX": "Quantified_value"})
+    for later in (long, save(tmp_path, sheet.replace("NPX data", "Quantified data"))):
+        with pytest.raises(InputError, match="holds concentrations, but training read NPX"):
+            schema.read(later)
+    schema = study_of(long, labels=study.labels).schema
+    assert_holds(schema.read(long.with_columns(NPX=1.0)), study)
+
+
 def test_a_sample_type_of_the_users_own_leaves_the_controls_in():
     study = plate(0)
     frame = olink_long(study, has_types=False)

@@ -26,6 +26,8 @@ class Recipe:
     """The first word of each row of totals or notes that was left out at the end."""
     accessions: dict[str, str] = field(default_factory=dict)
     """The name that was given to each of a vendor's identifiers."""
+    quantity: str | None = None
+    """What a vendor's values are, where it exports several kinds: NPX, say."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from fewest.tables.table import Table
 from fewest.tables.values.spellings import fold
 
 _SECTION = re.compile(rb'\^(?:HEADER|COL_DATA|ROW_DATA)"?[\t ,;"\r]*\n\s*"?!')
-_TABLE = re.compile(rb'\^TABLE_BEGIN.*\n(?:[\t ,;"\r]*\n)*(?=(?:"")?([\t,;]))')
+_TABLE = re.compile(rb'\^TABLE_BEGIN.*\n(?:.*\n){0,5}?(?=(?:"")?([\t,;]).*\w)')
 _CONTROL_ANALYTE = re.compile(r"(?i)hybridization|spuriomer|non.?biotin|non.?cleavable")
 _FENCE = "```"
 _SAMPLE_NAMES = ("sampleid", "extidentifier", "samplename", "barcode")

@@ -23,7 +23,12 @@ _WIDE = re.compile(
 )
 _HEADINGS = ("panel", "assay", "uniprotid", "uniprot", "olinkid", "unit", "geneid")
 _TOP_ROWS = 30
-_VALUES = ("npx", "quantifiedvalue", "quantified")
+_QUANTITIES = {
+    "npx": "NPX",
+    "quantifiedvalue": "concentrations",
+    "quantified": "concentrations",
+    "ct": "Ct values",
+}
 _CONTROL_ASSAY = r"(?i)\b(?:inc|det|ext|amp)[a-z]*[ _](?:ctrl|control)"
 _CONTROL_SAMPLE = (
     r"^(?:CONTROL_SAMPLE|(?i:(?:neg(?:ative)?|plate|sample)[ _](?:ctrl|control)|calibrator)|IPC)"
@@ -100,7 +105,20 @@ def read_wide(text: pl.DataFrame, file: File, found: ReadOptions) -> Table:
         if _plain(column.name) == "qcwarning":
             reading += _describe_warnings(samples, column)
     table = assays.assay_table(samples, values, names, fields, reading, file, found)
+    titles = (name.removesuffix("data") for name in firsts[: min(top.values())])
+    quantity = next(filter(None, map(_QUANTITIES.get, titles)), None)
+    table = _with_quantity(table, quantity, file.training)
     return assays.with_accessions(table, accessions) if "olinkid" in head else table
+
+
+def _with_quantity(table: Table, quantity: str | None, training: TrainingFormat | None) -> Table:
+    """NPX is a logarithm and a concentration is not, so one cannot stand in for the other."""
+    earlier = training.recipe.quantity if training and training.recipe else None
+    if quantity and earlier and quantity != earlier:
+        raise InputError(
+            f"{table.source} holds {quantity}, but training read {earlier}. Export {earlier}."
+        )
+    return replace(table, recipe=replace(table.recipe, quantity=quantity))
 
 
 def _sample_rows(rows: pl.DataFrame, measured: list[int]) -> tuple[pl.DataFrame, list[str]]:
@@ -136,7 +154,7 @@ def _describe_warnings(samples: pl.Series, verdicts: pl.Series) -> list[str]:
 def is_long(table: Table) -> bool:
     names = set(map(_plain, table.names)) if table.named and len(table.names) < 200 else set()
     has_assays = "olinkid" in names or {"assay", "npx"} <= names
-    return "sampleid" in names and has_assays and not names.isdisjoint(_VALUES)
+    return "sampleid" in names and has_assays and not names.isdisjoint(_QUANTITIES)
 
 
 def widened(table: Table, training: TrainingFormat | None) -> Table:
@@ -144,7 +162,10 @@ def widened(table: Table, training: TrainingFormat | None) -> Table:
     places = {_plain(name): at for at, name in reversed(list(enumerate(table.names)))}
     sample, protein = places["sampleid"], places.get("assay", places.get("olinkid", 0))
     assay = places.get("olinkid", protein)
-    value = next(places[name] for name in _VALUES if name in places)
+    wanted = training.recipe.quantity if training and training.recipe else None
+    offered = [name for name in _QUANTITIES if name in places]
+    kind = max(offered, key=lambda name: _QUANTITIES[name] == wanted)
+    value = places[kind]
     table, reading = _without_controls(table, places, protein)
     samples, features = (levels_of(table, [(table, at)]) for at in (sample, assay))
     if assay == protein and "panel" in places:
@@ -178,6 +199,7 @@ def widened(table: Table, training: TrainingFormat | None) -> Table:
         metadata=as_metadata(table, list(fields.items())),
         reading=(*table.reading, made, *reading, *more),
     )
+    wide = _with_quantity(wide, _QUANTITIES[kind], training)
     return wide if assay == protein else assays.with_accessions(wide, accessions)
 
 

@@ -103,10 +103,14 @@ def read_r(file: File) -> Table:
             "Name its encoding with --encoding."
         ) from None
     if not any(isinstance(array, Table) for array in arrays.values()) and list(arrays) != [""]:
-        classes = [(item.words("class") or ["other"])[0] for _, item in saved]
+        classes = [
+            (item.words("class") or ["list" if item.kind == "VEC" else "other"])[0]
+            for _, item in saved
+        ]
         raise InputError(
             f"{file.source} holds no data frame or matrix, but objects of class "
-            f"{listing(dict.fromkeys(classes)) or 'NULL'}. In R, save as.data.frame() of the data."
+            f"{listing(dict.fromkeys(classes)) or 'NULL'}. In R, save what as.data.frame(), "
+            "as.matrix(), exprs() or assay() gives."
         )
     return from_arrays(arrays, file)
 
