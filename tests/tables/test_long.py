@@ -84,6 +84,7 @@ def test_a_long_table_is_recognised_wherever_its_target_is(tmp_path, names, orde
         (save(tmp_path, frame.with_row_index("", 1).write_csv()), {"target": "y"}),
         (frame.drop("y").select(*names, "sample"), {"labels": labels}),
         (frame.to_pandas().set_index(["sample", names[0]]), {"target": "y"}),
+        (frame.select(*names, "sample", "y"), {"target": "last"}),
         (as_feature, {"target": "y"}),
     ]:
         study = study_of(source, **roles)
@@ -149,6 +150,13 @@ def test_other_tables_keep_their_rows(frame, roles):
 def test_an_ambiguous_table_is_refused_with_its_cause(frame, options, cause):
     with pytest.raises(InputError, match=cause):
         study_of(frame, options, target="y")
+
+
+def test_values_for_each_sample_need_the_flag():
+    frame, labels = melted().drop("y"), wide()["y"].to_numpy()
+    with pytest.raises(InputError, match=r"24 samples.* --long sample,feature,value"):
+        study_of(frame, labels=labels)
+    assert_wide(study_of(frame, {"long": LONG.long}, labels=labels))
 
 
 def test_a_saved_run_scores_later_tables_long_or_wide(tmp_path):

@@ -5,7 +5,7 @@ either the names say which column is the feature and which the value, or no othe
 the features are words, most samples have most of them, and only one column is measured.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -71,15 +71,16 @@ class _Reading:
 def wide_if_long(table: Table, target: Any, labels: Any, group: Any, used: Sequence[Any]) -> Table:
     """``table``, made wide if it is long. ``used`` is whatever else was given for its rows."""
     sources = label_tables(labels, table.n_rows)
-    if not _may_be_long(table, target, labels, sources, [group, *used]):
+    if not _may_be_long(table, [group, *used]) or (target is None and labels is None):
         return _checked(table, target)
     parts = [part for part in (*table.metadata, table) if isinstance(part.cells, FrameCells)]
     columns = {n: part.cells.column(at) for part in parts for at, n in enumerate(part.names)}
     frame = pl.DataFrame(columns)
+    if not isinstance(target, str | int | None) or (labels is not None and not sources):
+        _check_values(table, frame, labels if target is None else target)
+        return table
     names = {fold(name): name for name in columns}
-    outcome = names.get(fold(str(target)))
-    if outcome is None and not sources and table.locate(target):
-        return table  # It is given by its position.
+    outcome = table.name_of(target) if target is not None and table.locate(target) else None
     spared = {
         names.get(fold(name)) for name in [*used, *table.options.types] if isinstance(name, str)
     }
@@ -98,16 +99,24 @@ def wide_if_long(table: Table, target: Any, labels: Any, group: Any, used: Seque
     return table
 
 
-def _may_be_long(table: Table, target: Any, labels: Any, sources: list, given: list) -> bool:
-    """Values that are given for each row, or a file's own target, settle what a row is."""
-    if table.found.long or table.has_own_rows or table.options.features_in_rows:
+def _may_be_long(table: Table, given: Sequence[Any]) -> bool:
+    """Values that are given for each row settle what a row is."""
+    if table.found.long or table.has_own_rows or table.options.features_in_rows or table.joined:
         return False
-    if not table.named or len(table.names) > _MOST_COLUMNS or table.joined:
-        return False
-    is_by_name = isinstance(target, str) and labels is None
-    return (is_by_name or bool(sources)) and all(
-        isinstance(x, str | None) for x in [target, *given]
-    )
+    is_narrow = table.named and len(table.names) <= _MOST_COLUMNS
+    return is_narrow and all(isinstance(item, str | None) for item in given)
+
+
+def _check_values(table: Table, frame: pl.DataFrame, values: Any) -> None:
+    """Bare values for each sample go by an order that only the user can vouch for."""
+    if not isinstance(values, Sized) or len(values) == table.n_rows:
+        return
+    for reading in _readings(frame, None):
+        if not reading.has_repeats and frame.n_unique(reading.sample) == len(values):
+            raise InputError(
+                f"{table.source} looks like a long table of {len(values):,} samples. If the "
+                f"target is in the order in which they first appear, use {reading.flag}."
+            )
 
 
 def _checked(table: Table, target: Any) -> Table:
@@ -129,8 +138,8 @@ def _tried(table: Table, reading: _Reading, target: Any, sources: list[Any]) -> 
         if not reading.is_evident:
             return None
         raise InputError(f"{error} To read the rows as they are, use --long none.") from None
-    if isinstance(target, str) and table.locate(target):
-        fits = wide.locate(target) is not None
+    if target is not None and table.locate(target):  # A position may now be another column's.
+        fits = wide.locate(target) is not None and wide.name_of(target) == table.name_of(target)
     elif sources:
         fits = not has_as_many_rows(sources[0], table) and (
             reading.is_evident or are_labels_of(sources[0], wide)
