@@ -185,7 +185,7 @@ def _readings(frame: pl.DataFrame, outcome: str | None) -> Iterator[_Reading]:
             top[name].dtype != pl.String,
         )
     )
-    samples = [(name,) for name in keys]
+    samples: list[tuple[str, ...]] = [(name,) for name in keys]
     if any(map(_names_features, frame.columns)) and any(map(_names_values, frame.columns)):
         others = sorted(keys, key=lambda name: not _names_occasions(name))
         samples += [(a, b) for a in filter(_names_samples, keys) for b in others if a != b]

@@ -58,7 +58,7 @@ def read_adat(file: File) -> Table:
             rows = rows.filter(~controls)
 
     kinds = about.get("type", [None] * cells.width)
-    spikes = {at: kinds[at] for at in analytes if _CONTROL_ANALYTE.search(kinds[at] or "")}
+    spikes = {at: str(kinds[at]) for at in analytes if _CONTROL_ANALYTE.search(kinds[at] or "")}
     reading += assays.describe_controls(list(spikes.values()), "control analyte")
     analytes = [at for at in analytes if at not in spikes]
     targets = about.get("target") or about.get("entrezgenesymbol") or [None] * cells.width

@@ -75,10 +75,8 @@ def read_fixed_width(file: File) -> Table:
 
 def _is_delimited(lines: pl.Series) -> bool:
     """Whether the lines are those of a CSV file whose cells are padded."""
-    return any(
-        lines.str.contains(mark).mean() > 0.9 and re.search(mark, lines[0])
-        for mark in (";", r"\|", r",(?:\D|$)")
-    )  # type: ignore[operator]
+    marked = (lines.str.contains(mark) for mark in (";", r"\|", r",(?:\D|$)"))
+    return any(has_mark[0] and has_mark.sum() > 0.9 * len(lines) for has_mark in marked)
 
 
 def _out_of_line(file: File, lines: pl.Series, most_titles: int) -> InputError:
@@ -116,7 +114,7 @@ def _cut(lines: pl.Series, span: Span) -> pl.Series:
 def _alignment(lines: pl.Series, most_titles: int = _MOST_TITLES) -> _Alignment | None:
     """The columns, from the first line on which all that follow it agree."""
     most_titles = min(most_titles, len(lines) - 2)
-    below = _filled(lines.slice(most_titles + 1)) if most_titles >= 0 else None
+    below = _filled(lines.slice(max(most_titles, 0) + 1))
     for n_titles in range(most_titles + 1):
         body = _either(below, _filled(lines[n_titles + 1 : most_titles + 1]))
         judged = lines.slice(n_titles, _JUDGED)
@@ -132,7 +130,7 @@ def _alignment(lines: pl.Series, most_titles: int = _MOST_TITLES) -> _Alignment 
 
 def _filled(lines: pl.Series) -> Bools:
     """The places at which any line has more than a space."""
-    width = max(lines.str.len_chars().max() or 0, 1)
+    width = int(lines.str.len_chars().to_numpy().max(initial=1))
     filled, step = np.zeros(width, dtype=bool), _BLOCK // width + 1
     for start in range(0, len(lines), step):
         block = np.array(lines.slice(start, step).to_list(), dtype=f"U{width}")

@@ -131,7 +131,7 @@ def spread(
     places = places[rows] if values.has_nulls() else places
     sources = np.full(len(features) * n_samples, -1, dtype=np.int32 if len(values) < 2**31 else int)
     sources[places] = rows
-    n_filled, reading = np.count_nonzero(sources >= 0), []
+    n_filled, reading = int(np.count_nonzero(sources >= 0)), []
     if n_filled < len(rows):
         twins = sources[places]
         if len(differing := (values.gather(rows) != values.gather(twins)).arg_true()):

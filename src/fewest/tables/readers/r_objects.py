@@ -142,7 +142,7 @@ def _frame(item: _Object, file: File) -> Table:
     table = labelled_table(frame, labels, file)
     table = replace(table, notices=(*repeats, *table.notices))
     row_names = item.attributes.get("row.names")
-    return _with_row_names(table, row_names and row_names.values())
+    return _with_row_names(table, row_names.values() if row_names else None)
 
 
 def _columns(name: str, item: _Object, file: File) -> Iterator[tuple[str, pl.Series, _Object]]:
@@ -151,8 +151,10 @@ def _columns(name: str, item: _Object, file: File) -> Iterator[tuple[str, pl.Ser
         for key, member in item.members():
             yield from _columns(f"{name}.{key}", member, file)
     elif item.kind == "VEC" and not item.words("class"):
-        cells = (member for _, member in item.members())
-        lists = [cell.values().cast(pl.String) if cell.kind in _VECTORS else [] for cell in cells]
+        lists = [
+            member.values().cast(pl.String).to_list() if member.kind in _VECTORS else []
+            for _, member in item.members()
+        ]
         yield name, pl.Series(lists, dtype=pl.List(pl.String)).list.join(", "), item
     elif item.kind not in _VECTORS or len(item.shape) > 2:
         raise InputError(
@@ -163,8 +165,8 @@ def _columns(name: str, item: _Object, file: File) -> Iterator[tuple[str, pl.Ser
         yield name, _typed(item), item
     else:
         (n_rows, width), cells, keys = item.shape, _typed(item), item.dimension_names(1)
-        for at, key in enumerate(range(1, width + 1) if keys is None else keys):
-            yield f"{name}.{key}", cells.slice(at * n_rows, n_rows), item
+        for at, part in enumerate(range(1, width + 1) if keys is None else keys):
+            yield f"{name}.{part}", cells.slice(at * n_rows, n_rows), item
 
 
 def _typed(item: _Object) -> pl.Series:
