@@ -61,7 +61,10 @@ def test_the_rival_on_all_columns_is_named_or_said_to_be_missing(stable):
     assert "ridge regression on all 8 columns" in wording.comparison(stable.record)
     untested = changed(stable, against_all_columns=None)
     assert wording.comparison(untested).endswith("It was not tested against all 8 columns.")
-    assert "not tested against no columns" in str(quickly(*two_of_five(), assess="bbc"))
+    assert (
+        "not tested against no columns"
+        in quickly(*two_of_five(), assess="bbc").to_dict()["conclusion"]
+    )
 
 
 def test_a_verdict_that_the_interval_does_not_suggest_is_explained(stable):

@@ -55,7 +55,7 @@ def test_no_columns_is_an_answer_that_can_predict(tmp_path):
     X, y = random.normal(size=(200, 3)), random.normal(size=200)
     quickly(X, y, size_rule="lean", assess="holdout", out=tmp_path)
     result = fewest.load(tmp_path)
-    assert result.features == [] and "none helped" in repr(result)
+    assert result.features == [] and "No column helped" in repr(result)
     assert result.predict(X[:7]) == pytest.approx([y.mean()] * 7)
 
 

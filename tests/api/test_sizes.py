@@ -5,6 +5,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fewest
+from fewest.record.curve import size_lines
 from tests.storage.make_saved_runs import SAVED_RUNS
 
 X = np.random.default_rng(0).normal(size=(2200, 8))
@@ -38,7 +39,10 @@ def test_the_frame_the_document_and_the_text_agree(result):
     frame, listed = result.size_frame(), result.to_dict()["sizes"]
     assert frame["value"].to_list() == [each["estimate"]["value"] for each in listed]
     assert frame["difference"].to_numpy() == pytest.approx(frame["value"] - result.estimate.value)
-    assert listed[0]["against_chosen"]["verdict"] == "worse" and ", worse" in repr(result)
+    assert (
+        listed[0]["against_chosen"]["verdict"] == "worse"
+        and ", worse" in size_lines(result.record)[1]
+    )
 
 
 @pytest.mark.parametrize("models", ["ridge", LinearRegression()])

@@ -48,6 +48,14 @@ def test_select_has_a_flag_for_each_keyword_and_names_each_choice(fewest):
     assert flags | {*MODELS, *STRATEGIES} <= words
 
 
+def test_the_help_of_select_opens_with_a_few_flags(fewest):
+    first = fewest("select --help").out.split("Most runs need only these")[1].split("╰")[0]
+    assert (
+        re.findall(r"│ (--[a-z-]+)", first)[:2] == ["--target", "--out"]
+        and first.count("│ --") < 10
+    )
+
+
 def test_help_is_also_a_word(fewest):
     assert fewest("help").out == fewest("--help").out
     assert fewest("help rank").out == fewest("rank --help").out

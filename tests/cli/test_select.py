@@ -25,10 +25,13 @@ def test_json_is_one_document_with_the_answer_of_python(fewest):
     assert ran.err.startswith("Plan: 200 rows")
 
 
-def test_the_screen_gives_warnings_and_then_the_answer(fewest):
-    ran = fewest(f"{SELECT} --quiet")
-    headings = [line.split()[0] for line in ran.out.splitlines() if line]
-    assert headings[:7] == ["Warning", "Data", "Columns", "Model", "Stand", "On", "Baseline"]
+def test_the_screen_gives_the_answer_and_a_flag_the_details(fewest):
+    ran = fewest(f"{SELECT} --quiet --out run")
+    headings = re.findall(r"^\w+", ran.out, re.MULTILINE)
+    assert headings == ["With", "New", "Columns", "Size", "Model", "Data", "Audit", "Next"]
+    assert len(ran.out.splitlines()) <= 20 and "fewest predict run NEW.csv" in ran.out
+    details = fewest(f"{SELECT} --quiet --details").out
+    assert all(text in details for text in ("Warning [identifier]", "penalty", "Against chosen"))
     assert ran.err == "" and "\x1b" not in ran.out
 
 

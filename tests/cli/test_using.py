@@ -9,7 +9,8 @@ SAVED = Path(__file__).parents[1] / "storage" / "saved_runs" / "version-2"
 
 def test_select_takes_costs_and_subgroups(fewest):
     line = "select train.csv --target left --models ridge --effort quick --assess holdout --jobs 1"
-    out = fewest(f"{line} --error-costs fn=4,fp=1 --by plan").out
+    out = fewest(f"{line} --error-costs fn=4,fp=1 --by plan --details").out
+    assert "Its errors cost" in out and "By plan: " in out
     assert "'yes' from a probability of 0.2," in out and "Error cost" in out and " basic\n" in out
     assert "fn=5,fp=1" in fewest(f"{line} --error-costs fn=dear,fp=1").err
 

@@ -241,7 +241,7 @@ def test_ratios_subgroups_and_the_horizon(study, book, tmp_path):
     east = study.evaluate(later.filter(site="east"))
     assert found.subgroups[0].estimate.value == approx(east.value)
     document = study.to_dict()
-    assert document["horizon"] == 24 and "By 24" in repr(study)
+    assert document["horizon"] == 24 and "By 24" in study._repr_html_()
     for name in ("horizon_auc", "horizon_brier"):
         expected = document["at_horizon"][name]
         assert expected["low"] < found.metrics[name].value < expected["high"]

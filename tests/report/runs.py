@@ -86,6 +86,9 @@ KINDS = {
     "crowded": lambda: _select(
         X, (VALUES.argsort().argsort() // 3).astype(str), task="classification", assess="holdout"
     ),
+    "spectrum": lambda: _select(
+        pl.DataFrame(np.c_[X, X**2], [str(900 + 2 * at) for at in range(16)]), VALUES, assess="none"
+    ),
     "odd": _odd,
     "wide": _wide,
 }

@@ -37,7 +37,7 @@ def test_the_report_opens_offline_and_fits_any_screen(browser, kind, tmp_path):
     page.on("pageerror", lambda error: complaints.append(error.message))
     page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
     page.goto(path.as_uri())
-    assert page.inner_text("h1").endswith(f"predict {result.record.data.target}")
+    assert f" {result.record.data.target} " in page.inner_text("h1")
     for width, height in [(1280, 800), (360, 740)]:
         page.set_viewport_size({"width": width, "height": height})
         assert page.evaluate("document.documentElement.scrollWidth") <= width

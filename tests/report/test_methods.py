@@ -12,7 +12,7 @@ from tests.report.runs import run
         ("classes", ["2 classes", "class-balanced Brier"], ["weighted", "limited", "steps"]),
         ("boosted", ["smaller steps"], []),
         ("auc", ["hold-out", "limited to 3", "AUC"], ["class-balanced", "stability"]),
-        ("timed", ["time order", "within one standard error"], ["a charge"]),
+        ("timed", ["time order"], ["a charge"]),
         ("bbc", ["bootstrap", "best balanced error"], ["made again", "dropped", "Brier"]),
         ("unassessed", ["not estimated", "“forward”", "tuned last"], ["interval", "requested"]),
         ("nothing", ["constant guess"], ["It used"]),

@@ -68,15 +68,15 @@ def test_the_first_screen_gives_the_estimate_and_not_the_search_score(kind):
     for value in (estimate.value, estimate.low, estimate.high, record.evidence.baseline):
         assert figure(value, record.metric) in first
     assert all(name in first for name in record.features)
-    assert str(record.model)[1:] in first
+    assert record.model.title[1:] in first and str(record.model) in page(kind).text
     assert figure(0.777, record.metric) not in first
 
 
 @pytest.mark.parametrize(
     ("kind", "claim"),
     [
-        ("numbers", "2 of 8 columns predict"),
-        ("everything", "All 2 columns predict"),
+        ("numbers", "With 2 of 8 columns it predicts"),
+        ("everything", "With all 2 columns it predicts"),
         ("nothing", "No column helped"),
         ("unassessed", "were chosen to predict"),
         ("leak", "but a leak is suspected"),

@@ -19,6 +19,7 @@ SUBJECTS = {
     "plot_sizes": "odd",
     "plot_effects": "odd",
     "plot_decision_curve": "classes",
+    "plot_spectrum": "spectrum",
     "plot_roc": "classes",
     "plot_calibration": "classes",
     "plot_residuals": "numbers",

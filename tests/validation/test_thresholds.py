@@ -52,7 +52,7 @@ def test_costs_set_the_threshold_and_the_figures_follow_the_confusion_matrix():
     for name, value in wanted.items():
         assert decision[name]["low"] < value < decision[name]["high"]
         assert decision[name]["value"] == pytest.approx(value, abs=0.02)
-    assert "from a probability of 0.167, set by a cost of 5" in repr(result)
+    assert "from a probability of 0.167, set by a cost of 5" in result._repr_html_()
 
 
 @pytest.mark.parametrize("metric", ["ber", "error", "auc", "average_precision", "f1"])

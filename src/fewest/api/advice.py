@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 
-from fewest.auto.size_rule import FEW
 from fewest.core.errors import Notice
 from fewest.record import Record
 from fewest.record.wording import figure
 
 _UNSTABLE_BELOW = 0.5
+_FEW = 30
 
 
 def list_notices(record: Record) -> Iterator[Notice]:
     evidence = record.evidence
     stability = evidence.stability if evidence and record.features else None
-    if stability is not None and stability < _UNSTABLE_BELOW:
+    is_all_core = set(record.features) <= {*(record.core or ()), *record.kept}
+    if stability is not None and stability < _UNSTABLE_BELOW and not is_all_core:
+        which = "Beyond the core and its substitutes, the" if record.core else "The"
         yield Notice(
             "unstable-selection",
-            f"The list of columns changes from fold to fold (stability {stability:.2f}, where 1 is "
-            "no change). The estimate allows for that, but other rows would give another list.",
+            f"{which} list of columns changes from fold to fold (stability {stability:.2f}, where "
+            "1 is no change). The estimate allows for that.",
         )
-    small = [each for each in record.sizes if 0 < len(each.features) <= FEW]
-    if small and len(record.features) > FEW and record.provenance.size_rule == "auto":
+    small = [each for each in record.sizes if 0 < len(each.features) <= _FEW]
+    if small and len(record.features) > _FEW and record.provenance.size_rule == "auto":
         other, price = small[-1], ""
         if evidence and other.evidence:
             own, theirs = (

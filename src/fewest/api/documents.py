@@ -20,6 +20,7 @@ Document = dict[str, Any]
 
 
 def selection_document(record: "Record") -> Document:
+    from fewest.record.curve import size_rows
     from fewest.record.occurrences import horizon_of
     from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
 
@@ -47,16 +48,11 @@ def selection_document(record: "Record") -> Document:
         recalibrations=record.recalibrations,
         **validation_keys(record.validation, record.threshold, record.rule),
         sizes=[
-            {
-                "size": each.size or len(each.features),
-                "features": each.features,
-                "model": each.model.name,
-                "cost": each.search.cost,
-                "estimate": each.evidence and each.evidence.estimate,
-                "against_chosen": each.evidence and each.evidence.against_chosen,
-            }
-            for each in record.sizes or [record]
+            take(row, "size", "features", "model", "cost", "estimate", "against_chosen")
+            for row in size_rows(record)
         ],
+        size_reason=record.size_reason or None,
+        **take(record, "core", "substitutes"),
         rows=record.data.n_rows,
         columns=record.data.n_columns,
         reading=record.data.reading,

@@ -107,6 +107,7 @@ def _record(
         predictor=predictor,
         bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
         rule=run.options.rule,
+        kept=column_names(constraints, np.array(constraints.space.kept, dtype=np.intp)),
         profile=ColumnProfile.of(X, summary.n_groups),
         own_metric=config.metric.own,
         unsaved=Unsaved(

@@ -27,12 +27,12 @@ from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
 from fewest.models.predictor import ModelSummary
 from fewest.record import Record, frames, terms
-from fewest.record.curve import PICKING, size_lines
+from fewest.record.curve import size_rows
 from fewest.record.decisions import under_rule
 from fewest.record.effects import effect_frame
 from fewest.record.occurrences import horizon_of
-from fewest.record.validation import subgroup_lines
-from fewest.record.wording import summary_lines
+from fewest.record.screen import first_screen
+from fewest.record.screen_text import screen_lines
 from fewest.stats.estimate import Estimate
 from fewest.storage import RunFolder, load_run
 from fewest.storage.estimators import dump_estimator
@@ -58,6 +58,11 @@ class Result(Drawable):
     def features(self) -> list[str]:
         """The chosen columns' original names, in the order in which they were picked."""
         return list(self.record.features)
+
+    @property
+    def core(self) -> tuple[str, ...]:
+        """The chosen columns that nearly every fold chose too, or replaced by a substitute."""
+        return self.record.core or ()
 
     @property
     def model(self) -> ModelSummary:
@@ -107,7 +112,7 @@ class Result(Drawable):
     @property
     def sizes(self) -> list[int]:
         """The sizes for which `at` has a model."""
-        return [each.size or len(each.features) for each in self.record.sizes or [self.record]]
+        return [row.size for row in size_rows(self.record)]
 
     def at(self, size: int) -> "Result":
         """The best model with at most ``size`` columns, and its own estimate. Nothing is refitted.
@@ -251,6 +256,15 @@ class Result(Drawable):
         _check_page_name(path, self.record)
         write_file(path, render(self.record).encode())
 
+    def supplement(self, folder: str | PathLike[str]) -> None:
+        """Write tables, vector figures, Methods and a TRIPOD+AI checklist, for a paper.
+
+        Each row's held-out prediction goes in only from a result of `fewest.select` itself.
+        """
+        from fewest.report.supplement import write_supplement
+
+        write_supplement(self.record, folder)
+
     def export(
         self,
         path: str | PathLike[str],
@@ -269,6 +283,10 @@ class Result(Drawable):
     def feature_frame(self) -> "pl.DataFrame":
         """Each chosen column: how often outer folds chose it, the score without it, stand-ins."""
         return frames.feature_frame(self.record)
+
+    def substitute_frame(self) -> "pl.DataFrame":
+        """The unchosen columns that could replace a chosen one, and the held-out change if so."""
+        return frames.substitute_frame(self.record)
 
     def frequency_frame(self) -> "pl.DataFrame":
         """The columns that outer folds chose most often, in the final model or not."""
@@ -318,11 +336,7 @@ class Result(Drawable):
         )
 
     def __repr__(self) -> str:
-        lines = [f"Warning: {each.message}" for each in self.record.notices]
-        answer = [f"{name:<13}{text}" for name, text in summary_lines(self.record).items()]
-        answer += subgroup_lines(self.record.validation, self.record.metric)
-        table = size_lines(self.record)
-        return printable_lines("\n".join(lines + answer + (["", *table, PICKING] if table else [])))
+        return "\n".join(map(str, screen_lines(first_screen(self.record, shell=False))))
 
     def _repr_html_(self) -> str:
         from fewest.report.page import render_summary

@@ -1,10 +1,11 @@
 """``fewest demo``: the main job on data that needs no download."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fewest.cli import options as shared
-from fewest.cli.output import console, tell
+from fewest.cli.output import show_screen, tell
 from fewest.cli.select import show_result
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def demo(
     """Try fewest on real measurements, hidden among columns of noise."""
     from fewest.api.options import Options
     from fewest.api.selection import run_selection
+    from fewest.record.screen import first_screen
 
     table = _tumours_and_noise()
     tell(
@@ -34,11 +36,15 @@ def demo(
         target="diagnosis", effort=effort, out=out, overwrite=overwrite, jobs=jobs, verbose=True
     )
     result = run_selection(table, options, f"fewest demo --effort {effort}", started=time.time())
-    show_result(result, out, json)
-    if not json:
-        fooled = sum(name.startswith("noise") for name in result.features)
-        console().print(f"\nNoise columns chosen: {fooled} of {_NOISE_COLUMNS}.")
-        console().print("Next: fewest select YOUR.csv --target COLUMN --out run/")
+    if json:
+        show_result(result, out, json)
+        return
+    fooled = sum(name.startswith("noise") for name in result.features)
+    screen = first_screen(result.record)
+    data = [*screen.data, f"Noise columns chosen: {fooled} of {_NOISE_COLUMNS}."]
+    show_screen(
+        replace(screen, data=data, next="fewest select YOUR.csv --target COLUMN --out run/")
+    )
 
 
 def _tumours_and_noise() -> "pl.DataFrame":

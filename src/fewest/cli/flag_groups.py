@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import wraps
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 Command = Callable[..., None]
 
@@ -27,11 +28,32 @@ def flag_group(
             for own in inspect.signature(command).parameters.values()
             for parameter in (map(_parameter, flags, flags.values()) if own.name == name else [own])
         ]
-        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
-        return with_flags
+        return _signed(with_flags, parameters)
 
     return decorate
+
+
+def leading_with(*names: str) -> Callable[[Command], Command]:
+    """A decorator that puts these flags first in the help, in a panel of their own."""
+
+    def in_front(parameter: inspect.Parameter) -> inspect.Parameter:
+        kind, flag = get_args(parameter.annotation)
+        flag = copy(flag)  # Other commands share it.
+        flag.rich_help_panel = "Most runs need only these"
+        return parameter.replace(annotation=Annotated[kind, flag])
+
+    def decorate(command: Command) -> Command:
+        others = dict(inspect.signature(command).parameters)
+        parameters = [*(in_front(others.pop(name)) for name in names), *others.values()]
+        return _signed(command, parameters)
+
+    return decorate
+
+
+def _signed(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
 
 
 def _parameter(name: str, kind: Any) -> inspect.Parameter:

@@ -129,7 +129,7 @@ READING_FLAGS: dict[str, Any] = {
     ],
     "long": Annotated[
         str | None,
-        option(FILES, "Make a long table wide, or none.", metavar="SAMPLE,FEATURE,VALUE"),
+        option(FILES, "A long table's sample, feature and value, or none.", metavar="S,F,V"),
     ],
     "id": Annotated[
         str | None,

@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from fewest.core.errors import Notice, listing
+from fewest.core.errors import Notice, abridged
 from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from fewest.record.screen import FirstScreen
 
 _held_back: list[list[str]] = []
 
@@ -72,12 +74,12 @@ def show_text(result: object) -> None:
         console().print(printable(line))
 
 
-def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:
+def show_warnings(notices: Iterable[Notice], *, stderr: bool = False, whole: bool = False) -> None:
     """Each notice under its code. On a screen, the many of one kind are counted instead."""
     from rich.text import Text
 
     out = console(stderr=stderr)
-    shown = _abridged(notices) if out.is_terminal else list(notices)
+    shown = abridged(notices) if out.is_terminal and not whole else list(notices)
     for notice in shown:
         text = Text.assemble((f"Warning [{notice.code}] ", "yellow"), printable(notice.message))
         for index, line in enumerate(text.wrap(out, max(out.width - 2, 20))):
@@ -87,17 +89,15 @@ def show_warnings(notices: Iterable[Notice], *, stderr: bool = False) -> None:
         out.print()
 
 
-def _abridged(notices: Iterable[Notice]) -> list[Notice]:
-    kinds: dict[str, list[Notice]] = {}
-    for notice in notices:
-        kinds.setdefault(notice.code, []).append(notice)
-    shown = []
-    for code, (first, *rest) in kinds.items():
-        columns = [name for each in rest for name in each.columns]
-        if len(rest) > 1 and columns:
-            rest = [Notice(code, f"Likewise {listing(columns)}; --json gives each in full.")]
-        shown += [first, *rest]
-    return shown
+def show_screen(screen: "FirstScreen", note: str = "") -> None:
+    from rich.text import Text
+
+    from fewest.record.screen_text import screen_lines
+
+    out = console()
+    for line in screen_lines(screen, out.width, note):
+        heading = line.heading if line.text else "", "yellow" if line.part == "Worry" else "cyan"
+        out.print(Text.assemble(heading, (line.text.rstrip(), "" if line.part else "bold")))
 
 
 def show_lines(lines: Mapping[str, str], strong: Collection[str] = ()) -> None:

@@ -138,18 +138,28 @@ def report(
     out: Annotated[
         str | None, option(OUTPUT, "Default: report.html in the run.", metavar="FILE")
     ] = None,
+    supplement: Annotated[
+        str | None,
+        option(OUTPUT, "Write tables, figures and Methods for a paper here.", metavar="DIR"),
+    ] = None,
     size: Size = None,
     trust: shared.Trust = None,
 ) -> None:
     """Draw a saved run's HTML report again, without refitting.
 
     \b
-    Example:
+    Examples:
       fewest report run/ --out for_review.html
+      fewest report run/ --supplement paper/
     """
     from fewest.storage.layout import REPORT
 
     result = opened(run, size, trust)
+    if supplement is not None:
+        result.supplement(supplement)
+        print(printable(supplement))
+        if out is None:
+            return
     path = out or _folder(run) / (REPORT if size is None else f"report-{size}.html")
     result.report(path)
     print(printable(path))

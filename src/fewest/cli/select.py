@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fewest.cli import options as shared
 from fewest.cli.decisions import By, sets_a_threshold, show_subgroups
-from fewest.cli.options import CONSTRAINTS, RUNNING, listed, option, reads_a_table
-from fewest.cli.output import print_json, show_lines, show_text, show_warnings
+from fewest.cli.flag_groups import leading_with
+from fewest.cli.options import CONSTRAINTS, OUTPUT, RUNNING, listed, option, reads_a_table
+from fewest.cli.output import print_json, show_lines, show_screen, show_text, show_warnings
 from fewest.core.errors import counted
 from fewest.core.shell import for_shell
+from fewest.core.terminal import shortened
 
 if TYPE_CHECKING:
     from fewest.api.forecast import Forecast
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _CHOICE = "How to choose"
 
 
+@leading_with("target", "out", "max_features", "keep", "drop", "group", "time", "effort", "details")
 @reads_a_table
 @sets_a_threshold
 def select(
@@ -35,6 +38,9 @@ def select(
     out: shared.RunOut = None,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
+    details: Annotated[
+        bool, option(OUTPUT, "Also print every warning, size and setting.", "--details")
+    ] = False,
     quiet: shared.Quiet = False,
     models: Annotated[
         str | None,
@@ -129,14 +135,11 @@ def select(
     flags["sizes"] = sizes and [
         int(each) if each.strip().isdecimal() else each for each in sizes.split(",")
     ]
-    _run(
-        data,
-        {name: flags[name] for name in flags.keys() - {"data", "json", "quiet", "deciding"}},
-        json,
-    )
+    own = {"data", "json", "details", "quiet", "deciding"}
+    _run(data, {name: flags[name] for name in flags.keys() - own}, json, details)
 
 
-def _run(data: str, flags: dict[str, Any], json: bool) -> None:
+def _run(data: str, flags: dict[str, Any], json: bool, details: bool) -> None:
     started = clock.time()
     from fewest.api.options import Options
     from fewest.api.selection import forecast_selection, run_selection
@@ -150,25 +153,28 @@ def _run(data: str, flags: dict[str, Any], json: bool) -> None:
     except KeyboardInterrupt:
         advice = "Add --resume to continue." if options.out else "With --out, a run can be resumed."
         raise KeyboardInterrupt(advice) from None
-    show_result(result, flags["out"], json)
+    show_result(result, flags["out"], json, details)
 
 
-def show_result(result: "Result", out: str | None, json: bool) -> None:
+def show_result(result: "Result", out: str | None, json: bool, details: bool = False) -> None:
     from fewest.record.curve import PICKING, size_lines
-    from fewest.record.wording import summary_lines
+    from fewest.record.screen import first_screen
+    from fewest.record.wording import detail_lines
     from fewest.storage.layout import REPORT
 
     if json:
         print_json(result.to_dict())
         return
     record = result.record
-    show_warnings(record.notices)
-    lines = {"Data": " ".join(record.data.reading)} | summary_lines(record)
-    saved = {} if out is None else {"Saved": f"{out}, with the report {Path(out) / REPORT}"}
-    show_lines(lines | saved, strong=("Columns", "On new rows"))
-    show_subgroups(record.validation, record.metric)
-    if table := size_lines(record):
-        show_text("\n".join(["", *table, f"{PICKING} --size K uses it."]))
+    note = "" if out is None else f"# or open {shortened(str(Path(out) / REPORT), 78)}"
+    show_screen(first_screen(record, out), note)
+    if details:
+        print()
+        show_warnings(record.notices, whole=True)
+        show_lines(detail_lines(record))
+        show_subgroups(record.validation, record.metric)
+        if table := size_lines(record):
+            show_text("\n".join(["", *table, f"{PICKING} --size K uses another size."]))
 
 
 def _show_forecast(forecast: "Forecast", json: bool) -> None:

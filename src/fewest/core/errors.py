@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from fewest.core.shell import for_shell
@@ -43,6 +43,19 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     quoted = [repr(str(name)) for name in names]
     shown = ", ".join(quoted[:most])
     return shown if len(quoted) <= most else f"{shown} and {len(quoted) - most:,} more"
+
+
+def abridged(notices: Iterable[Notice]) -> list[Notice]:
+    """Of several notices of one kind about columns, the first names the others' columns."""
+    kinds: dict[object, list[Notice]] = {}
+    for notice in notices:
+        kinds.setdefault(notice.code if notice.columns else notice, []).append(notice)
+    shown = []
+    for first, *rest in kinds.values():
+        others = tuple(name for notice in rest for name in notice.columns)
+        message = first.message + (f" Likewise {listing(others)}." if others else "")
+        shown.append(replace(first, message=message, columns=first.columns + others))
+    return shown
 
 
 def counted(count: int, noun: str) -> str:

@@ -16,3 +16,13 @@ def printable(text: object) -> str:
 def printable_lines(text: str) -> str:
     """The same, with its line feeds kept."""
     return "\n".join(map(printable, text.split("\n")))
+
+
+def shortened(text: str, most: int, mark: str = "...") -> str:
+    """At most ``most`` characters. Both ends are kept, since names differ there.
+
+    >>> shortened("temperature_of_sensor_17", 13)
+    'tempe...or_17'
+    """
+    room = most - len(mark)
+    return text if len(text) <= most else text[: room - room // 2] + mark + text[-(room // 2) :]

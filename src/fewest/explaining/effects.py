@@ -70,15 +70,15 @@ def _effect(
     at_rows = _heights_at(own, values, heights, is_ordered)
     heights, at_rows = heights - at_rows.mean(axis=0), at_rows - at_rows.mean(axis=0)
     slack = _SLACK * np.ptp(outputs, axis=0).max() + 1e-9 * np.abs(outputs).max()
-    reach = np.array([outputs.min(axis=0) - slack, outputs.max(axis=0) + slack])
-    reach -= outputs.mean(axis=0)
-    is_cut = not _within(heights, reach).all()
+    reach = np.array([outputs.min(axis=0), outputs.max(axis=0)]) - outputs.mean(axis=0)
+    is_cut = not _within(heights, reach + slack * np.array([[-1], [1]])).all()
     if is_cut and is_ordered and len(values) > _FEW_VALUES:
         values, heights = _cut(values, heights, reach)
     # What the other columns add to each row. Of an effect that they cancel, none is taken out.
     shown = (outputs * at_rows).sum() / max(float(np.square(at_rows).sum()), 1e-300)
     others = (outputs - np.clip(shown, 0, 1) * at_rows)[:_ROWS]
-    moved = np.clip(heights, *reach)[:, None] + others + (outputs.mean(0) - others.mean(0))
+    heights = np.clip(heights, *reach) if is_cut else heights
+    moved = heights[:, None] + others + (outputs.mean(0) - others.mean(0))
     answers = predictor.decision.answers(moved.reshape(1, -1, outputs.shape[1]))
     return Effect(values, answers.reshape(len(values), len(others), -1).mean(axis=1), is_cut)
 

@@ -1,43 +1,81 @@
-"""The curve of sizes in words, shared by the terminal, notebooks and the report."""
+"""The table of sizes, from which the screen, the report, the frame and the JSON are made."""
+
+from dataclasses import dataclass
 
 from fewest.record.run import Record
-from fewest.record.wording import figure
+from fewest.record.wording import figure, signed
+from fewest.stats.estimate import Difference, Estimate
 
 # The figure is from benchmarks/sizes.py.
 PICKING = (
-    "Each row is honest for a size fixed beforehand; for the main estimate, each fold chose its "
-    "own. The best-looking row is partly luck: on small simulated tables, its error was up to a "
-    "sixth too low. Take the smallest size that is good enough."
+    "Each figure is honest for a size fixed beforehand. The best-looking one is partly luck: on "
+    "small simulated tables, its error was up to a sixth too low."
 )
 
 
-def estimated_sizes(record: Record) -> list[Record]:
-    return [each for each in record.sizes if each.evidence is not None]
+@dataclass(frozen=True)
+class SizeRow:
+    size: int
+    features: tuple[str, ...]
+    units: tuple[str, ...]
+    """The names of its bundles and single columns."""
+    model: str
+    model_title: str
+    cost: float | None
+    estimate: Estimate | None
+    against_chosen: Difference | None
+    is_this: bool
+    """Whether it has the record's own columns and model."""
 
 
-def size_table(record: Record) -> list[list[str]]:
-    """Headings, then a row for each size that has an estimate."""
-    metric, has_costs = record.metric, record.search.cost is not None
-    rows = [
-        ["At most", *["Cost"] * has_costs, "On new rows", "Interval", "Against chosen", "Model"]
-    ]
-    for each in estimated_sizes(record):
-        assert each.evidence is not None
-        estimate, against = each.evidence.estimate, each.evidence.against_chosen
-        span = f"{figure(estimate.low, metric)} to {figure(estimate.high, metric)}"
-        gap = ""
-        if against is not None:
-            gap = f"{'-' if against.value < 0 else '+'}{figure(abs(against.value), metric)}"
-            gap += "" if against.verdict == "unclear" else f", {against.verdict}"
-        cost = [f"{each.search.cost:,.10g}"] if has_costs else []
+def size_rows(record: Record) -> list[SizeRow]:
+    """One for each point of the curve, smallest first. A run without a curve is its one point."""
+    rows: list[SizeRow] = []
+    for point in record.sizes or [record]:
+        evidence = point.evidence
+        is_alike = set(point.features) == set(record.features) and point.model == record.model
         rows.append(
-            [f"{each.size:,}", *cost, figure(estimate.value, metric), span, gap, each.model.name]
+            SizeRow(
+                point.size or len(point.features),
+                point.features,
+                tuple(point.units),
+                point.model.name,
+                point.model.title,
+                point.search.cost,
+                evidence.estimate if evidence else None,
+                evidence.against_chosen if evidence else None,
+                is_alike and not any(row.is_this for row in rows),
+            )
         )
-    return rows if rows[2:] else []
+    return rows
+
+
+def size_cells(record: Record) -> list[tuple[SizeRow, dict[str, str]]]:
+    """The rows that have an estimate, if there are several, with their cells by heading."""
+    metric, found = record.metric, []
+    for row in size_rows(record):
+        if (estimate := row.estimate) is None:
+            continue
+        gap, against = "", row.against_chosen
+        if against is not None and (against.low or against.high):
+            gap = signed(against.value, metric)
+            gap += "" if against.verdict == "unclear" else f", {against.verdict}"
+        cells = {"At most": f"{row.size:,}"}
+        if row.cost is not None:
+            cells["Cost"] = f"{row.cost:,.10g}"
+        cells |= {
+            "On new rows": figure(estimate.value, metric),
+            "Interval": f"{figure(estimate.low, metric)} to {figure(estimate.high, metric)}",
+            "Against chosen": gap,
+            "Model": row.model,
+        }
+        found.append((row, cells))
+    return found if found[1:] else []
 
 
 def size_lines(record: Record) -> list[str]:
-    return aligned(size_table(record))
+    table = [cells for _, cells in size_cells(record)]
+    return aligned([list(table[0]), *(list(cells.values()) for cells in table)]) if table else []
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

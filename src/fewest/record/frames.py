@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fewest.core.errors import InputError
+from fewest.record.curve import size_rows
 from fewest.record.decisions import operating
 from fewest.record.run import Record
 
@@ -102,12 +103,16 @@ def threshold_frame(record: Record) -> pl.DataFrame:
 
 def size_frame(record: Record) -> pl.DataFrame:
     rows = []
-    for each in record.sizes or [record]:
-        evidence = each.evidence
-        figures = (evidence.estimate, evidence.against_chosen) if evidence else (None, None)
-        spans = [getattr(one, end, None) for one in figures for end in _SPAN]
-        size = each.size or len(each.features)
-        rows.append((size, each.features, each.model.name, each.search.cost, *spans))
+    for row in size_rows(record):
+        figures = (row.estimate, row.against_chosen)
+        spans = [getattr(figure, end, None) for figure in figures for end in _SPAN]
+        rows.append((row.size, row.features, row.model, row.cost, *spans))
     numbers = ("cost", "value", "low", "high", "difference", "difference_low", "difference_high")
     schema = {"size": pl.Int64(), "features": pl.List(pl.String), "model": pl.String()}
     return pl.DataFrame(rows, schema | dict.fromkeys(numbers, pl.Float64()), orient="row")
+
+
+def substitute_frame(record: Record) -> pl.DataFrame:
+    schema = dict.fromkeys(("column", "substitute"), pl.String())
+    numbers = dict.fromkeys(("correlation", "change"), pl.Float64())
+    return pl.DataFrame([asdict(swap) for swap in record.substitutes], {**schema, **numbers})

@@ -68,6 +68,17 @@ class Marks:
 
 
 @dataclass(frozen=True)
+class Substitute:
+    """An unchosen column that could take the place of a chosen one."""
+
+    column: str
+    substitute: str
+    correlation: float
+    change: float | None
+    """The held-out metric after the swap, less that before it."""
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What it takes to run the same again."""
 
@@ -142,6 +153,14 @@ class Record:
     """For the paired comparison with another run."""
     training: TrainingSummary | None = None
     """The points of the curve share it, and get it from `at`."""
+    size_reason: str = ""
+    """The size rule's own sentence. Empty in runs that were saved without it."""
+    kept: tuple[str, ...] = ()
+    """The columns that the user required."""
+    adjusted_for: tuple[str, ...] = ()
+    core: tuple[str, ...] | None = None
+    """The columns whose group of substitutes nearly every fold chose; None if not measured."""
+    substitutes: tuple[Substitute, ...] = ()
 
     def at(self, size: int) -> "Record":
         """The largest point of the curve that is within ``size``."""
@@ -155,6 +174,12 @@ class Record:
             f"This run has no model with at most {counted(size, 'column')}; it holds {held}. "
             f"Run select again with --sizes {size}."
         )
+
+    @property
+    def was_picked(self) -> bool:
+        """Whether the user picked this size from the curve, in place of the recommended one."""
+        against = self.evidence and self.evidence.against_chosen
+        return self.size is not None and not (against and against.low == against.high == 0)
 
     @property
     def units(self) -> dict[str, tuple[str, ...]]:

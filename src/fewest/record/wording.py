@@ -13,6 +13,8 @@ from fewest.record.occurrences import horizon_lines
 from fewest.record.run import Evidence, Record
 from fewest.stats.estimate import Difference, Estimate
 
+_MOST_LISTED = 100
+
 
 def figure(value: float, metric: Metric) -> str:
     """A value of the metric, to about the precision that it deserves.
@@ -28,6 +30,10 @@ def figure(value: float, metric: Metric) -> str:
     if value == 0 or not 1e-4 <= abs(value) < 1e12:
         return f"{value:.3g}"
     return f"{value:,.{max(0, 2 - floor(log10(abs(value))))}f}"
+
+
+def short_title(metric: Metric) -> str:
+    return metric.title if len(metric.title) < 18 or metric.own else metric.name.upper()
 
 
 def interval(estimate: Estimate, metric: Metric) -> str:
@@ -86,9 +92,13 @@ def signed(change: float, metric: Metric) -> str:
     return f"{'-' if change < 0 else '+'}{figure(abs(change), metric)}"
 
 
-def _claim(difference: Difference, rival: str, metric: Metric) -> str:
+def signed_span(difference: Difference, metric: Metric) -> str:
     unit = " points" if metric.unit == "percent" else ""
-    span = f"{signed(difference.low, metric)} to {signed(difference.high, metric)}{unit}"
+    return f"{signed(difference.low, metric)} to {signed(difference.high, metric)}{unit}"
+
+
+def _claim(difference: Difference, rival: str, metric: Metric) -> str:
+    span = signed_span(difference, metric)
     if difference.low == difference.high == 0:
         return f"does the same as {rival}"
     if difference.verdict == "unclear":
@@ -120,36 +130,20 @@ def rows_to_halve(record: Record) -> str:
     return advice
 
 
-def summary_lines(record: Record, most: int = 20) -> dict[str, str]:
-    """The one-screen answer, as headings and their text."""
-    metric, evidence, features = record.metric, record.evidence, record.features
+def detail_lines(record: Record) -> dict[str, str]:
+    """What the first screen leaves out, as headings and their text."""
+    evidence, features = record.evidence, record.features
     lines = {
-        "Columns": f"{len(features):,} of {record.data.n_columns:,}"
-        + (f": {_first(features, most)}" if features else ", since none helped"),
+        "Data": " ".join(record.data.reading),
+        "Columns": _first(features, _MOST_LISTED),
+        "Bundles": _first(list(record.bundles), _MOST_LISTED),
         "Model": str(record.model) + (f" on {record.model.preparation}" if features else ""),
+        "Stand out": marks(record),
+        "Search": f"{counted(record.search.n_candidates, 'candidate')}; the chosen one scored "
+        f"{figure(record.selection_score, record.metric)}, which is optimistic",
+        "Method": evidence.description if evidence else None,
+        "Verdict": comparison(record),
+        "Diagnosis": diagnosis(record),
     }
-    if record.bundles:
-        lines["Bundles"] = ", ".join(list(record.bundles)[:most])
-    if marked := marks(record, most):
-        lines["Stand out"] = marked
-    if record.search.cost is not None:
-        lines["Cost"] = f"{record.search.cost:,.10g}"
-    if evidence is None:
-        return lines | {"On new rows": "not estimated"} | decision_lines(record)
-    estimate = evidence.estimate
-    lines["On new rows"] = (
-        f"{metric.title} {figure(estimate.value, metric)} ({interval(estimate, metric)})"
-    )
-    if not features:
-        lines["On new rows"] += ", for this way of choosing, and not for the constant guess"
-    lines["Baseline"] = f"{figure(evidence.baseline, metric)} with no columns"
-    lines |= horizon_lines(record)
-    lines["Method"] = evidence.description
-    if sentence := comparison(record):
-        lines["Verdict"] = sentence
-    if len(leanest := record.search.leanest) < len(features):
-        lines["Leaner"] = (
-            f"{counted(len(leanest), 'column')} scored within one standard error in the search; "
-            "--size-rule lean selects and assesses that."
-        )
-    return lines | decision_lines(record)
+    said = {heading: text for heading, text in lines.items() if text}
+    return said | horizon_lines(record) | decision_lines(record)

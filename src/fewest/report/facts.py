@@ -36,11 +36,6 @@ def option(record: Record, name: str) -> str | None:
     return None if spelled is None else spelled.strip("'")
 
 
-def uses_suspect(record: Record) -> bool:
-    suspects = (each.columns for each in record.notices if each.code == "leak-suspect")
-    return any(set(columns).intersection(record.features) for columns in suspects)
-
-
 def is_one_pass(record: Record) -> bool:
     return option(record, "assess") == "bbc"
 

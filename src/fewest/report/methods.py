@@ -5,21 +5,14 @@ from collections.abc import Iterable, Iterator
 from fewest.core.errors import counted
 from fewest.record import Evidence, Record
 from fewest.record.decisions import origin, probability
+from fewest.record.headline import uses_suspect
+from fewest.record.screen import named
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
-from fewest.report.facts import is_one_pass, option, uses_suspect, was_refined
+from fewest.report.facts import is_one_pass, option, was_refined
 from fewest.report.names import legible
 from fewest.targets import KINDS
 
-_SIZE_RULES = {
-    "auto": "The candidate with the lowest loss after a charge for its number of columns was "
-    "chosen, and over 30 columns were allowed only for a measurable gain.",
-    "capped": "Within the limit, the candidate with the lowest loss was chosen, near ties going to "
-    "fewer columns and the simpler model.",
-    "best": "The candidate with the lowest loss was chosen, ties going to fewer columns.",
-    "lean": "The leading pipeline was then cut to its smallest subset within one standard error of "
-    "its score.",
-}
 _INTERVALS = {
     "binomial": "Wilson's interval",
     "per_class": "a combination of Wilson's intervals for each class",
@@ -36,8 +29,8 @@ _TUNINGS = {
 
 
 def methods_paragraph(record: Record) -> str:
-    parts = (_data, _candidates, _constraints, _comparison, _outcome, _threshold, _assessment)
-    return " ".join(sentence for part in parts for sentence in part(record))
+    parts = (_data, _candidates, _constraints, _comparison, _size, _outcome, _threshold)
+    return " ".join(sentence for part in (*parts, _assessment) for sentence in part(record))
 
 
 def _threshold(record: Record) -> Iterator[str]:
@@ -86,7 +79,11 @@ def _constraints(record: Record) -> Iterator[str]:
     if most := option(record, "max_features"):
         yield f"The number of columns was limited to {most}."
     if option(record, "keep"):
-        yield "Some columns were required beforehand to be in every subset."
+        which = f" ({legible(named(record.kept, 12), 600)})" if record.kept else ""
+        yield f"Some columns{which} were required beforehand to be in every subset."
+    if record.adjusted_for:
+        covariates = legible(named(record.adjusted_for, 12), 600)
+        yield f"Columns were chosen and judged for what they add to {covariates}."
     if option(record, "bundle"):
         yield "Bundled columns were chosen together and counted as one."
     if budget := option(record, "budget"):
@@ -105,10 +102,19 @@ def _comparison(record: Record) -> Iterator[str]:
     if is_one_pass(record):
         yield f"The candidate and setting with the best {record.metric.title} were chosen."
         return
-    racing = ", and those that fell behind could be dropped early" * (search.n_folds > 1)
-    yield f"Candidates were compared by {_smooth_loss(record)}{racing}."
+    yield f"Candidates were compared by {_smooth_loss(record)}."
     yield f"Settings were tuned {_TUNINGS[option(record, 'tune') or 'joint']}."
-    yield _SIZE_RULES[record.provenance.size_rule]
+
+
+def _size(record: Record) -> Iterator[str]:
+    """Only what the run itself saved: the rule of its day may not be today's."""
+    if record.was_picked:
+        yield (
+            f"We took the model with at most {counted(record.size or 0, 'column')} from the run's "
+            "curve of sizes, in place of the recommended one."
+        )
+    elif record.size_reason:
+        yield record.size_reason
 
 
 def _outcome(record: Record) -> Iterator[str]:
@@ -133,6 +139,11 @@ def _outcome(record: Record) -> Iterator[str]:
             "ones, by permutation where needed, with Benjamini and Hochberg's rule over all "
             "candidates)."
         )
+    if record.core is not None:
+        yield (
+            f"Its stable core had {counted(len(record.core), 'column')}: those for which nearly "
+            "every outer fold chose the column itself or a substitute for it."
+        )
     if uses_suspect(record):
         yield "At least one of its columns was flagged as a possible leak of the target."
 
@@ -144,7 +155,12 @@ def _assessment(record: Record) -> Iterator[str]:
         return
     yield f"Performance on new rows was estimated by {evidence.description}."
     if not is_one_pass(record):
-        yield "For this, the whole choice was made again without the rows that were held out."
+        points = (point.evidence for point in record.sizes if point.evidence)
+        is_point = (record.size_reason or record.size is not None) and any(
+            point.estimate == evidence.estimate for point in points
+        )
+        what = "the choice of that many columns and a model" if is_point else "the whole choice"
+        yield f"For this, {what} was made again without the rows that were held out."
     yield (
         f"The estimated {metric.title} was {figure(evidence.estimate.value, metric)} "
         f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "

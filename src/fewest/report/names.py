@@ -2,6 +2,8 @@
 
 from unicodedata import category
 
+from fewest.core.terminal import shortened
+
 
 def legible(text: str, most: int) -> str:
     r"""One line of at most ``most`` characters. Both ends are kept, since names differ there.
@@ -9,8 +11,7 @@ def legible(text: str, most: int) -> str:
     >>> legible("temperature_of_sensor_17", 12), legible("two\nlines", 12)
     ('temper…or_17', 'two lines')
     """
-    if len(text) > most:
-        text = f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+    text = shortened(text, most, "…")
     return text if text.isprintable() else "".join(map(_visible, text))
 
 

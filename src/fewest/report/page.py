@@ -8,7 +8,17 @@ from markupsafe import Markup
 
 from fewest.core.errors import counted
 from fewest.metrics import METRICS
-from fewest.record import Record, curve, decisions, monitoring, occurrences, validation, wording
+from fewest.record import (
+    Record,
+    curve,
+    decisions,
+    monitoring,
+    occurrences,
+    panel,
+    validation,
+    wording,
+)
+from fewest.record.screen import first_screen, remarks
 from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
@@ -21,6 +31,7 @@ from fewest.report.pictures.held_out import (
 )
 from fewest.report.pictures.occurrences import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
+from fewest.report.pictures.spectrum import picks, plot_spectrum
 from fewest.report.pictures.use import plot_decision_curve
 from fewest.report.svg import DESKTOP_INCHES, PHONE_INCHES, inline_svg
 from fewest.stats.estimate import Estimate
@@ -29,6 +40,7 @@ from fewest.validation.monitoring import Monitoring
 _PLOTS = {
     "decision": plot_decision_curve,
     "sizes": plot_sizes,
+    "spectrum": plot_spectrum,
     "curve": plot_curve,
     "frontier": plot_frontier,
     "roc": plot_roc,
@@ -41,7 +53,9 @@ _PLOTS = {
 
 def render(record: Record) -> str:
     """The whole report, as one page that needs no script, file or network."""
-    return _fill("report.html", record, is_cohort=False)
+    return _fill(
+        "report.html", record, is_cohort=False, screen=first_screen(without_folders(record), "RUN")
+    )
 
 
 def render_cohort(
@@ -68,7 +82,7 @@ def render_cohort(
 
 def render_summary(record: Record) -> str:
     """The answer alone, as a fragment that takes its colours and font from the notebook."""
-    return _fill("summary.html", record)
+    return _fill("summary.html", record, screen=first_screen(without_folders(record), shell=False))
 
 
 def _fill(template: str, record: Record, **values: object) -> str:
@@ -108,6 +122,9 @@ def _environment() -> Environment:
         curve=curve,
         decisions=decisions,
         facts=facts,
+        panel=panel,
+        picks=picks,
+        remarks=remarks,
         occurrences=occurrences,
         use=use,
         validation=validation,

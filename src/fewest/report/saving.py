@@ -61,7 +61,7 @@ def save_picture(result: object, path: str | PathLike[str]) -> None:
     """
     kind = picture_format(path)
     with house_style():
-        picture = _encode(_draw(result), kind)
+        picture = encoded(_draw(result), kind)
     write_file(path, picture)
 
 
@@ -118,7 +118,7 @@ def _panels(result: object) -> list[Panel]:
     )
 
 
-def _encode(figure: Figure, kind: str) -> bytes:
+def encoded(figure: Figure, kind: str) -> bytes:
     """Matplotlib warns of each missing glyph. Say it once, and not of SVG: its viewer draws it."""
     buffer = BytesIO()
     with warnings.catch_warnings(record=True) as caught:

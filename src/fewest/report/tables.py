@@ -9,7 +9,7 @@ import numpy as np
 
 from fewest.core.arrays import Floats
 from fewest.record import Record
-from fewest.record.curve import estimated_sizes, size_table
+from fewest.record.curve import SizeRow, size_cells
 from fewest.record.search import Contribution
 from fewest.report.facts import chosen_size
 from fewest.report.names import legible
@@ -40,31 +40,26 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class SizeRow:
+class SizeStep:
+    row: SizeRow
     cells: dict[str, str]
-    model: str
     added: list[str]
     removed: list[str]
     """Both against the row above, where it ``grows`` from that."""
     grows: bool
-    is_this: bool
 
 
-def size_rows(record: Record) -> list[SizeRow]:
-    headings, *cells = size_table(record) or [[]]
-    rows: list[SizeRow] = []
-    before: dict[str, tuple[str, ...]] = {}
-    for each, own in zip(estimated_sizes(record), cells, strict=False):
-        units = each.units
-        before = before if before.keys() & units.keys() else {}
-        added = [name for name in units if name not in before]
-        removed = [name for name in before if name not in units]
-        is_alike = set(each.features) == set(record.features) and each.model == record.model
-        is_this = is_alike and not any(row.is_this for row in rows)
-        named = dict(zip(headings, own, strict=True))
-        rows.append(SizeRow(named, each.model.title, added, removed, bool(before), is_this))
-        before = units
-    return rows
+def size_steps(record: Record) -> list[SizeStep]:
+    steps: list[SizeStep] = []
+    before: tuple[str, ...] = ()
+    for row, cells in size_cells(record):
+        earlier, own = set(before), set(row.units)
+        before = before if earlier & own else ()
+        added = [name for name in row.units if name not in earlier]
+        removed = [name for name in before if name not in own]
+        steps.append(SizeStep(row, cells, added, removed, bool(before)))
+        before = row.units
+    return steps
 
 
 def column_rows(record: Record) -> list[ColumnRow]:

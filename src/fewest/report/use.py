@@ -41,6 +41,10 @@ def period_picture(record: Record, watched: Monitoring, words: RateWords) -> Mar
     )
 
 
+def has_cut_curves(record: Record) -> bool:
+    return any(curve.is_cut for curve in strongest(record).values())
+
+
 def effect_key(record: Record) -> list[tuple[str, str]]:
     return list(zip(effect_labels(record), CLASS_COLOURS, strict=False))
 

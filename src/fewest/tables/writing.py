@@ -30,18 +30,22 @@ def write_csv(columns: Mapping[str, Any], path: str | os.PathLike[str] | None = 
     '=1+1,-1
     007,1
     """
+    if path is None or os.fspath(path) == "-":
+        _print(csv_text(columns))
+    elif (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        raise InputError(f"{os.fspath(path)!r} would hold CSV, not {suffix}. End its name in .csv.")
+    else:
+        write_file(path, csv_text(columns).encode())
+
+
+def csv_text(columns: Mapping[str, Any]) -> str:
     names = _defused(pl.Series([str(name) for name in columns], dtype=pl.String))
     series = [_defused(to_series(values, str(name))) for name, values in columns.items()]
     frame = pl.DataFrame(dict(zip(names, series, strict=True)))
     if frame.width == 1 and frame.to_series().has_nulls():
         # An empty line would be lost on most readers.
         frame = frame.cast(pl.String).fill_null("")
-    if path is None or os.fspath(path) == "-":
-        _print(frame.write_csv())
-    elif (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
-        raise InputError(f"{os.fspath(path)!r} would hold CSV, not {suffix}. End its name in .csv.")
-    else:
-        write_file(path, frame.write_csv().encode())
+    return frame.write_csv()
 
 
 def _print(text: str) -> None:

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
 from fewest.metrics import METRICS, Metric
-from fewest.record.wording import figure
+from fewest.record.wording import figure, short_title
 from fewest.report.names import capitalised, legible
 from fewest.report.pictures.fonts import as_text
 
@@ -121,6 +121,5 @@ def percentages(axis: Axis) -> None:
 def metric_axis(axis: Axis, metric: Metric | str, template: str = "{title} ({better})") -> None:
     metric = METRICS[metric] if isinstance(metric, str) else metric
     (percentages if metric.unit == "percent" else plain_numbers)(axis)
-    title = metric.title if len(metric.title) < 18 or metric.own else metric.name.upper()
     better = f"{'higher' if metric.gain else 'lower'} is better"
-    axis.set_label_text(capitalised(template.format(title=title, better=better)))
+    axis.set_label_text(capitalised(template.format(title=short_title(metric), better=better)))

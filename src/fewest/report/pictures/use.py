@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fewest.core.columns import Columns
@@ -41,7 +42,7 @@ _MOST_LEVELS = 8
 def plot_effects(
     result: Run | Record, ax: Axes | None = None, *, columns: Columns | None = None
 ) -> Axes:
-    """The mean prediction against each of ``columns``, or of the 12 that move it most.
+    """The accumulated local effect of each of ``columns``, or of the 12 that move it most.
 
     The panels share one scale, and the first is returned. Given ``ax``, only the first is drawn.
     """
@@ -51,7 +52,25 @@ def plot_effects(
     )
     if not curves:
         raise InputError("This run chose no columns, so there is no effect to draw.")
-    axes = [ax] if ax else _panels(len(curves))
+    if ax is not None:
+        return _draw_on(record, curves, [ax])
+    from matplotlib import pyplot
+
+    return draw_effects(record, curves, pyplot.figure())
+
+
+def draw_effects(record: Record, curves: dict[str, Effect], figure: Figure) -> Axes:
+    """Fill an empty figure with a panel for each curve."""
+    across = min(len(curves), 3)
+    down = ceil(len(curves) / across)
+    figure.set(size_inches=(3.2 * across + 0.4, 2.6 * down), layout_engine="constrained")
+    if len(labels := [legible(label, 30) for label in effect_labels(record)]) == 1:
+        figure.supylabel(labels[0], fontsize="medium", **as_text(labels))
+    axes = [figure.add_subplot(down, across, at + 1) for at in range(len(curves))]
+    return _draw_on(record, curves, axes)
+
+
+def _draw_on(record: Record, curves: dict[str, Effect], axes: list[Axes]) -> Axes:
     for panel, (name, curve) in zip(axes, curves.items(), strict=False):
         draw_effect(record, panel, name=name, curve=curve, scale=shared_scale(record, curves))
         title = legible(name, 32)
@@ -61,8 +80,6 @@ def plot_effects(
         legend = axes[0].legend(axes[0].lines[: len(labels)], labels, fontsize="small")
         for text in legend.get_texts():
             text.set(**as_text(labels))
-    elif ax is None:
-        axes[0].figure.supylabel(labels[0], fontsize="medium", **as_text(labels))
     return axes[0]
 
 
@@ -70,7 +87,9 @@ def strongest(record: Record) -> dict[str, Effect]:
     """Among the columns that were picked first, those that move the prediction most."""
     known = set(record.schema.names)
     curves = effects(record, [name for name in record.features[:_MOST_TRIED] if name in known])
-    order = sorted(curves, key=lambda name: -np.ptp(curves[name].predictions, axis=0).max())
+    heights = {name: np.ptp(curve.predictions, axis=0).max() for name, curve in curves.items()}
+    # Curves that were cut are equally high, and stay in their order.
+    order = sorted(curves, key=lambda name: -np.inf if curves[name].is_cut else -heights[name])
     return {name: curves[name] for name in order[:_MOST_EFFECTS]}
 
 
@@ -168,15 +187,6 @@ def draw_periods(record: Record, ax: Axes, *, periods: Sequence[Agreement], is_s
     ax.set_ylim(bottom=0 if is_amount else None)
     add_legend(ax)
     return ax
-
-
-def _panels(count: int) -> list[Axes]:
-    from matplotlib import pyplot
-
-    across = min(count, 3)
-    down = ceil(count / across)
-    figure = pyplot.figure(figsize=(3.2 * across + 0.4, 2.6 * down), layout="constrained")
-    return [figure.add_subplot(down, across, at + 1) for at in range(count)]
 
 
 def _telling_levels(heights: np.ndarray) -> np.ndarray:
