@@ -6,8 +6,12 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
+from fewest.core.rows import Rows
 from fewest.metrics import METRICS
-from fewest.targets import Classes, Survival
+from fewest.models.base import Training
+from fewest.models.logistic import Logistic
+from fewest.models.proportional import Poisson
+from fewest.targets import Classes, Counts, Survival
 from fewest.targets.thresholds import ThresholdRule
 
 N, SOME = 10_000, slice(-1000, None)
@@ -67,3 +71,15 @@ def test_the_baseline_hazard_outlasts_the_follow_up_of_the_latest_rows():
     assert last.predictions(x[None, :, None], "chance")[0] == approx(truth, abs=0.03)
     plain = CoxPHSurvivalAnalysis().fit(x[:, None], target.y)
     assert last.inverse_link.slopes == approx(plain.coef_, abs=0.003)
+
+
+@pytest.mark.parametrize("family", [Logistic(), Poisson()])
+def test_with_many_events_no_penalty_bends_the_ratios_of_correlated_columns(family):
+    random = np.random.default_rng(0)
+    X = random.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 2 * N)
+    counts = random.poisson(np.exp(X @ [0.7, -0.4] - 1))
+    is_count = isinstance(family, Poisson)
+    target = Counts.of(counts) if is_count else Classes(1 * (counts > 0), np.array([0, 1]))
+    fitted = family.fit(Training(X, target, np.ones(2 * N), 0, Rows()), family.settings)
+    ratios = fitted.coefficients[:, 1, 0] / fitted.coefficients[:, 0, 0]
+    assert ratios == approx(ratios[-1], abs=0.012)  # About half a standard error.

@@ -133,6 +133,7 @@ def test_recalibration_keeps_a_given_threshold_and_sets_a_rate_anew():
     ("kind", "later", "words"),
     [
         ("two", table("two").filter(y="bad"), "no row of 'not bad'"),
+        ("time", table("time").with_columns(a=0, b=0), "the same prediction"),
         ("number", table("number", 10), "too few rows"),
         ("two", table("two", slope=-1), "do not rise"),
         ("count", table("count", slope=-1), "do not rise"),

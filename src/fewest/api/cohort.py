@@ -89,8 +89,17 @@ class Cohort:
         others = {each.name: tested.estimate(each) for each in _usual_metrics(metric)}
         is_own = record.evidence is not None and metric.name == record.metric_name
         names, words = list(record.schema.names), RateWords.of(record)
+        n_calibrating = (
+            record.recalibrations[-1].rows if record.recalibrations else record.data.n_rows
+        )
         watched = Monitoring.of(
-            tested, self.tested_X, names, record.reference, self.periods, self.membership
+            tested,
+            self.tested_X,
+            names,
+            record.reference,
+            n_calibrating,
+            self.periods,
+            self.membership,
         )
         notices = list(monitoring_notices(watched, words, self.notices))
         if isinstance(tested.target, Survival):

@@ -106,7 +106,7 @@ def _miss(found: Evaluation, expected: Estimate) -> str:
         return f"{distance}, which says nothing, since the model has seen rows among these"
     place = "inside" if _agree(found, expected) else "outside"
     chance = f"{place} the range of chance for both figures"
-    if (mismatch := watched.mismatch) is None:
+    if (mismatch := watched.mismatch) is None or (is_worse and not mismatch.is_clear):
         return f"{amount} {'worse' if is_worse else 'better'} than expected, {chance}"
     verdict = "is miscalibrated" if mismatch.is_clear else "may be miscalibrated"
     rates = found.words.sentence(mismatch.agreement, mismatch.code)

@@ -23,7 +23,7 @@ from fewest.validation.summary import Validation
 from fewest.validation.tested import TestedOnce
 
 _LEAST_WORTH = 20
-_LEAST_SLOPE = 1e-3
+_LEAST_SLOPE, _ROUNDING = 1e-3, 1e-9
 _NOT_OF_THE_NEW_MODEL = ("rate-missed", "one-class-predicted", "short-follow-up", "few-at-risk")
 
 
@@ -32,6 +32,11 @@ def recalibrated(cohort: Cohort) -> Record:
     record, old, metric = cohort.record, cohort.tested, cohort.record.metric
     target, outputs, source = old.target, cohort.outputs[:, old.positions], cohort.source
     _check_suffices(target, source)
+    if record.features and np.ptp(outputs, axis=1).max() <= _ROUNDING * np.abs(outputs).max():
+        raise InputError(
+            f"The model gives every row of {source} the same prediction, so they show no slope. "
+            f"Check {listing(record.features)}."
+        )
     if record.rule is not None:
         metric = record.rule.for_rows(metric, target.values, old.weights)
     decision = target.recalibrated(outputs, old.weights, metric)

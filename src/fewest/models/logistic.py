@@ -19,6 +19,7 @@ from fewest.models.base import (
 )
 from fewest.models.linear import LinearModel
 from fewest.models.monotone import within_directions
+from fewest.models.penalties import fading
 from fewest.models.preparation import squared_lengths
 
 _NEWTON_COLUMNS = 80
@@ -51,6 +52,7 @@ class Logistic(Family):
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]
         unit = max(training.weights @ squared_lengths(X) / min(X.shape), 1e-12)
+        unit *= fading(int(np.bincount(training.target).min()), X.shape[1])
         small = width == 1 and X.shape[1] <= _NEWTON_COLUMNS and not sparse.issparse(X)
         solve = _newton if small else _quasi_newton
         path = [np.zeros((X.shape[1] + 1, width))]

@@ -14,6 +14,7 @@ from fewest.metrics.survival import C_INDEX
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
 from fewest.models.linear import LinearModel
 from fewest.models.monotone import within_directions
+from fewest.models.penalties import fading
 from fewest.stats.proportional import newton_fit
 from fewest.targets import Proportional
 from fewest.targets.checks import checked_target
@@ -47,6 +48,7 @@ class _Regression(Family):
         columns = sets.arranged((X - centre).T)
         n_events, spread = sets.events.sum(), np.square(columns).sum(axis=0) @ sets.sizes
         unit = self._unit(spread / sets.sizes.sum(), n_events, X.shape)
+        unit *= fading(int(np.count_nonzero(sets.events)), X.shape[1])
         basis = _row_space(columns) if X.shape[1] > len(X) else None
         columns = columns if basis is None else basis.T @ columns
         tolerance = 1e-10 if len(settings) == 1 else _CLOSE_ENOUGH * n_events

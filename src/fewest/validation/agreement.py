@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.metrics.censoring import censoring_weights, happened, kaplan_meier, spared
@@ -36,10 +37,11 @@ class Agreement:
     is_material: bool
     """Whether the difference would matter, if it were real."""
 
-    def differs(self, errors: float = CLEAR) -> bool:
-        if self.observed is None or not self.is_material:
+    def differs(self, errors: float = CLEAR, inflation: float = 1.0) -> bool:
+        if self.observed is None or not self.is_material or self.rows < _ROWS_A_BAND:
             return False
-        return abs(self.observed - self.predicted) > errors * self.error
+        bar = -special.stdtrit(self.rows - 1, special.ndtr(-errors))
+        return bool(abs(self.observed - self.predicted) > bar * np.sqrt(inflation) * self.error)
 
 
 @dataclass(frozen=True)
@@ -166,17 +168,22 @@ class Mismatch:
     is_clear: bool
 
 
-def mismatch(tested: Tested) -> Mismatch | None:
-    """None where there is not even a doubt. Of many classes, each needs more evidence."""
+def mismatch(tested: Tested, n_calibrating: float) -> Mismatch | None:
+    """None where there is not even a doubt. Of many classes, each needs more evidence.
+
+    Any model is a little off by the luck of the ``n_calibrating`` rows that set its level. Enough
+    later rows would show that, so a mismatch is clear only beyond the luck of both.
+    """
     count = tested.target.n_classes
     codes = range(count) if count > 2 else [1]
     outcomes = {code: Outcomes.of(tested, code) for code in codes}
     wholes = [(own.whole(), code) for code, own in outcomes.items()]
     ends = [(end, code) for code, own in outcomes.items() for end in own.ends()]
-    for errors in (CLEAR, DOUBTFUL):
+    both = 1 + len(tested.weights) / n_calibrating
+    for errors, inflation in ((CLEAR, both), (DOUBTFUL, 1.0)):
         bar = np.sqrt(errors**2 + 2 * np.log(len(codes)))
         for candidates in (wholes, ends):
-            if found := [pair for pair in candidates if pair[0].differs(bar)]:
+            if found := [pair for pair in candidates if pair[0].differs(bar, inflation)]:
                 worst, code = max(
                     found, key=lambda pair: abs((pair[0].observed or 0) - pair[0].predicted)
                 )

@@ -34,11 +34,12 @@ class Monitoring:
         X: Matrix,
         names: list[str],
         reference: Reference | None,
+        n_calibrating: int,
         periods: Membership | None,
         subgroups: Membership | None,
     ) -> Self:
         """``X`` has the tested rows of the columns ``names``."""
-        found = cls(mismatch(tested))
+        found = cls(mismatch(tested, n_calibrating))
         if tested.target.n_classes <= 2:
             outcomes = Outcomes.of(tested)
             found = replace(

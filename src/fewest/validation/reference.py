@@ -15,7 +15,7 @@ from fewest.validation.tested import Tested
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 500, 500_000
 _MANY_SCORES = 30
-_OVERFITTED = 1.1
+_OVERFITTED = 1.25
 
 
 @dataclass(frozen=True)
