@@ -20,6 +20,7 @@ Document = dict[str, Any]
 
 
 def selection_document(record: "Record") -> Document:
+    from fewest.record.card import card_of, points_frame
     from fewest.record.curve import size_rows
     from fewest.record.occurrences import horizon_of
     from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
@@ -45,6 +46,7 @@ def selection_document(record: "Record") -> Document:
         stability=evidence and evidence.stability,
         **take(record.search, "cost", "leanest", "curve"),
         bundles=record.bundles,
+        scorecard=card_of(record) and points_frame(record).to_dicts(),
         recalibrations=record.recalibrations,
         **validation_keys(record.validation, record.threshold, record.rule),
         sizes=[

@@ -26,7 +26,8 @@ from fewest.export import export
 from fewest.models.base import Pipeline
 from fewest.models.custom import Custom, CustomModel
 from fewest.models.predictor import ModelSummary
-from fewest.record import Record, frames, terms
+from fewest.record import Record, card, frames, terms
+from fewest.record.card_text import card_lines
 from fewest.record.curve import size_rows
 from fewest.record.decisions import under_rule
 from fewest.record.effects import effect_frame
@@ -232,6 +233,18 @@ class Result(Drawable):
         """The terms of `formula`, with odds ratios for classes."""
         return terms.coefficient_frame(self.record)
 
+    def points_frame(self) -> "pl.DataFrame":
+        """A scorecard: each bin's points, with its training rows and their rate or mean."""
+        return card.points_frame(self.record)
+
+    def score_frame(self) -> "pl.DataFrame":
+        """What a scorecard predicts at each score, which is the sum of a row's points."""
+        return card.score_frame(self.record)
+
+    def predict_points(self, data: Any, **reading: Any) -> "pl.DataFrame":
+        """For each row, a scorecard's score and the points that each column gives it."""
+        return card.row_points(self.record, _read(self.record, data, reading).X)
+
     def effect_frame(self, columns: Columns | None = None) -> "pl.DataFrame":
         """The accumulated local effect of each chosen column, or of ``columns``, as predictions."""
         return effect_frame(self.record, columns)
@@ -336,7 +349,8 @@ class Result(Drawable):
         )
 
     def __repr__(self) -> str:
-        return "\n".join(map(str, screen_lines(first_screen(self.record, shell=False))))
+        screen = screen_lines(first_screen(self.record, shell=False))
+        return "\n".join([*map(str, screen), *card_lines(self.record)])
 
     def _repr_html_(self) -> str:
         from fewest.report.page import render_summary

@@ -16,7 +16,9 @@ from fewest.core.arrays import Array, Floats, Matrix, dense
 from fewest.core.checks import check_count
 from fewest.core.errors import InputError, Notice, listing
 from fewest.explaining.shapley import shapley_values
+from fewest.models.points import CardModel
 from fewest.record import Record
+from fewest.record.card import row_points
 from fewest.tables import Table
 from fewest.tables.table import unique_names
 from fewest.validation.conformal import MissModel
@@ -62,7 +64,10 @@ class LaterRows:
         names = [f"probability_{name}" for name in record.class_names]
         if names := names or ["rate"] * (self.exposures is not None):
             answers |= zip(names, record.predictor.decision.answers(self.outputs).T, strict=True)
-        return answers | chance_columns(record, self.outputs, horizon)
+        answers |= chance_columns(record, self.outputs, horizon)
+        if isinstance(record.predictor.model, CardModel):
+            answers |= {each.name: each.to_numpy() for each in row_points(record, self.X)}
+        return answers
 
 
 def encoded(record: Record, table: Table) -> tuple[Matrix, list[Notice]]:

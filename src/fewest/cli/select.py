@@ -157,6 +157,7 @@ def _run(data: str, flags: dict[str, Any], json: bool, details: bool) -> None:
 
 
 def show_result(result: "Result", out: str | None, json: bool, details: bool = False) -> None:
+    from fewest.record.card_text import card_lines
     from fewest.record.curve import PICKING, size_lines
     from fewest.record.screen import first_screen
     from fewest.record.wording import detail_lines
@@ -168,6 +169,7 @@ def show_result(result: "Result", out: str | None, json: bool, details: bool = F
     record = result.record
     note = "" if out is None else f"# or open {shortened(str(Path(out) / REPORT), 78)}"
     show_screen(first_screen(record, out), note)
+    show_text("\n".join(card_lines(record)))
     if details:
         print()
         show_warnings(record.notices, whole=True)

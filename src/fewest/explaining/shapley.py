@@ -7,6 +7,7 @@ from scipy import sparse
 
 from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.models.linear import LinearModel
+from fewest.models.points import CardModel
 from fewest.models.predictor import Predictor
 
 _STEPS_A_ROW = 512
@@ -66,7 +67,8 @@ def _of_block(
 
 
 def _is_a_sum(predictor: Predictor) -> bool:
-    model = predictor.model
+    if isinstance(model := predictor.model, CardModel):
+        return True
     if not isinstance(model, LinearModel) or predictor.preparation.style == "counts":
         return False
     return model.degree == 1 and model.intercepts.shape[1] == 1
@@ -75,6 +77,9 @@ def _is_a_sum(predictor: Predictor) -> bool:
 def _of_a_sum(predictor: Predictor, X: Floats, typical: Floats, unit_of: Ints) -> Floats:
     """Where each column has terms of its own, every order gives the same shares."""
     preparation, model = predictor.preparation, predictor.model
+    if isinstance(model, CardModel):
+        points, usual = (model.parts(preparation.apply(rows)) for rows in (X, typical))
+        return model.unit * (points - usual.mean(axis=0)) @ np.eye(unit_of.max() + 1)[unit_of]
     assert isinstance(model, LinearModel)
     owners = unit_of[preparation.owners]
     slopes = sparse.csr_array(

@@ -20,8 +20,9 @@ _SIGNAL_IN_ORDER = 0.8
 
 
 def least_rows(n_rows: int) -> int:
-    """The fewest rows in a bin of a card: a twentieth, though 500 are always enough."""
-    return int(np.clip(-(-n_rows // 20), 5, 500))
+    """The fewest rows in a bin of a card: a twentieth, or a fiftieth once that is 100."""
+    on_a_small_table = min(10, n_rows // 4 + 1)
+    return int(np.clip(-(-n_rows // 20), on_a_small_table, max(100, n_rows // 50)))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """A scorecard as plain data, and the scale of its points."""
 
 from dataclasses import dataclass
-from math import isfinite
-from numbers import Real
 from typing import Any, Self
 
 import msgspec
@@ -28,12 +26,11 @@ class PointScale:
     @classmethod
     def checked(cls, given: Any) -> Self:
         try:
-            scale = cls(**given)
-        except TypeError:
-            scale = None
-        values = () if scale is None else (scale.base, scale.odds, scale.double)
-        are_numbers = all(isinstance(value, Real) and isfinite(value) for value in values)
-        if scale is None or not are_numbers or scale.odds <= 0 or not 1 <= abs(scale.double) <= 1e3:
+            scale = cls(**{name: float(value) for name, value in given.items()})
+            is_sound = abs(scale.base) < 1e9 and 0 < scale.odds < 1e9
+        except (AttributeError, TypeError, ValueError):
+            is_sound = False
+        if not (is_sound and 1 <= abs(scale.double) <= 1e3):
             raise InputError(
                 f"The scale of points is {given!r}. Give any of base, odds above zero, and double "
                 "from 1 to 1,000 points, as in --points base=600,odds=50,double=20."
@@ -95,5 +92,7 @@ def slope_of(decision: Decision) -> float:
     """What calibration multiplies an output by."""
     if decision.frequencies is not None:
         return float(decision.frequencies.slopes[0])
+    if decision.line is not None:
+        return decision.line[1]
     link = decision.inverse_link
     return float(link.slopes[0]) if isinstance(link, Hazard) else 1.0

@@ -32,7 +32,7 @@ class Scorecard(Family):
     tasks = (*Family.tasks, "survival", "counts")
     obeys_directions = True
 
-    settings = tuple({"penalty": penalty} for penalty in (1.5, 0.2))
+    settings = tuple({"penalty": penalty} for penalty in (2.0, 0.5, 0.1))
 
     def __init__(self, scale: PointScale | None = None) -> None:
         self.scale = scale or PointScale()

@@ -13,7 +13,6 @@ from fewest.models.binning import MISSING
 from fewest.models.monotone import Direction
 from fewest.models.points import CardModel, slope_of
 from fewest.record.run import Record
-from fewest.tables.table import unique_names
 from fewest.tables.values.types import ColumnType
 from fewest.targets.links import Hazard
 
@@ -71,6 +70,10 @@ class Card:
         """The most points that one column can make, and at least one."""
         return max(1, *(column.highest - column.lowest for column in self.columns))
 
+    @property
+    def points_names(self) -> list[str]:
+        return [f"points_{column.name}" for column in self.columns]
+
     def round_scores(self, most: int) -> Ints:
         """At most so many evenly spaced round scores."""
         scores = self.scores
@@ -116,6 +119,8 @@ class Card:
         if value is None:
             return ""
         if link == "logit" or (is_answer and link == "log_hazard"):
+            if is_answer and not 1e-4 <= value <= 1 - 1e-4:
+                return "< 0.01%" if value < 0.5 else "> 99.99%"
             is_extreme = is_answer and not 0.01 <= value <= 0.99
             return f"{value:.2%}" if is_extreme else f"{value:.1%}"
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
@@ -127,7 +132,9 @@ class Card:
         adding, scores = "Add up the points of a row's bins.", self.scores
         if decision.link == "identity":
             start, then = self.answers(np.array([0, 1]))
-            return f"{adding} The prediction is {start:.7g} plus {then - start:.4g} a point."
+            digits = 4 + int(np.log10(1 + abs(start) / (abs(then - start) or 1)))
+            first, step = f"{start:,.{digits + 1}g}", f"{then - start:,.6g}"
+            return f"{adding} The prediction is {first} plus {step} a point."
         double = np.log(2) / (self.model.unit * slope_of(decision))
         if not abs(double) < 1e4:
             return f"{adding} The score hardly moves the prediction."
@@ -185,17 +192,14 @@ def score_frame(record: Record) -> pl.DataFrame:
     return pl.DataFrame(frame)
 
 
-def row_points(record: Record, X: Matrix) -> dict[str, Ints]:
+def row_points(record: Record, X: Matrix) -> pl.DataFrame:
     """The score of each row, then the points that each column gives it."""
     card = _needed(record)
     parts = card.model.parts(record.predictor.preparation.apply(X))
-    names, _ = unique_names(points_name(column) for column in card.columns)
     own = (parts[:, column.position] for column in card.columns)
-    return {"score": parts.sum(axis=1), **dict(zip(names, own, strict=True))}
-
-
-def points_name(column: CardColumn) -> str:
-    return f"points_{column.name}"
+    return pl.DataFrame(
+        {"score": parts.sum(axis=1), **dict(zip(card.points_names, own, strict=True))}
+    )
 
 
 def _needed(record: Record) -> Card:
@@ -233,8 +237,10 @@ def _column(record: Record, model: CardModel, at: int) -> CardColumn:
                 yield merged(_span(low, high, learned), run, float(high))
             else:
                 codes = [code for code in binning.listed_levels(at) if levels[code] in run]
-                label = _levels([learned.levels[code] for code in codes], is_range=is_ordered)
-                yield merged(label, run, np.inf, *codes)
+                names = [learned.levels[code] for code in codes]
+                yield merged(
+                    ("; " if "," in "".join(names) else ", ").join(names), run, np.inf, *codes
+                )
 
     found, missing = (
         tuple(bins()),
@@ -242,7 +248,7 @@ def _column(record: Record, model: CardModel, at: int) -> CardColumn:
     )
     rated = [each for each in found if each.rate is not None]
     trend = 0.0
-    if rated[1:] and preparation.directions[at] == Direction.ONE_WAY:
+    if rated[1:] and preparation.directions[at] in (Direction.ONE_WAY, Direction.UNORDERED):
         pairs = [(each.points * model.unit, each.rate) for each in rated]
         trend = np.cov(np.transpose(pairs), aweights=[each.rows for each in rated])[0, 1]
     return CardColumn(record.schema.names[at], at, found, missing, bool(trend < 0))
@@ -267,7 +273,3 @@ def _edge(edge: float, learned: ColumnType) -> str:
     if learned.percent:
         return f"{100 * edge:.14g}%"
     return repr(float(edge)).removesuffix(".0") + (f" {learned.unit}" if learned.unit else "")
-
-
-def _levels(names: Sequence[str], *, is_range: bool) -> str:
-    return f"{names[0]} to {names[-1]}" if is_range and len(names) > 5 else ", ".join(names)

@@ -9,6 +9,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.explaining.equation import Equation, Factor, Term, equation
+from fewest.models.points import CardModel
 from fewest.record.run import Record
 from fewest.targets.links import Hazard
 
@@ -85,6 +86,8 @@ def coefficient_frame(record: Record) -> pl.DataFrame:
 
 
 def _equation(record: Record) -> Equation:
+    if isinstance(record.predictor.model, CardModel):
+        raise InputError("A scorecard has points in place of a formula. Use points_frame().")
     if (found := equation(record.predictor)) is None:
         linear = _LINEAR_MODELS.get(record.predictor.decision.link, "logistic")
         raise InputError(

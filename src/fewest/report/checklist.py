@@ -116,7 +116,8 @@ def _answers(record: Record, files: Collection[str]) -> dict[str, str | None]:
         "20a": size,
         "20b": see("cohort.csv").strip(),
         "21": size,
-        "22": "The saved run holds the whole model." + see("coefficients.csv", "formula.txt"),
+        "22": "The saved run holds the whole model."
+        + see("coefficients.csv", "formula.txt", "points.csv", "scores.csv"),
         "23a": evidence and screen.figure + see("performance.csv", "sizes.csv"),
         "23b": by_group and by_group + see("performance.csv"),
         "26": " ".join(

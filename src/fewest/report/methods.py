@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fewest.core.errors import counted
 from fewest.record import Evidence, Record
+from fewest.record.card import card_of
 from fewest.record.decisions import origin, probability
 from fewest.record.headline import uses_suspect
 from fewest.record.screen import named
@@ -73,6 +74,11 @@ def _candidates(record: Record) -> Iterator[str]:
     titles = [each.title for each in models]
     which = "models compared were" if len(set(titles)) > 1 else "only model tried was"
     yield f"The {which} {_series(titles)}."
+    if card_of(record):
+        yield (
+            "For the scorecard, smooth effects over fine bins were fitted by penalised likelihood, "
+            "merged into a few bins and rounded to whole points, anew in each training set."
+        )
 
 
 def _constraints(record: Record) -> Iterator[str]:
@@ -86,6 +92,8 @@ def _constraints(record: Record) -> Iterator[str]:
         yield f"Columns were chosen and judged for what they add to {covariates}."
     if option(record, "bundle"):
         yield "Bundled columns were chosen together and counted as one."
+    if option(record, "monotone"):
+        yield "The direction of some columns' effects was fixed beforehand."
     if budget := option(record, "budget"):
         yield f"The total cost of the columns was limited to {budget}."
 

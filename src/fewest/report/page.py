@@ -18,6 +18,8 @@ from fewest.record import (
     validation,
     wording,
 )
+from fewest.record.card import card_of
+from fewest.record.card_text import card_lines
 from fewest.record.screen import first_screen, remarks
 from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
@@ -119,6 +121,8 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         answer=answer,
+        card_lines=card_lines,
+        card_of=card_of,
         curve=curve,
         decisions=decisions,
         facts=facts,

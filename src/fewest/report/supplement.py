@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from fewest.assessment.held_out import held_out_frame
 from fewest.core.errors import InputError, listing
 from fewest.core.files import expanded, remove, write_file
-from fewest.record import Record, frames, terms
+from fewest.record import Record, card, frames, terms
 from fewest.record.effects import MEASURED, effect_frame
 from fewest.record.sharing import without_folders
 from fewest.report import paper_tables
@@ -97,6 +97,8 @@ def _tables(record: Record) -> Iterator[tuple[str, pl.DataFrame]]:
         "sizes": frames.size_frame,
         "performance": paper_tables.performance_table,
         "coefficients": terms.coefficient_frame,
+        "points": card.points_frame,
+        "scores": card.score_frame,
         "effects": partial(effect_frame, columns=list(range(min(len(record.features), MEASURED)))),
         "substitutes": frames.substitute_frame,
         "cohort": paper_tables.cohort_table,

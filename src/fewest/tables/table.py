@@ -69,6 +69,8 @@ class Table:
     marks: Marks = field(default_factory=Marks, repr=False)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     """By column name, the label of each code, where the source has both."""
+    level_orders: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    """By column name, the levels of each category that the source declares to be ordered."""
     reader: Callable[[ReadOptions], "Table"] | None = field(default=None, repr=False)
 
     @property

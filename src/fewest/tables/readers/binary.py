@@ -6,6 +6,7 @@ import math
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,26 @@ def read_parquet(file: File) -> Table:
     stored = json.loads(pl.read_parquet_metadata(io.BytesIO(file.data)).get("pandas", "{}"))
     index = [name for name in stored.get("index_columns", ()) if name in frame.columns]
     metadata = (read_memory(frame.select(index), file.source),) if index else ()
-    return oriented(replace(read_memory(frame.drop(index), file.source), metadata=metadata), file)
+    table = read_memory(frame.drop(index), file.source)
+    orders = {**table.level_orders, **_ordered_by_pandas(file, stored)}
+    return oriented(replace(table, metadata=metadata, level_orders=orders), file)
+
+
+def _ordered_by_pandas(file: File, stored: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The levels of its ordered categories, which polars does not keep. pyarrow does."""
+    columns = stored.get("columns", ())
+    names = [each["field_name"] for each in columns if (each.get("metadata") or {}).get("ordered")]
+    if not names or find_spec("pyarrow") is None:
+        return {}
+    table = library("pyarrow.parquet", file, "Parquet").read_table(
+        io.BytesIO(file.data), columns=names
+    )
+    arrays = {name: table[name].combine_chunks() for name in names}
+    return {
+        name: own.dictionary.to_pylist()
+        for name, own in arrays.items()
+        if hasattr(own, "dictionary")
+    }
 
 
 def read_npy(file: File) -> Table:

@@ -34,13 +34,25 @@ def read_memory(data: Any, source: str = "the data") -> Table:
     if nw.dependencies.is_pandas_dataframe(data):
         declared = {i for i, dtype in enumerate(data.dtypes) if dtype.name == "category"}
         table = _from_columns(list(data.items()), source, declared)
-        return replace(table, index=data.index, metadata=_from_index(data.index, source))
+        orders = {
+            table.names[at]: [str(level) for level in dtype.categories]
+            for at, dtype in enumerate(data.dtypes)
+            if at in declared and dtype.ordered
+        }
+        metadata = _from_index(data.index, source)
+        return replace(table, index=data.index, metadata=metadata, level_orders=orders)
     if is_anndata(data):
         return from_anndata(data, source, None, None)
     if is_frame(data):
         frame = nw.from_native(data, eager_only=True).to_polars()
         declared = {i for i, dtype in enumerate(frame.dtypes) if dtype in (pl.Categorical, pl.Enum)}
-        return _from_columns([(column.name, column) for column in frame], source, declared)
+        table = _from_columns([(column.name, column) for column in frame], source, declared)
+        orders = {
+            name: dtype.categories.to_list()
+            for name, dtype in zip(table.names, frame.dtypes, strict=True)
+            if isinstance(dtype, pl.Enum)
+        }
+        return replace(table, level_orders=orders)
     if isinstance(data, Mapping):
         return _from_columns(list(data.items()), source, set())
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
