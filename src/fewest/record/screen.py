@@ -114,6 +114,9 @@ def named(names: Sequence[str], most: int) -> str:
 def _figure(record: Record) -> str:
     evidence, metric = record.evidence, record.metric
     if evidence is None:
+        if record.recalibrations:
+            rows = counted(record.recalibrations[-1].rows, "later row")
+            return f"Not estimated since it was recalibrated on {rows}. Evaluate it on other rows."
         if record.provenance.options.get("assess") == "'none'":
             return "Not estimated. For a figure to report, run again without --assess none."
         remedy = "allow more time" if record.cut_short else "run again with this threshold"

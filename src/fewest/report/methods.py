@@ -31,7 +31,9 @@ _TUNINGS = {
 
 def methods_paragraph(record: Record) -> str:
     parts = (_data, _candidates, _constraints, _comparison, _size, _outcome, _threshold)
-    return " ".join(sentence for part in (*parts, _assessment) for sentence in part(record))
+    return " ".join(
+        sentence for part in (*parts, _assessment, _recalibration) for sentence in part(record)
+    )
 
 
 def _threshold(record: Record) -> Iterator[str]:
@@ -39,6 +41,14 @@ def _threshold(record: Record) -> Iterator[str]:
         yield (
             "Probabilities were calibrated on the inner folds' held-out rows. The threshold was "
             f"{probability(record.threshold)}, {origin(record)}."
+        )
+
+
+def _recalibration(record: Record) -> Iterator[str]:
+    for done in record.recalibrations:
+        yield (
+            "The calibration's intercept and slope, and nothing else, were then refitted on "
+            f"{counted(done.rows, 'later row')}."
         )
 
 
@@ -55,6 +65,8 @@ def _data(record: Record) -> Iterator[str]:
         f"“{target_name(record)}” ({kind}) from {counted(data.n_columns, 'candidate column')} "
         f"and {counted(data.n_rows, 'row')}{groups}."
     )
+    if (target := record.schema.target) and target.follow_up and target.follow_up.entry:
+        yield "Each row was at risk only after its time of entry (left truncation)."
     if data.n_groups is not None:
         yield "No group was divided between training and held-out rows."
     if data.is_timed:
