@@ -22,7 +22,7 @@ Document = dict[str, Any]
 def selection_document(record: "Record") -> Document:
     from fewest.record.card import card_of, points_frame
     from fewest.record.curve import size_rows
-    from fewest.record.occurrences import horizon_of
+    from fewest.record.events import horizon_of
     from fewest.record.wording import comparison  # Too slow to load for a plan, or for help.
 
     evidence, classes = record.evidence, record.schema.classes

@@ -11,8 +11,8 @@ from fewest.api import rows
 from fewest.api.cohort import Cohort
 from fewest.api.documents import selection_document
 from fewest.api.evaluation import Evaluation, evaluation_lines
+from fewest.api.events import hazard_at, horizon_notices
 from fewest.api.fitted import as_estimator
-from fewest.api.occurrences import hazard_at, horizon_notices
 from fewest.api.recalibration import recalibrated
 from fewest.assessment.held_out import held_out_frame
 from fewest.assessment.pairing import JudgedRun
@@ -31,7 +31,7 @@ from fewest.record.card_text import card_lines
 from fewest.record.curve import size_rows
 from fewest.record.decisions import under_rule
 from fewest.record.effects import effect_frame
-from fewest.record.occurrences import horizon_of
+from fewest.record.events import horizon_of
 from fewest.record.screen import first_screen
 from fewest.record.screen_text import screen_lines
 from fewest.stats.estimate import Estimate

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from fewest.api.occurrences import chance_columns, exposures, horizon_notices
+from fewest.api.events import chance_columns, exposures, horizon_notices
 from fewest.api.options import read_later
 from fewest.api.reasons import reasons
 from fewest.core.arrays import Array, Floats, Matrix, dense

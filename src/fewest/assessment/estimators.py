@@ -31,7 +31,7 @@ from fewest.metrics import Metric, Needs, Task
 from fewest.metrics.registry import implied_task
 from fewest.models.adapter import ConstantClassifier, predictions, response_method
 from fewest.models.columns import keeps_places, takes_kernel
-from fewest.models.occurrences import check_predicts_survival
+from fewest.models.event_estimators import check_predicts_survival
 from fewest.models.requests import fit_keywords
 from fewest.models.routing import Routing, splits_inside
 from fewest.targets import Classes

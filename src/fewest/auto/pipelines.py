@@ -14,7 +14,7 @@ from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.models.base import Pipeline, TableShape
 from fewest.models.custom import Custom
-from fewest.models.occurrences import check_predicts_survival
+from fewest.models.event_estimators import check_predicts_survival
 from fewest.models.preparation import MOST_LEVELS, skewed_columns, stays_sparse
 from fewest.models.registry import FAMILIES, MODELS, get_family
 

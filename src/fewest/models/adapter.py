@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from fewest.core.arrays import Array, Data, Estimator, Floats, Ints
 from fewest.core.errors import InputError, listing
 from fewest.metrics import Needs
-from fewest.models.occurrences import occurrence_predictions
+from fewest.models.event_estimators import risks_or_rates
 
 FoldModels = Sequence[tuple[Estimator, Data]]
 """Each fold's model, with the rows that it must predict."""
@@ -45,7 +45,7 @@ def predictions(
             "Use the metric 'ber', or another model."
         )
     if needs in ("risk", "chance", "rate"):
-        return occurrence_predictions(model, X, needs)
+        return risks_or_rates(model, X, needs)
     output = np.asarray(getattr(model, method)(X, **options))
     if classes is None:
         return output.astype(np.float64).reshape(len(output))

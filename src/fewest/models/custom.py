@@ -19,7 +19,7 @@ from fewest.data import Dataset
 from fewest.metrics import Task
 from fewest.models.base import Family, Offers, Pipeline, Setting, TableShape, Training
 from fewest.models.columns import column_references, parts_of, refuse_kernel
-from fewest.models.occurrences import occurrence_outputs
+from fewest.models.event_estimators import log_rate_outputs
 from fewest.models.routing import Routing
 from fewest.targets import Survival, as_logits
 
@@ -36,7 +36,7 @@ class CustomModel(msgspec.Struct, frozen=True, tag="custom"):
 
     def _output(self, estimator: Estimator, X: Matrix) -> Floats:
         if self.task in ("survival", "counts"):
-            return occurrence_outputs(estimator, X, self.task)
+            return log_rate_outputs(estimator, X, self.task)
         if not self.n_classes:
             return np.reshape(estimator.predict(X), (-1, 1))
         if hasattr(estimator, "predict_proba"):

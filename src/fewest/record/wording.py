@@ -9,7 +9,7 @@ from fewest.core.effort import get_effort
 from fewest.core.errors import counted
 from fewest.metrics import Metric
 from fewest.record.decisions import decision_lines
-from fewest.record.occurrences import horizon_lines
+from fewest.record.events import horizon_lines
 from fewest.record.run import Evidence, Record
 from fewest.stats.estimate import Difference, Estimate
 

@@ -10,13 +10,13 @@ from fewest.report.pictures.diagnosis import (
     plot_decomposition,
     plot_learning_curve,
 )
+from fewest.report.pictures.events import plot_event_calibration, plot_survival
 from fewest.report.pictures.held_out import (
     plot_calibration,
     plot_confusion,
     plot_residuals,
     plot_roc,
 )
-from fewest.report.pictures.occurrences import plot_event_calibration, plot_survival
 from fewest.report.pictures.plan import plot_plan
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_models, plot_sizes
 from fewest.report.pictures.spectrum import plot_spectrum

@@ -12,8 +12,8 @@ from fewest.record import (
     Record,
     curve,
     decisions,
+    events,
     monitoring,
-    occurrences,
     panel,
     validation,
     wording,
@@ -25,13 +25,13 @@ from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
 from fewest.report.names import capitalised, legible
+from fewest.report.pictures.events import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.held_out import (
     class_shares,
     plot_calibration,
     plot_residuals,
     plot_roc,
 )
-from fewest.report.pictures.occurrences import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.search import plot_curve, plot_frontier, plot_sizes
 from fewest.report.pictures.spectrum import picks, plot_spectrum
 from fewest.report.pictures.use import plot_decision_curve
@@ -129,7 +129,7 @@ def _environment() -> Environment:
         panel=panel,
         picks=picks,
         remarks=remarks,
-        occurrences=occurrences,
+        events=events,
         use=use,
         validation=validation,
         tables=tables,

@@ -21,7 +21,7 @@ from fewest.record.sharing import without_folders
 from fewest.report import paper_tables
 from fewest.report.checklist import checklist
 from fewest.report.methods import methods_paragraph
-from fewest.report.pictures import held_out, occurrences
+from fewest.report.pictures import events, held_out
 from fewest.report.pictures.search import plot_sizes
 from fewest.report.pictures.spectrum import plot_spectrum
 from fewest.report.pictures.use import draw_effects, plot_decision_curve, strongest
@@ -39,8 +39,8 @@ _PLOTS = {
     "confusion": held_out.plot_confusion,
     "residuals": held_out.plot_residuals,
     "decision_curve": plot_decision_curve,
-    "survival": occurrences.plot_survival,
-    "event_calibration": occurrences.plot_event_calibration,
+    "survival": events.plot_survival,
+    "event_calibration": events.plot_event_calibration,
 }
 
 

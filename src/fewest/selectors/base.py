@@ -23,7 +23,7 @@ from fewest.data.metadata import Metadata
 from fewest.metrics import Metric, Task
 from fewest.metrics.registry import implied_task
 from fewest.models.columns import column_references
-from fewest.models.occurrences import check_predicts_survival
+from fewest.models.event_estimators import check_predicts_survival
 from fewest.selectors.findings import Findings, twin_notices
 from fewest.selectors.scoring import positive_class_notices, resolve_scoring
 from fewest.selectors.sizes import sized

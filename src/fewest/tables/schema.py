@@ -13,8 +13,8 @@ from fewest.core.columns import loosely
 from fewest.core.errors import InputError, Notice, listing, unknown
 from fewest.core.rows import Rows
 from fewest.data import Kind
+from fewest.tables.events import needed_second, read_outcome, unpacked
 from fewest.tables.joining import in_row_order, join_labels, label_tables
-from fewest.tables.occurrences import needed_second, read_outcome, unpacked
 from fewest.tables.options import BY_ORDER, SPARSE_FORMATS, ReadOptions
 from fewest.tables.outcome import Outcome, read_target
 from fewest.tables.reading import is_path, read_after, read_table

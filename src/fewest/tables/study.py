@@ -19,19 +19,19 @@ from fewest.tables.audit.likeness import Audited
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.redundant_columns import used_columns
 from fewest.tables.audit.spellings import part_symbols
-from fewest.tables.folds import read_folds, with_fold_column
-from fewest.tables.identity import named_key
-from fewest.tables.joining import in_row_order, join_labels
-from fewest.tables.long_tables import wide_if_long
-from fewest.tables.membership import Membership
-from fewest.tables.occurrences import (
+from fewest.tables.events import (
     Labelled,
-    describe_occurrences,
+    describe_events,
     find_second,
     learn_outcome,
     task_asked,
     unpacked,
 )
+from fewest.tables.folds import read_folds, with_fold_column
+from fewest.tables.identity import named_key
+from fewest.tables.joining import in_row_order, join_labels
+from fewest.tables.long_tables import wide_if_long
+from fewest.tables.membership import Membership
 from fewest.tables.options import BY_ORDER
 from fewest.tables.roles import (
     Place,
@@ -201,7 +201,7 @@ def build_study(
         roles[role] = Place(name, None, time_type, is_inferred=True)
     schema, dataset = replace(schema, target=learned, roles=roles), verdict.dataset
     notices += verdict.notices
-    about_target = describe_occurrences(outcome) or _describe_target(learned)
+    about_target = describe_events(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
     reading += _describe_unused(table, {learned.name, *(place.name for place in roles.values())})
     study = Study(

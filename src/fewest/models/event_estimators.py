@@ -10,7 +10,7 @@ _LEAST_RATE = 1e-9
 """A tree may predict a rate of zero, and a line one below. Either makes a deviance infinite."""
 
 
-def occurrence_predictions(model: Estimator, X: Data, needs: Needs) -> Floats:
+def risks_or_rates(model: Estimator, X: Data, needs: Needs) -> Floats:
     """Risk scores, higher for sooner; or rates, which are above zero."""
     if needs == "chance":
         raise InputError(
@@ -23,11 +23,11 @@ def occurrence_predictions(model: Estimator, X: Data, needs: Needs) -> Floats:
     return -values if _predicts_times(model) else values
 
 
-def occurrence_outputs(model: Estimator, X: Data, task: Task) -> Floats:
+def log_rate_outputs(model: Estimator, X: Data, task: Task) -> Floats:
     """The same on the scale of a built-in model's outputs."""
     if task == "counts":
-        return np.log(occurrence_predictions(model, X, "rate"))[:, None]
-    return occurrence_predictions(model, X, "risk")[:, None]
+        return np.log(risks_or_rates(model, X, "rate"))[:, None]
+    return risks_or_rates(model, X, "risk")[:, None]
 
 
 def check_predicts_survival(model: Estimator) -> None:

@@ -9,7 +9,7 @@ from fewest.core.arrays import Floats
 from fewest.core.errors import InputError, Notice
 from fewest.record import Record
 from fewest.tables import Table
-from fewest.tables.occurrences import check_horizon, read_exposures
+from fewest.tables.events import check_horizon, read_exposures
 from fewest.targets.follow_up import short_follow_up
 from fewest.targets.links import Hazard
 

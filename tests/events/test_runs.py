@@ -17,8 +17,8 @@ from fewest import FewestWarning, InputError
 from fewest.api.rows import score_sheet
 from fewest.tables import build_study, read_table
 from tests.cli.conftest import fewest  # noqa: F401
+from tests.events.samples import counts, policies, survival, trial
 from tests.export.test_export import in_duckdb, in_sqlite
-from tests.occurrences.samples import counts, policies, survival, trial
 
 both_kinds = pytest.mark.parametrize(("run", "table"), [(survival, trial), (counts, policies)])
 

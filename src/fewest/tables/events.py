@@ -296,7 +296,7 @@ def learn_outcome(
     return read_outcome(*learn_target(column, task, positive, forced), column, None)
 
 
-def describe_occurrences(found: Labelled) -> str | None:
+def describe_events(found: Labelled) -> str | None:
     learned, n_rows = found.learned, len(found.rows)
     if (follow_up := learned.follow_up) is not None:
         n_events = int(found.response.values["event"].sum())

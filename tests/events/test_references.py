@@ -21,7 +21,7 @@ from fewest.ranking import Sample, rank_columns
 from fewest.ranking.adjusted import adjusted_for
 from fewest.stats.proportional import ScoreTests
 from fewest.targets import Counts, Survival
-from tests.occurrences.samples import policies, tied
+from tests.events.samples import policies, tied
 
 
 def claims(n_rows=200):

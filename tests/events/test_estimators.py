@@ -17,7 +17,7 @@ from fewest.metrics import METRICS
 from fewest.models.proportional import CoxRegression
 from fewest.targets import Survival
 from tests.engines.contract import check_walk, make_problem
-from tests.occurrences.samples import counts, policies, survival, tied
+from tests.events.samples import counts, policies, survival, tied
 
 
 def in_time(problem):
