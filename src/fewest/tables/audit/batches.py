@@ -43,8 +43,7 @@ def _candidates(audited: Audited) -> Iterator[tuple[str, Ints, bool]]:
     unnamed = []
     for part, position, name in audited.columns():
         is_text = position in part.cells.non_numeric or position in part.categories
-        is_at_an_end = min(position, len(part.names) - position) < 250
-        if (is_text or is_at_an_end) and suggests_batch(name):
+        if suggests_batch(name):
             if (codes := _levels(audited.text(part, position))) is not None:
                 yield name, codes, True
         elif is_text and len(audited.numeric) >= _WIDE:

@@ -12,7 +12,7 @@ from fewest.core.errors import InputError, Notice, counted
 from fewest.core.shell import for_shell
 from fewest.data import Dataset
 from fewest.tables.audit.likeness import Audited, Likeness, spread_out
-from fewest.tables.audit.names import suggests_birth, suggests_calendar
+from fewest.tables.audit.names import CALENDAR, matching, suggests_birth, suggests_calendar
 from fewest.tables.roles import read_ordered
 from fewest.tables.values.columns import Column
 
@@ -89,12 +89,13 @@ def _dates(audited: Audited) -> Iterator[tuple[str, Floats, bool]]:
     """Dates, and numbers named like one. Those that were dropped, or are an index, count too."""
     table, typed = audited.table, audited.typed
     for part in table.parts:
-        for position, name in enumerate(part.names if part.named else part.names[:100]):
+        named = matching(part.names, CALENDAR) if part.named else []
+        for position in sorted({*part.cells.non_numeric, *named}):
+            name, is_text = part.names[position], position in part.cells.non_numeric
             learned = typed.types.get(position) if part is table else None
-            is_text = position in part.cells.non_numeric
-            if not (is_text or suggests_calendar(name)) or name in audited.roles:
+            if name in audited.roles or suggests_birth(name):
                 continue
-            if suggests_birth(name):
+            if not (is_text or suggests_calendar(name)):
                 continue
             if learned is not None and learned.kind == "date":
                 yield name, typed.values[position], True

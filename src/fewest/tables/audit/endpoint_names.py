@@ -5,7 +5,7 @@ import re
 from fewest.tables.audit.names import words_of
 from fewest.tables.status import CENSORED_WORDS, EVENT_WORDS
 
-HINTS = re.compile(
+HINTS = (
     r"(?i)tim|day|week|month|year|yr|dur|fol|surv|tte|^t$|dat|age|zeit|tage|monat|jahr|dauer"
     r"|tiempo|temp[os]|mes|mois|dias|jours|fecha|seguim|suivi|last|fu\b|^(os|[a-z]{1,2}fs)\b"
 )

@@ -19,6 +19,7 @@ from fewest.tables.audit.endpoint_names import (
     names_follow_up,
 )
 from fewest.tables.audit.likeness import Likeness, spread_out
+from fewest.tables.audit.names import matching
 from fewest.tables.table import Table
 
 _MOST_ROWS = 3_000
@@ -32,9 +33,9 @@ _BY_CHANCE = 15
 
 def find_entry(table: Table, times: Floats, rows: Ints, taken: set[str]) -> int | None:
     """A column that is named like a start, and that no row's time precedes."""
-    for position, name in enumerate(table.names if table.named else ()):
-        is_open = name not in taken and position not in table.cells.non_numeric
-        if is_open and ("t" in name or "T" in name or "egin" in name) and names_an_entry(name):
+    for position in matching(table.names if table.named else (), "(?i)start|ent|begin|eintr"):
+        name = table.names[position]
+        if name not in taken and position not in table.cells.non_numeric and names_an_entry(name):
             entries = table.cells.column(position).cast(float).to_numpy()[rows]
             is_later = np.mean(entries < times) > 0.95 and entries.min() >= 0
             if is_later and _never_exceeds(entries, times, slack=0, by_chance=5):
@@ -59,14 +60,12 @@ def find_endpoints(dataset: Dataset, target_name: str, protected: set[str]) -> l
 def _findings(dataset: Dataset, target: str) -> dict[int, str]:
     rows = spread_out(np.arange(dataset.n_rows), _MOST_ROWS)
     times, events = dataset.target["time"][rows], dataset.target["event"][rows].astype(bool)
-    columns = [
-        column
-        for column, name in enumerate(dataset.names)
-        if (len(dataset.names) <= _NARROW and not sparse.issparse(dataset.X))
-        or column in dataset.kinds
-        or HINTS.search(name)
-        or (not any(map(str.isdigit, name)) and names_an_event(name))
-    ]
+    columns = list(range(len(dataset.names)))
+    if len(columns) > _NARROW or sparse.issparse(dataset.X):
+        words = [
+            at for at in matching(dataset.names, r"^\D*$") if names_an_event(dataset.names[at])
+        ]
+        columns = sorted({*dataset.kinds, *matching(dataset.names, HINTS), *words})
     X = dense(dataset.X[np.ix_(rows, np.array(columns, dtype=np.intp))]).astype(np.float64)
     found, moments = {}, {}
     for column, values in zip(columns, X.T, strict=True):

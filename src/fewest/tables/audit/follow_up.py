@@ -16,6 +16,7 @@ from fewest.tables.audit.endpoint_names import (
     names_follow_up,
     names_time,
 )
+from fewest.tables.audit.names import matching
 from fewest.tables.status import meaning
 
 Finding = tuple[int, str, bool]
@@ -40,8 +41,8 @@ def find_follow_up(dataset: Dataset, target_name: str, protected: set[str]) -> l
 
 def _findings(dataset: Dataset, target: str) -> Iterator[Finding]:
     if dataset.n_classes == 2:
-        for column, name in enumerate(dataset.names):
-            if HINTS.search(name) and dataset.kinds.get(column) != "category":
+        for column in matching(dataset.names, HINTS):
+            if dataset.kinds.get(column) != "category":
                 yield from _its_time(dataset, column, target)
     elif dataset.task == "regression" and names_time(target):
         for column, name in enumerate(dataset.names):

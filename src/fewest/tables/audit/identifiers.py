@@ -4,7 +4,14 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import Notice, retype
-from fewest.tables.audit.names import suggests_key, suggests_rank, suggests_subject, suggests_time
+from fewest.tables.audit.names import (
+    KEY_HINTS,
+    matching,
+    suggests_key,
+    suggests_rank,
+    suggests_subject,
+    suggests_time,
+)
 from fewest.tables.table import Table
 from fewest.tables.values.matrix import TypedColumns
 
@@ -31,14 +38,10 @@ def worth_a_look(table: Table, positions: Ints, typed: TypedColumns) -> list[int
     """Text always is. Numbers are not in a bare matrix, where nothing is an identifier."""
     if table.is_sparse or (not table.named and table.found.format != "csv"):
         return positions[np.isin(positions, list(typed.types))].tolist()
-    return [
-        position
-        for position in positions.tolist()
-        if len(positions) <= _WIDE
-        or position == 0
-        or position in typed.types
-        or suggests_key(table.names[position])
-    ]
+    if len(positions) <= _WIDE:
+        return positions.tolist()
+    keys = [at for at in matching(table.names, KEY_HINTS) if suggests_key(table.names[at])]
+    return positions[np.isin(positions, [0, *typed.types, *keys])].tolist()
 
 
 def values_of(table: Table, position: int, typed: TypedColumns, most: int | None = None) -> Floats:

@@ -16,6 +16,7 @@ from fewest.tables.values.matrix import TypedColumns
 from fewest.targets import Target
 
 _MOST_CLASSES = 10
+_ENDS = 100
 _MOST_COLUMNS = 200
 _MOST_CELLS = 200_000
 
@@ -73,13 +74,18 @@ class Audited:
         return np.delete(np.arange(self.dataset.X.shape[1]), list(self.dataset.kinds))
 
     def columns(self) -> Iterator[tuple[Table, int, str]]:
-        """The part, position and name of each named column without a role, dropped or not."""
+        """The part, position and name of each column that may label rows, dropped or not.
+
+        Amid the numbers of a wide table, none does.
+        """
         for part in self.table.parts:
-            if part.named and not part.is_sparse:
-                for position, name in enumerate(part.names):
-                    is_borrowed = part is not self.table and name in self.table.names
-                    if name not in self.roles and not is_borrowed:
-                        yield part, position, name
+            everywhere = range(len(part.names)) if part.named else range(0)
+            labels = {*part.cells.non_numeric, *part.categories, part.identifier or 0}
+            for position in sorted({*everywhere[:_ENDS], *everywhere[-_ENDS:], *labels}):
+                name = part.names[position]
+                is_borrowed = part is not self.table and name in self.table.names
+                if part.named and name not in self.roles and not is_borrowed:
+                    yield part, position, name
 
     def text(self, part: Table, position: int) -> pl.Series:
         return Column.at(part, position, []).filled.gather(self.labelled)

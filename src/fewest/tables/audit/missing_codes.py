@@ -16,6 +16,7 @@ _NINES = re.compile(r"9+[5-9](?:\.9+)?|9{2,}0|(?:6{2,}|7{2,}|8{2,})(?:\.[6-8]+)?
 _FILL = 1e19
 """Instruments fill gaps with numbers beyond this, such as 9.97e36 or -3.4e38."""
 _MOST_CODES = 6
+_BLOCK_CELLS = 1 << 20
 _WIDE = 500
 """Among more columns than this, chance gives some a lone 999 or two 99s."""
 
@@ -46,7 +47,13 @@ def find_missing_codes(X: Matrix, skipped: set[int]) -> dict[int, Codes]:
     """By column. Sparse data is not searched."""
     if sparse.issparse(X):
         return {}
-    is_suspect = _are_suspect(np.fmin.reduce(X), np.fmax.reduce(X))
+    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    is_suspect = _are_suspect(low, high)
+    if X.shape[1] > _WIDE:  # In a table of whole numbers, most columns end in one by chance.
+        small = np.flatnonzero(is_suspect & (low < 0) & (low > -_FILL) & (high < _FILL))
+        for block in np.array_split(small, X.shape[0] * len(small) // _BLOCK_CELLS + 1):
+            n_lowest = np.count_nonzero(X[:, block] == low[block], axis=0)
+            is_suspect[block] = (n_lowest > 1) | _are_nines(low[block]) | _are_nines(high[block])
     columns = (column for column in np.flatnonzero(is_suspect).tolist() if column not in skipped)
     found = {column: codes_in(X[:, column], is_wide=X.shape[1] > _WIDE) for column in columns}
     return {column: codes for column, codes in found.items() if codes}
@@ -55,9 +62,13 @@ def find_missing_codes(X: Matrix, skipped: set[int]) -> dict[int, Codes]:
 def _are_suspect(low: Floats, high: Floats) -> Bools:
     """By each column's lowest and highest value."""
     is_suspect = (low <= -1) & (_is_round(low) | (low < -_FILL)) | (high > _FILL)
-    is_high = (high >= 66) & _is_round(high)
-    highs = [value for value in np.unique(high[is_high]).tolist() if _is_nines(value)]
-    return is_suspect | np.isin(high, highs)
+    with np.errstate(all="ignore"):
+        return (is_suspect | _are_nines(high)) & (high - low >= 5)
+
+
+def _are_nines(values: Floats) -> Bools:
+    distinct = np.unique(values[(np.abs(values) >= 66) & _is_round(values)])
+    return np.isin(values, [value for value in distinct.tolist() if _is_nines(value)])
 
 
 def _is_round(values: Floats) -> Bools:

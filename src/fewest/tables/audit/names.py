@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+import polars as pl
 
 _KEYS = {"id", "uid", "uuid", "guid", "identifier", "serial", "mrn", "ssn", "pid", "unnamed"}
 _COUNTERS = {"no", "nr", "num", "number", "code", "key", "#", "name", "index", "idx"}
@@ -45,16 +48,19 @@ _TIMES = {
     *("year", "month", "week", "day", "date", "time", "datetime", "timestamp"),
     *("age", "period", "t", "quarter", "datum", "jahr", "monat", "fecha"),
 }
-_CALENDAR = re.compile(
-    r"(?i)year|month|week|day|date|time|period|quarter|datum|jahr|monat|fecha|^t$"
-)
+CALENDAR = r"(?i)year|month|week|day|date|time|period|quarter|datum|jahr|monat|fecha|^t$"
 _HINDSIGHT = {
     *("after", "post", "final", "outcome", "result", "actual", "followup", "discharge"),
     *("duration", "elapsed", "closed", "resolved", "cancelled", "canceled", "refund", "reason"),
 }
 _THINGS = _PEOPLE | _OTHER_SUBJECTS | _RECORDS | _BATCHES
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#|[^\W\x00-\x7f]+")
+_NUMBERED = re.compile(r"[A-Za-z_]\d+$")
 _JOINED = re.compile(r"(.+?)(id|nr|no|num|number|nummer|code)")
+
+
+KEY_HINTS = "(?i)__index|#|" + "|".join(sorted(_KEYS | _COUNTERS | _THINGS))
+"""A quick test that every name of a key passes."""
 
 
 def words_of(name: str) -> list[str]:
@@ -69,6 +75,11 @@ def words_of(name: str) -> list[str]:
     words = [word.lower() for word in _WORD.findall(name)]
     joined = _JOINED.fullmatch(words[0]) if len(words) == 1 else None
     return [joined[1], joined[2]] if joined and joined[1] in _THINGS else words
+
+
+def matching(names: Sequence[str], pattern: str) -> list[int]:
+    """The positions of the names in which ``pattern`` occurs, found at once for a wide table."""
+    return pl.Series(names, dtype=pl.String).str.contains(pattern).arg_true().to_list()
 
 
 def _is_a_thing(words: list[str], things: set[str]) -> bool:
@@ -131,8 +142,7 @@ def suggests_birth(name: str) -> bool:
 def suggests_key(name: str) -> bool:
     if name.startswith("__index_level_"):  # How pandas stores an index in Parquet.
         return True
-    words = words_of(name)
-    if not words or re.search(r"[A-Za-z_]\d+$", name):
+    if _NUMBERED.search(name[-20:]) or not (words := words_of(name)):
         return False
     is_counter = len(words) == 1 and words[0] in _COUNTERS - {"num", "number"}
     is_key = words[-1] in _KEYS or words[0] == "id"
@@ -145,7 +155,7 @@ def suggests_time(name: str) -> bool:
 
 def suggests_calendar(name: str) -> bool:
     """Whether it may say when a row was recorded, as an age does not."""
-    return bool(_CALENDAR.search(name)) and not (_TIMES - {"age"}).isdisjoint(words_of(name))
+    return bool(re.search(CALENDAR, name)) and not (_TIMES - {"age"}).isdisjoint(words_of(name))
 
 
 def suggests_hindsight(name: str) -> bool:

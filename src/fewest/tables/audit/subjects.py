@@ -59,7 +59,7 @@ def find_subjects(audited: Audited) -> Iterator[Tie]:
     named = [
         tie
         for part, position, name in audited.columns()
-        if (position == part.identifier or _may_be_key(part, position, name))
+        if (position == part.identifier or _may_be_key(part, name))
         and (tie := _named_subject(audited, part, position))
     ]
     yield from sorted(named, key=lambda tie: -tie.codes.max())
@@ -67,12 +67,8 @@ def find_subjects(audited: Audited) -> Iterator[Tie]:
         yield tie
 
 
-def _may_be_key(part: Table, position: int, name: str) -> bool:
-    if name == part.options.id:
-        return True
-    is_worth_a_look = len(part.names) <= _MOST_COLUMNS or position in part.cells.non_numeric
-    is_at_an_end = position < _MANY or position >= len(part.names) - _MANY
-    return (is_worth_a_look or is_at_an_end) and (suggests_subject(name) or may_be_subject(name))
+def _may_be_key(part: Table, name: str) -> bool:
+    return name == part.options.id or suggests_subject(name) or may_be_subject(name)
 
 
 def _named_subject(audited: Audited, part: Table, position: int) -> Tie | None:
