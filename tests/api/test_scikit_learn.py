@@ -92,6 +92,7 @@ def test_results_selectors_assessments_and_comparisons_draw_themselves():
             WrapperSelector(Ridge()).fit(X, y),
             RankingSelector("f").fit(X, y),
         ],
+        "chosen columns": [AutoSelector(**QUICK).fit(X, y)],
         "ranker": [RankingSelector("f", 2).fit(X, y)],
         "lower is better": [
             fewest.assess(Ridge(), X, y, effort="quick"),
@@ -102,3 +103,10 @@ def test_results_selectors_assessments_and_comparisons_draw_themselves():
         for drawable in drawables:
             ax = Figure().add_subplot()
             assert drawable.plot(ax) is ax and label in ax.get_xlabel() and ax.has_data()
+
+
+def test_survival_times_are_selected_for_and_scored_by_the_c_index():
+    X, risk = two_of_five(80)
+    y = np.array([(row % 4 > 0, time) for row, time in enumerate(np.exp(-risk))], "?,f8")
+    assert quickly(X, y, models="cox").estimator.fit(X, y).score(X, y) > 0.9
+    assert {"x3", "x4"} <= set(AutoSelector(models="cox", effort="quick").fit(X, y).features_)

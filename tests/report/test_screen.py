@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -167,3 +168,18 @@ def test_methods_claims_only_the_size_rule_that_the_run_saved():
         assert not re.search("lowest loss|charge|fewest columns", methods_paragraph(unruled))
     assert "at most 1 column from the run's curve" in methods_paragraph(record.at(1))
     assert "1 column, as asked." in text_of(record.at(1))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_of_an_earlier_release_gets_the_screen_and_no_claim_of_a_rule(
+    version, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("fewest.report.supplement._figures", lambda record: [])
+    result = fewest.load(
+        Path(__file__).parents[1] / f"storage/saved_runs/version-{version}/logistic"
+    )
+    assert len(repr(result).splitlines()) <= 20 and result.features[0] in repr(result)
+    result.supplement(tmp_path)
+    assert not re.search(
+        "lowest loss|charge", (tmp_path / "methods.md").read_text(encoding="utf-8")
+    )

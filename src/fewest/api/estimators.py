@@ -62,7 +62,8 @@ class AutoSelector(ColumnSelector, _Auto):
 
     def _dataset(self, X: Data, y: ArrayLike, **about_rows: Any) -> Dataset:
         data = super()._dataset(X, y, **about_rows)
-        vars(self).pop("classes_", None)
+        if data.classes is not None:
+            del self.classes_
         self._labels = column_labels(X) if is_frame(X) else []
         self._keeps_frames = is_frame(X) and bool(as_numbers(X)[1].any())
         if self._task is not None:

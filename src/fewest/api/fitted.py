@@ -60,11 +60,11 @@ class _Selected(BaseEstimator):
                 "groups, sample_weight or time, or use set_params to supply options and clear "
                 "lacking. FrozenEstimator keeps the model as it is."
             )
-        options = self.options | given
+        options: dict[str, Any] = self.options | given
         names = set(getattr(X, "columns", ()))
         if unwanted := [name for name in self.outcome_columns if name in names]:
             options["drop"] = [*listed(options.get("drop")), *unwanted]
-        return self._holding(select(X, y, assess="none", **options))
+        return self._holding(select(X, y, dry_run=False, assess="none", **options))
 
     def _holding(self, result: "Result") -> Self:
         self.result_ = result
@@ -100,7 +100,7 @@ class SelectedSurvival(_Selected):
     def score(self, X: Any, y: Any) -> float:
         """The C-index. ``y`` has scikit-survival's form."""
         check_is_fitted(self)
-        return self.result_.evaluate(X, y, metric="c_index").estimate.value
+        return self.result_.evaluate(X, y, metric="c_index").value
 
 
 def as_estimator(result: "Result") -> _Selected:

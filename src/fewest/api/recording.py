@@ -245,8 +245,10 @@ def _describe_data(run: Selection) -> DataSummary:
 
 
 def _describe_training(run: Selection, record: Record) -> TrainingSummary:
-    names = {name for point in (record, *record.sizes) for name in point.features[:DESCRIBED]}
-    columns = [at for at, name in enumerate(run.data.names) if name in names]
+    points = (record, *record.sizes)
+    names = {name for point in points for name in point.features[:DESCRIBED]}
+    used = {column for point in points for column in point.predictor.columns.tolist()}
+    columns = sorted(column for column in used if run.data.names[column] in names)
     return TrainingSummary.of(run.data, record.data.target, run.study.schema.types, columns)
 
 

@@ -24,7 +24,7 @@ from fewest.stats.estimate import Difference, Estimate
 from fewest.stats.paired import difference_of, paired_error, two_sided
 
 _ROWS_A_BLOCK, _MOST_BLOCKS, _MOST_REPEATS = 4, 300, 3
-_COLUMNS_HASHED, _ROWS_HASHED = 32, 2000
+_NAMES_READ, _COLUMNS_HASHED, _ROWS_HASHED = 20_000, 32, 2000
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class RowIdentity:
             outcome = [truth]
         groups = None if rows.groups is None else _partition(rows.groups)
         # Tables that share columns then hash many of the same ones.
-        keys = [blake2b(name.encode(errors="replace")).digest() for name in names]
-        hashed = sorted(range(len(names)), key=keys.__getitem__)[:_COLUMNS_HASHED]
+        keys = [blake2b(name.encode(errors="replace")).digest() for name in names[:_NAMES_READ]]
+        hashed = sorted(range(len(keys)), key=keys.__getitem__)[:_COLUMNS_HASHED]
         X = dense(data.X[:: data.n_rows // _ROWS_HASHED + 1][:, hashed])
         # A position names the same column only in arrays of one width.
-        width = f" of {len(names)}" * (list(names) == list(default_names(len(names))))
+        width = f" of {len(names)}" * (list(names[: len(keys)]) == default_names(len(keys)))
         ranks = (np.unique(values, return_inverse=True)[1] for values in X.T)
         columns = {
             names[column] + width: _digest(own)
@@ -181,7 +181,7 @@ def _dealt(rows: Ints, units: Ints, influences: Floats, most: int, seed: int) ->
     count = int(codes.max()) + 1
     # NumPy keeps this generator's stream the same in every release, as saved runs need.
     blocks = np.random.RandomState(seed).permutation(count) % most
-    return np.bincount(blocks[codes], influences[order], minlength=min(count, most))
+    return np.bincount(blocks[codes], influences[order], minlength=min(count, most)).astype(float)
 
 
 def _partition(codes: Array) -> Ints:

@@ -97,8 +97,8 @@ def _design(
     for column, table in preparation.lookups.items():
         codes = [*range(len(table) - 1), -1]
         for values in table.T:
-            gaps = zip(codes, (values - values[references[column]]).tolist(), strict=True)
-            levels: Polynomial = {(Factor(column, "level", at),): gap for at, gap in gaps}
+            shifts = zip(codes, (values - values[references[column]]).tolist(), strict=True)
+            levels: Polynomial = {(Factor(column, "level", at),): by for at, by in shifts}
             design.append(levels | {(): values[references[column]]})
     emphasis = np.ones(len(design)) if preparation.emphasis is None else preparation.emphasis
     return [

@@ -55,12 +55,12 @@ def _of_block(
     else:
         shares = _along_paths(predictor, X, typical, unit_of, lambda outputs: outputs[0, :, 0])
     # The shares add up on the model's own scale, and are stretched alike onto the answer's.
-    start, gaps = usual.mean(), shares.sum(axis=1)
-    gaps = np.where(np.abs(gaps) > 1e-9 * np.abs(shares).sum(axis=1), gaps, 1e-9)
+    start, totals = usual.mean(), shares.sum(axis=1)
+    totals = np.where(np.abs(totals) > 1e-9 * np.abs(shares).sum(axis=1), totals, 1e-9)
     baseline = decision.answers(np.full((1, 1, 1), start))[0, -1]
     if decision.link != "identity":
-        ends = decision.answers((start + gaps)[None, :, None])[:, -1]
-        shares *= ((ends - baseline) / gaps)[:, None]
+        ends = decision.answers((start + totals)[None, :, None])[:, -1]
+        shares *= ((ends - baseline) / totals)[:, None]
     elif decision.line is not None:
         shares *= decision.line[1]
     return np.full(len(X), baseline), shares

@@ -30,7 +30,7 @@ def ratios(record: Record) -> list[tuple[str, str | None, str]]:
     if record.predictor.decision.inverse_link is None or not has_formula(record):
         return []
     rows = coefficient_frame(record).rows(named=True)[1:]
-    # The term for gaps and unseen levels is left to the formula.
+    # The term for missing values and unseen levels is left to the formula.
     rows = [row for row in rows if row["reference"] is None or "==" in row["term"]][:_MOST_RATIOS]
     return [(row["term"], row["reference"], _ratio(row["coefficient"])) for row in rows]
 

@@ -122,9 +122,8 @@ def _additions(record: Record) -> tuple[str, dict[str, str]]:
             for first, last in pairwise(sorted(figures)):
                 step = f"{figure(figures[first], metric)} -> {figure(figures[last], metric)}"
                 others = last - first - 1
-                steps[added[first]] = (
-                    step + ", with the next" * (others > 0) + f" {others:,}" * (others > 1)
-                )
+                together = f", with the next {others:,}" if others > 1 else ", with the next one"
+                steps[added[first]] = step + together * bool(others)
             return f"What it adds: {short_title(metric)}", steps
     return "Change without it (optimistic)", {
         unit.name: signed(unit.score_without - record.selection_score, metric)
@@ -149,10 +148,10 @@ def _direction(record: Record, name: str, curve: Effect) -> str:
         return "no effect alone"
     if heights.shape[1] > 2:
         moved = int(np.ptp(heights, axis=0).argmax())
-        called, line = shortened(record.class_names[moved], 14), heights[:, moved]
+        called, line = f"'{shortened(record.class_names[moved], 14)}'", heights[:, moved]
         if has_levels or is_about_missing:
             return f"{called} for {shortened(spelled(values[line.argmax()], learned), 14)}"
-        places = {"rises": "when high", "falls": "when low", "peaks": "in between"}
+        places = {"rises": "as it rises", "falls": "as it falls", "peaks": "in between"}
         return f"{called} {places.get(_shape(line), 'at both ends')}"
     line = heights[:, -1]
     if is_about_missing:

@@ -19,6 +19,7 @@ DESCRIBED = 50
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?)(\D*(?:-1)?)")
 _UNITS = ("", "nm", "um", "µm", "cm-1", "hz", "khz", "mhz", "ppm", "ev", "kev", "mz", "m/z")
 _FEWEST_BANDS, _MOST_BANDS = 10, 2000
+_WIDEST = 100_000
 _SPECTRUM_CELLS = 2_000_000
 _NEIGHBOURS_CORRELATE = 0.9
 _FEWEST_DESCRIBED, _MOST_GROUPS, _MOST_LEVELS = 5, 10, 12
@@ -37,11 +38,15 @@ class Spectrum:
     @classmethod
     def of(cls, data: Dataset) -> Self | None:
         """Names such as ``x1`` or ``gene7`` count only if neighbouring columns are nearly alike."""
+        if len(data.names) > _WIDEST:
+            return None
         families: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
         for column, name in enumerate(data.names):
             if column not in data.kinds and (parts := _NUMBERED.fullmatch(name)):
                 families[parts[1], parts[3]][column] = float(parts[2].replace(",", "."))
-        affixes, bands = max(families.items(), key=lambda pair: len(pair[1]), default=((), {}))
+        affixes, bands = max(
+            families.items(), key=lambda pair: len(pair[1]), default=(("", ""), {})
+        )
         columns, positions = np.array(list(bands)), np.array(list(bands.values()))
         if len(bands) < _FEWEST_BANDS or abs(np.sign(np.diff(positions)).sum()) < len(bands) - 1:
             return None

@@ -93,6 +93,7 @@ def _answers(record: Record, files: Collection[str]) -> dict[str, str | None]:
     outcome = " ".join(line for line in data.reading if line.startswith("The target"))
     size = f"{screen.data[0]} " + (f"By class, {classes}." if classes else outcome)
     figures = ", ".join(name for name in files if name.endswith(".svg") and "/effect" not in name)
+    results = see("performance.csv", "sizes.csv")
     by_group = record.validation.by and f"Performance by {record.validation.by}."
     return {
         "5a": f"The table {data.source}.",
@@ -103,11 +104,11 @@ def _answers(record: Record, files: Collection[str]) -> dict[str, str | None]:
         "9b": f"{counted(len(record.features), 'column')} in the model.{see('panel.csv')}",
         "10": size,
         "11": f"{_missing(record)}{see('cohort.csv')}",
-        "12a": evidence and f"Fitted on all rows, and judged by {evidence.description}.",
+        "12a": f"Fitted on all rows, and judged by {evidence.description}." if evidence else None,
         "12b": f"The model took {record.model.preparation}.",
         "12c": f"The model was {record.model}. {record.size_reason}{see('methods.md')}",
         "12d": by_group and by_group + see("performance.csv"),
-        "12e": evidence and f"The {record.metric.title}.{see('performance.csv')} Plots: {figures}.",
+        "12e": f"The {record.metric.title}.{results} Plots: {figures}." if evidence else None,
         "12g": "By fewest predict, from the saved run.",
         "13": _imbalance(record),
         "14": by_group and by_group + see("performance.csv"),
@@ -118,7 +119,7 @@ def _answers(record: Record, files: Collection[str]) -> dict[str, str | None]:
         "21": size,
         "22": "The saved run holds the whole model."
         + see("coefficients.csv", "formula.txt", "points.csv", "scores.csv"),
-        "23a": evidence and screen.figure + see("performance.csv", "sizes.csv"),
+        "23a": screen.figure + results if evidence else None,
         "23b": by_group and by_group + see("performance.csv"),
         "26": " ".join(
             ["The run made no external validation.", *(notice.message for notice in screen.worries)]

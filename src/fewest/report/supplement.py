@@ -1,7 +1,7 @@
 """A folder for a paper: tables as CSV, figures as vector files, Methods and a checklist."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -92,7 +92,7 @@ def _contents(record: Record) -> dict[str, bytes]:
 
 def _tables(record: Record) -> Iterator[tuple[str, pl.DataFrame]]:
     """Whatever the run can give. A table that it lacks refuses with an `InputError`."""
-    makers = {
+    makers: dict[str, Callable[[Record], pl.DataFrame]] = {
         "panel": paper_tables.panel_table,
         "sizes": frames.size_frame,
         "performance": paper_tables.performance_table,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.assessment import Assessment
@@ -28,7 +29,7 @@ def plot_selector(selector: Any, ax: Axes | None = None) -> Axes:
     """The search score at each size or, where no size was scored, the columns' own scores."""
     check_is_fitted(selector)
     if not hasattr(selector, "subsets_"):
-        return _plot_scores(selector, ax)
+        return (_plot_scores if hasattr(selector, "scores_") else _plot_picks)(selector, ax)
     ax, subsets = canvas(ax), selector.subsets_
     sizes, scores = subsets["size"].to_numpy(), subsets["selection_score"].to_numpy()
     errors, chosen = subsets["standard_error"].fill_null(0).to_numpy(), subsets["chosen"].to_numpy()
@@ -39,6 +40,17 @@ def plot_selector(selector: Any, ax: Axes | None = None) -> Axes:
     plain_numbers(ax.yaxis)
     ax.set(xlabel="Number of columns", ylabel="Score (higher is better)")
     add_legend(ax)
+    return ax
+
+
+def _plot_picks(selector: Any, ax: Axes | None) -> Axes:
+    names = selector.features_[:MOST_ROWS] or ["(none)"]
+    ax = canvas(ax, rows=len(names))
+    rows = np.arange(min(len(selector.features_), MOST_ROWS))
+    ax.plot(rows + 1, rows, "o", color=OPTIMISTIC)
+    label_rows(ax, names)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_xlabel("Rank among the chosen columns")
     return ax
 
 
