@@ -50,7 +50,7 @@ def named_bundles(given: Any) -> dict[str, Columns]:
 
 def unbundled(wanted: Columns | None, bundles: Mapping[str, Columns]) -> list[str | int]:
     """``wanted``, with each bundle's name replaced by its columns."""
-    return [column for item in listed(wanted) for column in listed(bundles.get(item, item))]
+    return [column for item in listed(wanted) for column in listed(bundles.get(item, [item]))]
 
 
 class _CandidateColumns:

@@ -21,7 +21,7 @@ from fewest.auto.procedure import Conclusion, at_most
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
-from fewest.data.profile import ColumnProfile
+from fewest.data.profile import ColumnProfile, extremes
 from fewest.metrics import Needs
 from fewest.models.predictor import Predictor
 from fewest.record import DataSummary, Provenance, Record
@@ -103,7 +103,7 @@ def _record(
         data=summary,
         search=final.search,
         provenance=Provenance(command, spelled, config.seed, config.rule, _versions()),
-        schema=run.study.schema.select(predictor.columns),
+        schema=run.study.schema.select(predictor.columns).with_extremes(*extremes(X)),
         predictor=predictor,
         bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
         rule=run.options.rule,

@@ -74,9 +74,14 @@ class ColumnFinder:
         """The names that only case, spaces or underscores tell from another."""
         return frozenset(self.names[at] for own in self._alike.values() if own[1:] for at in own)
 
+    def _is_label(self, item: Any) -> bool:
+        """Whether a tuple is one column's label in a MultiIndex, and not several columns."""
+        return isinstance(item, tuple) and str(item) in self._exact
+
     def _match(self, item: Any) -> list[int]:
-        _check_reference(item)
-        text = str(item)
+        if not self._is_label(item):
+            _check_reference(item)
+        text = encodable(str(item))
         if isinstance(self.names, NumberedNames) and (at := self.position(text)) is not None:
             return [at]
         if text in self._exact:
@@ -121,6 +126,15 @@ class ColumnFinder:
 def loosely(name: str) -> str:
     """A name without its case, spaces and underscores, and in one Unicode form."""
     return re.sub(r"[\s_\ufeff\u200b]", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def encodable(text: str) -> str:
+    r"""Text that UTF-8 can hold. A lone surrogate, as broken bytes leave one, is spelled out.
+
+    >>> print(encodable("caf\udce9"))
+    caf\udce9
+    """
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def listed(wanted: Any) -> list[Any]:

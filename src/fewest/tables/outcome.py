@@ -43,7 +43,8 @@ def read_target(
         values = column.read(target.type)
         return np.where(np.isinf(values), np.nan, values)
     is_spelled = column.cells.dtype == pl.String or isinstance(target.classes[0], str)
-    text = column.text if is_spelled else as_text(column.cells)
+    known = map(str, target.classes)
+    text = column.relabelled(target.type, known) if is_spelled else as_text(column.cells)
     labels = text.drop_nulls().unique(maintain_order=True).to_list()
     renamed = {fold(str(old)): str(new) for old, new in (label_map or {}).items()}
     codes = {

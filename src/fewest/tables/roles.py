@@ -106,10 +106,13 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
     """A column of any part of the table by name or position, or values given beside it."""
     if isinstance(given, Column):
         return replace(given, notices=notices)
-    if is_path(given) or isinstance(given, Integral):
+    is_label = isinstance(given, tuple) and len(given) < 10 and table.locate(str(given))
+    if is_label or is_path(given) or isinstance(given, Integral):
         wanted = int(given) if isinstance(given, Integral) else str(given)
         if (found := table.locate(wanted)) is None:
             _check_not_a_row(str(wanted), table)
+        elif role == "target" and found == (table, 0):
+            _check_not_headed_by_classes(table)
         return Column.at(*found or (table, table.find(wanted)), notices)
     if isinstance(given, list | tuple) and 1 < len(given) != table.n_rows:
         _check_not_several(role, given, table)
@@ -128,6 +131,17 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
 def _check_not_several(role: str, given: Sequence[Any], table: Table) -> None:
     if all(isinstance(name, str) and table.locate(name) for name in given[:20]):
         raise InputError(f"A run has one {role}, but got {listing(given)}. Choose one.")
+
+
+def _check_not_headed_by_classes(table: Table) -> None:
+    """A header of two or three names, over and over, is the row of classes."""
+    repeats = [notice.columns for notice in table.notices if notice.code == "repeated-names"]
+    is_open = table.options.features_in_rows is None and len(table.names) > 6
+    if is_open and repeats and len(repeats[0]) >= 2 / 3 * (len(table.names) - 1):
+        raise InputError(
+            f"{table.names[0]!r} seems to head a row of classes in {table.source}. If each column "
+            "is a sample, use --features-in-rows, and otherwise --samples-in-rows."
+        )
 
 
 def _check_not_a_row(name: str, table: Table) -> None:

@@ -12,6 +12,7 @@ from fewest.core.errors import InputError, Notice, counted, listing, retype, unk
 from fewest.tables.audit.missing_codes import codes_of_target, report_codes
 from fewest.tables.values.columns import Column, ColumnType
 from fewest.tables.values.levels import learn_levels, match_levels
+from fewest.tables.values.quantities import AT_A_LIMIT
 from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
     BOOLEANS,
@@ -117,6 +118,8 @@ def learn_target(
     else:
         target, values = _learn_words(column, exact=forced == "category", is_told=bool(task))
     _check_variety(target, values)
+    remembered = replace(target.type, labels=learned.labels, missing_text=learned.missing_text)
+    target = replace(target, type=remembered)
     return _with_positive_last(target, values, positive)
 
 
@@ -140,7 +143,8 @@ def _holds_text_labels(column: Column, learned: ColumnType, task: str | None) ->
     is_padded = column.filled.str.contains(r"^0\d+$").any()
     is_few = task == "classification" or column.filled.n_unique() <= MOST_CODES
     is_repeated = column.filled.n_unique() <= len(column.filled) / 5
-    return bool((is_padded and (is_few or is_repeated)) or (is_typed and is_few))
+    is_worded = learned.unit is not None or column.filled.str.contains(AT_A_LIMIT).any()
+    return bool((is_padded and (is_few or is_repeated)) or ((is_typed or is_worded) and is_few))
 
 
 def _are_codes(values: Floats, column: Column) -> bool:

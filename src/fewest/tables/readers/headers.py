@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from fewest.tables.readers.rows import (
     EDGE,
@@ -40,12 +40,16 @@ def joined_names(top: Row, second: Row) -> list[str]:
     pairs = _pairs(top, second)
     counts, tops = Counter(item for _, item in pairs if item), Counter(top for top, _ in pairs)
     is_complete = all(item or not heading for heading, item in pairs)
+    # Merged cells do not show where the last heading ends, unless all others have one width.
+    starts = [position for position, (heading, item) in enumerate(pairs) if heading and item]
+    widths = {stop - start for start, stop in pairwise(starts)}
+    overruns = len(counts) < counts.total() and widths == {len(pairs) - 1 - max(starts, default=0)}
     names, group = [], ""
     for position, (heading, item) in enumerate(pairs):
         group = heading or (group if item else "")
-        is_last, following = position == len(pairs) - 1, pairs[position + 1 : position + 2]
+        following = pairs[position + 1 : position + 2]
         is_alone = tops[heading] == 1 and all(beside or not below for beside, below in following)
-        is_beyond = is_last and not heading and len(counts) < counts.total()
+        is_beyond = overruns and not following
         if counts[item] == 1 and is_word(item) and (is_complete or is_beyond):
             names.append(item)
         else:
@@ -144,9 +148,12 @@ def _numbers_the_columns(row: Row, body: Sequence[Row]) -> bool:
         and (not top.strip() or holds_values(cells))
         for top, cells in columns
     )
-    is_labelled = is_word(row[0]) and (is_about_features(row[0]) or is_unit(fold(row[0])))
+    is_labelled = (
+        is_word(row[0]) and len(row[0]) > 1 and (is_about_features(row[0]) or is_unit(fold(row[0])))
+    )
     is_axis = are_ordered(numbers) and not any(_is_ordered(other) for other in body[:5])
-    return lacks and (is_labelled or is_axis or lie_apart(columns))
+    n_signs = is_labelled + is_axis + lie_apart(columns)
+    return n_signs >= (1 if lacks else 2)
 
 
 def _is_ordered(row: Row) -> bool:
@@ -169,9 +176,8 @@ def count_known_headers(rows: Sequence[Row], recipe: Recipe, levels: frozenset[s
         n_known = sum(_key(cell) in known for cell in cells)
         if not has_no_values(row):
             return n_known == len(cells) and len(set(cells)) > 2 and not _holds_level(cells, levels)
-        are_units = all(is_unit(fold(cell)) or cell.strip() == "-" for cell in cells) and any(
-            map(is_word, cells)
-        )
+        units = [cell for cell in map(fold, cells) if cell != "-"]
+        are_units = all(map(is_unit, units)) and (len(set(units)) > 1 or len("".join(units)) > 1)
         return n_known > len(cells) / 2 or (are_units and not _holds_level(cells, levels))
 
     return len(list(takewhile(is_header, rows[:-1][:_MOST_HEADERS])))

@@ -11,6 +11,7 @@ from fewest.tables.readers import headers
 from fewest.tables.readers.rows import (
     Columns,
     Row,
+    are_classes,
     are_ordered,
     counts_columns,
     edge_columns,
@@ -197,7 +198,7 @@ def _precedes_header(index: int, rows: Sequence[Row], counts: Sequence[int]) -> 
         if is_numbering or counts[index] > len(following):
             return True
     return any(
-        counts[later] > counts[index] and is_names(rows[later])
+        counts[later] > counts[index] and is_names(rows[later]) and not are_classes(rows[later])
         for later in range(index + 1, min(index + 10, len(rows)))
     )
 

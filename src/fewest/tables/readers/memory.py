@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from fewest.core.arrays import NumberedNames, default_names, is_frame
+from fewest.core.columns import encodable
 from fewest.core.errors import InputError, listing
 from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.limits import check_cells, check_width
@@ -82,7 +83,7 @@ def from_anndata(
     if layer not in offered:
         layers = listing(offered) or "(none)"
         raise InputError(f"{source} has the layers {layers}. Choose one with --sheet.")
-    names, notices = unique_names(map(str, data.var_names))
+    names, notices = unique_names(encodable(str(name)) for name in data.var_names)
     obs = read_memory(data.obs, source)
     index = [replace(part, names=["obs_names"], identifier=0) for part in obs.metadata]
     metadata = (*index, *[replace(obs, metadata=())] * bool(obs.names))
@@ -175,6 +176,8 @@ def _from_vector(array: np.ndarray, name: str) -> pl.Series:
 def _plain_cell(cell: Any) -> Any:
     if isinstance(cell, np.generic):
         cell = cell.item()
+    if isinstance(cell, str):
+        return encodable(cell)
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     is_absent = type(cell).__name__ in ("NAType", "NaTType")
@@ -184,7 +187,7 @@ def _plain_cell(cell: Any) -> Any:
 def _from_columns(
     columns: list[tuple[Any, Any]], source: str, categories: set[int], *, named: bool = True
 ) -> Table:
-    names, notices = unique_names(str(name) for name, _ in columns)
+    names, notices = unique_names(encodable(str(name)) for name, _ in columns)
     series = {
         name: to_series(values, f"Column {name!r}")
         for name, (_, values) in zip(names, columns, strict=True)

@@ -55,6 +55,17 @@ def names_columns(row: Row) -> bool:
     return is_names(row) and all(cells) and len(set(cells)) == len(cells) and not are_units
 
 
+def are_classes(row: Row) -> bool:
+    """Whether a few labels recur all along a row, after a heading that is none of them.
+
+    >>> are_classes(["Label", "KO", "WT", "KO", "WT", "KO", "WT"])
+    True
+    """
+    labels = [cell for cell in row[1:] if cell.strip()]
+    is_headed = len(labels) >= 6 and is_word(row[0]) and row[0] not in labels
+    return is_headed and len(set(labels)) <= len(labels) / 3
+
+
 def holds_values(cells: Sequence[str]) -> bool:
     n_values = sum(map(is_value, cells))
     return n_values > 0 and n_values >= 4 * sum(map(is_word, cells[1:]))

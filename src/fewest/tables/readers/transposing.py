@@ -14,6 +14,7 @@ from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.tables.cells import FrameCells, MatrixCells
 from fewest.tables.options import ReadOptions
 from fewest.tables.readers.memory import read_memory
+from fewest.tables.readers.rows import are_classes
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table, unique_names
 from fewest.tables.values.numbers import parse_numbers
@@ -61,7 +62,8 @@ def split_columns(
         names = _naming_column(others, body, is_text)
         doubtful = []
     else:
-        if body.width > 1 and (is_text[0] or _numbers_name_features(header, body, training)):
+        is_worded = is_text[0] or _heads_classes(header, body)
+        if body.width > 1 and (is_worded or _numbers_name_features(header, body, training)):
             names = _naming_column(range(body.width), body, is_text)
         rest = list(range(0 if names is None else names + 1, body.width))
         if names is None and is_text.any() and is_text.mean() < 0.5:
@@ -72,7 +74,7 @@ def split_columns(
         known = training.annotations if training else frozenset()
         samples = _samples_among(like_samples, headings, known) if header else like_samples
         doubtful = [headings[at] for at in sorted(set(like_samples) - set(samples))]
-        if names == 0 and header and not (is_text[0] or is_about_features(header[0])):
+        if names == 0 and header and not (is_worded or is_about_features(header[0])):
             doubtful.insert(0, headings[0])
     if not samples:
         raise InputError(f"No column of {source} holds a sample. Name them with --samples.")
@@ -100,6 +102,12 @@ def _text_columns(body: pl.DataFrame) -> Bools:
     measured = numbers.sum(axis=0) >= body.width / 4
     rows = measured if measured.any() else ~measured
     return words[:, rows].sum(axis=1) > numbers[:, rows].sum(axis=1)
+
+
+def _heads_classes(header: Sequence[str] | None, body: pl.DataFrame) -> bool:
+    """Whether a word such as Label heads a row of classes, as MetaboAnalyst has it above masses."""
+    rows = [[cell or "" for cell in row] for row in body.head(2).cast(pl.String).rows()]
+    return any(map(are_classes, [*rows, header or [""]]))
 
 
 def _numbers_name_features(

@@ -1,4 +1,4 @@
-"""Learning a column's type in training, and reading any later column by that type."""
+"""One column's cells as text, and as numbers by the type that training learned."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,13 +10,13 @@ import polars as pl
 from fewest.core.arrays import Floats
 from fewest.core.errors import InputError, Notice, counted, listing, retype
 from fewest.tables.table import Table
-from fewest.tables.values import centuries, dates, doubts, numbers, quantities, units
+from fewest.tables.values import dates, doubts, numbers, quantities, units
+from fewest.tables.values.learning import Typing
 from fewest.tables.values.levels import learn_levels, match_levels
 from fewest.tables.values.spellings import (
     ALWAYS_MISSING,
     BOOLEANS,
     MISSING,
-    are_yes_and_no,
     as_text,
     blanked,
     by_distinct,
@@ -24,14 +24,9 @@ from fewest.tables.values.spellings import (
     tidied,
     tidy,
 )
-from fewest.tables.values.types import ColumnType
+from fewest.tables.values.types import UNKNOWN, ColumnType
 
-_MOSTLY = 0.9
-"""The share of cells that makes a column numbers or dates, despite some that are neither."""
-_SAMPLE = 2_000
-_DIGIT = r"\d|(?i)inf"
 _SERIAL_OF_1970 = 25_569
-_UNKNOWN = (np.nan, np.nan)
 
 
 @dataclass
@@ -81,39 +76,13 @@ class Column:
     def learn(self, forced: str | None = None) -> ColumnType:
         """The type that the cells suggest, or the details of a ``forced`` one."""
         own = tuple(map(fold, self._own_missing))
-        learned = self._learn_kind(forced)
+        learned = Typing(self).learn(forced)
         return replace(learned, missing=as_codes(own), missing_text=own, labels=self.labels)
-
-    def _learn_kind(self, forced: str | None) -> ColumnType:
-        dtype = self.cells.dtype
-        if forced == "category" or (not forced and self.position in self.table.categories):
-            return self.learn_category(exact=True)
-        if dtype in (pl.Date, pl.Datetime) or (forced == "date" and not dtype.is_temporal()):
-            return self._learn_date()
-        if dtype.is_temporal():
-            return ColumnType(unit="day", extremes=_UNKNOWN)
-        if dtype == pl.Boolean:
-            return ColumnType("boolean")
-        if dtype.is_numeric() or (forced and self.filled.count() == 0):
-            return ColumnType(extremes=_UNKNOWN)
-        if self.filled.count() == 0:
-            return self.learn_category()
-        if len(self._distinct) < 100:
-            words = self._distinct.str.to_lowercase()
-            if are_yes_and_no(words) and not words.is_in(["0", "1"]).all():
-                self.report_synonyms(words.unique().sort().to_list())
-                return ColumnType("boolean")
-        if not forced and self._holds_padded_codes():
-            return self.learn_category()
-        has_digits = max(_share(cells.str.contains(_DIGIT)) for cells in self._samples) >= 0.5
-        if forced == "number" or (has_digits and self._holds_numbers()):
-            return self._learn_number()
-        return self._learn_date() if has_digits and self._holds_dates() else self.learn_category()
 
     def learn_quantity(self, forced: str | None) -> ColumnType:
         """``learn`` for a target, time or weight: unreported, and with padded digits as numbers."""
         unplaced = replace(self, position=None, notices=[], also_missing=self._own_missing)
-        is_padded = self.cells.dtype == pl.String and unplaced._holds_padded_codes()
+        is_padded = self.cells.dtype == pl.String and Typing(unplaced).holds_padded_codes()
         return unplaced.learn(forced or ("number" if is_padded else None))
 
     def learn_category(self, *, exact: bool = False) -> ColumnType:
@@ -125,112 +94,19 @@ class Column:
     def report_synonyms(self, words: list[str]) -> None:
         """Say so where several of these lower-case words are read as one yes, or one no."""
         if len({BOOLEANS[word] for word in words}) < len(words):
-            self._note(
+            self.note(
                 "merged-spellings",
                 f"In {self.name!r}, {listing(words, 10)} were read as just yes and no. To keep "
                 f"them apart, use {retype(self.name, 'category')}.",
             )
 
-    def _holds_padded_codes(self) -> bool:
-        """Postcodes do. Two digits are more often a month or an hour, and stay numbers."""
-        padded = self._distinct.filter(self._distinct.str.contains(r"^0\d{2,}$"))
-        if padded.is_empty() or not self._distinct.str.contains(r"^\d+$").all():
-            return False
-        self._note(
-            "padded-codes",
-            f"{self.name!r} has leading zeros, as in {padded[0]!r}, and so was read as a category. "
-            f"If it holds quantities, use {retype(self.name, 'number')}.",
-        )
-        return True
-
     @cached_property
-    def _distinct(self) -> pl.Series:
+    def distinct(self) -> pl.Series:
         return self.filled.drop_nulls().unique(maintain_order=True)
 
     @cached_property
-    def _samples(self) -> tuple[pl.Series, pl.Series]:
-        """Some of the rows, and some of the different cells."""
-        rows, distinct = self.filled.drop_nulls(), self._distinct
-        return (
-            rows.gather_every(len(rows) // _SAMPLE + 1),
-            distinct.gather_every(len(distinct) // _SAMPLE + 1),
-        )
-
-    @cached_property
-    def _has_words(self) -> bool:
-        return bool(self._distinct.str.contains(r"[\p{L}<>≤≥:\x{FF1C}\x{FF1E}]").any())
-
-    @cached_property
-    def _unit(self) -> str | None:
-        cells = self._samples[1].filter(self._samples[1].str.contains(r"\d"))
-        has_units = self._has_words and cells.str.contains(r"\d[ -]?[\p{L}°:]").any()
-        return units.common_unit(quantities.without_bounds(cells)) if has_units else None
-
-    def _holds_numbers(self) -> bool:
-        trial = ColumnType(unit=self._unit, extremes=(0.0, 0.0))
-        rows, cells = self._samples
-        if len(cells) < len(self._distinct):
-            read = (quantities.parse_quantities(sample, trial, ".") for sample in self._samples)
-            if max(_share(values.is_not_null()) for values in read) < 0.5:
-                return False
-        values = quantities.parse_quantities(self._distinct, trial, ".")
-        unread = self._distinct.filter(values.is_null())
-        mostly = _share(rows.is_in(unread.implode())) <= 1 - _MOSTLY + 1e-9
-        return quantities.are_quantities(self._distinct, values, mostly=mostly)
-
-    def _holds_dates(self) -> bool:
-        """Nearly all rows are dates, or nearly all of the different cells."""
-        rows, cells = self._samples
-        sample = pl.concat([rows, cells]).unique()
-        for order in dict.fromkeys([self.table.options.date_order or "dmy", "dmy", "mdy"]):
-            read = sample.filter(dates.parse_dates(sample, order).is_not_null()).implode()
-            if max(_share(rows.is_in(read)), _share(cells.is_in(read))) >= _MOSTLY:
-                return True
-        return False
-
-    def _learn_number(self) -> ColumnType:
-        mark, sample = self._decimal(None), self._samples[0]
-        has_sign = self.filled.str.contains("%", literal=True)
-        learned = ColumnType(
-            decimal=mark, percent=_share(has_sign) >= 0.5, unit=self._unit, extremes=_UNKNOWN
-        )
-        values = quantities.parse_quantities(self._distinct, learned, mark)
-        usual = values.filter(self._distinct.str.contains("%", literal=True) == learned.percent)
-        known = self._without_missing_codes(usual.to_numpy())
-        self._report_dressed(sample, sample.replace_strict(self._distinct, values), mark)
-        return replace(learned, extremes=finite_extremes(known))
-
-    def _report_dressed(self, sample: pl.Series, values: pl.Series, mark: str) -> None:
-        is_read = values.is_not_null() & ~sample.str.contains(quantities.AT_A_LIMIT)
-        thousands = "," if mark == "." else r"\."
-        dressed = is_read & sample.str.contains(rf"[^\d.,eE+-]|\d[.,]\d+[.,]|^0\d+$|{thousands}")
-        if is_read.any() and (dressed.any() or self.table.found.format in (None, "parquet")):
-            row = (dressed if dressed.any() else is_read).arg_true()[0]
-            unit = f" {self._unit}s" if self._unit in units.SECONDS else ""
-            self._note(
-                "numbers-as-text",
-                f"{self.name!r} holds numbers as text: {sample[row]!r} was read as "
-                f"{values[row]:.12g}{unit}. If they are codes, use "
-                f"{retype(self.name, 'category')}.",
-            )
-
-    def _learn_date(self) -> ColumnType:
-        order = self.table.options.date_order
-        if self.cells.dtype.is_temporal():
-            short, full = [], self.cells.dt.year().drop_nulls().unique().to_list()
-        else:
-            if dates.shows_order(self._distinct) or self.cells.dtype.is_numeric():
-                order = self._date_order(None)
-            short, full = dates.written_years(self._distinct, order or "dmy")
-        last_year = centuries.last_year(short, full, self.name, centuries.this_year())
-        years = sorted(centuries.in_full(year, last_year) for year in short)
-        if years and (years[0] < 1970 or years[-1] > centuries.this_year()):
-            self._note(
-                "two-digit-years",
-                f"The two-digit years of {self.name!r} were read as {years[0]} to {years[-1]}. If "
-                "that is wrong, write them with four digits.",
-            )
-        return ColumnType("date", date_order=order, last_year=last_year)
+    def has_words(self) -> bool:
+        return bool(self.distinct.str.contains(r"[\p{L}<>≤≥:\x{FF1C}\x{FF1E}]").any())
 
     def read(self, learned: ColumnType) -> Floats:
         """One float a cell, and NaN for a cell that is missing or does not fit the type."""
@@ -254,7 +130,7 @@ class Column:
         elif dtype == pl.Boolean or (dtype.is_numeric() and not self._was_misparsed(learned)):
             values = self.cells.cast(pl.Float64)
             self._check_scale(values, learned)
-            return self._without_missing_codes(values.to_numpy())
+            return self.without_missing_codes(values.to_numpy())
         else:
             values = self._parse(learned)
         if values.null_count() > self.cells.null_count():
@@ -279,26 +155,49 @@ class Column:
         is_other = learned.decimal not in (None, found.decimal or ".")
         return is_parsed and is_other and not self.table.options.decimal
 
-    def _decimal(self, settled: str | None) -> str:
+    def decimal(self, settled: str | None) -> str:
         if self.table.options.decimal:
             return self.table.options.decimal
+        marks = self.table.marks
+        is_usual = (settled or marks.usual(".")) == "." and marks.delimiter in (None, ",", "\t")
+        if (
+            is_usual
+            and "," not in marks.shown
+            and not self.distinct.str.contains("[,\uff0c]").any()
+        ):
+            return "."
         digits = self.filled
-        if self._has_words:
+        if self.has_words:
             digits = units.without_unit(quantities.without_bounds(digits))
-        return doubts.decimal_mark(digits, settled, self.table.marks, self._where)
+        return doubts.decimal_mark(digits, settled, marks, self._where)
+
+    def parsed(self, unit: str | None, mark: str) -> pl.Series:
+        """The number in each of the ``distinct`` cells."""
+        if (unit, mark) not in self._parsed:
+            self._parsed[unit, mark] = quantities.parse_quantities(self.distinct, unit, mark)
+        return self._parsed[unit, mark]
+
+    @cached_property
+    def _parsed(self) -> dict[tuple[str | None, str], pl.Series]:
+        return {}
 
     def _parse(self, learned: ColumnType) -> pl.Series:
-        text = self.filled
+        mark, text = self.decimal(learned.decimal), self.filled
+        if learned.extremes is None or self.distinct.is_empty():
+            values = numbers.parse_numbers(text, mark)
+        else:
+            known = self.parsed(learned.unit, mark)
+            known = quantities.with_named_limits(known, self.distinct, learned.extremes)
+            values = text.replace_strict(self.distinct, known, return_dtype=pl.Float64)
         if pairs := (*learned.labels, *self.labels):
-            codes = {label: code for code, label in pairs}
-            text = blanked(self.text.replace(codes), MISSING | self.absent)
-        values = quantities.parse_quantities(text, learned, self._decimal(learned.decimal))
+            codes = self.text.replace_strict({label: code for code, label in pairs}, default=None)
+            values = codes.cast(pl.Float64, strict=False).fill_null(values)
         if learned.kind == "boolean" or values.count() == 0:
             words = self.filled.str.to_lowercase()
             values = values.fill_null(words.replace_strict(BOOLEANS, default=None))
-        values = pl.Series(self._without_missing_codes(values.to_numpy()), nan_to_null=True)
+        values = pl.Series(self.without_missing_codes(values.to_numpy()), nan_to_null=True)
         self._check_scale(values, learned)
-        if self._has_words:
+        if self.has_words:
             self._report_limits(values)
         return values
 
@@ -321,23 +220,23 @@ class Column:
         if not (differs := (differs & (values != 0) & values.is_finite()).fill_null(False)).any():
             return
         sizes = (
-            np.nan_to_num(np.abs(self._without_missing_codes(values.to_numpy())))
+            np.nan_to_num(np.abs(self.without_missing_codes(values.to_numpy())))
             * differs.to_numpy()
         )
-        usual = max(map(abs, learned.extremes or _UNKNOWN))
+        usual = max(map(abs, learned.extremes or UNKNOWN))
         signs = f"{'no' if learned.percent else 'a'} percent sign, unlike most values of training"
         if usual > 0 and sizes.any() and not usual / 30 < sizes.max() <= 1.5 * usual:
             raise InputError(
                 f"{self._where(int(sizes.argmax()))} has {signs}, and seems to be on another "
                 "scale: 45% is read as 0.45. Write all values of the column alike."
             )
-        self._note(
+        self.note(
             "percent-signs",
             f"Some values of {self.name!r} have {signs}. 45% is read as 0.45, so check that all "
             "are on one scale.",
         )
 
-    def _without_missing_codes(self, values: Floats) -> Floats:
+    def without_missing_codes(self, values: Floats) -> Floats:
         codes = as_codes(self.absent)
         return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
@@ -346,20 +245,20 @@ class Column:
         cells = self.cells.drop_nulls()
         if not (cells.dtype.is_numeric() and len(cells) and cells.is_between(1e4, 8e4).all()):
             return False
-        self._note(
+        self.note(
             "serial-dates",
             f"{self.name!r} holds numbers such as {cells[0]:g}, which were read as a "
             "spreadsheet's dates. If they are not, write the dates as YYYY-MM-DD.",
         )
         return True
 
-    def _date_order(self, settled: str | None) -> str:
+    def date_order(self, settled: str | None) -> str:
         return self.table.options.date_order or doubts.date_order(self.filled, settled, self._where)
 
     def _read_dates(self, learned: ColumnType) -> pl.Series:
-        order = self._date_order(learned.date_order)
+        order = self.date_order(learned.date_order)
         if learned.date_order not in (None, order) and not self.table.options.date_order:
-            self._note(
+            self.note(
                 "other-date-order",
                 f"The dates of {self.name!r} do not fit the {learned.date_order} of training, and "
                 f"were read as {order}. If that is wrong, use --date-order {learned.date_order}.",
@@ -379,14 +278,14 @@ class Column:
         found = f"{examples} ({len(unread):,} of {len(values):,} rows)"
         if learned.kind in ("category", "boolean"):
             message = f"{self.name!r} has levels that training never saw, read as missing: {found}."
-            self._note("unseen-levels", message)
+            self.note("unseen-levels", message)
         elif values.count() == 0 and len(unread) > 1:
             raise InputError(
                 f"{self._where(is_unread.arg_true()[0])} is not a {learned.kind}, nor is any other "
                 f"value there. Give the column {learned.kind}s."
             )
         else:
-            self._note(
+            self.note(
                 "unreadable-values",
                 f"{self.name!r} holds {learned.kind}s, but also {found}, read as missing. Correct "
                 f"them, name them with --missing, or train with {retype(self.name, 'category')}.",
@@ -397,17 +296,8 @@ class Column:
             f"In {self.table.source}, {self.text[row]!r} in row {row + 1:,} of column {self.name!r}"
         )
 
-    def _note(self, code: str, message: str) -> None:
+    def note(self, code: str, message: str) -> None:
         self.notices.append(Notice(code, message, (self.name,)))
-
-
-def _share(flags: pl.Series) -> float:
-    return flags.sum() / max(flags.count(), 1)
-
-
-def finite_extremes(values: Floats) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    return (float(finite.min()), float(finite.max())) if finite.size else _UNKNOWN
 
 
 def as_codes(spellings: Iterable[str]) -> tuple[float, ...]:

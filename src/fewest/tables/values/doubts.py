@@ -50,12 +50,12 @@ def decimal_mark(digits: pl.Series, settled: str | None, file: Marks, where: Whe
     votes = _Votes(
         *(int((fits[a] & ~fits[b]).sum()) for a, b in (mark + other, other + mark)), n_both
     )
+    is_contested = file.shown == {other} and (file.is_resaved or not known)
     if votes.expected == votes.other == 0:
         is_grouped = not known and file.may_group(sign) and has_whole_hundreds(digits)
-        is_contested = file.is_resaved and file.shown == {other}
-        if n_both == 0 or (expected and not is_grouped and not is_contested):
+        if n_both == 0 or (expected and not is_grouped and not (known and is_contested)):
             return mark
-    elif votes.uphold and (votes.other <= votes.expected or (expected and file.shown != {other})):
+    elif votes.uphold and (votes.other <= votes.expected or (expected and not is_contested)):
         return mark
     elif not known or votes.overturn or (votes.expected == 0 and file.decimal == other):
         return other

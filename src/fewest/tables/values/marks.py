@@ -52,9 +52,9 @@ class Marks:
         sign = self.decimal or "."
         if self.usual(sign) and not self.may_group(sign):
             return np.zeros(n_columns, dtype=bool)
-        doubtful = np.ones(n_columns, dtype=bool)
-        if self.decimal:
-            doubtful = _by_column(cells.str.contains(_WHOLE_HUNDREDS), n_columns) > 0
+        if self.decimal is None:  # Each column then keeps the mark that it turns out to have.
+            return _by_column(cells.str.contains(sign, literal=True), n_columns) > 0
+        doubtful = _by_column(cells.str.contains(_WHOLE_HUNDREDS), n_columns) > 0
         if doubtful.any():
             n_ambiguous = _by_column(cells.str.strip_chars().str.contains(AMBIGUOUS), n_columns)
             n_marked = _by_column(cells.str.contains(sign, literal=True), n_columns)

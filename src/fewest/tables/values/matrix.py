@@ -9,7 +9,8 @@ from scipy import sparse
 from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.errors import Notice, listing
 from fewest.tables.table import Table
-from fewest.tables.values.columns import Column, ColumnType, as_codes, finite_extremes
+from fewest.tables.values.columns import Column, ColumnType, as_codes
+from fewest.tables.values.types import UNKNOWN, finite_extremes
 
 
 @dataclass
@@ -97,7 +98,7 @@ def _extremes(typed: TypedColumns, position: int, matrix: Matrix, at: int) -> tu
     else:
         extremes = finite_extremes(dense(matrix[:, [at]]))
         typed.types[position] = replace(typed.types.get(position, ColumnType()), extremes=extremes)
-    return extremes if extremes and extremes[0] < extremes[1] else (np.nan, np.nan)
+    return extremes if extremes and extremes[0] < extremes[1] else UNKNOWN
 
 
 def _report_infinite(capped: list[str], lost: list[str]) -> list[Notice]:

@@ -29,6 +29,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+_UNDRESSED = {mark: rf"^-?[0-9]+(?:[{mark}][0-9]+)?$" for mark in ".,"}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
 
 
@@ -38,6 +39,8 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
     >>> parse_numbers(pl.Series(["1.234,5 €", "(7)", "50%", "many"]), ",").to_list()
     [1234.5, -7.0, 0.5, None]
     """
+    if text.str.contains(_UNDRESSED[decimal]).all():
+        return (text if decimal == "." else text.str.replace(",", ".")).cast(pl.Float64)
     bare = _bare(text)
     digits = bare.str.replace_all(f"{_GAP}|[{',' if decimal == '.' else '.'}]", "")
     values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -6,8 +6,6 @@ import polars as pl
 from fewest.tables.values import units
 from fewest.tables.values.marks import other_mark
 from fewest.tables.values.numbers import parse_numbers
-from fewest.tables.values.spellings import by_distinct
-from fewest.tables.values.types import ColumnType
 
 _LESS = "<=?|=<|≤|\N{FULLWIDTH LESS-THAN SIGN}|&lt;|less than|below"
 _MORE = ">=?|=>|≥|\N{FULLWIDTH GREATER-THAN SIGN}|&gt;|(?:greater|more) than|above"
@@ -36,31 +34,38 @@ def without_bounds(text: pl.Series) -> pl.Series:
     return text.str.replace(_BOUND, "${1}")
 
 
-def parse_quantities(text: pl.Series, learned: ColumnType, mark: str) -> pl.Series:
-    """Floats from tidy text, and null where a cell does not fit the type.
+def parse_quantities(text: pl.Series, unit: str | None, mark: str) -> pl.Series:
+    """Floats from tidy text, and null where a cell has none. A limit counts as its number.
 
-    >>> cells = pl.Series(["1.5", "2,5", "<0.5", "< LOD", ">ULOQ", "10-20"])
-    >>> parse_quantities(cells, ColumnType(extremes=(0.4, 9.0)), ".").to_list()
-    [1.5, 2.5, 0.5, 0.4, 9.0, None]
+    >>> parse_quantities(pl.Series(["1.5", "2,5", "<0.5", "3 days", "10-20"]), "day", ".").to_list()
+    [1.5, 2.5, 0.5, 3.0, None]
     """
-    values = parse_numbers(text, mark)
-    if learned.extremes is None or values.null_count() == text.null_count():
-        return values
-    low, high = (None if np.isnan(end) else end for end in learned.extremes)
 
     def either_mark(digits: pl.Series) -> pl.Series:
         found = parse_numbers(digits, mark)
-        is_complete = found.null_count() == digits.null_count()
-        return found if is_complete else found.fill_null(parse_numbers(digits, other_mark(mark)))
+        if found.null_count() == digits.null_count():
+            return found
+        return found.fill_null(
+            parse_numbers(digits.set(found.is_not_null(), None), other_mark(mark))
+        )
 
-    def parse_rest(rest: pl.Series) -> pl.Series:
-        bare = without_bounds(rest)
-        found = either_mark(bare.set(~bare.str.contains(r"\d"), None))
-        if learned.unit:
-            found = found.fill_null(units.parse_amounts(bare, learned.unit, either_mark))
-        return found.set(rest.str.contains(BELOW), low).set(rest.str.contains(ABOVE), high)
+    bare = without_bounds(text)
+    bare = bare.set(~bare.str.contains(r"\d|(?i)inf").fill_null(False), None)
+    values = either_mark(bare)
+    return values.fill_null(units.parse_amounts(bare, unit, either_mark)) if unit else values
 
-    return values.fill_null(by_distinct(text.set(values.is_not_null(), None), parse_rest))
+
+def with_named_limits(
+    values: pl.Series, text: pl.Series, extremes: tuple[float, float]
+) -> pl.Series:
+    """
+    >>> with_named_limits(pl.Series([1.5, None]), pl.Series(["1.5", "< LOD"]), (0.4, 9)).to_list()
+    [1.5, 0.4]
+    """
+    for name, end in zip((BELOW, ABOVE), extremes, strict=True):
+        if values.null_count() > text.null_count() and not np.isnan(end):
+            values = values.set(text.str.contains(name).fill_null(False), end)
+    return values
 
 
 def are_quantities(distinct: pl.Series, values: pl.Series, *, mostly: bool) -> bool:

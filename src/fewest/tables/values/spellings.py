@@ -67,9 +67,9 @@ def tidied(column: pl.Series) -> pl.Series:
 
 def blanked(text: pl.Series, spellings: Collection[str]) -> pl.Series:
     """Tidy text with nulls in place of the given lower-case spellings."""
-    distinct = text.unique()
-    absent = distinct.filter(distinct.str.to_lowercase().is_in(list(spellings)))
-    return text.set(text.is_in(absent.implode()).fill_null(False), None) if len(absent) else text
+    distinct = text.unique().to_list()
+    absent = [cell for cell in distinct if cell is not None and cell.lower() in spellings]
+    return text.set(text.is_in(absent).fill_null(False), None) if absent else text
 
 
 def by_distinct(text: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:

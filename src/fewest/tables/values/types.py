@@ -3,6 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from fewest.core.arrays import Floats
+
+UNKNOWN = (np.nan, np.nan)
+"""The extremes of a column whose values are not at hand."""
+
 
 @dataclass(frozen=True)
 class ColumnType:
@@ -31,3 +38,8 @@ class ColumnType:
     """The same as folded text, for a column of any kind."""
     labels: tuple[tuple[str, str], ...] = ()
     """Each code and its label, where the training file had both."""
+
+
+def finite_extremes(values: Floats) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    return (float(finite.min()), float(finite.max())) if finite.size else UNKNOWN
