@@ -29,6 +29,8 @@ def find_identifiers(table: Table, positions: Ints, typed: TypedColumns) -> dict
         kind = learned.kind if learned else "number"
         if learned and kind == "category":
             found[position] = _judge_text(name, learned.levels, typed.values[position])
+        elif learned and learned.unit:
+            continue
         elif kind == "number" and is_whole(values_of(table, position, typed, 100)):
             found[position] = _judge_numbers(name, values_of(table, position, typed))
     return {position: notice for position, notice in found.items() if notice}
