@@ -18,7 +18,7 @@ from fewest.api.rows import score_sheet
 from fewest.tables import build_study, read_table
 from tests.cli.conftest import fewest  # noqa: F401
 from tests.events.samples import counts, policies, survival, trial
-from tests.export.test_export import in_duckdb, in_sqlite
+from tests.export.engines import in_duckdb, in_sqlite
 
 both_kinds = pytest.mark.parametrize(("run", "table"), [(survival, trial), (counts, policies)])
 

@@ -20,7 +20,7 @@ def export(
     ] = None,
     dialect: Annotated[
         str | None,
-        option(_SQL, "Such as postgres. Default: SQL that DuckDB and SQLite run.", metavar="NAME"),
+        option(_SQL, "postgres or mysql. By default DuckDB and SQLite run it.", metavar="NAME"),
     ] = None,
     id: Annotated[
         str | None, option(_SQL, "A column to copy into the output.", metavar="COL")

@@ -1,11 +1,12 @@
 """A run's whole pipeline, from raw values to the prediction, for systems without Python."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from fewest.core.errors import InputError
+from fewest.core.errors import FewestWarning, InputError, listing
 from fewest.core.files import guarding_inputs, write_file
 from fewest.record import Record
 
@@ -24,17 +25,32 @@ def export(
         raise InputError("A table, a dialect and an identifier are for .sql. Leave them out.")
     with _extra_needed():
         if suffix == ".sql":
-            from fewest.export.sql import query
+            from fewest.export.sql import sql_query
 
-            content = query(
-                record, "data" if table is None else table, dialect, identifier
-            ).encode()
+            table = "data" if table is None else table
+            content = sql_query(record, table, dialect, identifier).encode()
         else:
             from fewest.export.onnx import onnx_model
 
             content = onnx_model(record).SerializeToString()
+    _warn_if_unchecked(record)
     with guarding_inputs(record.data.source):
         write_file(path, content)
+
+
+def _warn_if_unchecked(record: Record) -> None:
+    """Runs of the formats 1 and 2 did not record how their cells were spelled."""
+    names = [
+        record.schema.names[at]
+        for at, learned in record.schema.types.items()
+        if record.schema.recipe is None and learned.kind in ("number", "date")
+    ]
+    if names:
+        message = (
+            f"This run is too old to check the export against the spellings of {listing(names)}. "
+            "Compare some rows with fewest predict, or run select again."
+        )
+        warnings.warn(message, FewestWarning, stacklevel=4)
 
 
 @contextmanager

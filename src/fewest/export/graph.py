@@ -7,6 +7,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 ML = "ai.onnx.ml"
+OPSETS = {"": 20, ML: 4}
 
 
 @dataclass

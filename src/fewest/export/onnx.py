@@ -10,7 +10,7 @@ from onnx import ModelProto, TensorProto, helper
 
 from fewest.core.arrays import Floats
 from fewest.core.errors import InputError
-from fewest.export.graph import ML, Graph, Tensor
+from fewest.export.graph import OPSETS, Graph, Tensor
 from fewest.export.onnx_values import values
 from fewest.export.parts import Nodes, unexportable
 from fewest.models.average import AverageModel
@@ -23,7 +23,6 @@ from fewest.models.trees import TreeModel
 from fewest.record import Record
 from fewest.targets.links import LARGEST_LOG, Hazard
 
-_OPSETS = {"": 20, ML: 4}
 _IR_VERSION = 9
 
 
@@ -41,7 +40,7 @@ def onnx_model(record: Record) -> ModelProto:
         outputs.append(helper.make_tensor_value_info(name, kind, ["rows", *shape]))
     return helper.make_model(
         helper.make_graph(graph.nodes, "fewest", graph.inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*each) for each in _OPSETS.items()],
+        opset_imports=[helper.make_opsetid(*each) for each in OPSETS.items()],
         ir_version=_IR_VERSION,
         producer_name="fewest",
         producer_version=version("fewest"),

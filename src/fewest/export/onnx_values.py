@@ -1,51 +1,100 @@
 """The ONNX inputs, one for each column, and the reading of those that are text."""
 
-from contextlib import suppress
+import re
+import warnings
 
 import numpy as np
-from onnx import TensorProto
+from onnx import TensorProto, helper
+from onnx.reference import ReferenceEvaluator
 
-from fewest.export.graph import ML, Graph, Tensor
-from fewest.export.parts import DAYS_BEFORE_1970, column_type, loose_spellings
+from fewest.core.arrays import Floats
+from fewest.core.errors import FewestWarning
+from fewest.export import spellings
+from fewest.export.graph import ML, OPSETS, Graph, Tensor
+from fewest.export.onnx_dates import days
+from fewest.export.parts import column_type
 from fewest.record import Record
-from fewest.tables.values.columns import ColumnType
+from fewest.tables.values import shapes
+from fewest.tables.values.types import ColumnType
+from fewest.tables.values.units import SECONDS
 
-_DAY, _CLOCK = r"\d{4}-\d\d-\d\d", r"\d\d:\d\d:\d\d(\.\d+)?"
 _MOST_PATTERNS = 300
 """Each takes a pass over the rows, so more levels than this are matched by table alone."""
 
 
 def values(record: Record, graph: Graph) -> Tensor:
     """``(rows, columns)`` as in a `Dataset`."""
-    codes = [np.inf, -np.inf]
-    for each in record.schema.options.missing:
-        with suppress(ValueError):
-            codes.append(float(each))
-    columns = []
-    for at, name in enumerate(record.schema.names):
-        learned = column_type(record, at)
+    columns, types = [], [column_type(record, at) for at in range(len(record.schema.names))]
+    for name, learned in zip(record.schema.names, types, strict=True):
         if learned.kind == "number":
+            _tell_of_conversion(name, learned)
             column = graph.input(name, TensorProto.DOUBLE)
+        elif learned.kind == "date":
+            _check_dates(name, learned)
+            column = _days(graph.input(name, TensorProto.STRING), learned)
         else:
-            text = graph.input(name, TensorProto.STRING)
-            column = _days(text) if learned.kind == "date" else _codes(text, learned)
+            column = _codes(graph.input(name, TensorProto.STRING), learned)
         columns.append(column.to("Unsqueeze", [1]))
     X = graph.side_by_side(columns)
-    is_number = np.array([column_type(record, at).kind == "number" for at in range(len(columns))])
-    for code in codes:
-        X = X.to("Equal", np.where(is_number, code, np.nan)).to("Where", np.nan, X)
+    codes = [() if learned.kind != "number" else learned.missing for learned in types]
+    for at in range(max(map(len, codes))):
+        code = [own[at] if at < len(own) else np.nan for own in codes]
+        X = X.to("Equal", code).to("Where", np.nan, X)
+    extremes = np.array([learned.extremes or (np.nan, np.nan) for learned in types], dtype=float)
+    for infinity, ends in zip((-np.inf, np.inf), extremes.T, strict=True):
+        X = X.to("Equal", infinity).to("Where", ends, X)
     return X
 
 
+def _tell_of_conversion(name: str, learned: ColumnType) -> None:
+    """The graph takes a double, so what reading did to the text is left to its caller."""
+    cells = shapes.examples(learned)
+    for cell, value in zip(cells, spellings.read_cells(cells, learned), strict=True):
+        is_bare = re.fullmatch(r"\s*[+-]?[\d.]+(?:e[+-]?\d+)?\s*", cell, re.I | re.ASCII)
+        if np.isfinite(value) and not (is_bare and cell.count(".") < 2 and float(cell) == value):
+            how = f"as a number: text such as {cell!r} in training must be given as {value:.12g}"
+            break
+    else:
+        if learned.unit not in SECONDS:
+            return
+        how = f"as a number of {learned.unit}s"
+    warnings.warn(f"The graph takes {name!r} {how}.", FewestWarning, stacklevel=6)
+
+
+def _days(text: Tensor, learned: ColumnType) -> Tensor:
+    found = days(text, learned)
+    if not learned.missing_text:
+        return found
+    return _is_one_of(text, list(learned.missing_text), learned).to("Where", np.nan, found)
+
+
+def _check_dates(name: str, learned: ColumnType) -> None:
+    def read(cells: list[str]) -> Floats:
+        graph = Graph("_")
+        found = days(graph.input("cell", TensorProto.STRING), learned)
+        output = helper.make_tensor_value_info(found.name, TensorProto.DOUBLE, ["rows"])
+        whole = helper.make_graph(graph.nodes, "dates", graph.inputs, [output], graph.constants)
+        evaluator = ReferenceEvaluator(whole, opsets=OPSETS)
+        return np.asarray(evaluator.run(None, {"cell": np.array(cells, dtype=object)}))[0]
+
+    spellings.check_reading(name, learned, read, "A graph", "Write the column as YYYY-MM-DD")
+
+
 def _codes(text: Tensor, learned: ColumnType) -> Tensor:
-    loose, code = loose_spellings(learned), text.graph.constant(np.nan)
-    spellings: dict[int, list[str]] = {}
-    for spelling, at in loose.items():
-        spellings.setdefault(at, []).append(_pattern(spelling))
-    for at, patterns in spellings.items() if len(spellings) <= _MOST_PATTERNS else ():
-        matches = text.to("RegexFullMatch", pattern=rf"(?i)\s*(?:{'|'.join(patterns)})\s*")
-        code = matches.to("Where", float(at), code)
-    known = loose | {level: at for at, level in enumerate(learned.levels)} or {"": -1}
+    if learned.kind == "boolean":
+        codes = {word: int(value) for word, value in spellings.words(learned).items()}
+        codes = {key: code for key, code in codes.items() if key not in learned.missing_text}
+        codes |= {"0.0": 0, "1.0": 1}
+    else:
+        codes = spellings.level_codes(learned)
+    loose, keys = spellings.caseless(codes), dict[int, list[str]]()
+    for key, at in loose.items():
+        keys.setdefault(at, []).append(key)
+    code = text.graph.constant(np.nan)
+    for at, own in keys.items() if len(keys) <= _MOST_PATTERNS else ():
+        code = _is_one_of(text, own, learned).to("Where", float(at), code)
+    raw = {shape: codes.get(" ".join(shape.split()), -1) for shape in learned.shapes or ()}
+    known = loose | raw | codes or {"": -1}
     exact = text.to(
         "LabelEncoder",
         domain=ML,
@@ -56,36 +105,11 @@ def _codes(text: Tensor, learned: ColumnType) -> Tensor:
     return exact.to("Less", 0).to("Where", code, exact.as_double())
 
 
-def _pattern(text: str) -> str:
-    """For RE2, with any run of spaces for a space."""
-    return "".join(r"\s+" if each == " " else rf"\x{{{ord(each):X}}}" for each in text)
-
-
-def _days(text: Tensor) -> Tensor:
-    """From ``YYYY-MM-DD``, with or without a time after a space or a T."""
-    day, seconds = text.graph.constant(np.nan), text.graph.constant(0.0)
-    for mark, pattern, ending in (
-        ("T", _DAY, "T00:00:00"),
-        ("T", rf"{_DAY}T{_CLOCK}", ""),
-        (" ", rf"{_DAY} {_CLOCK}", ""),
-    ):
-        fits = text.to("RegexFullMatch", pattern=pattern)
-        whole = fits.to("Where", text.to("StringConcat", ending), f"1970-01-01{mark}00:00:00")
-        date, clock = _split(whole, mark, 2)
-        own = _civil_days(*(each.as_double() for each in _split(date, "-", 3)))
-        hours, minutes, rest = (each.as_double() for each in _split(clock, ":", 3))
-        day, seconds = fits.to("Where", own, day), seconds + hours * 3600.0 + minutes * 60.0 + rest
-    return day + seconds / 86_400.0
-
-
-def _split(text: Tensor, mark: str, count: int) -> list[Tensor]:
-    parts, _ = text.graph.apply("StringSplit", text, outputs=2, delimiter=mark)
-    return [parts.columns(at) for at in range(count)]
-
-
-def _civil_days(year: Tensor, month: Tensor, day: Tensor) -> Tensor:
-    early = month.to("Less", 3.0).as_double()
-    year, month = year - early, month + early * 12.0 - 3.0
-    by_4, by_100, by_400 = ((year / each).to("Floor") for each in (4.0, 100.0, 400.0))
-    before = ((month * 153.0 + 2.0) / 5.0).to("Floor")
-    return year * 365.0 + by_4 - by_100 + by_400 + before + day - float(DAYS_BEFORE_1970)
+def _is_one_of(text: Tensor, keys: list[str], learned: ColumnType) -> Tensor:
+    """In any letter case, and with any run of spaces for a space."""
+    space = f"[ {spellings.spaces(learned)}]"
+    patterns = (
+        "".join(f"{space}+" if mark == " " else rf"\x{{{ord(mark):X}}}" for mark in key)
+        for key in keys
+    )
+    return text.to("RegexFullMatch", pattern=f"(?i){space}*(?:{'|'.join(patterns)}){space}*")

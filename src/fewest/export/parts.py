@@ -1,8 +1,7 @@
 """What both formats need of a fitted pipeline."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,41 +9,35 @@ from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.models.trees import TreeModel
 from fewest.record import Record
-from fewest.tables.values.columns import ColumnType
-from fewest.tables.values.spellings import BOOLEANS
+from fewest.tables.values.columns import ColumnType, as_codes
+from fewest.tables.values.spellings import fold
 
 DAYS_BEFORE_1970 = 719_469
 """From 1 March of the year 0, less one. Years that start in March end with their leap day."""
 
 
 def column_type(record: Record, column: int) -> ColumnType:
-    return record.schema.types.get(column, ColumnType())
+    learned = record.schema.type_of(column)
+    if learned.decimal is None and record.schema.found.decimal == ",":
+        learned = replace(learned, decimal=",")  # The file's reader had made numbers of it.
+    return with_missing(record, learned)
+
+
+def with_missing(record: Record, learned: ColumnType) -> ColumnType:
+    """The type, with the missing values that were named for all columns among its own."""
+    given = tuple(map(fold, record.schema.options.missing_everywhere))
+    codes = (*learned.missing, *as_codes((*given, *learned.missing_text)))
+    return replace(
+        learned,
+        missing=tuple(dict.fromkeys(code for code in codes if np.isfinite(code))),
+        missing_text=tuple(dict.fromkeys((*learned.missing_text, *given))),
+    )
 
 
 def unexportable(record: Record, remedy: str) -> InputError:
     return InputError(
         f"The model ({record.model.title}) cannot be written in this format. {remedy}"
     )
-
-
-def loose_spellings(learned: ColumnType) -> dict[str, int]:
-    """The lower-case texts that stand for each code, where no level is spelled exactly so."""
-    if learned.kind == "boolean":
-        return {word: int(value) for word, value in BOOLEANS.items()} | {"1.0": 1, "0.0": 0}
-    found: dict[str, int] = {}
-    for spell in (_as_numbers, lambda level: [level.lower()]):
-        owners: dict[str, list[int]] = {}
-        for code, level in enumerate(learned.levels):
-            for text in spell(level):
-                owners.setdefault(text, []).append(code)
-        found |= {text: codes[0] for text, codes in owners.items() if len(codes) == 1}
-    return found
-
-
-def _as_numbers(level: str) -> list[str]:
-    """A database may have taken a code such as 007 for a number."""
-    whole = re.fullmatch(r"\+?(-?\d{1,18})(?:\.0+)?", level)
-    return [] if whole is None else [f"{int(whole[1])}", f"{int(whole[1])}.0"]
 
 
 @dataclass(frozen=True)

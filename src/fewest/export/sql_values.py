@@ -1,179 +1,156 @@
-"""SQL that reads a column's cells as `fewest.tables` does, however the database has typed them.
+"""SQL that reads a column's cells as `fewest.tables` does, however the database has typed them."""
 
-Only functions that all databases have are used. Names and levels enter as nodes, never as SQL.
-"""
+import math
+import sqlite3
+from contextlib import closing
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+import numpy as np
 
-from sqlglot import exp, parse_one
+from fewest.core.arrays import Floats
+from fewest.export import spellings
+from fewest.export.dialects import Sql, SQLite
+from fewest.export.query import Query, case, looked_up
+from fewest.export.sql_dates import days, duration
+from fewest.export.sql_text import DIGITS, before, holds_only, tidied
+from fewest.tables.values.types import ColumnType
+from fewest.tables.values.units import SECONDS
 
-from fewest.export.parts import DAYS_BEFORE_1970, loose_spellings
-from fewest.tables.values.columns import ColumnType
-
-Sql = exp.Expr
-_DRESSING = ("$", "€", "£", "¥", "%", " ", "'", "\N{NO-BREAK SPACE}")
-_parsed = cache(parse_one)
-
-
-def sql(template: str, **parts: Sql | float | str) -> Sql:
-    """A fixed template, with each ``:name`` in it replaced by an expression, a number or text."""
-    nodes = {name: constant(part) for name, part in parts.items()}
-
-    def filled(node: Sql) -> Sql:
-        if not isinstance(node, exp.Placeholder):
-            return node
-        part = nodes[node.name].copy()
-        return exp.Paren(this=part) if isinstance(part, exp.Binary) else part
-
-    return _parsed(template).transform(filled, copy=True)
+_SEPARATORS = ".,' \N{RIGHT SINGLE QUOTATION MARK}"
 
 
-def constant(value: Sql | float | str) -> Sql:
-    """A float gets an exponent, without which databases take it for a decimal of few digits."""
-    if isinstance(value, Sql):
-        return value
-    if isinstance(value, str):
-        return exp.Literal.string(value)
-    digits = repr(abs(float(value))) if isinstance(value, float) else str(abs(value))
-    digits += "e0" * (isinstance(value, float) and "e" not in digits)
-    number = exp.Literal(this=digits, is_string=False)
-    return exp.Neg(this=number) if value < 0 else number
+def value_of(query: Query, name: str, learned: ColumnType) -> Sql:
+    """The cell as a number, a level's code or days since 1970; NULL where it is none."""
+    dialect, cell = query.dialect, query.cell(name)
+    spelled = (dialect.date_as_text if learned.kind == "date" else dialect.as_text)(cell)
+    text = tidied(query, spelled, spellings.spaces(learned))
+    if learned.kind == "category":
+        return query.let("level", _code(query, query.let("text", text), learned))
+    held, text = dialect.held_number(cell), f"LOWER({text})"
+    if learned.kind != "date":
+        text = case([(f"{held} IS NULL", text)])
+    text = query.let("text", text)
+    if absent := [key for word in learned.missing_text for key in spellings.lowered(word)]:
+        text = query.let("text", looked_up(dialect, text, dict.fromkeys(absent, "NULL"), text))
+    if learned.kind == "date":
+        return query.let("date", days(query, text, learned))
+    readings = [query.let("held", held), _word(query, text, learned), _number(query, text, learned)]
+    if learned.unit in SECONDS:
+        readings.append(duration(query, text, learned))
+    return _without_codes(query, f"COALESCE({', '.join(readings)})", learned)
 
 
-def case(
-    branches: Iterable[tuple[Sql | float | str, Sql | float | str]],
-    otherwise: Sql | float | str,
-    subject: Sql | None = None,
-) -> Sql:
-    ifs = [exp.If(this=constant(when), true=constant(then)) for when, then in branches]
-    default = constant(otherwise)
-    return exp.Case(this=subject, ifs=ifs, default=default) if ifs else default
+def bare_number(query: Query, name: str, learned: ColumnType) -> Sql:
+    """A short form of `value_of`, for a number as a program writes it."""
+    dialect = query.dialect
+    text = f"LOWER(TRIM({dialect.as_text(query.cell(name))}))"
+    text = query.let("text", f"REPLACE({text}, ',', '.')" if learned.decimal == "," else text)
+    digits = dialect.ltrim(text, "+-")
+    power = dialect.ltrim(digits, DIGITS + ".")
+    sign = dialect.rtrim(power, DIGITS)
+    fits = [
+        f"{dialect.length(text)} - {dialect.length(digits)} < 2",
+        f"{dialect.length(text)} < 99 AND {text} NOT LIKE '%.%.%'",
+        f"{dialect.ltrim(digits, '.')} <> {power}",
+        f"({power} = '' OR {sign} IN ('e', 'e+', 'e-') AND"
+        f" {dialect.length(power)} - {dialect.length(sign)} IN (1, 2))",
+    ]
+    table = {"true": 1.0, "false": 0.0} | spellings.words(learned)
+    known = {word: dialect.number(table[word]) for word in table if not word.startswith(("<", ">"))}
+    number = case([(" AND ".join(fits), dialect.as_double(text))], looked_up(dialect, text, known))
+    return _without_codes(query, number, learned)
 
 
-def total(terms: Sequence[Sql]) -> Sql:
-    """A sum in nested halves, since databases limit the depth of an expression."""
-    if len(terms) > 40:
-        half = len(terms) // 2
-        terms = [exp.Paren(this=total(part)) for part in (terms[:half], terms[half:])]
-    found = terms[0] if terms else constant(0.0)
-    for term in terms[1:]:
-        found = exp.Add(this=found, expression=term)
+def check_spellings(name: str, learned: ColumnType) -> None:
+    """Run the reading of one column in SQLite, on made-up cells that are spelled as in training."""
+
+    def read(cells: list[str]) -> Floats:
+        query = Query(SQLite(), "cells")
+        text = query.select({"value": value_of(query, "cell", learned)})
+        with closing(sqlite3.connect(":memory:")) as database:
+            # Not every Python has SQLite's mathematical functions.
+            database.create_function("FLOOR", 1, lambda x: x and float(math.floor(x)))
+            database.execute("CREATE TABLE cells (cell)")
+            database.executemany("INSERT INTO cells VALUES (?)", zip(cells))
+            return np.array(database.execute(text).fetchall(), dtype=float)[:, 0]
+
+    plainly = {"date": "YYYY-MM-DD", "category": "plain text"}.get(learned.kind, "bare numbers")
+    spellings.check_reading(name, learned, read, "A query", f"Write the column as {plainly}")
+
+
+def _without_codes(query: Query, number: Sql, learned: ColumnType) -> Sql:
+    number = query.let("number", number)
+    codes = ", ".join(map(query.dialect.number, learned.missing))
+    return query.let("number", case([(f"{number} NOT IN ({codes})", number)])) if codes else number
+
+
+def _code(query: Query, text: Sql, learned: ColumnType) -> Sql:
+    codes = spellings.level_codes(learned)
+    loose = spellings.caseless(codes)
+    # Databases differ on the lower case of letters beyond ASCII.
+    exact = {
+        key: code for key, code in codes.items() if not (key.isascii() and key.lower() in loose)
+    }
+    found = "CASE WHEN 1 = 0 THEN 0 END"
+    for spelled, table in ((query.let("lower", f"LOWER({text})"), loose), (text, exact)):
+        found = looked_up(query.dialect, spelled, {key: str(table[key]) for key in table}, found)
     return found
 
 
-def text_of(cell: Sql, learned: ColumnType, absent: Collection[str]) -> Sql:
-    """Tidy text, or NULL for one of the user's spellings of a missing value."""
-    text = sql("TRIM(CAST(:cell AS TEXT))", cell=cell)
-    if learned.kind == "category":
-        text = sql("REPLACE(REPLACE(:text, '  ', ' '), '  ', ' ')", text=text)
-    if not absent:
-        return text
-    return case([(exp.Lower(this=text.copy()).isin(*sorted(absent)), exp.Null())], text)
+def _word(query: Query, text: Sql, learned: ColumnType) -> Sql:
+    table = {word: query.dialect.number(value) for word, value in spellings.words(learned).items()}
+    return query.let("word", looked_up(query.dialect, text, table)) if table else "NULL"
 
 
-def value_of(cell: Sql, text: Sql, learned: ColumnType, codes: Sequence[float]) -> Sql:
-    """The cell as a number, a level's code or days since 1970; NULL where it is none."""
-    if learned.kind == "date":
-        return _days(text, learned.date_order)
-    lower = exp.Lower(this=text.copy())
-    if learned.kind != "number":
-        loosely = case(loose_spellings(learned).items(), exp.Null(), lower)
-        return case(zip(learned.levels, range(len(learned.levels)), strict=True), loosely, text)
-    branches = [(_is_number(text), sql("CAST(:cell AS DOUBLE)", cell=cell))]
-    if learned.decimal is not None:
-        branches.append(_dressed_number(text, learned.decimal))
-    number = case(branches, exp.Null())
-    for code in codes:
-        number = sql("NULLIF(:number, :code)", number=number, code=code)
-    return number
+def _number(query: Query, text: Sql, learned: ColumnType) -> Sql:
+    """From four parts, as in ``($``, ``1,200.5``, ``e3`` and ``)``."""
+    dialect, frames = query.dialect, spellings.frames(learned)
+    ltrim, length = dialect.ltrim, dialect.length
+    starts = {mark for frame in frames for mark in frame.partition(spellings.NUMBER)[0]}
+    rest = query.let("rest", ltrim(text, "".join(sorted(starts - {*DIGITS, ".", ","}))))
+    tail = query.let("tail", ltrim(rest, DIGITS + _SEPARATORS))
+    start = query.let("start", case([(f"{length(text)} < 99", before(query, text, rest))]))
+    digits = query.let("digits", f"RTRIM({before(query, rest, tail)})")
+    after_e = ltrim(f"SUBSTR({tail}, 2, 2)", "+-")
+    has_power = f"{tail} LIKE 'e%' AND {ltrim(after_e, DIGITS)} <> {after_e}"
+    has_power += f" AND {tail} NOT LIKE '%-'"
+    end = query.let("end", case([(has_power, ltrim(f"SUBSTR({tail}, 3)", DIGITS))], tail))
+    power = query.let("power", case([(f"{end} = {tail}", "'e0'")], before(query, tail, end)))
+    frame = query.let("frame", dialect.joined(start, f"'{spellings.NUMBER}'", f"LTRIM({end})"))
+    divisors = {key: dialect.number(1 / factor) for key, factor in frames.items()}
+    divisor = query.let("divisor", looked_up(dialect, frame, divisors))
+    plain = _plain_digits(query, digits, learned.decimal or ".")
+    size = dialect.as_double(f"SUBSTR({power}, 2)")
+    number = dialect.as_double(dialect.joined(plain, power))
+    # Some databases stop at a number that is too large or too small for them.
+    within = [(f"{size} < -200", f"0 * {length(plain)}"), (f"{size} < 200", number)]
+    return query.let("number", f"{case(within)} / {divisor}")
 
 
-def _is_number(text: Sql) -> Sql:
-    return sql(
-        "LTRIM(:text, '0123456789.eE+-') = '' AND LTRIM(:text, '.eE+-') <> ''"
-        " AND NOT :text LIKE '%.%.%'",
-        text=text,
+def _plain_digits(query: Query, digits: Sql, decimal: str) -> Sql:
+    """With a point, and without separators. NULL unless those part the digits into thousands.
+
+    The other mark than training's is a decimal mark too, where it cannot be a separator.
+    """
+    dialect = query.dialect
+    length, position = dialect.length, dialect.position
+    head = query.let("head", dialect.rtrim(digits, DIGITS))
+    mark = f"SUBSTR({head}, {length(head)})"
+    may_group = (
+        f"{length(head)} IN (2, 3, 4) AND {length(digits)} = {length(head)} + 3"
+        f" AND {digits} NOT LIKE '0%'"
     )
-
-
-def _dressed_number(text: Sql, decimal: str) -> tuple[Sql, Sql]:
-    """With a currency sign, a percent sign or separators, as training's text may have had."""
-    bare = text
-    for mark in (*_DRESSING, "," if decimal == "." else "."):
-        bare = sql("REPLACE(:bare, :mark, '')", bare=bare, mark=mark)
-    if decimal == ",":
-        bare = sql("REPLACE(:bare, ',', '.')", bare=bare)
-    unit = sql("CASE WHEN RTRIM(:text, '%') = :text THEN 1 ELSE 100 END", text=text)
-    return _is_number(bare), sql("CAST(:bare AS DOUBLE) / :unit", bare=bare, unit=unit)
-
-
-def _days(text: Sql, order: str | None) -> Sql:
-    """From ISO text, which is how databases spell their dates, or digits in training's order."""
-    layouts = [("____-__-__%", (1, 4), (6, 2), (9, 2))]
-    for a, b in ((2, 2), (1, 2), (2, 1), (1, 1)) if order in ("dmy", "mdy") else ():
-        first, second = (1, a), (a + 2, b)
-        parts = (second, first) if order == "dmy" else (first, second)
-        layouts.append((f"{'_' * a}-{'_' * b}-____%", (a + b + 3, 4), *parts))
-    if order == "ymd":
-        layouts.append(("________", (1, 4), (5, 2), (7, 2)))
-    plain = sql("REPLACE(REPLACE(:text, '/', '-'), '.', '-')", text=text)
-    branches = []
-    for shape, *places in layouts:
-        end = sum(max(places)) - 1
-        fits = sql(
-            ":plain LIKE :shape AND LTRIM(SUBSTRING(:plain, 1, :end_), '0123456789-') = ''",
-            plain=plain,
-            shape=shape,
-            end_=end,
-        )
-        year, month, day = (_digits(text, *place) for place in places)
-        rest = sql("SUBSTRING(:text, :start, 40)", text=text, start=end + 2)
-        branches.append((fits, total([_civil_days(year, month, day), _time_of_day(rest)])))
-    return case(branches, exp.Null())
-
-
-def _digits(text: Sql, start: int | Sql, count: int) -> Sql:
-    return sql("CAST(SUBSTRING(:text, :start, :n) AS DOUBLE)", text=text, start=start, n=count)
-
-
-def _civil_days(year: Sql, month: Sql, day: Sql) -> Sql:
-    early = sql("CASE WHEN :month < 3 THEN 1 ELSE 0 END", month=month)
-    return sql(
-        "365 * :y + FLOOR(:y / 4) - FLOOR(:y / 100) + FLOOR(:y / 400)"
-        " + FLOOR((153 * :m + 2) / 5) + :day - :before",
-        y=sql(":year - :early", year=year, early=early),
-        m=sql(":month - 3 + 12 * :early", month=month, early=early),
-        day=day,
-        before=DAYS_BEFORE_1970,
+    is_decimal = (
+        f"{mark} IN ('.', ',') AND {position(head, mark)} = {length(head)}"
+        f" AND ({mark} = '{decimal}' OR NOT ({may_group}))"
     )
-
-
-def _time_of_day(clock: Sql) -> Sql:
-    """In days, from ``HH:MM[:SS[.ffffff]]`` and any offset from UTC."""
-    zone = sql("LTRIM(:clock, '0123456789:.')", clock=clock)
-    seconds = sql(
-        "CASE WHEN :clock LIKE '__:__:__%' THEN"
-        " CAST(SUBSTRING(:clock, 7, LENGTH(:clock) - LENGTH(:zone) - 6) AS DOUBLE) ELSE 0 END",
-        clock=clock,
-        zone=zone,
-    )
-    offset = sql(
-        "CASE WHEN :zone LIKE '+__%' THEN :size WHEN :zone LIKE '-__%' THEN 0 - :size ELSE 0 END",
-        zone=zone,
-        size=sql(
-            "3600 * :hours + CASE WHEN :zone LIKE '___:__' THEN 60 * :minutes ELSE 0 END",
-            zone=zone,
-            hours=_digits(zone, 2, 2),
-            minutes=_digits(zone, 5, 2),
-        ),
-    )
-    return sql(
-        "CASE WHEN :clock LIKE '__:__%'"
-        " THEN (3600 * :hours + 60 * :minutes + :seconds - :offset_) / 86400 ELSE 0 END",
-        clock=clock,
-        hours=_digits(clock, 1, 2),
-        minutes=_digits(clock, 4, 2),
-        seconds=seconds,
-        offset_=offset,
-    )
+    point = query.let("point", case([(is_decimal, length(head))], f"{length(digits)} + 1"))
+    whole = f"SUBSTR({digits}, 1, {point} - 1)"
+    for separator in _SEPARATORS.replace(",", ""):
+        whole = f"REPLACE({whole}, {dialect.text(separator)}, ',')"
+    whole = query.let("whole", whole)
+    unlike = " AND ".join(f"{whole} NOT LIKE '{shape}'" for shape in ("0%", "%,", "%,,%", "%,_,%"))
+    comma = position(whole, "','")
+    is_grouped = f"{comma} IN (2, 3, 4) AND {whole} LIKE '%,___' AND {unlike}"
+    fits = f"NOT {holds_only(query, digits, _SEPARATORS)} AND ({comma} = 0 OR {is_grouped})"
+    parts = "'0'", f"REPLACE({whole}, ',', '')", "'.'", f"SUBSTR({digits}, {point} + 1)", "'0'"
+    return query.let("plain", case([(fits, dialect.joined(*parts))]))

@@ -3,7 +3,7 @@
 import polars as pl
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_ZONES = {
+ZONES = {
     **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
     **{"wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2},
     **{"eest": 3, "msk": 3, "sast": 2, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10},
@@ -100,7 +100,7 @@ def _fraction_of_day(text: pl.Series) -> pl.Series:
     hour = pl.when(half.is_null()).then(part("hour")).otherwise(part("hour") % 12)
     hour += pl.when(half == "p").then(12).otherwise(0)
     offset = (part("zone_hour") * 60 + part("zone_minute")) * 60
-    named = 3600 * pl.col("zone").replace_strict(_ZONES, default=0, return_dtype=pl.Float64)
+    named = 3600 * pl.col("zone").replace_strict(ZONES, default=0, return_dtype=pl.Float64)
     zone = pl.when(sign == "-").then(-offset).when(sign == "+").then(offset).otherwise(named)
     fraction = (hour * 3600 + part("minute") * 60 + part("second") - zone) / 86_400
     return text.str.extract_groups(_CLOCK).struct.unnest().select(fraction).to_series()

@@ -10,6 +10,7 @@ from fewest.core.arrays import Floats, Ints, Matrix, dense
 from fewest.core.errors import Notice, listing
 from fewest.tables.table import Table
 from fewest.tables.values.columns import Column, ColumnType, as_codes
+from fewest.tables.values.shapes import shapes_of
 from fewest.tables.values.types import UNKNOWN, finite_extremes
 
 
@@ -37,8 +38,9 @@ def learn_columns(table: Table, positions: Ints) -> TypedColumns:
     special = [*table.cells.non_numeric, *table.categories, *forced, *table.missing_by_column]
     for position in positions[np.isin(positions, special)].tolist():
         column = Column.at(table, position, typed.notices)
-        typed.types[position] = column.learn(forced.get(position))
-        typed.values[position] = column.read(typed.types[position])
+        learned = column.learn(forced.get(position))
+        typed.values[position] = values = column.read(learned)
+        typed.types[position] = replace(learned, shapes=shapes_of(column.cells, values, learned))
     return replace(typed, notices=_with_one_for_limits(typed.notices))
 
 

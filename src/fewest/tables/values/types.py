@@ -1,6 +1,6 @@
 """What training settled about one column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -38,6 +38,8 @@ class ColumnType:
     """The same as folded text, for a column of any kind."""
     labels: tuple[tuple[str, str], ...] = ()
     """Each code and its label, where the training file had both."""
+    shapes: tuple[str, ...] | None = field(default=None, compare=False)
+    """How training spelled the cells, for checking an export. It decides nothing in reading."""
 
 
 def finite_extremes(values: Floats) -> tuple[float, float]:
