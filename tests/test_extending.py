@@ -35,7 +35,7 @@ class EqualWeights(Family):
 
     @classmethod
     def offers(cls, shape, effort):
-        yield Pipeline(shape.plain, "filter", cls()), False
+        yield Pipeline(shape.plain, cls()), False
 
     def fit(self, training, settings):
         return SumModel(np.polyfit(training.X.sum(axis=1), training.target, 1))

@@ -195,7 +195,7 @@ def test_f1_with_text_labels_says_which_class_is_positive():
 
 def test_auc_with_three_classes():
     result = quickly(*three_classes(), metric="auc", models="lda", assess="holdout")
-    assert sorted(result.at(2).features) == ["x3", "x4"] and result.estimate.value > 0.9
+    assert sorted(result.features) == ["x3", "x4"] and result.estimate.value > 0.9
 
 
 def test_a_loss_and_its_mirror_choose_alike():

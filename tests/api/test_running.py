@@ -1,7 +1,6 @@
 """One answer, wherever the work runs and however often it is interrupted."""
 
 import os
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,6 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from fewest import InputError
-from fewest.api.options import Options
-from fewest.api.setup import set_up
-from fewest.auto.inner_fold import InnerFold
-from fewest.core.plain import to_plain
 from tests.api.samples import customers, quickly, two_of_five
 
 
@@ -87,25 +82,12 @@ class Fatal(LinearRegression):
 
 
 @pytest.mark.parametrize("options", [{"target": "calls"}, {"target": "left", "tune": "before"}])
-def test_spare_workers_share_each_choice_and_the_answer_is_the_same(options, monkeypatch, tmp_path):
-    taken_up, take_up = [], InnerFold.take_up
-    monkeypatch.setattr(InnerFold, "take_up", lambda *each: taken_up.append(take_up(*each)))
+def test_folds_that_start_before_the_size_is_known_give_the_same_answer(options, tmp_path):
     options = options | {"models": None, "assess": "holdout"}
     alone = quickly(customers(), **options).to_dict()
-    assert not taken_up
     with cluster_in(tmp_path, n_workers=1, threads_per_worker=8, processes=False) as cluster:
         shared = quickly(customers(), scheduler=cluster.scheduler_address, **options)
     assert shared.to_dict() == alone
-    assert len(taken_up) == 2 * 4
-
-
-def test_parts_of_a_choice_travel_between_processes():
-    options = {"target": "calls", "models": None, "assess": "none"}
-    data = set_up(customers(), Options(effort="quick", **options))
-    procedure, whole = data.experiment.procedures[0], data.data
-    parts = [pickle.loads(pickle.dumps(procedure.part(whole, at))) for at in range(4)]
-    assert len(parts[0].outputs) > 10
-    assert to_plain(procedure.given(parts).conclude(whole)) == to_plain(procedure.conclude(whole))
 
 
 def test_a_cluster_gives_the_same_answer_even_if_a_worker_is_killed(tmp_path):

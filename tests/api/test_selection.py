@@ -58,8 +58,7 @@ def test_the_default_models_find_the_signal_and_the_estimate_holds(table):
 @pytest.mark.parametrize("search", [*STRATEGIES, Beam(width=2)], ids=str)
 def test_every_search(search):
     chosen = set(quickly(*two_of_five(), search=search).features)
-    # Going down from five in steps of two, a search never has two columns.
-    assert {"x3", "x4"} <= chosen and len(chosen) == 2 + (search == "generalized_backward")
+    assert chosen == {"x3", "x4"}
 
 
 @pytest.mark.parametrize("model", PLAIN_MODELS)

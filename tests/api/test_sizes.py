@@ -22,17 +22,17 @@ def result():
 
 
 def test_each_size_has_the_best_columns_and_an_estimate_that_holds(result):
-    assert result.sizes == [1, 2, 3, 5, 8]
+    assert result.sizes == [1, 2, 3, 4, 5, 8]
     for size in (1, 2, 3):
         own = result.at(size)
         assert sorted(own.features) == [f"x{column}" for column in range(size)]
         assert own.estimate.low < own.evaluate(X[200:], Y[200:]).value < own.estimate.high
-    assert result.at(4).features == result.at(3).features
+    assert result.at(7).features == result.at(5).features
     assert result.at(1).at(2).features == result.at(2).features
 
 
 def test_a_cap_just_above_a_usual_size_does_not_hide_it():
-    assert run(max_features=6, assess="none").sizes == [1, 2, 3, 5, 6]
+    assert run(max_features=6, assess="none").sizes == [1, 2, 3, 4, 5, 6]
 
 
 def test_the_frame_the_document_and_the_text_agree(result):

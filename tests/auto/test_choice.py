@@ -7,10 +7,9 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from fewest import AutoClassifier, AutoRegressor, InputError
-from fewest.auto.choice import Chooser, comparison_sample
-from fewest.auto.config import Config
-from fewest.auto.inner_fold import InnerFold
-from fewest.auto.pipelines import candidate_pipelines
+from fewest.auto.comparison import Comparison
+from fewest.auto.config import Config, Point
+from fewest.auto.portfolio import Portfolio
 from fewest.core.arrays import default_names
 from fewest.core.constraints import build_constraints
 from fewest.metrics import METRICS
@@ -114,49 +113,32 @@ def test_wide_sparse_counts_are_never_made_dense(monkeypatch):
     assert max(columns for _, columns in shapes) <= 10_000
 
 
-def test_held_out_rows_shape_no_order_and_no_model():
+def test_held_out_rows_shape_no_reference_no_path_and_no_model(monkeypatch):
     X = normal(160, 8)
     X[::7, 2] = np.nan
     X[:, 4] = np.arange(160) % 3
-    y = X[:, 0] + X[:, 4]
-    train, test = np.arange(120), np.arange(120, 160)
+    y = X[:, 0] + X[:, 4] + X[:, 1] ** 2
+    split = np.arange(120), np.arange(120, 160)
+    monkeypatch.setattr("fewest.auto.comparison.inner_splits", lambda *_: [split])
     other_X, other_y = X.copy(), y.copy()
     other_X[121:, [0, 1, 2]], other_y[120:] = 1e3, -50
     sets = [
         dataset_of(a, default_names(8), b, kinds={4: "category"})
         for a, b in ((X, y), (other_X, other_y))
     ]
-    config = Config(METRICS["rmse"], build_constraints(default_names(8)))
-    folds = [InnerFold(data, config, train, test) for data in sets]
-    for pipeline in candidate_pipelines(sets[0], config):
-        first, second = (
-            inner.held_out_outputs(
-                pipeline, inner.subset(pipeline, 5), range(len(pipeline.settings))
-            )[:, 0]
-            for inner in folds
-        )
-        np.testing.assert_allclose(first, second)
-
-
-@pytest.mark.parametrize(("found", "taken"), [([0, 5], {0, 1}), ([0, 2], {0, 2})])
-def test_a_last_search_that_goes_astray_gives_way_to_a_folds(found, taken, monkeypatch):
-    X = normal(300, 8)
-    X[:, 2] = X[:, 1]  # As good as its twin, where the other columns are noise.
-    y = X[:, 0] + X[:, 1] + 0.3 * normal(300, 1, seed=1)[:, 0]
-    constraints = build_constraints(default_names(8), max_features=2)
-    config = Config(METRICS["rmse"], constraints, models="ridge")
-    chooser = Chooser(dataset_of(X, default_names(8), y), config)
-    monkeypatch.setattr(chooser.race.folds[0], "subset", lambda _, size: np.arange(size))
-    monkeypatch.setattr(chooser.all_rows, "subset", lambda *_: np.array(found))
-    assert set(chooser.run().units) == taken
+    portfolio = Portfolio.of(sets[0], Config(METRICS["rmse"], build_constraints(default_names(8))))
+    one, other = (Comparison(data, portfolio, None) for data in sets)
+    for pipeline in portfolio.at(5):
+        asked = pipeline, Point(5), one.all_settings(pipeline, Point(5))
+        for first, second in zip(one.outputs(*asked), other.outputs(*asked), strict=True):
+            np.testing.assert_allclose(first[:, 0], second[:, 0])
 
 
 def test_a_sample_of_many_rows_keeps_a_rare_class_and_its_frequency():
     y = (np.arange(100_000) < 200).astype(int)
     data = dataset_of(np.zeros((100_000, 1)), ["x0"], y, np.array([0, 1]))
-    sample = comparison_sample(
-        data, Config(METRICS["ber"], build_constraints(["x0"]), effort="quick")
-    )
+    config = Config(METRICS["ber"], build_constraints(["x0"]), effort="quick")
+    sample = Portfolio.of(data, config).sample(data)
     assert len(sample.target) < 7000
     assert sample.target.sum() == 200
     assert np.average(sample.target, weights=sample.rows.weights) == pytest.approx(0.002, rel=0.05)

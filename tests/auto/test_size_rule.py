@@ -1,62 +1,80 @@
-"""The size rule, on made-up held-out losses."""
+"""The size rule, on curves that are written out by hand."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from fewest.auto.config import Config
-from fewest.auto.inner_fold import Candidate
-from fewest.auto.race import CandidateScore
-from fewest.auto.size_rule import pick
-from fewest.auto.surrogate import Surrogate
-from fewest.core.arrays import default_names
-from fewest.core.constraints import build_constraints
-from fewest.metrics import METRICS
-from tests.builders import dataset_of
+from fewest.auto.size_rule import SizeCurve, choose_size, leanest
+from fewest.auto.surrogate import RowMeans
 
 ROWS = 400
+EVEN = RowMeans(np.full(ROWS, 1 / ROWS), np.arange(ROWS))
 
 
-def chosen_size(losses, *, wobble, share=1.0, size_rule="auto", most=None):
-    """``losses`` maps sizes to mean losses. Their differences vary by ``wobble`` between rows."""
-    signs = np.resize([1.0, -1.0], ROWS)
-    data = dataset_of(np.zeros((ROWS, 500)), default_names(500), 2 * signs)
-    constraints = build_constraints(data.names, max_features=most)
-    config = Config(METRICS["rmse"], constraints, size_rule=size_rule)
-    scores = [
-        CandidateScore(Candidate(0, size, (0,)), 0, np.zeros((ROWS, 1)), rows, loss)
-        for size, loss in losses.items()
-        for rows in [loss + wobble * signs * (loss > min(losses.values()))]
-    ]
-    return pick(scores, Surrogate(data, config, np.arange(ROWS), share), config.rule).size
+def curve(losses, noise=0.01, **more):
+    """``noise`` is the standard error of each size's loss."""
+    wobble = np.random.default_rng(0).normal(size=(len(losses), ROWS))
+    wobble = (wobble - wobble.mean(axis=1, keepdims=True)) / wobble.std(axis=1, keepdims=True)
+    rows = np.array(list(losses.values()))[:, None] + noise * ROWS**0.5 * wobble
+    return SizeCurve(np.array(list(losses)), rows, EVEN, **more)
+
+
+def size(found, rule="auto", tolerance=0.05, **more):
+    return choose_size(found, rule, tolerance, **more).size
+
+
+FALLING = {0: 1.0, 1: 0.5, 2: 0.33, 3: 0.31, 5: 0.303, 10: 0.30, 20: 0.32}
+
+
+@pytest.mark.parametrize(("tolerance", "expected"), [(0, 10), (0.02, 5), (0.05, 3), (0.15, 2)])
+def test_the_tolerance_moves_the_size_and_the_sentence_names_it(tolerance, expected):
+    verdict = choose_size(curve(FALLING), "auto", tolerance)
+    assert verdict.size == expected and f"within {tolerance:.0%} " in verdict.reason
+    assert verdict.reason.count(". ") == 0 and len(verdict.reason) < 150
+
+
+def test_the_tolerance_of_a_root_mean_square_is_on_its_own_scale():
+    assert size(curve(FALLING, power=2)) == 2
+
+
+def test_a_weak_signal_keeps_most_of_its_gain():
+    assert size(curve({0: 1.0, 1: 0.98, 2: 0.965, 3: 0.955, 5: 0.95}, noise=0.001)) == 3
+
+
+@pytest.mark.parametrize("base", [0, 2])
+def test_a_gain_within_the_noise_gets_no_columns_beyond_the_kept(base):
+    losses = {base: 1.0, 3: 0.96, 5: 0.99}
+    assert size(curve(losses, noise=0.02)) == base and size(curve(losses, noise=0.01)) == 3
 
 
 @pytest.mark.parametrize(
-    ("losses", "wobble", "expected"),
-    [
-        ({7: 1.06, 30: 1.0}, 1.0, 7),
-        ({26: 1.06, 30: 1.0}, 1.0, 30),
-        ({2: 1.35, 30: 1.0}, 5.0, 2),
-        ({2: 1.4, 30: 1.0}, 5.0, 30),
-        ({7: 1.002, 30: 1.0}, 0.0, 7),
-        ({2: 1e-20, 30: 0.0}, 0.0, 2),
-    ],
-    ids=["worth-it", "saves-too-few", "just-worth-it", "too-large", "negligible", "perfect"],
+    ("long", "noise", "expected"), [(0.2, 0.005, 200), (0.27, 0.005, 10), (0.2, 0.08, 10)]
 )
-def test_fewer_columns_win_only_where_the_rise_is_small_for_the_saving(losses, wobble, expected):
-    assert chosen_size(losses, wobble=wobble) == expected
+def test_a_long_list_needs_a_gain_that_is_both_large_and_steady(long, noise, expected):
+    losses = {0: 1, 5: 0.4, 10: 0.3, 20: 0.3, 30: 0.3, 50: 0.29, 200: long + 0.01, 1000: long}
+    assert size(curve(losses, noise)) == expected
+    assert size(curve(losses, noise), "best") == 1000
+    assert size(curve(losses, noise), most=40) == 10
 
 
-@pytest.mark.parametrize(("wobble", "expected"), [(1.0, 50), (5.0, 30)])
-def test_over_thirty_columns_need_a_measurable_gain(wobble, expected):
-    assert chosen_size({30: 1.2, 50: 1.0}, wobble=wobble) == expected
+def test_the_criterion_steadies_a_lucky_dip():
+    lucky = curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.45, 5: 0.42})
+    criterion = np.array([0.8, 0.5, 0.35, 0.25, 0.2, 0.2])
+    assert (size(lucky), size(replace(lucky, criterion=criterion))) == (2, 4)
 
 
-def test_a_rise_that_the_whole_table_could_measure_is_not_excused_by_a_sample():
-    assert chosen_size({30: 1.2, 50: 1.0}, wobble=5.0, share=0.1) == 50
+def test_a_perfect_fit_takes_no_idle_columns():
+    perfect = curve({0: 1.0, 1: 0.4, 2: 1e-9, 3: 1e-12}, noise=0, floor=1e-6)
+    assert (size(perfect), size(perfect, "best")) == (2, 3)
 
 
-def test_the_best_rule_and_a_cap_give_up_no_error():
-    assert chosen_size({7: 1.002, 30: 1.0}, wobble=1.0, size_rule="best") == 30
-    assert chosen_size({7: 1.06, 30: 1.0}, wobble=1.0, most=30) == 30
-    assert chosen_size({7: 1.0, 30: 1.02}, wobble=2.0, most=30) == 30
-    assert chosen_size({7: 1.0, 30: 1.02}, wobble=0.1, most=30) == 7
+def test_lean_is_the_first_within_one_standard_error():
+    assert leanest(np.array([0, 1, 2, 5]), np.array([1, 0.36, 0.33, 0.3]), 0.04).size == 2
+
+
+def test_a_standard_error_counts_a_group_once():
+    values = np.random.default_rng(0).normal(size=50)
+    twice = RowMeans(np.full(100, 0.01), np.repeat(np.arange(50), 2))
+    found = twice.standard_errors(np.repeat(values, 2)[None])
+    assert found == pytest.approx(values.std() / 50**0.5)

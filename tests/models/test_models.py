@@ -5,18 +5,21 @@ import pytest
 from scipy import sparse, special
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.gaussian_process.kernels import RBF, Matern
-from sklearn.kernel_ridge import KernelRidge as ReferenceKernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestNeighbors
 from sklearn.tree import DecisionTreeRegressor
 
-from fewest.models.kernel import KernelRidge, sensitivities
+from fewest.models.average import stacking_weights
+from fewest.models.base import Training
+from fewest.models.kernel import KernelModel, KernelRidge
 from fewest.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
 from fewest.models.logistic import Logistic
 from fewest.models.neighbours import Neighbours
+from fewest.models.similarity_kernels import cell_centres
 from fewest.models.trees import Binned, Boosting, Forest, Tree
+from fewest.targets import Numbers
 from tests.builders import training_of
 
 
@@ -83,52 +86,57 @@ def test_a_polynomial_of_many_columns_keeps_their_powers():
     np.testing.assert_allclose(outputs, new[:, 0] - new[:, 2] ** 2, atol=1e-5)
 
 
-def reference_kernel(shape, gamma):
-    return RBF((2 * gamma) ** -0.5) if shape == "gaussian" else Matern(gamma**-0.5, nu=1.5)
-
-
-@pytest.mark.parametrize("shape", ["gaussian", "matern"])
-@pytest.mark.parametrize("gamma", [0.1, 4.0, 300.0])
-def test_kernel_ridge(shape, gamma):
+@pytest.mark.parametrize("gamma", [0.15, 4.0])
+def test_kernel_ridge_is_ridge_on_the_features_of_its_landmarks(gamma):
     data, new = training()
-    model = KernelRidge(shape).fit(data, [{"gamma": gamma, "penalty": 0.5}])
-    level, kernel = (
-        np.average(data.target, weights=data.weights),
-        reference_kernel(shape, model.gammas[0]),
-    )
-    reference = ReferenceKernelRidge(0.5, kernel="precomputed")
-    reference.fit(kernel(data.X), data.target - level, data.weights)
-    expected = reference.predict(kernel(new, data.X)) + level
-    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-9)
-
-
-@pytest.mark.parametrize("shape", ["gaussian", "matern"])
-def test_kernel_ridge_on_landmarks_is_ridge_on_their_features(shape):
-    data, new = training()
-    model = KernelRidge(shape, landmarks=20).fit(data, [{"gamma": 4.0, "penalty": 0.5}])
-    level, kernel = (
-        np.average(data.target, weights=data.weights),
-        reference_kernel(shape, model.gammas[0]),
-    )
+    model = KernelRidge(landmarks=12).fit(data, [{"gamma": gamma, "penalty": 0.5}])
+    X, kernel = data.X @ model.projection, Matern(model.gammas[0] ** -0.5, nu=1.5)
+    level = np.average(data.target, weights=data.weights)
     whitening = np.linalg.inv(np.linalg.cholesky(kernel(model.rows))).T
     reference = ReferenceRidge(0.5, fit_intercept=False)
-    reference.fit(kernel(data.X, model.rows) @ whitening, data.target - level, data.weights)
-    expected = reference.predict(kernel(new, model.rows) @ whitening) + level
-    assert len(model.rows) == 20
-    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-5)
+    reference.fit(kernel(X, model.rows) @ whitening, data.target - level, data.weights)
+    expected = reference.predict(kernel(new @ model.projection, model.rows) @ whitening) + level
+    assert len(model.rows) == 12
+    np.testing.assert_allclose(model.outputs(new)[0, :, 0], expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("n_classes", [0, 3])
-def test_sensitivities_are_squared_slopes_by_finite_differences(n_classes):
-    data, _ = training(n_classes)
-    model = KernelRidge("matern").fit(data, [{"gamma": 1.0, "penalty": 0.1}])
-    steps = 1e-4 * np.diag(data.X.std(axis=0))
-    slopes = [(model.outputs(data.X + h) - model.outputs(data.X - h))[0] / 2e-4 for h in steps]
-    expected = np.square(slopes).mean(axis=1).sum(axis=1)
-    np.testing.assert_allclose(sensitivities(data, 1000), expected, rtol=1e-3)
+def test_the_gaussian_kernel_of_earlier_runs():
+    rows, new, duals = np.random.default_rng(0).normal(size=(3, 6, 2))
+    model = KernelModel("gaussian", rows, np.array([0.7]), duals[None], np.zeros(2))
+    np.testing.assert_allclose(model.outputs(new)[0], RBF(1.4**-0.5)(new, rows) @ duals, atol=1e-9)
 
 
-@pytest.mark.parametrize("family", [Boosting(3, 100), Forest(20), KernelRidge("matern", 20)])
+@pytest.mark.parametrize("count", [1, 7, 20])
+def test_landmarks_are_the_means_of_disjoint_cells_of_several_rows(count):
+    places = np.random.default_rng(0).normal(size=(60, 2))
+    # Each row has a small column of its own, so a centre shows which rows it is the mean of.
+    shares = cell_centres(np.hstack([places, 1e-6 * np.eye(60)]), count)[:, 2:] / 1e-6
+    members = shares > 1e-3
+    assert (members.sum(axis=0) == 1).all() and members.sum(axis=1).min() == 60 // count
+    np.testing.assert_allclose(shares, members / members.sum(axis=1, keepdims=True), atol=1e-6)
+    within = places - (members.T @ shares) @ places
+    assert within.var(axis=0).sum() <= 2 / count * places.var(axis=0).sum() * (1 + (count > 1))
+
+
+def test_a_kernel_sees_the_small_difference_of_two_columns_that_follow_each_other():
+    level, signal = np.random.default_rng(0).normal(size=(2, 400))
+    X, target = np.column_stack([level, level + 0.1 * signal]), np.sin(2 * signal)
+    model = KernelRidge().fit(
+        Training(X[:300], Numbers(target[:300]), np.ones(300)), [{"gamma": 1.0, "penalty": 0.1}]
+    )
+    assert np.corrcoef(model.outputs(X[300:])[0, :, 0], target[300:])[0, 1] > 0.9
+
+
+def test_stacking_weights_are_those_of_least_squares_among_shares():
+    random = np.random.default_rng(0)
+    shared, own = random.normal(size=(5000, 1)), random.normal(size=(3, 5000, 1))
+    residuals = np.array([shared + 0.5 * own[0], shared + own[1], 3 * shared + own[2]])
+    grid = [(a, b, 1 - a - b) for a in np.linspace(0, 1, 51) for b in np.arange(0, 1.001 - a, 0.02)]
+    best = min(grid, key=lambda shares: np.square(np.tensordot(shares, residuals, 1)).sum())
+    assert stacking_weights(residuals) == pytest.approx(best, abs=0.02)
+
+
+@pytest.mark.parametrize("family", [Boosting(3, 100), Forest(20), KernelRidge(20)])
 def test_a_refined_model_is_nearly_the_one_that_was_compared(family):
     data, new = training(rows=400)
     refined = family.refined(3)

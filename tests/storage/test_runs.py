@@ -197,8 +197,8 @@ def test_pickled_arrays_are_refused(tmp_path):
 
 def test_an_older_format_is_migrated(tmp_path, monkeypatch):
     save(tmp_path)
-    monkeypatch.setattr(layout, "VERSION", 3)
-    monkeypatch.setitem(loading.MIGRATIONS, 2, lambda plain: plain | {"name": "migrated"})
+    monkeypatch.setattr(layout, "VERSION", (present := layout.VERSION) + 1)
+    monkeypatch.setitem(loading.MIGRATIONS, present, lambda plain: plain | {"name": "migrated"})
     assert load_run(tmp_path, Record)[0].name == "migrated"
 
 

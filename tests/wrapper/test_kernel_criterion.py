@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from fewest import WrapperSelector
-from fewest.core.batches import Additions, Subsets
+from fewest.core.batches import Subsets
 from fewest.core.folds import Folds
 from fewest.core.units import Units
 from fewest.data import make_dataset
@@ -34,13 +34,6 @@ def test_the_loss_is_that_of_refitting_without_the_held_out_rows(folds):
         loss += weights[test] @ (y[test] - kernel[np.ix_(test, train)] @ duals) ** 2
     found = evaluator(60, weights, folds=folds).evaluate(Subsets([(2, 5, 9)]))
     assert found.item() == pytest.approx(loss / (weights @ y**2), rel=0.01)
-
-
-def test_the_derivative_shortlists_the_column_that_fitting_all_would_choose():
-    batch = Additions((2,), np.delete(np.arange(12), 2))
-    full, short = (evaluator(150, np.ones(150), shortlist=n).evaluate(batch) for n in (None, 2))
-    assert np.isfinite(short).sum() == 2
-    assert batch.candidates[full.argmin()] == batch.candidates[short.argmin()] == 9
 
 
 @pytest.mark.parametrize("search", ["elimination", "swaps"])

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from fewest.auto.config import FEW
 from fewest.core.errors import Notice
 from fewest.record import Record
 from fewest.record.wording import figure
 
 _UNSTABLE_BELOW = 0.5
-_FEW = 30
 
 
 def list_notices(record: Record) -> Iterator[Notice]:
@@ -21,8 +21,12 @@ def list_notices(record: Record) -> Iterator[Notice]:
             f"{which} list of columns changes from fold to fold (stability {stability:.2f}, where "
             "1 is no change). The estimate allows for that.",
         )
-    small = [each for each in record.sizes if 0 < len(each.features) <= _FEW]
-    if small and len(record.features) > _FEW and record.provenance.size_rule == "auto":
+
+
+def length_notices(record: Record) -> Iterator[Notice]:
+    evidence = record.evidence
+    small = [each for each in record.sizes if 0 < len(each.features) <= FEW]
+    if small and len(record.features) > FEW and record.provenance.size_rule == "auto":
         other, price = small[-1], ""
         if evidence and other.evidence:
             own, theirs = (

@@ -4,6 +4,8 @@ The two differ by the target, the columns that describe rows, and those that wer
 """
 
 from collections.abc import Mapping
+from functools import partial
+from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -12,23 +14,29 @@ import numpy as np
 from fewest.api.options import Options
 from fewest.core.columns import Columns, listed
 from fewest.core.constraints import Constraints, build_constraints
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, listing
 from fewest.tables import Study, read_costs
 
 
-def table_constraints(options: Options, study: Study) -> Constraints:
+def table_constraints(options: Options, study: Study) -> tuple[Constraints, tuple[int, ...]]:
+    """The constraints, and the units among the kept ones that are only covariates."""
     candidates, named = _CandidateColumns(study), named_bundles(options.bundle)
     bundles = {name: candidates.find(columns) for name, columns in named.items()}
     bundles = {name: members for name, members in bundles.items() if members}
-    costs = _named_costs(options.costs, study)
-    return build_constraints(
-        study.dataset.names,
-        keep=candidates.find(unbundled(options.keep, named)) or None,
-        bundles=bundles or None,
-        costs=None if costs is None else candidates.priced(costs, bundles, named),
-        budget=options.budget,
-        max_features=options.max_features,
+    kept, covariates = (
+        candidates.find(unbundled(own, named)) for own in (options.keep, options.adjust)
     )
+    if both := sorted({*kept} & {*covariates}):
+        raise InputError(f"{listing(both)} is named in both --keep and --adjust. Choose one.")
+    costs = _named_costs(options.costs, study)
+    if costs is not None:  # The model does not need a covariate, so it is not paid for.
+        costs = candidates.priced(costs, bundles, named) | dict.fromkeys(covariates, 0)
+    limits: dict[str, Any] = {"bundles": bundles or None, "costs": costs, "budget": options.budget}
+    build = partial(build_constraints, study.dataset.names, **limits)
+    units = build(keep=covariates, budget=None).space.kept if covariates else ()
+    most = options.max_features
+    most = most + len(units) if isinstance(most, Integral) and most > 0 else most
+    return build(keep=[*kept, *covariates] or None, max_features=most), units
 
 
 def named_bundles(given: Any) -> dict[str, Columns]:

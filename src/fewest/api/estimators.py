@@ -15,7 +15,7 @@ from sklearn.utils import Tags, all_estimators
 from fewest.assessment.own_metric import metric_for
 from fewest.auto.config import Config
 from fewest.auto.estimators import _Auto
-from fewest.auto.pipelines import candidate_pipelines
+from fewest.auto.portfolio import Portfolio
 from fewest.auto.procedure import AutoProcedure
 from fewest.core.arrays import Data, Estimator, Matrix, is_frame
 from fewest.core.constraints import build_constraints
@@ -165,8 +165,7 @@ def procedure(name: str, data: Dataset, metric: str | None, effort: str, seed: i
         effort=effort,
         seed=seed,
     )
-    candidate_pipelines(data, config)
-    return AutoProcedure(config)
+    return AutoProcedure(Portfolio.of(data, config))
 
 
 def fixed_model(name: str, data: Dataset, metric: str | None, seed: int) -> Estimator:
@@ -175,7 +174,9 @@ def fixed_model(name: str, data: Dataset, metric: str | None, seed: int) -> Esti
         estimator_named(name) if names_an_estimator(name) else name,
         get_metric(metric, data.task),
     )
-    pipeline = candidate_pipelines(data, Config(scale, build_constraints(data.names), [model]))[0]
+    pipeline = Portfolio.of(data, Config(scale, build_constraints(data.names), [model])).pipelines[
+        0
+    ]
     if isinstance(model, str):
         return BuiltIn(pipeline, data.kinds, scale, len(pipeline.settings) // 2 + 1, seed)
     return Pipeline(

@@ -12,14 +12,19 @@ from fewest.assessment.pooling import compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.summary import summarise
 from fewest.auto.bbc import Corrected
-from fewest.auto.procedure import ALL_COLUMNS, CHOSEN, KEPT_ALONE, Conclusion
+from fewest.auto.procedure import (
+    ALL_COLUMNS,
+    CHOSEN,
+    KEPT_ALONE,
+    WITHOUT_SUSPECTS,
+    Conclusion,
+    name_of,
+)
 from fewest.core.arrays import Array, Ints
 from fewest.core.errors import InputError, Notice
 from fewest.metrics import Metric
 from fewest.models.predictor import Predictor
-from fewest.ranking.marks import LEVEL, standing_out
-from fewest.ranking.sample import Sample
-from fewest.record import Evidence, Marks
+from fewest.record import Evidence
 from fewest.stats.estimate import Difference
 
 _MOST_FREQUENCIES = 100
@@ -42,30 +47,33 @@ def gather_evidence(
         return _from_one_pass(conclusion.corrected, run.config.metric)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if len(finished) < len(run.experiment.scheme):
-        return _from_some_folds(run, predictor, finished, features)
-    return _from_folds(run, predictor, list(finished.values()), features)
+        return _from_some_folds(run, conclusion, predictor, finished, features)
+    return _from_folds(run, conclusion, predictor, list(finished.values()), features)
 
 
-def mark_columns(run: Selection, predictor: Predictor) -> Marks | None:
-    """No test here allows for rows that follow one another in time."""
-    chosen, kept = predictor.columns, _kept_columns(run)
-    if run.data.rows.time is not None or np.isin(chosen, kept).all():
-        return None
-    marked = standing_out(Sample.of(run.data), chosen, kept, seed=run.config.seed)
-    return Marks(tuple(run.data.names[at] for at in chosen[np.isin(chosen, marked)]), LEVEL)
-
-
-def _kept_columns(run: Selection) -> Ints:
+def kept_columns(run: Selection) -> Ints:
     constraints = run.config.constraints
     columns = [column for unit in constraints.space.kept for column in constraints.units[unit]]
     return np.array(columns, dtype=np.intp)
 
 
-def seen_from(companion: str, fold: FoldResult | None) -> FoldResult | None:
-    """A fold's result for one of its companions, among which the chosen model then stands."""
-    if fold is None or companion not in fold.companions:
+def seen_from(name: str, companions: dict[str, FoldResult]) -> FoldResult | None:
+    """A fold's result for one of its companions. The first that is asked for is the chosen one."""
+    if name not in companions:
         return None
-    return replace(fold.companions[companion], companions=fold.companions | {CHOSEN: fold})
+    return replace(companions[name], companions={CHOSEN: companions[name]} | companions)
+
+
+def without_suspects(run: Selection, folds: Sequence[FoldResult | None]) -> float | None:
+    """The metric on new rows of a choice that may not use the suspected leaks."""
+    done = {
+        at: fold for at, fold in enumerate(folds) if fold and WITHOUT_SUSPECTS in fold.companions
+    }
+    if not done or len(done) < sum(map(bool, folds)):
+        return None
+    part = replace(run.experiment, scheme=run.experiment.scheme.part(list(done)))
+    pooled = part.pooled([fold.companions[WITHOUT_SUSPECTS] for fold in done.values()])
+    return run.config.metric.value(pooled.loss)
 
 
 def _withheld(reason: str) -> Gathered:
@@ -87,7 +95,11 @@ def _from_one_pass(corrected: Corrected, metric: Metric) -> Gathered:
 
 
 def _from_some_folds(
-    run: Selection, predictor: Predictor, finished: dict[int, FoldResult], features: Sequence[str]
+    run: Selection,
+    conclusion: Conclusion,
+    predictor: Predictor,
+    finished: dict[int, FoldResult],
+    features: Sequence[str],
 ) -> Gathered:
     scheme, is_timed = run.experiment.scheme, run.data.rows.time is not None
     if is_timed:
@@ -100,7 +112,9 @@ def _from_some_folds(
         )
     part = replace(run, experiment=replace(run.experiment, scheme=scheme.part(list(finished))))
     try:
-        evidence, notices = _from_folds(part, predictor, list(finished.values()), features)
+        evidence, notices = _from_folds(
+            part, conclusion, predictor, list(finished.values()), features
+        )
     except InputError:
         return _withheld("too few outer folds finished")
     tested = "the rows that those folds held out"
@@ -114,9 +128,13 @@ def _from_some_folds(
 
 
 def _from_folds(
-    run: Selection, predictor: Predictor, folds: list[FoldResult], features: Sequence[str]
+    run: Selection,
+    conclusion: Conclusion,
+    predictor: Predictor,
+    folds: list[FoldResult],
+    features: Sequence[str],
 ) -> Gathered:
-    data, experiment, kept = run.data, run.experiment, _kept_columns(run)
+    data, experiment, kept = run.data, run.experiment, kept_columns(run)
 
     def final(rows: Ints) -> Array:
         return predictor.predictions(data.X[:, predictor.columns][rows], experiment.metric.needs)
@@ -134,11 +152,20 @@ def _from_folds(
         stability=found.stability,
         held_out=data.response.summarise(found.held_out, data.rows.weights),
         against_chosen=_against(CHOSEN, experiment, folds, "this size"),
-        against_kept=_against(KEPT_ALONE, experiment, folds),
+        against_kept=_added_value(conclusion, experiment, folds),
         all_columns_models=_models(ALL_COLUMNS, folds),
         inflation=found.inflation,
     )
     return evidence, list(found.notices)
+
+
+def _added_value(
+    conclusion: Conclusion, experiment: Experiment, folds: list[FoldResult]
+) -> Difference | None:
+    """Against the kept columns and covariates alone, of a model that has them all and the panel."""
+    whole = name_of(conclusion.choice.point._replace(is_shipped=False))
+    views = [seen_from(whole, fold.companions) for fold in folds]
+    return _against(KEPT_ALONE, experiment, list(filter(None, views))) if all(views) else None
 
 
 def _worth_keeping(frequencies: dict[str, float], features: Sequence[str]) -> dict[str, float]:

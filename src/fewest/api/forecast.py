@@ -1,5 +1,6 @@
 """What a run will do and cost, told before it starts and as it goes."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -16,8 +17,6 @@ from fewest.core.errors import Notice, counted
 from fewest.core.progress import Callback, Progress, duration
 
 _WORKER_START_SECONDS = 2.0
-_EXPLAINING = 1.0
-"""The final choice is also explained, which costs about as much again."""
 _SECONDS_PER_CELL = 1e-7
 """Copying, preparing and fitting one cell of a table too large to be compared on whole."""
 _WORKING_COPIES = 5
@@ -32,7 +31,7 @@ class Forecast:
     columns: int
     pipelines: int
     candidates: int
-    """Combinations of pipeline, size and setting that enter the first stage of each choice."""
+    """Combinations of pipeline, size and setting that the choice on all rows compares."""
     choices: int
     """How often the whole choice runs: once on all rows, and once in each outer fold."""
     fits: int
@@ -54,23 +53,22 @@ class Forecast:
 
 def forecast(run: Selection, jobs: int) -> Forecast:
     data, scheme = run.data, run.experiment.scheme
-    trial, n_folds = probe(data, run.config), len(scheme)
+    trial, n_folds = probe(data, run.portfolio), len(scheme)
     jobs, share = min(jobs, 1 + n_folds), trial.rows_compared / data.n_rows
     bulk = _SECONDS_PER_CELL * data.X.size * (share < 1)
     fold_share = 1.0 if not n_folds or share < 1 else len(scheme.split(0)[0]) / data.n_rows
-    final, fold = trial.seconds * (1 + _EXPLAINING), trial.seconds * fold_share + bulk
-    seconds = (
-        max(final, (final + n_folds * fold) / jobs) + bulk + _WORKER_START_SECONDS * (jobs > 1)
-    )
+    final, fold = trial.seconds[0], trial.seconds[1] * fold_share + bulk
+    later = math.ceil(max(n_folds - (jobs - 1), 0) / jobs)
+    seconds = final + later * fold + bulk + _WORKER_START_SECONDS * (jobs > 1)
     size, present = _bytes(data.X), psutil.Process().memory_info().rss
     per_job = max(present - size, 0) + size * (1 + _WORKING_COPIES * share)
     return Forecast(
         rows=data.X.shape[0],
         columns=data.X.shape[1],
-        pipelines=trial.n_pipelines,
+        pipelines=len(run.portfolio.pipelines),
         candidates=trial.n_candidates,
         choices=1 + n_folds,
-        fits=trial.n_fits * (1 + n_folds),
+        fits=trial.n_fits[0] + n_folds * trial.n_fits[1],
         assessment=scheme.description if n_folds else run.options.assess,
         jobs=jobs,
         seconds=seconds,
@@ -90,7 +88,7 @@ class Watcher:
     def __init__(self, run: Selection, callback: Callback | None) -> None:
         self.run, self.callback = run, callback
         self._n_tasks = 1 + len(run.experiment.scheme)
-        self._expected_end = 0.0
+        self._expected_end, self._done = 0.0, -1
         self._best: str | None = None
 
     def announce(self, jobs: int, limit: TimeLimit | None) -> None:
@@ -107,12 +105,13 @@ class Watcher:
 
     def hear(self, conclusion: Conclusion) -> None:
         columns = self.run.config.constraints.units.columns(conclusion.choice.units)
-        model = final_model(conclusion.choice, self.run.pipelines)
+        model = final_model(conclusion.choice, self.run.portfolio)
         self._best = f"{counted(len(columns), 'column')}, {model.title}"
 
     def report(self, progress: Progress) -> None:
-        if self.callback is None:
+        if self.callback is None or progress.done == self._done:
             return
+        self._done = progress.done
         left, expected = progress.seconds_left, self._expected_end - time.monotonic()
         has_pace = left is not None and progress.done >= min(_TASKS_FOR_A_PACE, self._n_tasks)
         if not has_pace and expected > 0:
@@ -123,6 +122,6 @@ class Watcher:
         n_rows, n_columns = self.run.data.X.shape
         return (
             f"{n_rows:,} rows x {n_columns:,} columns; "
-            f"{counted(len(self.run.pipelines), 'pipeline')}, "
+            f"{counted(len(self.run.portfolio.pipelines), 'pipeline')}, "
             f"compared up to {counted(self._n_tasks, 'time')} within {duration(limit.seconds)}"
         )

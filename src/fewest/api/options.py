@@ -56,9 +56,11 @@ class Options:
     max_features: int | None = None
     sizes: Any = None
     size_rule: str = "auto"
+    tolerance: float | None = None
     tune: str = "joint"
     keep: Columns | None = None
     drop: Columns | None = None
+    adjust: Columns | None = None
     bundle: Any = None
     costs: Any = None
     budget: float | None = None
@@ -96,6 +98,8 @@ class Options:
                 "--assess bbc takes the best of a fixed list of candidates. "
                 "Leave out --size-rule and --tune, or use --assess nested."
             )
+        if self.assess == "bbc" and not (self.tolerance is None and self.adjust is None):
+            raise InputError("--assess bbc has no use for --tolerance or --adjust. Use nested.")
         if self.by is not None and self.assess in ("none", "bbc"):
             raise InputError(f"--by needs outer folds. Leave out --assess {self.assess}.")
         _ = self.rule

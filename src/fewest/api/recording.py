@@ -8,23 +8,24 @@ from platform import python_version
 
 import numpy as np
 
-from fewest.api.advice import list_notices
-from fewest.api.evidence import gather_evidence, mark_columns, seen_from
+from fewest.api.advice import length_notices, list_notices
+from fewest.api.core import grouped, with_core
+from fewest.api.evidence import gather_evidence, seen_from, without_suspects
 from fewest.api.options import ABOUT_ROWS
 from fewest.api.rows import miss_model
 from fewest.api.setup import Selection
 from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.pairing import BlockTotals
 from fewest.assessment.procedure import FoldResult
-from fewest.auto.orders import SEARCH_SHORTLIST
-from fewest.auto.procedure import Conclusion, at_most
-from fewest.auto.summary import column_names, final_model
+from fewest.auto.procedure import Conclusion
+from fewest.auto.searched import SEARCH_SHORTLIST
+from fewest.auto.summary import column_names, cost_of, final_model
 from fewest.core.arrays import Array, Ints, Matrix
 from fewest.core.errors import Notice, counted
 from fewest.data.profile import ColumnProfile, extremes
 from fewest.metrics import Needs
 from fewest.models.predictor import Predictor
-from fewest.record import DataSummary, Provenance, Record
+from fewest.record import DataSummary, Evidence, Provenance, Record
 from fewest.record.effects import with_effects
 from fewest.record.run import Unsaved
 from fewest.record.training import DESCRIBED, TrainingSummary
@@ -44,32 +45,40 @@ _UNAFFECTED = {"control", "healthy", "normal", "good", "ok", "pass", "paid", "le
 def make_record(
     run: Selection,
     final: Conclusion,
-    predictors: dict[int | None, Predictor],
+    predictors: dict[str, Predictor],
     folds: Sequence[FoldResult | None],
     command: str,
 ) -> Record:
-    """``predictors`` has the model of each size of the curve, and the chosen one under None."""
-    config, sizes = run.config, []
-    for size, choice in final.by_size.items():
+    """``predictors`` has the model of each of the conclusion's choices."""
+    chosen, *others = final.choices
+    folds = [fold and seen_from(chosen, fold.companions) for fold in folds]
+    record = _record(run, final, predictors[chosen], grouped(folds, final.examination), command)
+    record = with_core(replace(record, size_reason=final.size_reason), run, final.examination)
+    record = replace(record, notices=(*record.notices, *list_notices(record)))
+    points = [_on_the_curve(record, final)]
+    for name in others:
+        choice, constraints = final.choices[name], run.config.constraints
         search = replace(
             final.search,
-            rivals=tuple(replace(each, chosen=False) for each in final.search.rivals),
+            rivals=tuple(replace(rival, chosen=False) for rival in final.search.rivals),
             contributions=(),
-            leanest=column_names(config.constraints, choice.units),
-            cost=None
-            if final.search.cost is None
-            else config.constraints.space.cost(choice.units.tolist()),
+            leanest=column_names(constraints, choice.units),
+            cost=cost_of(choice.units, constraints),
         )
-        own = replace(final, choice=choice, search=search, score_without_suspects=None)
-        judged = [seen_from(at_most(size), fold) for fold in folds]
-        record = _record(run, own, predictors[size], judged, command)
-        sizes.append(
-            replace(record, size=size, provenance=replace(record.provenance, size_rule="capped"))
-        )
-    record = _record(run, final, predictors[None], folds, command)
-    record = replace(record, sizes=tuple(sizes), marks=mark_columns(run, predictors[None]))
+        own = replace(final, choices={name: choice}, search=search, score_without_suspects=None)
+        judged = [fold and seen_from(name, fold.companions) for fold in folds]
+        points.append(_on_the_curve(_record(run, own, predictors[name], judged, command), own))
+    points.sort(key=lambda point: (point.budget or 0, point.size))
+    sizes = tuple(point for point in points if point.budget is None)
+    record = replace(record, sizes=sizes, kits=tuple(points[len(sizes) :]))
+    if record.evidence is not None:
+        record = replace(record, evidence=replace(record.evidence, against_chosen=None))
     record = replace(record, training=_describe_training(run, record))
-    return replace(record, notices=(*record.notices, *list_notices(record)))
+    return replace(record, notices=(*record.notices, *length_notices(record)))
+
+
+def _on_the_curve(record: Record, final: Conclusion) -> Record:
+    return replace(record, size=len(final.choice.units), budget=final.choice.point.budget)
 
 
 def _record(
@@ -82,13 +91,16 @@ def _record(
     config = run.config
     features = column_names(config.constraints, final.choice.units)
     evidence, from_assessment = gather_evidence(run, final, predictor, folds, features)
-    from_audit = [_with_score_without(each, final, run) for each in run.study.notices]
+    from_audit = [
+        _with_figure_without(notice, final, run, folds, evidence) for notice in run.study.notices
+    ]
     spelled, summary = run.options.spelled(), _describe_data(run)
     constraints, X = config.constraints, run.data.X[:, predictor.columns]
+    covariates = np.array(config.covariates, dtype=np.intp)
     bundled = [unit for unit in final.choice.units.tolist() if unit in constraints.bundle_names]
     record = Record(
         features=features,
-        model=final_model(final.choice, run.pipelines),
+        model=final_model(final.choice, run.portfolio),
         metric_name=config.metric.name,
         evidence=evidence,
         selection_score=final.choice.selection_score,
@@ -107,7 +119,10 @@ def _record(
         predictor=predictor,
         bundles={constraints.name(at): column_names(constraints, np.array([at])) for at in bundled},
         rule=run.options.rule,
-        kept=column_names(constraints, np.array(constraints.space.kept, dtype=np.intp)),
+        kept=column_names(
+            constraints, np.setdiff1d(constraints.space.kept, covariates).astype(np.intp)
+        ),
+        adjusted_for=column_names(constraints, covariates),
         profile=ColumnProfile.of(X, summary.n_groups),
         own_metric=config.metric.own,
         unsaved=Unsaved(
@@ -150,20 +165,23 @@ def _predicting(predictor: Predictor, X: Matrix, tested: Ints) -> Callable[[Ints
     return lambda rows, needs: decide(outputs()[:, tested.searchsorted(rows)], needs)[0]
 
 
-def _with_score_without(notice: Notice, final: Conclusion, run: Selection) -> Notice:
+def _with_figure_without(
+    notice: Notice,
+    final: Conclusion,
+    run: Selection,
+    folds: Sequence[FoldResult | None],
+    evidence: Evidence | None,
+) -> Notice:
     if notice.code != "leak-suspect" or final.score_without_suspects is None:
         return notice
-    leaks = [
-        name for each in run.study.notices if each.code == notice.code for name in each.columns
-    ]
+    leaks = [name for own in run.study.notices if own.code == notice.code for name in own.columns]
     metric, which = run.config.metric, "it" if len(leaks) == 1 else "the suspects"
-    without, whole = (
-        figure(each, metric)
-        for each in (final.score_without_suspects, final.choice.selection_score)
-    )
+    what, figures = "the search score", (final.score_without_suspects, final.choice.selection_score)
+    if evidence is not None and (held_out := without_suspects(run, folds)) is not None:
+        what, figures = f"the {metric.title} on new rows", (held_out, evidence.estimate.value)
+    without, whole = (figure(value, metric) for value in figures)
     return replace(
-        notice,
-        message=f"{notice.message} Without {which} the search score is {without}, not {whole}.",
+        notice, message=f"{notice.message} Without {which} {what} is {without}, not {whole}."
     )
 
 
@@ -181,7 +199,7 @@ def _search_notices(final: Conclusion, run: Selection) -> Iterator[Notice]:
             f"The search saw only the {SEARCH_SHORTLIST:,} columns that a filter ranked highest."
         )
         yield Notice("search-screened", message)
-    for family in dict.fromkeys(pipeline.family for pipeline in run.pipelines):
+    for family in dict.fromkeys(pipeline.family for pipeline in run.portfolio.pipelines):
         yield from family.notices
 
 
@@ -245,7 +263,7 @@ def _describe_data(run: Selection) -> DataSummary:
 
 
 def _describe_training(run: Selection, record: Record) -> TrainingSummary:
-    points = (record, *record.sizes)
+    points = record.points
     names = {name for point in points for name in point.features[:DESCRIBED]}
     used = {column for point in points for column in point.predictor.columns.tolist()}
     columns = sorted(column for column in used if run.data.names[column] in names)

@@ -28,7 +28,6 @@ from fewest.models.custom import Custom, CustomModel
 from fewest.models.predictor import ModelSummary
 from fewest.record import Record, card, frames, terms
 from fewest.record.card_text import card_lines
-from fewest.record.curve import size_rows
 from fewest.record.decisions import under_rule
 from fewest.record.effects import effect_frame
 from fewest.record.events import horizon_of
@@ -113,13 +112,18 @@ class Result(Drawable):
     @property
     def sizes(self) -> list[int]:
         """The sizes for which `at` has a model."""
-        return [row.size for row in size_rows(self.record)]
+        return [point.size or len(point.features) for point in self.record.sizes or [self.record]]
 
-    def at(self, size: int) -> "Result":
-        """The best model with at most ``size`` columns, and its own estimate. Nothing is refitted.
+    def at(self, size: int | None = None, *, budget: float | None = None) -> "Result":
+        """The model with at most ``size`` columns, and its own estimate. Nothing is refitted.
 
-        A size between two of `sizes` gets the smaller. A bundle counts as one column.
+        A size between two of `sizes` gets the smaller. A bundle counts as one column. For a run
+        with costs, ``budget`` gives the best model whose columns cost at most so much.
         """
+        if budget is not None and size is None:
+            return Result(self.record.within(budget))
+        if size is None or budget is not None:
+            raise InputError("Give either a size or a budget.")
         return Result(self.record.at(size))
 
     @property
@@ -427,4 +431,5 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
             predictor, model=CustomModel(change(model), model.n_classes, model.task)
         )
     sizes = tuple(_with_own_models(each, change) for each in record.sizes)
-    return replace(record, predictor=predictor, sizes=sizes, unsaved=None)
+    kits = tuple(_with_own_models(kit, change) for kit in record.kits)
+    return replace(record, predictor=predictor, sizes=sizes, kits=kits, unsaved=None)

@@ -58,9 +58,11 @@ def select(
     max_features: int | None = None,
     sizes: Any = None,
     size_rule: str = "auto",
+    tolerance: float | None = None,
     tune: str = "joint",
     keep: Columns | None = None,
     drop: Columns | None = None,
+    adjust: Columns | None = None,
     bundle: Any = None,
     costs: Any = None,
     budget: float | None = None,
@@ -127,12 +129,18 @@ def select(
         The sizes that each get a model and an estimate of their own, for `Result.at`. By default
         1, 2, 3, 5, 10, 20, 50 and so on, up to all columns.
     size_rule : {"auto", "best", "lean"}
-        Fewer columns where that costs nothing measurable; the lowest loss; or the smallest subset
-        within one standard error.
+        The fewest columns within ``tolerance`` of the best; the lowest loss; or the fewest within
+        one standard error of it.
+    tolerance : float, optional
+        The share of the loss that a shorter list may give up. By default 0.05, and 0.005 under
+        ``max_features`` or ``budget``.
     tune : {"joint", "before", "after"}
         When a model's setting is chosen, relative to the columns.
     keep, drop : names, positions or patterns, optional
         Columns or bundles that must, and must not, be chosen.
+    adjust : names, positions or patterns, optional
+        Covariates, such as the batch. Columns are chosen and judged for what they add to them,
+        but the model does not need them.
     bundle : dict, optional
         Columns that are chosen together, such as ``{"gyro": "gyro_*"}``.
     costs : dict or path, optional
@@ -209,7 +217,7 @@ def run_selection(data: Any, options: Options, command: str, *, started: float) 
             workers.warm_up(AutoProcedure.fit)
         run = set_up(data, options)
         if folder is not None:
-            check_savable(run.pipelines)
+            check_savable(run.portfolio.pipelines)
         with _open_journal(folder, run) as journal:
             watcher = Watcher(run, callback)
             watcher.announce(workers.width, limit)
@@ -227,25 +235,24 @@ def forecast_selection(data: Any, options: Options) -> Forecast:
 
 def _perform(
     run: Selection, runner: Runner, watcher: Watcher, limit: TimeLimit | None
-) -> tuple[Conclusion, dict[int | None, Predictor], list[FoldResult | None]]:
+) -> tuple[Conclusion, dict[str, Predictor], list[FoldResult | None]]:
     """Under a time limit the model comes first, and is made here: there must be an answer."""
     experiment = run.experiment
     timed = replace(experiment, ends_at=None if limit is None else limit.assessing_ends)
-    fitted: list[tuple[Conclusion, dict[int | None, Predictor]]] = []
+    fitted: list[tuple[Conclusion, dict[str, Predictor]]] = []
 
     def fit_final_models(final: Conclusion) -> None:
-        """Other workers go on with the folds meanwhile."""
-        watcher.hear(final)
-        fitted.append(final.fitted(run.pipelines, run.data, run.config, timed.deadline))
+        fitted.append(final.fitted(run.portfolio, run.data, timed.deadline))
 
     if limit is None:
-        _, folds = runner.conclusion_and_folds(experiment, fit_final_models)
-    else:
-        alone = replace(experiment, scheme=NO_FOLDS, ends_at=limit.choosing_ends)
-        _, folds = replace(runner, workers=Workers()).conclusion_and_folds(alone, fit_final_models)
-    final, predictors = fitted.pop()
-    if limit is not None and not final.out_of_time:
-        _, folds = runner.conclusion_and_folds(timed, watcher.hear, known=final)
+        folds = runner.conclusion_and_folds(experiment, watcher.hear, fit_final_models)
+        return *fitted[0], folds
+    alone = replace(experiment, scheme=NO_FOLDS, ends_at=limit.choosing_ends)
+    replace(runner, workers=Workers()).conclusion_and_folds(alone, watcher.hear, fit_final_models)
+    final, predictors = fitted[0]
+    folds = (
+        [] if final.out_of_time else runner.conclusion_and_folds(timed, watcher.hear, known=final)
+    )
     return final, predictors, folds
 
 

@@ -13,15 +13,14 @@ from fewest.assessment.loop import Experiment
 from fewest.assessment.own_metric import metric_for
 from fewest.assessment.schemes import NO_FOLDS, Scheme, draw_scheme
 from fewest.auto.config import Config
-from fewest.auto.orders import SEARCH_SHORTLIST
-from fewest.auto.pipelines import candidate_pipelines
+from fewest.auto.portfolio import Portfolio
 from fewest.auto.procedure import AutoProcedure
+from fewest.auto.searched import SEARCH_SHORTLIST
 from fewest.core.columns import listed
 from fewest.core.space import Space
 from fewest.data import Dataset
 from fewest.execution.journal import identity_of
 from fewest.metrics.registry import implied_task
-from fewest.models.base import Pipeline
 from fewest.search import get_strategy
 from fewest.tables import Study, Table, build_study, read_table
 
@@ -33,9 +32,12 @@ class Selection:
     options: Options
     source: str
     study: Study
-    config: Config
-    pipelines: list[Pipeline]
+    portfolio: Portfolio
     experiment: Experiment
+
+    @property
+    def config(self) -> Config:
+        return self.portfolio.config
 
     @property
     def data(self) -> Dataset:
@@ -77,15 +79,15 @@ def set_up(source: Any, options: Options) -> Selection:
         config = replace(config, metric=rule.for_rows(config.metric, data.target, data.weights))
     if config.search is not None:
         get_strategy(config.search).check(_searched(config.constraints.space))
-    pipelines = candidate_pipelines(data, config)
+    portfolio = Portfolio.of(data, config)
     leaks = (each for each in study.notices if each.code == "leak-suspect")
     suspects = tuple(data.names.index(name) for each in leaks for name in each.columns)
     procedure = AutoProcedure(
-        config, has_companions=True, in_one_pass=options.assess == "bbc", suspects=suspects
+        portfolio, by_size=True, in_one_pass=options.assess == "bbc", suspects=suspects
     )
     scheme = _scheme(data, options, own_splits(options.cv, study, table.n_rows))
-    experiment = Experiment.planned([procedure], data, config.metric, scheme)
-    return Selection(options, table.source, study, config, pipelines, experiment)
+    experiment = Experiment([procedure], data, config.metric, scheme)
+    return Selection(options, table.source, study, portfolio, experiment)
 
 
 def _study(table: Table, options: Options) -> Study:
@@ -105,7 +107,7 @@ def _study(table: Table, options: Options) -> Study:
         weight=options.weight,
         by=options.by,
         folds=options.folds,
-        keep=unbundled(options.keep, bundles),
+        keep=[*unbundled(options.keep, bundles), *unbundled(options.adjust, bundles)],
         drop=unbundled(options.drop, bundles),
         costs=column_costs(options.costs, bundles),
         bundled=unbundled(list(bundles), bundles),
@@ -114,12 +116,15 @@ def _study(table: Table, options: Options) -> Study:
 
 
 def _config(study: Study, options: Options) -> Config:
+    constraints, covariates = table_constraints(options, study)
     return Config(
         metric=metric_for(options.metric, study.dataset, method=options.assess),
-        constraints=table_constraints(options, study),
+        constraints=constraints,
+        covariates=covariates,
         models=named_models(options.models),
         search=options.search,
         tune=options.tune,
+        tolerance=options.tolerance,
         sizes=None if options.sizes is None else tuple(listed(options.sizes)),
         size_rule=options.size_rule,
         effort=options.effort,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -24,8 +24,6 @@ from fewest.metrics import Metric
 T = TypeVar("T")
 _CONCLUDE = -1
 """Stands for a fold in the task that makes the final choice."""
-_WORKERS_FOR_PARTS = 4
-"""Parts include work that proves needless, so they pay only with so many workers for each task."""
 
 
 @dataclass(frozen=True)
@@ -73,22 +71,15 @@ class Experiment:
 class Task(NamedTuple):
     procedure: int
     fold: int
-    parts: Sequence[Any] = ()
-    """What other workers have done of it already."""
+    settled: Procedure | None = None
+    """The procedure, once it knows its conclusion."""
 
 
 def perform(experiment: Experiment, task: Task) -> Any:
-    procedure = experiment.procedures[task.procedure].given(task.parts)
+    procedure = task.settled or experiment.procedures[task.procedure]
     if task.fold == _CONCLUDE:
         return procedure.conclude(experiment.data, experiment.deadline)
     return experiment.judge(procedure, experiment.scheme.split(task.fold))
-
-
-def perform_part(experiment: Experiment, part: tuple[Task, int]) -> Any:
-    (task, index), train = part, experiment.data
-    if task.fold != _CONCLUDE:
-        train = train.training(experiment.scheme.split(task.fold)[0])
-    return experiment.procedures[task.procedure].part(train, index)
 
 
 @dataclass(frozen=True)
@@ -111,39 +102,40 @@ class Runner:
         return [results[start : start + count] for start in range(0, len(tasks), count)]
 
     def conclusion_and_folds(
-        self, experiment: Experiment, on_conclusion: Callable[[Any], object], known: Any = None
-    ) -> tuple[Any, list[FoldResult | None]]:
-        """One procedure's choice on all rows, unless it is ``known``, made beside its folds.
+        self,
+        experiment: Experiment,
+        hear: Callable[[Any], object],
+        finish: Callable[[Any], object] = lambda conclusion: None,
+        known: Any = None,
+    ) -> list[FoldResult | None]:
+        """One procedure's choice on all rows, unless it is ``known``, and its folds.
 
+        Folds that know the conclusion have less to do, so only spare workers start without it.
+        It goes to ``hear`` at once, and to ``finish`` once other workers are busy with folds.
         A fold that the deadline prevented is None. The choice is made however late it is.
         With time, the latest folds run first: they hold the rows that are most like the future.
         """
         count, step = len(experiment.scheme), 1 if experiment.data.rows.time is None else -1
-        conclusion, *folds = run_tasks(
-            perform,
-            experiment,
-            [Task(0, fold) for fold in (_CONCLUDE, *range(count)[::step])],
-            kind=[experiment.procedures[0].conclusion, *[FoldResult] * count],
-            stage="Choosing and assessing",
-            deadline=experiment.deadline,
-            known={} if known is None else {0: known},
-            on_result=lambda position, result: position or on_conclusion(result),
-            prepare=partial(self._with_parts, experiment),
-            **vars(self),
+        tasks = [Task(0, fold) for fold in (_CONCLUDE, *range(count)[::step])]
+        kinds = [experiment.procedures[0].conclusion, *[FoldResult] * count]
+        run = partial(run_tasks, perform, experiment, deadline=experiment.deadline, **vars(self))
+        run = partial(run, stage="Choosing and assessing", kind=kinds)
+        early = [known, *[None] * count]
+        if known is None:
+            early = run(tasks, upto=self.workers.width, on_result=lambda at, own: at or hear(own))
+        if (conclusion := early[0]) is None:
+            hear(conclusion := perform(experiment, tasks[0]))
+        done = {at: own for at, own in enumerate([conclusion, *early[1:]]) if own is not None}
+        settled, finished = (
+            experiment.procedures[0].after(conclusion),
+            cache(lambda: finish(conclusion)),
         )
-        if conclusion is None:
-            on_conclusion(conclusion := perform(experiment, Task(0, _CONCLUDE)))
-        return conclusion, folds[::step]
-
-    def _with_parts(self, experiment: Experiment, tasks: list[Task]) -> list[Task]:
-        """Where workers would stand idle, they first do the tasks' parts side by side."""
-        count = experiment.procedures[0].n_parts
-        if experiment.ends_at is not None or self.workers.width < _WORKERS_FOR_PARTS * len(tasks):
-            return tasks
-        parts = [(task, index) for index in range(count) for task in tasks]
-        done = dict(self.workers.map(perform_part, experiment, parts))
-        results = [done[at] for at in range(len(parts))]
-        return [task._replace(parts=results[at :: len(tasks)]) for at, task in enumerate(tasks)]
+        results = early
+        if len(done) < len(tasks):
+            tasks = [task._replace(settled=settled) for task in tasks]
+            results = run(tasks, known=done, on_result=lambda at, _: at in done or finished())
+        finished()
+        return results[1:][::step]
 
 
 @contextmanager

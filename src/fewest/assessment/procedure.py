@@ -1,7 +1,7 @@
 """What the outer loop judges: a way to get from training rows to a fitted model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -64,17 +64,8 @@ class Procedure(ABC):
         """The choices on all rows, from which the final model is made."""
         return None
 
-    @property
-    def n_parts(self) -> int:
-        """Into how many independent parts the bulk of a fit divides, for workers that are spare."""
-        return 0
-
-    def part(self, train: Dataset, index: int) -> Any:
-        """Work that a fit on these rows may need."""
-        return None
-
-    def given(self, parts: Sequence[Any]) -> Self:
-        """The procedure that finds the same on the rows of its ``parts``, only sooner."""
+    def after(self, conclusion: Any) -> Self:
+        """The same procedure, less the work of a fit that this ``conclusion`` makes needless."""
         return self
 
     def validating_once(self) -> Self:

@@ -7,9 +7,10 @@ import numpy as np
 from fewest.assessment.bbc import bias_corrected
 from fewest.assessment.schemes import scheme_from_folds
 from fewest.assessment.summary import baseline_folds
-from fewest.auto.choice import Choice, Chooser
-from fewest.auto.race import Race
-from fewest.auto.stages import all_settings, first_candidates
+from fewest.auto.choice import Chooser
+from fewest.auto.comparison import FIT_FAILURES, Comparison, OutOfTimeError, Tuned
+from fewest.auto.config import Point
+from fewest.auto.size_rule import Verdict
 from fewest.core.arrays import Array, Floats
 from fewest.core.folds import Folds, Split
 from fewest.stats.estimate import Estimate
@@ -24,44 +25,92 @@ class Corrected:
     n_configurations: int
 
 
-def choose_in_one_pass(chooser: Chooser) -> tuple[Choice, Corrected]:
-    """Run every candidate on every fold, with no racing or refining, and take the very best."""
-    race, metric = chooser.race, chooser.config.metric
-    settings = {each: all_settings(race, each) for each in range(len(chooser.pipelines))}
-    candidates = [each for each in first_candidates(race, settings) if race.is_legal(each)]
-    scores = race.complete(candidates[: chooser.config.max_evaluations])
-    race.finished.update({each.candidate: each for each in scores})
-    surrogate, data = race.surrogate, chooser.sample
-    scheme = scheme_from_folds(Folds.from_splits(data.n_rows, race.splits), data.rows)
-    splits = _calibration_splits(race)
-    judged = np.concatenate([own for _, own in splits])
+@dataclass(frozen=True)
+class _Candidate:
+    pipeline: int
+    point: Point
+    member: int
+    setting: int
+
+
+def choose_in_one_pass(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
+    """Take the very best single model, setting and size, and make it that size's only rival.
+
+    Nothing is stacked, since weights that are fitted to held-out rows could not be corrected for.
+    """
+    try:
+        return _choose(chooser)
+    except OutOfTimeError:
+        return chooser.verdict, None
+
+
+def _choose(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
+    comparison, metric, data = chooser.comparison, chooser.config.metric, chooser.sample
+    candidates, predictions = _run_all(chooser)
+    if not candidates and chooser.config.largest:
+        return chooser.verdict, None  # It names the failure.
+    scheme = scheme_from_folds(Folds.from_splits(data.n_rows, comparison.splits), data.rows)
+    judged = np.concatenate([own for _, own in _calibration_splits(comparison)])
     rows, first = np.unique(scheme.folds.held_out[judged], return_index=True)
-    guess = np.concatenate([each.predictions for each in baseline_folds(scheme, data, metric)])
-    configurations = [(each, setting) for each in scores for setting in each.candidate.settings]
-    parts = [_cross_calibrated(race, race.held_out(each.candidate), splits) for each in scores]
-    predictions = np.concatenate([guess[None, judged], *parts])[:, first]
-    losses = metric.losses(data.target[rows], predictions, surrogate.given_weights[judged][first])
-    skipped = 1 if chooser.config.constraints.space.kept else 0
-    best, winner = skipped + int(losses[skipped:].argmin()), None
+    guess = np.concatenate([fold.predictions for fold in baseline_folds(scheme, data, metric)])
+    table = np.concatenate([guess[None, judged], *predictions])[:, first]
+    weights = comparison.surrogate.given_weights[judged][first]
+    losses, skipped = (
+        metric.losses(data.target[rows], table, weights),
+        int(chooser.config.n_kept > 0),
+    )
+    best, size = skipped + int(losses[skipped:].argmin()), 0
     if best:
-        scored, setting = configurations[best - 1]
-        winner = replace(scored, setting=setting, outputs=race.held_out(scored.candidate)[setting])
+        winner = candidates[best - 1]
+        size, chooser.rivals[winner.point] = winner.point.size, [_alone(winner, comparison)]
     estimate = bias_corrected(
-        data.target[rows], predictions[skipped:], metric, data.rows.take(rows), chooser.config.seed
+        data.target[rows], table[skipped:], metric, data.rows.take(rows), chooser.config.seed
     )
-    return chooser.declare(winner), Corrected(
-        estimate, metric.value(losses[0]), len(configurations)
+    reason = f"The size is that of the best of {len(candidates):,} candidates on held-out rows."
+    return Verdict(size, reason), Corrected(estimate, metric.value(losses[0]), len(candidates))
+
+
+def _run_all(chooser: Chooser) -> tuple[list[_Candidate], list[Array]]:
+    comparison, candidates, predictions = chooser.comparison, [], []
+    for point in map(Point, chooser.sizes_by_urgency):
+        for pipeline in chooser.portfolio.at(point.size):
+            settings = comparison.all_settings(pipeline, point)
+            try:
+                outputs = comparison.outputs(pipeline, point, settings)
+            except FIT_FAILURES as error:
+                comparison.failures.append(" ".join(str(error).split()))
+                continue
+            tuned = comparison.combined(pipeline, point, settings, outputs)
+            chooser.rivals.setdefault(point, []).append(tuned)
+            for member, own in enumerate(outputs):
+                candidates += [_Candidate(pipeline, point, member, at) for at in range(len(own))]
+                predictions.append(_cross_calibrated(comparison, own))
+    # A tie goes to the smaller size.
+    order = np.argsort([candidate.point.size for candidate in candidates], kind="stable")
+    return [candidates[at] for at in order], [
+        np.concatenate(predictions)[order]
+    ] if candidates else []
+
+
+def _alone(winner: _Candidate, comparison: Comparison) -> Tuned:
+    count = len(comparison.all_settings(winner.pipeline, winner.point))
+    settings = tuple([winner.setting] * (at == winner.member) for at in range(count))
+    outputs = comparison.outputs(winner.pipeline, winner.point, settings)
+    tuned = comparison.combined(winner.pipeline, winner.point, ([winner.setting],), outputs)
+    weights = tuple(float(at == winner.member) for at in range(count))
+    return replace(
+        tuned, settings=tuple(winner.setting * bool(own) for own in weights), weights=weights
     )
 
 
-def _calibration_splits(race: Race) -> list[Split]:
+def _calibration_splits(comparison: Comparison) -> list[Split]:
     """Among the held-out rows: those that calibrate each fifth, and that fifth.
 
     With time only earlier rows calibrate, so the earliest fifth is not judged.
     """
-    held_out, time = np.concatenate([test for _, test in race.splits]), race.data.rows.time
+    held_out, time = comparison.held_out, comparison.data.rows.time
     if time is None or not np.ptp(times := time[held_out]):
-        parts = race.surrogate.owners % _PARTS
+        parts = comparison.surrogate.owners % _PARTS
         pairs = [(parts != part, parts == part) for part in np.unique(parts)]
     else:
         parts = np.searchsorted(np.sort(times), times) * _PARTS // len(times)
@@ -70,9 +119,9 @@ def _calibration_splits(race: Race) -> list[Split]:
     return [(np.flatnonzero(others), np.flatnonzero(own)) for others, own in pairs]
 
 
-def _cross_calibrated(race: Race, outputs: Floats, splits: list[Split]) -> Array:
-    surrogate, metric, pieces = race.surrogate, race.config.metric, []
-    for others, own in splits:
+def _cross_calibrated(comparison: Comparison, outputs: Floats) -> Array:
+    surrogate, metric, pieces = comparison.surrogate, comparison.config.metric, []
+    for others, own in _calibration_splits(comparison):
         response, weights = surrogate.response.take(others), surrogate.given_weights[others]
         decision = response.decision(outputs[:, others], weights, metric)
         pieces.append(decision.predictions(outputs[:, own], metric.needs))

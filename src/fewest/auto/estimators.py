@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewest.assessment.own_metric import metric_for
 from fewest.auto.choice import Chooser
 from fewest.auto.config import Config
+from fewest.auto.portfolio import Portfolio
 from fewest.auto.predictor import fit_choice
 from fewest.auto.summary import column_names, final_model
 from fewest.core.arrays import (
@@ -51,6 +52,7 @@ class _Auto(BaseEstimator):
         costs: Any = None,
         budget: float | None = None,
         size_rule: str = "auto",
+        tolerance: float | None = None,
         tune: str = "joint",
         effort: str = "normal",
         max_evaluations: int | None = None,
@@ -66,6 +68,7 @@ class _Auto(BaseEstimator):
         self.costs = costs
         self.budget = budget
         self.size_rule = size_rule
+        self.tolerance = tolerance
         self.tune = tune
         self.effort = effort
         self.max_evaluations = max_evaluations
@@ -88,12 +91,13 @@ class _Auto(BaseEstimator):
         it, so that its folds compare the same candidates as a fit on the whole table will.
         """
         data = self._dataset(X, y, groups=groups, time=time, weights=sample_weight)
-        config = self._config(data, planned_rows)
-        chooser = Chooser(data, config)
-        choice = chooser.in_order(chooser.run())
-        self._predictor = fit_choice(choice, chooser.pipelines, data, config)
+        config = self._config(data)
+        portfolio = Portfolio.of(data, config, planned_rows)
+        chooser = Chooser(data, portfolio)
+        choice = chooser.chosen(chooser.verdict.size)
+        self._predictor = fit_choice(choice, portfolio, data)
         self.features_ = list(column_names(config.constraints, choice.units))
-        self.model_ = final_model(choice, chooser.pipelines)
+        self.model_ = final_model(choice, portfolio)
         self.selection_score_ = choice.selection_score * (1 if config.metric.gain else -1)
         self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
         return self
@@ -121,15 +125,22 @@ class _Auto(BaseEstimator):
             self.classes_ = data.classes
         return data
 
-    def _config(self, data: Dataset, planned_rows: int | None) -> Config:
+    def _config(self, data: Dataset) -> Config:
         constraints = ("keep", "drop", "costs", "budget", "max_features")
-        options = ("models", "search", "tune", "size_rule", "effort", "max_evaluations")
+        options = (
+            "models",
+            "search",
+            "tune",
+            "size_rule",
+            "tolerance",
+            "effort",
+            "max_evaluations",
+        )
         limits = {name: getattr(self, name) for name in constraints}
         return Config(
             metric_for(self.metric, data),
             build_constraints(data.names, bundles=self.bundle, **limits),
             seed=seed_from(self.random_state),
-            planned_rows=planned_rows,
             **{name: getattr(self, name) for name in options},
         )
 
@@ -165,8 +176,11 @@ _DOCUMENTATION = """
     max_features, keep, drop, bundle, costs, budget : optional
         Constraints, as in `fewest.WrapperSelector`.
     size_rule : {"auto", "best", "lean"}
-        Fewer columns where that costs nothing measurable; the lowest loss; or the smallest subset
-        within one standard error.
+        The fewest columns within ``tolerance`` of the best; the lowest loss; or the fewest within
+        one standard error of it.
+    tolerance : float, optional
+        The share of the loss that a shorter list may give up. By default 0.05, and 0.005 under
+        ``max_features`` or ``budget``.
     tune : {"joint", "before", "after"}
         When a model's setting is chosen, relative to the columns.
     effort : {"quick", "normal", "thorough"}

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Floats
+from fewest.auto.config import Config
+from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.data import Dataset
 from fewest.metrics import Metric, balanced_weights
 from fewest.models.base import Family, Model, Setting, Training
-from fewest.models.preparation import NARROW
+from fewest.models.preparation import NARROW, Preparation, Style, learn_preparation
 
 _SPARSE_BELOW = 0.1
 _REWEIGHTINGS = 3
-_SMALLEST_MISS = 0.25
-"""As a share of the median miss. Rows that are fitted more closely gain no further weight."""
+_SMALLEST_RESIDUAL = 0.25
+"""As a share of the median residual. Rows that are fitted more closely gain no further weight."""
 
 
 def working_copy(data: Dataset) -> Dataset:
@@ -47,6 +48,18 @@ def fitting_weights(data: Dataset, metric: Metric) -> Floats:
     return weights / weights.mean()
 
 
+def prepared(
+    data: Dataset, columns: Ints, style: Style, config: Config
+) -> tuple[Preparation, Training]:
+    """Columns come in the path's order, so that the table's has no say in a model's draws."""
+    preparation, weights = (
+        learn_preparation(data, columns, style),
+        fitting_weights(data, config.metric),
+    )
+    design, directions = preparation.apply(data.columns_at(columns)), preparation.directions
+    return preparation, Training(design, data.response, weights, config.seed, data.rows, directions)
+
+
 def constant_output(data: Dataset, metric: Metric) -> Floats:
     """The output of the model without columns."""
     if metric.wants_median:
@@ -57,15 +70,15 @@ def constant_output(data: Dataset, metric: Metric) -> Floats:
 def fit_model(
     family: Family, training: Training, settings: Sequence[Setting], metric: Metric
 ) -> Model:
-    """Least squares fits a median once each row is weighted by the inverse of its miss."""
+    """Least squares fits a median once each row is weighted by the inverse of its residual."""
     if metric.wants_median and family.is_least_squares:
         given, pilot = training.weights, [family.settings[len(family.settings) // 2]]
         guess = training.response.baseline(metric, given)
         for step in range(_REWEIGHTINGS + 1):
             if step:
                 guess = family.fit(training, pilot).outputs(training.X)[0, :, 0]
-            misses = np.abs(training.target - guess)
-            least = _SMALLEST_MISS * (np.median(misses) or misses.mean()) + 1e-300
-            weights = given * (least / np.maximum(misses, least))
+            residuals = np.abs(training.target - guess)
+            least = _SMALLEST_RESIDUAL * (np.median(residuals) or residuals.mean()) + 1e-300
+            weights = given * (least / np.maximum(residuals, least))
             training = replace(training, weights=weights / weights.mean())
     return family.fit(training, settings)

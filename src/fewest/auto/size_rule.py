@@ -1,85 +1,129 @@
-"""Which candidate wins, once each has a held-out loss and a size."""
+"""Which size to deliver. The rule only reads a stored curve, and fits nothing."""
 
-import math
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.auto.race import CandidateScore
-from fewest.auto.surrogate import Surrogate
+from fewest.auto.config import FEW
+from fewest.auto.surrogate import RowMeans
+from fewest.core.arrays import Floats, Ints
 
-FEW = 30
-"""More columns than this are kept only for a gain that the rows can measure."""
-_STANDARD_ERRORS_FOR_MANY = 1.5
-_NEGLIGIBLE = 0.005
-_WORTH_OF_HALVING = 0.16
-"""The share of the stake that halving a list of columns is worth, while it can be read."""
-_HANDFUL = 5
-"""Counts as part of every list, since the length of a very short one matters less."""
-
-
-def pick(
-    scores: Sequence[CandidateScore], surrogate: Surrogate, rule: str
-) -> CandidateScore | None:
-    """The winner, or None where no columns do as well as any.
-
-    ``"best"`` takes the lowest loss. ``"capped"`` does so too, but goes below the largest size
-    only where that surely costs nothing. Any other rule trades some loss for fewer columns.
-    """
-    if not scores:
-        return None
-    n_kept = len(surrogate.config.constraints.space.kept)
-    if rule not in ("best", "capped"):
-        scores = [each for each in scores if each.size <= n_kept + surrogate.most_columns] or scores
-    best = _lowest(scores)
-    slack = 0.0 if rule == "best" else _NEGLIGIBLE * surrogate.stake(best.loss)
-    if not n_kept and not surrogate.beats_no_columns(best.row_losses, slack):
-        return None
-    if rule == "capped":
-        scores = _surely_no_worse(scores, surrogate, slack)
-        best = _lowest(scores)
-    elif rule != "best":
-        price = _WORTH_OF_HALVING * surrogate.response.thrift * surrogate.stake(best.loss)
-        best = _worth_its_columns(scores, surrogate, price, n_kept + FEW)
-    level = [each for each in scores if each.loss <= best.loss + slack and each.size <= best.size]
-    return min(level, key=lambda each: (each.size, each.candidate.pipeline, each.loss))
+_EVIDENCE, _LEVEL = 2.0, 0.02
+"""For any column to be chosen, some size must beat the base by so many paired standard errors, or
+one column must pass a test at this level."""
+_GAIN_PER_TOLERANCE = 4
+"""A tolerance of 5% of the loss gives up at most 20% of what the columns gain, and a long list must
+take 20% off the loss."""
+_SHARE_HELD_OUT = 0.3
+"""Of the smoothed curve. The rest is the path's own criterion, which no random split moves."""
+_STEADY_GAIN = 2.0
+"""Paired standard errors by which a long list must beat the short ones."""
+_CRITERION_PRECISION = 1e-3
+_RUN = 3
+"""So many of the best sizes stand for the short lists, and for the long ones."""
 
 
-def _worth_its_columns(
-    scores: Sequence[CandidateScore], surrogate: Surrogate, price: float, readable: int
-) -> CandidateScore:
-    """A long list must measurably beat the best short one. Its length then matters far less."""
+@dataclass(frozen=True)
+class SizeCurve:
+    """The inner folds' results by size. The first is the base: the kept units alone, or none."""
 
-    def as_long(each: CandidateScore) -> float:
-        return each.loss + price / 4 * math.log2(max(each.size / readable, 1))
+    sizes: Ints
+    row_losses: Floats
+    """``(sizes, held-out rows)``, in the surrogate loss."""
+    means: RowMeans
+    criterion: Floats | None = None
+    """The loss by which the path on all rows was sought, for the sizes up to `FEW` free units."""
+    floor: float = 0.0
+    """A loss that is as good as zero, so that a perfect fit takes no idle columns."""
+    power: int = 1
+    """The surrogate loss is this power of the metric: 2 for a root mean squared error."""
+    p_value: float = 1.0
+    """The least of any one column, allowing for their number."""
 
-    few, best = [each for each in scores if each.size <= readable], min(scores, key=as_long)
-    if not few or _is_measurably_better(best, _lowest(few), surrogate):
-        return best
-    return min(few, key=lambda each: each.loss + price * math.log2(each.size + _HANDFUL))
+    @property
+    def losses(self) -> Floats:
+        return self.means.of(self.row_losses)
+
+    def lead(self, better: Ints, worse: Ints) -> tuple[float, float]:
+        """By how much some points beat others on average, and the standard error of that."""
+        gains = (self.row_losses[worse].mean(axis=0) - self.row_losses[better].mean(axis=0))[None]
+        return float(self.means.of(gains)[0]), float(self.means.standard_errors(gains)[0])
+
+    def smoothed(self, count: int) -> Floats:
+        """The first losses, blended with the criterion once that is stretched to the same gain."""
+        losses = self.losses[:count]
+        if self.criterion is None or len(self.criterion) < count:
+            return losses
+        criterion = self.criterion[:count]
+        left = (criterion - criterion.min()) / max(criterion[0] - criterion.min(), 1e-300)
+        stretched = losses.min() + np.clip(left - _CRITERION_PRECISION, 0, 1) * (
+            losses[0] - losses.min()
+        )
+        return _SHARE_HELD_OUT * losses + (1 - _SHARE_HELD_OUT) * stretched
 
 
-def _is_measurably_better(one: CandidateScore, other: CandidateScore, surrogate: Surrogate) -> bool:
-    noise = surrogate.table_error((other.row_losses - one.row_losses)[None])[0]
-    return bool(other.loss - one.loss > _STANDARD_ERRORS_FOR_MANY * noise)
+@dataclass(frozen=True)
+class Verdict:
+    size: int
+    reason: str
+    """One sentence."""
 
 
-def _lowest(scores: Sequence[CandidateScore]) -> CandidateScore:
-    return min(scores, key=lambda each: each.loss)
-
-
-def _surely_no_worse(
-    scores: Sequence[CandidateScore], surrogate: Surrogate, slack: float
-) -> list[CandidateScore]:
-    """The largest candidates, and those smaller that match them with a standard error to spare."""
-    most = max(each.size for each in scores)
-    full = _lowest([each for each in scores if each.size == most])
-    noise = surrogate.standard_error(
-        np.array([each.row_losses for each in scores]) - full.row_losses
+def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.inf) -> Verdict:
+    """``rule`` is "best", "capped" or "auto", which alone heeds ``most``, the largest size."""
+    sizes, losses = curve.sizes, curve.losses
+    best = np.array([losses.argmin()])
+    gain, noise = curve.lead(best, np.array([0]))
+    # Whoever asks for the best would rather have a doubtful column than none.
+    needed = _EVIDENCE if rule != "best" else 0 if sizes[0] else _EVIDENCE / 4
+    needed *= curve.p_value >= _LEVEL
+    if gain <= max(needed * noise, 1e-9 * curve.floor):
+        base = "the required columns alone" if sizes[0] else "a guess without columns"
+        return Verdict(int(sizes[0]), f"No list of columns was measurably better than {base}.")
+    if rule == "best":
+        return Verdict(
+            int(sizes[best[0]]), "The size is the one with the lowest loss in the search."
+        )
+    allowed = max(int(np.count_nonzero(sizes <= most)) if rule == "auto" else len(sizes), 2)
+    n_short = min(max(int(np.count_nonzero(sizes <= sizes[0] + FEW)), 2), allowed)
+    share, percent = (1 + tolerance) ** curve.power - 1, f"{100 * tolerance:.3g}%"
+    if n_short < allowed and _is_long_list_due(curve, n_short, allowed, rule, tolerance):
+        long = losses[n_short:allowed]
+        at = n_short + _first_within(long, 2 * share * (long.min() + curve.floor))
+        return Verdict(
+            int(sizes[at]),
+            f"Lists of over {FEW} columns did clearly better, and this is the shortest of them "
+            f"whose loss is within {200 * tolerance:.3g}% of the best.",
+        )
+    lost = min(_GAIN_PER_TOLERANCE * tolerance, 0.5)
+    slack = min(share * losses[:n_short].min(), lost * gain) + tolerance * curve.floor
+    among = f" of up to {sizes[n_short - 1]}" if n_short < len(sizes) else ""
+    return Verdict(
+        int(sizes[1 + _first_within(curve.smoothed(n_short)[1:], slack)]),
+        f"These are the fewest columns whose loss is within {percent} of the best list{among}, "
+        f"and that keep {100 * (1 - lost):.3g}% of its gain.",
     )
-    pairs = zip(scores, noise, strict=True)
-    return [
-        each
-        for each, error in pairs
-        if each.size == most or each.loss + error <= full.loss + 2 * slack
-    ]
+
+
+def leanest(sizes: Ints, losses: Floats, standard_error: float) -> Verdict:
+    """The rule "lean", on the metric's own losses and the standard error of the lowest."""
+    size = int(sizes[_first_within(losses, standard_error)])
+    return Verdict(
+        size, "These are the fewest columns within one standard error of the best score."
+    )
+
+
+def _first_within(losses: Floats, slack: float) -> int:
+    return int(np.argmax(losses <= losses.min() + slack))
+
+
+def _is_long_list_due(
+    curve: SizeCurve, n_short: int, end: int, rule: str, tolerance: float
+) -> bool:
+    losses = curve.losses
+    short = 1 + np.argsort(losses[1:n_short])[:_RUN]
+    gain, noise = curve.lead(n_short + np.argsort(losses[n_short:end])[: _RUN - 1], short)
+    if rule == "capped":
+        return gain > 0
+    large = _GAIN_PER_TOLERANCE * tolerance * (losses[short].mean() + curve.floor)
+    return gain > max(large, _STEADY_GAIN * noise * curve.means.table_share**0.5)

@@ -9,6 +9,9 @@ from fewest.core.errors import InputError
 from fewest.core.folds import Folds, Split, draw_folds
 from fewest.data import Dataset
 
+_ROWS_FOR_THREE = 400
+"""With so many rows, two thirds of them tell models apart as well as four fifths do."""
+
 
 def choice_folds(data: Dataset, count: int, seed: int) -> Folds:
     """Folds that respect time and groups, or without whichever of them leaves nothing to learn.
@@ -37,7 +40,9 @@ def inner_splits(data: Dataset, config: Config) -> list[Split]:
     splits: list[Split] = []
     for repeat in range(2 if n_rows < work.repeat_below and data.rows.time is None else 1):
         seed = config.seed + 1000 * repeat
-        splits += choice_folds(data, work.folds, seed)
+        splits += choice_folds(
+            data, work.folds if n_rows < _ROWS_FOR_THREE or work.level > 1 else 3, seed
+        )
     # The latest blocks come first: under time order they are the most like the rows to come.
     splits.reverse()
     held_out = np.cumsum([len(test) for _, test in splits])

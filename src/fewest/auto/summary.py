@@ -1,149 +1,110 @@
 """What the comparison showed besides its winner. Every value is a search score, so optimistic."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fewest.auto.choice import Choice, Chooser
-from fewest.auto.designs import DesignMatrix
-from fewest.auto.orders import ORDER_TITLES
-from fewest.auto.race import CandidateScore
-from fewest.auto.size_rule import FEW
-from fewest.auto.stages import ranked
-from fewest.core.arrays import Floats, Ints, dense
+from fewest.auto.choice import Chooser
+from fewest.auto.comparison import Tuned
+from fewest.auto.config import Point
+from fewest.auto.portfolio import Portfolio
+from fewest.auto.predictor import Choice
+from fewest.core.arrays import Floats, Ints
 from fewest.core.constraints import Constraints
-from fewest.models.base import Pipeline
+from fewest.core.errors import series
+from fewest.models.base import Family
 from fewest.models.predictor import NO_MODEL, ModelSummary
 from fewest.models.preparation import STYLE_TITLES
 from fewest.record.search import Contribution, CurvePoint, PipelineScore, SearchSummary
 
-_STAND_IN_CORRELATION = 0.9
-_STAND_IN_ROWS = 2000
 
-
-def final_model(choice: Choice, pipelines: Sequence[Pipeline]) -> ModelSummary:
-    pipeline = choice.final_pipeline(pipelines)
-    return NO_MODEL if pipeline is None else _summarise(pipeline, choice.setting)
-
-
-def _summarise(pipeline: Pipeline, setting: int) -> ModelSummary:
-    family, chosen = pipeline.family, pipeline.settings[setting]
-    values = {
-        name: f"{each:g}" if isinstance(each, float) else str(each) for name, each in chosen.items()
+def final_model(choice: Choice, portfolio: Portfolio) -> ModelSummary:
+    if choice.pipeline is None:
+        return NO_MODEL
+    pipeline, members = portfolio.pipelines[choice.pipeline], choice.members(portfolio)
+    family, names = pipeline.family, series(member.name for member, _, _ in members)
+    settings = {
+        f"{member.name} {name}" if members[1:] else name: f"{value:g}"
+        if isinstance(value, float)
+        else str(value)
+        for member, setting, _ in members
+        for name, value in setting.items()
     }
     return ModelSummary(
         family.name,
-        family.title,
-        values,
+        f"an average of {names} models" if members[1:] else members[0][0].title,
+        settings,
         STYLE_TITLES[pipeline.style],
-        ORDER_TITLES[pipeline.order],
+        _selection(family, portfolio),
     )
+
+
+def _selection(family: Family, portfolio: Portfolio) -> str:
+    if portfolio.config.search is not None:
+        return "the requested search"
+    if family.has_own_path:
+        return "forward search around that model"
+    return "forward search guided by a model of all columns"
 
 
 def column_names(constraints: Constraints, units: Ints) -> tuple[str, ...]:
     """The units' columns, in the order of the units."""
-    return tuple(
-        constraints.column_names[column] for unit in units for column in constraints.units[unit]
-    )
+    return tuple(constraints.column_names[at] for at in constraints.units.take(units).members)
 
 
-def summarise_search(chooser: Chooser, choice: Choice) -> SearchSummary:
-    race, leanest = chooser.race, chooser.leanest()
-    n_candidates, constraints = race.n_evaluations, chooser.config.constraints
+def summarise_search(
+    chooser: Chooser, choice: Choice, contributions: tuple[Contribution, ...]
+) -> SearchSummary:
+    constraints = chooser.config.constraints
+    leanest = chooser.at(chooser.shipped(chooser.lean.size)) or choice
     return SearchSummary(
         curve=_curve(chooser),
-        leanest=()
-        if leanest is None
-        else column_names(constraints, chooser.checked_units(leanest)),
-        rivals=_rivals(chooser),
-        contributions=_contributions(chooser, choice),
-        n_candidates=n_candidates,
-        n_folds=len(race.splits),
+        leanest=column_names(constraints, leanest.units),
+        rivals=_rivals(chooser, choice),
+        contributions=contributions,
+        n_candidates=sum(map(len, chooser.rivals.values())),
+        n_folds=len(chooser.comparison.splits),
         n_rows=chooser.sample.n_rows,
-        cost=None
-        if constraints.space.costs is None
-        else constraints.space.cost(choice.units.tolist()),
+        cost=cost_of(choice.units, constraints),
     )
 
 
-def _score(chooser: Chooser, outputs: Floats) -> float:
-    return chooser.config.metric.value(chooser.race.surrogate.metric_loss(outputs))
+def cost_of(units: Ints, constraints: Constraints) -> float | None:
+    return None if constraints.space.costs is None else constraints.space.cost(units.tolist())
 
 
 def _curve(chooser: Chooser) -> tuple[CurvePoint, ...]:
-    surrogate, space = chooser.race.surrogate, chooser.config.constraints.space
+    surrogate, config = chooser.comparison.surrogate, chooser.config
 
     def point(units: Ints, outputs: Floats) -> CurvePoint:
-        cost = None if space.costs is None else space.cost(units.tolist())
-        return CurvePoint(
-            len(units), _score(chooser, outputs), surrogate.metric_error(outputs), cost
-        )
+        units = units[~np.isin(units, config.covariates)]
+        score, error = chooser.score(outputs), surrogate.metric_error(outputs)
+        return CurvePoint(len(units), score, error, cost_of(units, config.constraints))
 
     points = [point(np.empty(0, dtype=np.intp), surrogate.constant_outputs)]
-    points += [point(chooser.units(each.candidate), each.outputs) for each in chooser.along_sizes()]
-    return tuple({each.size: each for each in points}.values())
+    points += [point(chooser.units(tuned), tuned.outputs) for tuned in chooser.along_sizes]
+    return tuple({own.size: own for own in points}.values())
 
 
-def _rivals(chooser: Chooser) -> tuple[PipelineScore, ...]:
-    race, winner = chooser.race, chooser.winner
-    best: dict[int, CandidateScore] = {} if winner is None else {winner.candidate.pipeline: winner}
-    for _, scored in ranked(race):
-        pipeline = scored.candidate.pipeline
-        if pipeline not in best and race.is_legal(scored.candidate):
-            best |= {each.candidate.pipeline: each for each in race.complete([scored.candidate])}
+def _rivals(chooser: Chooser, choice: Choice) -> tuple[PipelineScore, ...]:
+    """Each pipeline at its best size, or at the chosen size if it is the chosen one."""
+
+    def is_chosen(tuned: Tuned) -> bool:
+        return (tuned.pipeline, tuned.point) == (choice.pipeline, choice.point)
+
+    tried = [
+        tuned
+        for point, rivals in chooser.rivals.items()
+        for tuned in rivals
+        if point == choice.point or point == Point(min(point.size, chooser.config.largest))
+    ]
+    tried.sort(key=lambda tuned: (not is_chosen(tuned), tuned.loss, tuned.point.size), reverse=True)
+    best = {tuned.pipeline: tuned for tuned in tried}
+    found = [(chooser.choice(tuned, tuned.point), tuned) for _, tuned in sorted(best.items())]
     return tuple(
         PipelineScore(
-            _summarise(chooser.pipelines[pipeline], each.setting),
-            each.candidate.size,
-            _score(chooser, each.outputs),
-            each is winner,
+            final_model(own, chooser.portfolio),
+            len(own.units),
+            own.selection_score,
+            is_chosen(tuned),
         )
-        for pipeline, each in sorted(best.items())
+        for own, tuned in found
     )
-
-
-def _contributions(chooser: Chooser, choice: Choice) -> tuple[Contribution, ...]:
-    constraints, count = chooser.config.constraints, chooser.config.work.explained
-    # In a long list, only the first columns can be missed by more than noise.
-    explained = choice.units[: count if len(choice.units) <= FEW else count // 4]
-    without = _scores_without(chooser, choice, explained)
-    stand_ins = _stand_ins(chooser.all_rows.designs["standard"], explained, choice.units)
-    return tuple(
-        Contribution(
-            constraints.name(unit),
-            column_names(constraints, np.array([unit])),
-            score,
-            tuple(constraints.name(other) for other in others),
-        )
-        for unit, score, others in zip(explained.tolist(), without, stand_ins, strict=True)
-    )
-
-
-def _scores_without(chooser: Chooser, choice: Choice, explained: Ints) -> list[float | None]:
-    """The winner's score, moved by as much as the final columns' score moves without each."""
-    race = chooser.race
-    if chooser.winner is None or chooser.out_of_time:
-        return [None] * len(explained)
-    if len(choice.units) == 1:
-        return [_score(chooser, race.surrogate.constant_outputs)]
-    subsets = [choice.units, *(choice.units[choice.units != unit] for unit in explained)]
-    outputs = race.try_subsets(chooser.winner, subsets)
-    whole, *rest = (_score(chooser, each) for each in outputs)
-    return [_score(chooser, chooser.winner.outputs) + score - whole for score in rest]
-
-
-def _stand_ins(design: DesignMatrix, explained: Ints, chosen: Ints) -> list[list[int]]:
-    X = design.train[np.random.default_rng(0).permutation(design.train.shape[0])[:_STAND_IN_ROWS]]
-    means = X.mean(axis=0)
-    spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 1e-24))
-    found = []
-    for unit in explained:
-        own = design.pieces[unit][:8]
-        covariances = (X.T @ (dense(X[:, own]) - means[own])).T / X.shape[0]
-        correlations = np.abs(covariances) / np.outer(spreads[own], spreads)
-        # A stand-in for a category must follow each of its common levels.
-        closeness = np.min([design.by_unit(np.maximum, each) for each in correlations], axis=0)
-        closeness[chosen] = 0
-        close = np.flatnonzero(closeness >= _STAND_IN_CORRELATION)
-        found.append(close[np.argsort(-closeness[close], kind="stable")][:3].tolist())
-    return found

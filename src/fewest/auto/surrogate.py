@@ -1,11 +1,10 @@
 """How held-out outputs are scored while candidates are compared.
 
-Counting errors is too coarse to tell hundreds of candidates apart: a few lucky rows would decide.
+Counting errors is too coarse to tell close candidates apart: a few lucky rows would decide.
 So classifiers are compared by a smooth loss of their calibrated probabilities.
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,21 +13,40 @@ from fewest.auto.fitting import constant_output
 from fewest.core.arrays import Floats, Ints
 from fewest.data import Dataset
 from fewest.metrics import balanced_weights
+from fewest.models.average import stacking_weights
 from fewest.targets import Decision
 
-_BATCH_CELLS = 2**17
+
+@dataclass(frozen=True)
+class RowMeans:
+    """Means over the held-out rows, and their noise."""
+
+    shares: Floats
+    owners: Ints
+    """Codes from zero. The rows of one owner are not independent, and count once."""
+    table_share: float = 1.0
+    """How much of the table was held out."""
+
+    def of(self, values: Floats) -> Floats:
+        return values @ self.shares
+
+    def standard_errors(self, values: Floats) -> Floats:
+        """Of the mean of each row of ``values``."""
+        parts = (values - self.of(values)[:, None]) * self.shares
+        if self.owners.max() + 1 < len(self.owners):
+            parts = np.array([np.bincount(self.owners, part) for part in parts])
+        return np.sqrt(np.square(parts).sum(axis=1))
 
 
 class Surrogate:
-    """Scores outputs for the rows ``held_out``, or for as many of the first as have been run.
+    """Scores outputs for the rows ``held_out``.
 
     ``data`` may be a sample, and then ``share`` says of how much of the table.
     """
 
     def __init__(self, data: Dataset, config: Config, held_out: Ints, share: float = 1.0) -> None:
-        self.share = share * min(len(np.unique(held_out)) / data.n_rows, 1)
+        share *= len(np.unique(held_out)) / data.n_rows
         self.config, self.response = config, data.response.take(held_out)
-        self.most_columns = data.response.most_columns()
         self.target = self.response.values
         given = data.rows.weights
         self.given_weights = np.ones(len(held_out)) if given is None else given[held_out] + 1e-12
@@ -39,39 +57,28 @@ class Surrogate:
             held_out if data.rows.groups is None else data.rows.groups[held_out],
             return_inverse=True,
         )
+        self.means = RowMeans(self.weights / self.weights.sum(), self.owners, share)
         self.constant_outputs = np.tile(constant_output(data, config.metric), (len(held_out), 1))
         self._decisions: dict[int, tuple[Floats, Decision]] = {}
-        self.constant_losses = self._losses(self.constant_outputs[None])[0]
+        self.constant_losses = self.row_losses(self.constant_outputs[None])[0]
 
-    def row_losses(self, outputs: Sequence[Floats]) -> Iterator[Floats]:
-        """For each array ``(settings, rows, width)``, its losses ``(settings, rows)``."""
-        start = 0
-        while start < len(outputs):
-            batch = outputs[start : start + max(1, _BATCH_CELLS // outputs[start].size)]
-            ends = np.cumsum([len(each) for each in batch])
-            yield from np.split(self._losses(np.concatenate(batch)), ends[:-1])
-            start += len(batch)
+    def row_losses(self, outputs: Floats) -> Floats:
+        """From ``(candidates, rows, width)``, their losses ``(candidates, rows)``."""
+        return self.response.surrogate_losses(outputs, self.weights, self.config.metric)
 
-    def mean(self, row_losses: Floats) -> Floats:
-        weights = self.weights[: row_losses.shape[-1]]
-        return row_losses @ weights / weights.sum()
+    def stacked(self, outputs: Floats) -> Floats:
+        """The factor of each of several models' outputs in their best weighted mean."""
+        slopes, fitted = self.response.fitted(outputs, self.weights)
+        responses, weights = self.response.working(self.weights)
+        residuals = (responses - fitted) * np.sqrt(weights)[:, None]
+        if self.config.metric.wants_median:  # Their squares then add up to the absolute error.
+            residuals /= np.sqrt(np.abs(residuals).mean(axis=0)) + 1e-300
+        return slopes * stacking_weights(residuals)
 
-    def standard_error(self, row_losses: Floats) -> Floats:
-        """For each row of ``row_losses``, the noise in its mean; a group counts once."""
-        seen = row_losses.shape[1]
-        shares = self.weights[:seen] / self.weights[:seen].sum()
-        parts = (row_losses - self.mean(row_losses)[:, None]) * shares
-        if self.owners.max() + 1 < len(self.owners):
-            parts = np.array([np.bincount(self.owners[:seen], each) for each in parts])
-        return np.sqrt(np.square(parts).sum(axis=1))
-
-    def table_error(self, row_losses: Floats) -> Floats:
-        """The standard error that all rows of the table would give."""
-        return self.standard_error(row_losses) * math.sqrt(self.share)
-
-    def beats_no_columns(self, row_losses: Floats, slack: float) -> bool:
-        gains = (self.constant_losses - row_losses)[None]
-        return bool(self.mean(gains)[0] > max(slack, self.standard_error(gains)[0] / 2))
+    @property
+    def floor(self) -> float:
+        """A loss that is as good as zero."""
+        return self.response.resolution * abs(float(self.means.of(self.constant_losses)))
 
     def decision(self, outputs: Floats) -> Decision:
         if id(outputs) not in self._decisions:
@@ -96,18 +103,12 @@ class Surrogate:
         reweighted = (self.given_weights * each[self.owners] for each in draws)
         return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
 
-    def stake(self, loss: float) -> float:
+    def at_stake(self, loss: float) -> float:
         """What rises are shares of: the loss, or less where the columns have gained little.
 
         It stays above zero, so that a perfect fit takes no idle columns.
         """
-        constant = float(self.mean(self.constant_losses))
+        constant = float(self.means.of(self.constant_losses))
         stake = min(loss, 1.5 * max(constant - loss, 0))
         stake /= 2 if self.config.metric.wants_median else 1  # It moves half as much as a square.
-        return stake + self.response.resolution * constant
-
-    def _losses(self, outputs: Floats) -> Floats:
-        seen = slice(outputs.shape[1])
-        return self.response.take(seen).surrogate_losses(
-            outputs, self.weights[seen], self.config.metric
-        )
+        return stake + self.floor

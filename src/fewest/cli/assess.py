@@ -128,7 +128,7 @@ def compare(
         names = [
             f"{path} ({at + 1})" if path in paths[:at] else path for at, path in enumerate(paths)
         ]
-        results = {name: opened(path, None, trust) for name, path in zip(names, paths, strict=True)}
+        results = {name: opened(path, trust) for name, path in zip(names, paths, strict=True)}
         found = compare(results, correction=correction, confidence=confidence)
         draw(found, plot)
         _tell(found, None, documents.comparison_document if json else None)

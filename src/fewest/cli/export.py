@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fewest.cli import options as shared
 from fewest.cli.decisions import sets_a_threshold
 from fewest.cli.options import OUTPUT, option
-from fewest.cli.runs import Size, opened
+from fewest.cli.runs import Budget, Size, opened
 from fewest.core.terminal import printable
 
 _SQL = "For SQL"
@@ -26,6 +26,7 @@ def export(
         str | None, option(_SQL, "A column to copy into the output.", metavar="COL")
     ] = None,
     size: Size = None,
+    budget: Budget = None,
     trust: shared.Trust = None,
     *,
     deciding: dict[str, Any],
@@ -37,6 +38,6 @@ def export(
       fewest export run/ --out churn.sql --table customers --id customerID
       fewest export run/ --out churn.onnx --size 5
     """
-    result = opened(run, size, trust).with_threshold(**deciding)
+    result = opened(run, trust, size, budget).with_threshold(**deciding)
     result.export(out, table=table, dialect=dialect, id=id)
     print(printable(out))

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 Size = Annotated[
     int | None, option(TARGET, "Use the model with at most so many columns.", metavar="K")
 ]
+Budget = Annotated[
+    float | None, option(TARGET, "Use the best model that costs at most this.", metavar="X")
+]
 
 
 @reads_a_table
@@ -45,6 +48,7 @@ def predict(
         int | None, option(OUTPUT, "Add the columns that moved each row most.", metavar="N")
     ] = None,
     size: Size = None,
+    budget: Budget = None,
     trust: shared.Trust = None,
     *,
     deciding: dict[str, Any],
@@ -62,7 +66,7 @@ def predict(
     from fewest.api.rows import score_sheet
     from fewest.tables import write_csv
 
-    record = opened(run, size, trust).with_threshold(**deciding).record
+    record = opened(run, trust, size, budget).with_threshold(**deciding).record
     reading["id"] = id
     with libraries_aside():
         columns, notices = score_sheet(record, data, reading, id, horizon, interval, explain)
@@ -95,6 +99,7 @@ def evaluate(
     ] = False,
     by: By = None,
     size: Size = None,
+    budget: Budget = None,
     trust: shared.Trust = None,
     *,
     deciding: dict[str, Any],
@@ -113,7 +118,7 @@ def evaluate(
     from fewest.api.recalibration import recalibrated
     from fewest.api.result import Result, evaluated
 
-    result = opened(run, size, trust).with_threshold(**deciding)
+    result = opened(run, trust, size, budget).with_threshold(**deciding)
     renamed = pairs(label_map, "--label-map", "Yes=1") or None
     if (
         recalibrate is not None
@@ -143,6 +148,7 @@ def report(
         option(OUTPUT, "Write tables, figures and Methods for a paper here.", metavar="DIR"),
     ] = None,
     size: Size = None,
+    budget: Budget = None,
     trust: shared.Trust = None,
 ) -> None:
     """Draw a saved run's HTML report again, without refitting.
@@ -154,24 +160,27 @@ def report(
     """
     from fewest.storage.layout import REPORT
 
-    result = opened(run, size, trust)
+    result = opened(run, trust, size, budget)
     if supplement is not None:
         result.supplement(supplement)
         print(printable(supplement))
         if out is None:
             return
-    path = out or _folder(run) / (REPORT if size is None else f"report-{size}.html")
+    point = size if budget is None else f"budget-{budget:g}"
+    path = out or _folder(run) / (REPORT if point is None else f"report-{point}.html")
     result.report(path)
     print(printable(path))
 
 
-def opened(run: str, size: int | None, trust: list[str] | None) -> "Result":
+def opened(
+    run: str, trust: list[str] | None, size: int | None = None, budget: float | None = None
+) -> "Result":
     from fewest.api.result import load
     from fewest.core.files import note_input
 
     result = load(run, trust=listed(trust) or ())
     note_input(result.record.data.source)
-    return result if size is None else result.at(size)
+    return result if size is None and budget is None else result.at(size, budget=budget)
 
 
 def _folder(run: str) -> Path:

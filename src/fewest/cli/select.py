@@ -58,7 +58,7 @@ def select(
             _CHOICE,
             "forward, backward, exhaustive, beam, generalized, generalized_backward, plus_minus, "
             "floating, floating_backward, annealing, genetic, elimination or swaps. "
-            "Default: several orders compete.",
+            "Default: the built-in path.",
             metavar="NAME",
         ),
     ] = None,
@@ -74,6 +74,12 @@ def select(
         str,
         option(_CHOICE, "auto, best, or lean: the fewest within the error bar.", metavar="RULE"),
     ] = "auto",
+    tolerance: Annotated[
+        float | None,
+        option(
+            _CHOICE, "The share of loss to give up for fewer columns. Default: 0.05.", metavar="X"
+        ),
+    ] = None,
     tune: Annotated[
         str,
         option(_CHOICE, "Tune settings before, after or joint with the columns.", metavar="WHEN"),
@@ -87,6 +93,10 @@ def select(
     ] = None,
     keep: Annotated[
         list[str] | None, option(CONSTRAINTS, "Columns always to use.", metavar="COLS")
+    ] = None,
+    adjust: Annotated[
+        list[str] | None,
+        option(CONSTRAINTS, "Covariates to add to, which the model will not need.", metavar="COLS"),
     ] = None,
     drop: shared.Drop = None,
     bundle: Annotated[
@@ -132,6 +142,7 @@ def select(
       fewest select train.data --labels train.labels --effort quick --json
     """
     flags = dict(locals(), keep=listed(keep), drop=listed(drop), verbose=not quiet, **deciding)
+    flags["adjust"] = listed(adjust)
     flags["sizes"] = sizes and [
         int(each) if each.strip().isdecimal() else each for each in sizes.split(",")
     ]

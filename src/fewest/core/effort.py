@@ -24,8 +24,10 @@ class Effort:
     """No further fold is run once so many rows have been held out."""
     repeat_below: int
     """With fewer rows than this, the folds are drawn twice."""
-    finalists: int
-    """How many pipelines run at each size after the first few."""
+    path_rows: int
+    """The path is sought on a sample of about so many of them."""
+    tries: int
+    """How many of the most promising columns are fitted at a step of the path."""
     explained: int
     """For how many chosen columns the score without them is measured."""
 
@@ -33,26 +35,29 @@ class Effort:
     rounds: int
     """The trees of boosting, and of a forest."""
     landmarks: int
-    """Kernel ridge is exact on up to twice as many rows."""
+    """Of kernel ridge. The path's own kernel has two thirds as many."""
     refit_factor: int
-    """The winner is fitted only once, so it can afford so many times the trees or landmarks."""
+    """A final model is fitted only once, so it can afford so many times the trees or landmarks."""
 
 
 EFFORTS = {
     "quick": Effort(
         level=0, schedule=((300, 5, 1), (0, 10, 1)), hold_out_from=5_000,
-        folds=3, most_rows=6_000, enough_held_out=1_000, repeat_below=0, finalists=1, explained=8,
-        rounds=45, landmarks=150, refit_factor=3,
+        folds=3, most_rows=6_000, enough_held_out=1_000, repeat_below=0,
+        path_rows=3_000, tries=4, explained=8,
+        rounds=40, landmarks=120, refit_factor=2,
     ),
     "normal": Effort(
         level=1, schedule=((1_500, 5, 1), (300, 10, 1), (0, 10, 3)), hold_out_from=20_000,
-        folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=0, finalists=2, explained=20,
-        rounds=60, landmarks=200, refit_factor=5,
+        folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=0,
+        path_rows=6_000, tries=8, explained=20,
+        rounds=50, landmarks=160, refit_factor=3,
     ),
     "thorough": Effort(
         level=2, schedule=((10_000, 5, 1), (1_500, 10, 1), (0, 10, 3)), hold_out_from=200_000,
-        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000, finalists=4,
-        explained=50, rounds=160, landmarks=500, refit_factor=4,
+        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000,
+        path_rows=20_000, tries=16, explained=50,
+        rounds=160, landmarks=400, refit_factor=4,
     ),
 }  # fmt: skip
 

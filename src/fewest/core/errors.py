@@ -101,3 +101,11 @@ def plain_interruptions() -> Iterator[None]:
 def retype(name: str, kind: str) -> str:
     """The flag that gives a column this type, ready to paste into a shell."""
     return f"--types {for_shell(f'{name}={kind}')}"
+
+
+def series(items: Iterable[str]) -> str:
+    """Distinct items, with semicolons where an item has an "and" or a comma of its own."""
+    *others, last = distinct = list(dict.fromkeys(items))
+    if others and any(" and " in each or "," in each for each in distinct):
+        return f"{'; '.join(others)}; and {last}"
+    return f"{', '.join(others)} and {last}" if others else last

@@ -45,6 +45,13 @@ class Units:
     def are_single(self) -> bool:
         return len(self.members) == len(self)
 
+    def take(self, units: Ints) -> Self:
+        """Only these units, in this order."""
+        widths = self.widths[units]
+        starts = np.append(0, np.cumsum(widths))
+        places = np.repeat(self.starts[units] - starts[:-1], widths) + np.arange(starts[-1])
+        return type(self)(self.members[places], starts)
+
     def columns(self, subset: Iterable[int] | Ints) -> Ints:
         """The columns of these units, in the table's order."""
         units = np.fromiter(subset, dtype=np.intp)

@@ -76,6 +76,11 @@ class Dataset:
         metadata = self.metadata and self.metadata.take(rows)
         return replace(self, X=X, response=response, rows=self.rows.take(rows), metadata=metadata)
 
+    def columns_at(self, positions: Ints) -> Matrix:
+        """These columns in this order, with no copy where that is the whole table."""
+        is_whole = len(positions) == self.X.shape[1] and (np.diff(positions) == 1).all()
+        return self.X if is_whole else self.X[:, positions]
+
     def training(self, rows: Ints) -> Self:
         """The training rows of a split, which are refused if nothing can be learned from them."""
         part = self.take(rows)

@@ -26,17 +26,17 @@ def run_tasks(
     deadline: float | None = None,
     known: Mapping[int, Result] | None = None,
     on_result: Callable[[int, Result], object] = lambda position, result: None,
-    prepare: Callable[[list[Any]], list[Any]] = list,
+    upto: int | None = None,
 ) -> list[Result | None]:
     """``function(shared, task)`` for each task in order, or None if the deadline came first.
 
     Each result is journalled under ``stage`` and its position as soon as it exists, so each call
     that shares a journal needs a ``stage`` of its own. ``kind`` is the results' type, or lists
     that of each. Tasks in the journal or in ``known`` are not run again. ``on_result`` hears of
-    every result, replayed or new. The tasks that are left pass through ``prepare`` first.
+    every result, replayed or new. With ``upto``, only so many of the first tasks are run.
 
-    ``deadline`` is a reading of ``time.monotonic``. A result that comes after it may have been
-    hurried, and so is not journalled. Nor is None, with which a task gives up, as on a machine
+    ``deadline`` is a reading of ``time.monotonic``. A result that comes after it, or says that it
+    ran ``out_of_time``, is not journalled. Nor is None, with which a task gives up, as on a machine
     whose clock runs ahead.
 
     >>> run_tasks(pow, 2, [3, 4, 5], kind=int, stage="Powers", workers=Workers())
@@ -46,10 +46,11 @@ def run_tasks(
     keys = [f"{stage}/{position}" for position in range(len(tasks))]
     kinds = kind if isinstance(kind, list) else [kind] * len(tasks)
     results = {**({} if journal is None else _replay(journal, keys, kinds)), **(known or {})}
-    left = [position for position in range(len(tasks)) if position not in results]
+    left = [position for position in range(len(tasks))[:upto] if position not in results]
 
     def record(index: int, result: Result) -> None:
         is_late = deadline is not None and time.monotonic() >= deadline
+        is_late |= getattr(result, "out_of_time", False)
         if journal is not None and not is_late and result is not None:
             journal.put(keys[left[index]], to_plain(result))
 
@@ -57,7 +58,7 @@ def run_tasks(
     for position, result in results.items():
         on_result(position, result)
     report(len(results))
-    work = prepare([tasks[position] for position in left])
+    work = [tasks[position] for position in left]
     with closing(workers.map(function, shared, work, deadline=deadline, on_result=record)) as done:
         for index, result in done:
             results[left[index]] = result

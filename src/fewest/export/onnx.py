@@ -117,6 +117,7 @@ def _squared_distances(design: Tensor, rows: Floats) -> Tensor:
 
 
 def _kernel(model: KernelModel, design: Tensor) -> Tensor:
+    design = design if model.projection is None else design @ model.projection
     scaled = _squared_distances(design, model.rows) * float(model.gammas[0])
     if model.shape == "gaussian":
         likeness = scaled.to("Neg").to("Exp")

@@ -73,6 +73,9 @@ def _squared_distance(design: list[Sql]) -> Sql:
 
 def _kernel(query: Query, model: KernelModel, design: list[Sql]) -> list[Sql]:
     number, rows = query.dialect.number, dense(model.rows)
+    if model.projection is not None:
+        rotation = LinearModel(model.projection[None], np.zeros((1, rows.shape[1])))
+        design = [query.let("axis", axis) for axis in _linear(query, rotation, design)]
     table = query.table("landmarks", _numbered("c", rows) | _numbered("w", model.duals[0]))
     scaled = f"{number(model.gammas[0])} * {_squared_distance(design)}"
     radius = scaled if model.shape == "gaussian" else f"SQRT(3 * {scaled})"

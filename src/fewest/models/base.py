@@ -25,9 +25,10 @@ Setting = dict[str, Any]
 
 
 MANY_COLUMNS = 30
-"""From here on, a filter's many weak columns can beat a search's few strong ones."""
+"""From here on, many weak columns can beat a few strong ones."""
 ROWS_FOR_CURVES = 100
 """With fewer rows, flexible models win the comparison mostly by luck."""
+_ROWS_FOR_A_KERNEL, _ROWS_FOR_ANY_WIDTH = 40, 1000
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Training:
     rows: Rows = field(default_factory=Rows)
     directions: Ints | None = None
     """The `Direction` of each column of ``X``: its part of `Preparation.directions`."""
+    growth: float = 1.0
+    """How many times these rows the final model gets. A penalty must shrink both fits alike, or
+    the calibration from one would not suit the other."""
 
     @property
     def target(self) -> Array:
@@ -67,12 +71,18 @@ class TableShape:
     rows: int
     task: Task
     n_classes: int
-    wide: bool
     sparse: bool
     counts: bool
     skewed: bool
     has_many_levels: bool
     """Whether some category has more levels than get a column each. Only trees see the rest."""
+    units: int = 0
+    is_directed: bool = False
+
+    @property
+    def can_curve(self) -> bool:
+        """Whether the rows suffice to seek columns for their curves and interactions."""
+        return self.rows >= min(max(_ROWS_FOR_A_KERNEL, self.units / 2), _ROWS_FOR_ANY_WIDTH)
 
     @property
     def plain(self) -> Style:
@@ -93,13 +103,12 @@ class TableShape:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A preparation, a way to order the columns, and a family of models."""
+    """A preparation and a family of models."""
 
     style: Style
-    order: str
     family: "Family"
     least: int = 0
-    """The fewest columns at which it is worth a place in the race."""
+    """The fewest columns at which it is worth trying."""
 
     @property
     def settings(self) -> Sequence[Setting]:
@@ -127,6 +136,10 @@ class Family(ABC):
     """Whether a number is fitted by weighted squared error, and so by a median if reweighted."""
     obeys_directions = False
     """Whether its outputs run the way that `Training.directions` says."""
+    is_linear: ClassVar[bool] = False
+    """Whether it is a weighted sum of the columns, so that they need not be sought for curves."""
+    fits_indicators: ClassVar[bool] = False
+    """Whether its outputs for classes are on the scale of probabilities, and not of logits."""
     aliases: ClassVar[tuple[str, ...]] = ()
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
 
@@ -143,6 +156,10 @@ class Family(ABC):
     @abstractmethod
     def fit(self, training: Training, settings: Sequence[Setting]) -> Model: ...
 
+    @property
+    def has_own_path(self) -> bool:
+        return type(self).own_path is not Family.own_path
+
     def own_path(
         self, training: Training, pieces: Units, kept: Sequence[int], most: int
     ) -> Ints | None:
@@ -156,6 +173,10 @@ class Family(ABC):
     def finished(self, model: Model, decision: Decision) -> Model:
         """A final model as users get it, given its ``decision``. Its outputs barely move."""
         return model
+
+    def members(self, size: int, n_rows: int) -> "Sequence[Family]":
+        """The families that are tuned one by one, and then averaged, to make a model of a size."""
+        return (self,)
 
     def as_estimator(self, seed: int) -> Estimator | None:
         """A scikit-learn estimator that is this very model, so that a search can use its engine."""

@@ -84,3 +84,17 @@ def place_round_edges(ordered: Floats, least: int, edges: Floats) -> None:
                 low = values[np.searchsorted(values, high) - 1]
             edges[column, placed] = _roundest(values, low, high)
             placed += 1
+
+
+@kernel
+def mean_ranks(columns: Floats, order: Array) -> Floats:
+    """Each value's rank within its column, given the sorting ``order``. Ties share their mean."""
+    ranks = np.empty(columns.shape)
+    for column in range(len(columns)):
+        values, places, start = columns[column], order[column], 0
+        for end in range(1, len(places) + 1):
+            if end == len(places) or values[places[end]] != values[places[start]]:
+                for at in range(start, end):
+                    ranks[column, places[at]] = (start + end - 1) / 2
+                start = end
+    return ranks

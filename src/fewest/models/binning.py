@@ -54,7 +54,7 @@ class Binning:
 
 def learn_binning(data: Dataset, columns: Ints) -> tuple[Binning, Ints]:
     """The bins of ``data.X[:, columns]``, and the direction of each column along its bins."""
-    X = data.X if len(columns) == data.X.shape[1] else data.X[:, columns]
+    X = data.columns_at(columns)
     edges = np.concatenate([_edges(dense(X[:, block])) for block in _blocks(X)])
     directions, levels = np.full(len(columns), Direction.ONE_WAY), {}
     ordered: dict[int, Ints] = {}

@@ -111,8 +111,7 @@ class Custom(Family):
         yield from ()  # A user's estimator runs only where it is given.
 
     def pipelines(self, shape: TableShape) -> list[Pipeline]:
-        orders = ["filter", "forward", "trees"] if shape.has_rows else ["filter", "forward"]
-        return [Pipeline(shape.plain, order, self) for order in orders]
+        return [Pipeline(shape.plain, self)]
 
     def most_columns(self, n_rows: int) -> int:
         return 20_000

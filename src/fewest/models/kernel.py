@@ -1,4 +1,4 @@
-"""Kernel ridge, and how much its predictions depend on each column."""
+"""Kernel ridge on landmarks that are centres of several rows, so that it stores no row."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -22,26 +22,28 @@ from fewest.models.linear import solve_shifted
 
 Shape = Literal["gaussian", "matern"]
 
-_TITLES = {"gaussian": "Gaussian kernel ridge", "matern": "Matérn kernel ridge"}
-_PENALTIES_BY_GAMMA = {
-    "gaussian": {0.25: (0.3, 0.03), 1.0: (1.0, 0.1, 0.01), 4.0: (1.0, 0.1)},
-    "matern": {0.1: (0.3, 0.03, 0.003), 1.0: (1.0, 0.1, 0.01), 6.0: (0.1,)},
-}
+_PENALTIES_BY_GAMMA = {0.15: (0.1, 0.003), 1.0: (1.0, 0.1, 0.01), 5.0: (0.3, 0.03)}
 _COLUMNS_FOR_ALL = 5
 """With fewer columns than this, a model takes that share of its landmarks."""
-_SENSITIVITY_PENALTY = 0.1
+_FEWEST_ROWS, _MOST_ROWS = 3, 6
+"""Of which a landmark is the centre."""
+_MOST_WHITENED, _LEAST_SPREAD = 100, 0.03
 
 
 class KernelModel(msgspec.Struct, frozen=True, tag="kernel"):
     shape: Shape
     rows: Floats
+    """The landmarks. Before format 3 they were training rows, and the shape could be Gaussian."""
     gammas: Floats
     duals: Floats
-    """``(settings, rows, width)``."""
+    """``(settings, landmarks, width)``."""
     level: Floats
+    projection: Floats | None = None
+    """Multiplies the design before distances are taken."""
 
     def outputs(self, X: Matrix) -> Floats:
         outputs = np.empty((len(self.gammas), X.shape[0], len(self.level)))
+        X = X if self.projection is None else X @ self.projection
         for block, distances in squared_distances(X, self.rows):
             for gamma in np.unique(self.gammas):
                 alike = self.gammas == gamma
@@ -52,92 +54,98 @@ class KernelModel(msgspec.Struct, frozen=True, tag="kernel"):
 
 
 class KernelRidge(Family):
-    """Kernel ridge; on over twice as many rows as ``landmarks``, over a sample of them (Nystroem).
+    """Nystroem's method with the Matérn kernel of order 3/2, which follows bends as well as curves.
 
-    The Gaussian kernel suits smooth targets, and the Matérn kernel (of order 3/2) also follows
-    bends. ``gamma`` is relative to the mean squared distance between rows.
+    ``gamma`` is relative to the mean squared distance between rows.
     """
 
     name = "kernel"
+    title = "Matérn kernel ridge"
     model = KernelModel
+    fits_indicators = True
 
-    def __init__(self, shape: Shape = "gaussian", landmarks: int = 500) -> None:
-        self.shape, self.landmarks, self.title = shape, landmarks, _TITLES[shape]
-        self.settings = [
-            {"gamma": gamma, "penalty": penalty}
-            for gamma, penalties in _PENALTIES_BY_GAMMA[shape].items()
-            for penalty in penalties
-        ]
+    settings = tuple(
+        {"gamma": gamma, "penalty": penalty}
+        for gamma, penalties in _PENALTIES_BY_GAMMA.items()
+        for penalty in penalties
+    )
+
+    def __init__(self, landmarks: int = 500) -> None:
+        self.landmarks = landmarks
 
     def most_columns(self, n_rows: int) -> int:
-        return 10_000 if n_rows <= 300 else 1000 if n_rows <= 700 else 300
+        return 10_000 if n_rows <= 300 else 1000
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        gaussian, matern = (cls(each, effort.landmarks) for each in ("gaussian", "matern"))
-        if shape.wide:
-            yield (
-                Pipeline("counts" if shape.counts else "clipped", "filter", gaussian, MANY_COLUMNS),
-                effort.level >= 1,
-            )
-        yield Pipeline("clipped", "swaps", matern), shape.has_rows
-        if not shape.sparse:
-            yield Pipeline("weighted", "slopes", matern, 10), shape.has_rows and effort.level >= 1
+        yield Pipeline("clipped", cls(effort.landmarks)), False
+        if shape.counts:
+            yield Pipeline("counts", cls(effort.landmarks), MANY_COLUMNS), effort.level >= 1
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> KernelModel:
-        X, weights = training.X, training.weights
-        count = round(self.landmarks * min(X.shape[1] / _COLUMNS_FOR_ALL, 1))
-        exact = X.shape[0] <= 2 * count
-        order = np.random.default_rng(training.seed).permutation(X.shape[0])
-        landmarks = X if exact else X[order[:count]]
-        rows, among = dense(landmarks), _distances_among(landmarks)
+        weights, projection = training.weights, _whitening(training)
+        X = training.X if projection is None else training.X @ projection
+        landmarks, spread = self._landmarks(X, training)
         level = weights @ training.responses / weights.sum()
-        residuals = training.responses - level
-        gammas = np.array([each["gamma"] for each in settings]) / _mean(among)
-        penalties = np.array([each["penalty"] for each in settings])
-        duals = np.empty((len(settings), len(rows), len(level)))
-        for gamma in np.unique(gammas):
-            alike, kernel = gammas == gamma, _kernel_values(self.shape, gamma, among)
-            if exact:
-                duals[alike] = _exact_duals(kernel, weights, residuals, penalties[alike])
-            else:
-                gram, right = self._landmark_sums(training, rows, gamma, residuals)
-                duals[alike] = _landmark_duals(kernel, gram, right, penalties[alike])
-        return KernelModel(self.shape, rows, gammas, duals, level - training.response.neutral)
+        roots, residuals = np.sqrt(weights)[:, None], training.responses - level
+        gammas = np.array([setting["gamma"] for setting in settings]) / spread
+        distinct, size = np.unique(gammas), len(landmarks)
+        grams, rights = (
+            np.zeros((len(distinct), size, size)),
+            np.zeros((len(distinct), size, len(level))),
+        )
+        for block, distances in squared_distances(X, landmarks):
+            for gamma, gram, right in zip(distinct, grams, rights, strict=True):
+                kernel = _kernel_values("matern", gamma, distances)
+                kernel *= roots[block]
+                gram += kernel.T @ kernel
+                right += kernel.T @ (roots[block] * residuals[block])
+        among = np.vstack([distances for _, distances in squared_distances(landmarks, landmarks)])
+        duals = np.empty((len(settings), size, len(level)))
+        for gamma, gram, right in zip(distinct, grams, rights, strict=True):
+            kernel, floor = (
+                _kernel_values("matern", gamma, among),
+                [1e-9 * gram.trace() / size + 1e-300],
+            )
+            for at in np.flatnonzero(gammas == gamma).tolist():
+                duals[at] = solve_shifted(gram + settings[at]["penalty"] * kernel, floor, right)[0]
+        level = level - training.response.neutral
+        return KernelModel("matern", landmarks, gammas, duals, level, projection)
 
     def refined(self, refit_factor: int) -> "KernelRidge":
-        return KernelRidge(self.shape, self.landmarks * refit_factor)
+        return KernelRidge(self.landmarks * refit_factor)
 
-    def _landmark_sums(
-        self, training: Training, landmarks: Floats, gamma: float, residuals: Floats
-    ) -> tuple[Floats, Floats]:
-        roots, size = np.sqrt(training.weights)[:, None], len(landmarks)
-        gram, right = np.zeros((size, size)), np.zeros((size, residuals.shape[1]))
-        for block, distances in squared_distances(training.X, landmarks):
-            kernel = _kernel_values(self.shape, gamma, distances)
-            kernel *= roots[block]
-            gram += kernel.T @ kernel
-            right += kernel.T @ (roots[block] * residuals[block])
-        return gram, right
+    def _landmarks(self, X: Matrix, training: Training) -> tuple[Floats, float]:
+        """The landmarks, and the mean squared distance between rows."""
+        from fewest.models.similarity_kernels import cell_centres
+
+        wanted = round(self.landmarks * min(X.shape[1] / _COLUMNS_FOR_ALL, 1))
+        count = max(min(wanted, X.shape[0] // _FEWEST_ROWS), 1)
+        if X.shape[0] > _MOST_ROWS * count:
+            X = X[
+                np.random.default_rng(training.seed).permutation(X.shape[0])[: _MOST_ROWS * count]
+            ]
+        X = np.ascontiguousarray(dense(X), dtype=np.float64)
+        return cell_centres(X, count), max(2 * X.var(axis=0).sum(), 1e-12)
 
 
-def sensitivities(training: Training, most_rows: int) -> Floats:
-    """The mean squared slope of Matérn kernel ridge along each column, per standard deviation.
+def _whitening(training: Training) -> Floats | None:
+    """Evens out the spread within classes, as far as the rows allow.
 
-    This is the diagonal of the average gradient outer product, with which recursive feature
-    machines weight their columns (Radhakrishnan and others, 2024). It uses a sample of the rows.
+    Small differences between columns that follow one another then count as much as their sum.
     """
-    taken = np.random.default_rng(training.seed).permutation(len(training.weights))[:most_rows]
-    X, weights = dense(training.X[taken]), training.weights[taken] + 1e-12
-    residuals = training.responses[taken] - weights @ training.responses[taken] / weights.sum()
-    among = _distances_among(X)
-    gamma = 1 / _mean(among)
-    kernel = _kernel_values("matern", gamma, among)
-    # The kernel's gradient at x is 3 gamma exp(-r) (z - x), for a stored row z at a radius r.
-    pull = 3 * gamma * kernel / (1 + np.sqrt(3 * gamma * np.abs(among)))
-    duals = _exact_duals(kernel, weights, residuals, np.array([_SENSITIVITY_PENALTY]))[0]
-    slopes = (pull @ (dual[:, None] * X) - (pull @ dual)[:, None] * X for dual in duals.T)
-    return sum(np.square(each).mean(axis=0) for each in slopes) * X.var(axis=0)
+    n_rows, width = training.X.shape
+    if not 1 < width <= _MOST_WHITENED:
+        return None
+    X = dense(training.X)
+    if training.n_classes > 2:
+        members = training.responses / np.maximum(training.responses.sum(axis=0), 1)
+        within = X - (members.T @ X)[training.target]
+    else:
+        within = X - X.mean(axis=0)
+    values, vectors = np.linalg.eigh(within.T @ within)
+    floor = _LEAST_SPREAD + width / n_rows
+    return vectors / np.sqrt(np.maximum(values, 0) / max(values.mean(), 1e-300) + floor)
 
 
 def _kernel_values(shape: Shape, gamma: float, distances: Floats) -> Floats:
@@ -147,28 +155,3 @@ def _kernel_values(shape: Shape, gamma: float, distances: Floats) -> Floats:
     values = np.empty(distances.shape)
     (gaussian if shape == "gaussian" else matern)(gamma, distances.ravel(), values.ravel())
     return values
-
-
-def _distances_among(rows: Matrix) -> Floats:
-    distances = dense(rows @ rows.T)
-    lengths = distances.diagonal().copy()
-    distances *= -2
-    distances += lengths
-    distances += lengths[:, None]
-    return distances
-
-
-def _mean(distances: Floats) -> float:
-    return max(distances.mean(), 1e-12)
-
-
-def _exact_duals(kernel: Floats, weights: Floats, residuals: Floats, penalties: Floats) -> Floats:
-    roots = np.sqrt(weights)[:, None]
-    kernel *= roots
-    kernel *= roots.T
-    return roots * solve_shifted(kernel, penalties, roots * residuals)
-
-
-def _landmark_duals(kernel: Floats, gram: Floats, right: Floats, penalties: Floats) -> Floats:
-    floor = [1e-9 * gram.trace() / len(gram)]
-    return np.array([solve_shifted(gram + each * kernel, floor, right)[0] for each in penalties])

@@ -119,6 +119,7 @@ class Ridge(Family):
     obeys_directions = True
     model = LinearModel
     title = "ridge regression"
+    is_linear = fits_indicators = True
 
     settings = tuple({"penalty": penalty} for penalty in (3.0, 0.7, 0.15, 0.02, 1e-3, 1e-6))
 
@@ -128,12 +129,13 @@ class Ridge(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         ridge = cls()
-        yield Pipeline(shape.smooth, "filter", ridge, MANY_COLUMNS), True
-        for style in shape.styles:
-            yield Pipeline(style, "forward", ridge), not shape.n_classes or style == shape.smooth
-        yield Pipeline(shape.smooth, "lasso", ridge), not shape.n_classes
+        if shape.n_classes:
+            yield Pipeline(shape.smooth, ridge, MANY_COLUMNS), True
+            yield Pipeline(shape.smooth, ridge), False
+        else:
+            yield from ((Pipeline(style, ridge), True) for style in shape.styles)
         if shape.counts:
-            yield Pipeline("counts", "filter", ridge, MANY_COLUMNS), True
+            yield Pipeline("counts", ridge, MANY_COLUMNS), True
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         return LinearModel(*_fit_ridge(training.X, training, settings))
@@ -141,6 +143,7 @@ class Ridge(Family):
 
 class Polynomial(Ridge):
     name = "polynomial"
+    is_linear = False
     obeys_directions = False
 
     def __init__(self, degree: int = 2) -> None:
@@ -154,8 +157,7 @@ class Polynomial(Ridge):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("clipped", "swaps", cls(2)), False
-        yield Pipeline("clipped", "swaps", cls(3)), False
+        yield from ((Pipeline("clipped", cls(degree)), False) for degree in (2, 3))
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         # Categories with many levels can make a few columns into too many products.
@@ -177,6 +179,7 @@ class Discriminant(Family):
     model = LinearModel
     tasks = ("classification",)
     title = "linear discriminant analysis"
+    is_linear = True
 
     settings = tuple({"penalty": penalty} for penalty in (3.0, 0.5, 0.05, 1e-3))
 
@@ -185,8 +188,7 @@ class Discriminant(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        lda = cls()
-        yield from ((Pipeline(shape.smooth, order, lda), False) for order in ("lasso", "filter"))
+        yield Pipeline(shape.smooth, cls()), shape.n_classes > 2
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         _, means, priors = _class_means(training)
@@ -214,7 +216,7 @@ class NaiveBayes(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline(shape.smooth, "filter", cls()), False
+        yield Pipeline(shape.smooth, cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         members, means, priors = _class_means(training)

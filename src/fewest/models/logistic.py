@@ -30,6 +30,7 @@ class Logistic(Family):
     model = LinearModel
     tasks = ("classification",)
     title = "logistic regression"
+    is_linear = True
     obeys_directions = True
 
     settings = tuple({"penalty": penalty} for penalty in (2.0, 0.3, 0.03, 3e-3, 2e-4))
@@ -39,20 +40,14 @@ class Logistic(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        logistic = cls()
-        yield Pipeline(shape.smooth, "lasso", logistic), True
-        yield Pipeline(shape.smooth, "forward", logistic), False
-        yield Pipeline(shape.smooth, "filter", logistic), shape.sparse and shape.has_rows
+        yield Pipeline(shape.smooth, cls()), shape.n_classes == 2
         if shape.counts:
-            yield (
-                Pipeline("counts", "filter", logistic, MANY_COLUMNS),
-                shape.sparse and shape.rows > 1000,
-            )
+            yield Pipeline("counts", cls(), MANY_COLUMNS), shape.sparse and shape.rows > 1000
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         X, width = training.X, training.responses.shape[1]
         unit = max(training.weights @ squared_lengths(X) / min(X.shape), 1e-12)
-        unit *= fading(int(np.bincount(training.target).min()), X.shape[1])
+        unit *= fading(training.growth * np.bincount(training.target).min(), X.shape[1])
         small = width == 1 and X.shape[1] <= _NEWTON_COLUMNS and not sparse.issparse(X)
         solve = _newton if small else _quasi_newton
         path = [np.zeros((X.shape[1] + 1, width))]

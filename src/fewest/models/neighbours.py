@@ -7,6 +7,7 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
+from fewest.core.errors import Notice
 from fewest.models.base import (
     Family,
     Offers,
@@ -50,6 +51,13 @@ class Neighbours(Family):
     aliases = ("knn", "neighbors")
     model = NeighbourModel
     title = "nearest neighbours"
+    notices = (
+        Notice(
+            "stores-rows",
+            "A model of nearest neighbours holds the training rows, and so does its saved run or "
+            "export. Share them only as you would the table, or use --models kernel.",
+        ),
+    )
 
     settings = tuple({"neighbours": count} for count in (40, 20, 11, 6, 3))
 
@@ -58,7 +66,7 @@ class Neighbours(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("clipped", "swaps", cls()), False
+        yield Pipeline("clipped", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> NeighbourModel:
         counts = [each["neighbours"] for each in settings]

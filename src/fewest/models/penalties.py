@@ -3,7 +3,7 @@
 _EVENTS_A_TERM = 100
 
 
-def fading(n_events: int, n_terms: int) -> float:
+def fading(n_events: float, n_terms: int) -> float:
     """The factor on a penalty, which is 1 up to a hundred events, or rarer rows, for each term.
 
     Beyond that a penalty gains nothing, and a sample of held-out rows cannot tell a harmful one

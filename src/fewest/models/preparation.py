@@ -16,7 +16,6 @@ STYLE_TITLES: dict[Style, str] = {
     "standard": "standardised columns",
     "scaled": "columns scaled by their largest values",
     "root": "standardised columns, with skewed ones square-rooted",
-    "weighted": "standardised columns, square-rooted where skewed and weighted by relevance",
     "clipped": "standardised columns, square-rooted where skewed and with their extremes clipped",
     "counts": "square-rooted values in rows of unit length",
     "raw": "unscaled columns",
@@ -46,7 +45,7 @@ class Preparation:
     lookups: dict[int, Floats]
     """For each category, a row for each level's code and a last one for missing or unseen."""
     emphasis: Floats | None = None
-    """A factor for each design column."""
+    """A factor for each design column, which the style "weighted" of formats 1 and 2 has."""
     bounds: Floats | None = None
     """``(2, numbers)``: the least and the most that each number may be, after any root."""
     directions: Ints | None = None
@@ -86,10 +85,6 @@ class Preparation:
         extras += [table[_codes(X[:, at], len(table) - 1)] for at, table in self.lookups.items()]
         design = np.hstack([numbers, *extras]) if extras else numbers
         return design if self.emphasis is None else design * self.emphasis
-
-    def weighted(self, factors: Floats) -> "Preparation":
-        """The same, with each original column's part of the design multiplied by its factor."""
-        return replace(self, emphasis=factors[self.owners])
 
     def finish(self, design: Matrix) -> Matrix:
         """The part that depends on which columns were chosen."""
@@ -146,7 +141,7 @@ def _directed(data: Dataset, columns: Ints) -> Ints:
 
 def _learn(data: Dataset, columns: Ints, style: Style, ranks: dict[int, Ints]) -> Preparation:
     """``ranks`` are those of the categories that are to be encoded by their order."""
-    X = data.X if len(columns) == data.X.shape[1] else data.X[:, columns]
+    X = data.columns_at(columns)
     categories, dates = (_of_kind(data, columns, kind) for kind in ("category", "date"))
     # The code of a two-level category is already its encoding.
     needs_levels = stays_sparse(data.X) and categories.size and X[:, categories].nanmax() > 1
@@ -157,11 +152,11 @@ def _learn(data: Dataset, columns: Ints, style: Style, ranks: dict[int, Ints]) -
     values = X[:, numbers] if categories.size else X
     missing = np.isnan(values) if np.isnan(values.sum()) else None
     rooted = np.full(len(numbers), style == "counts")
-    if style in ("root", "weighted", "clipped"):
+    if style in ("root", "clipped"):
         rooted = skewed_columns(values)
     values, fill = _filled(_take_roots(values, rooted), missing)
     centre, scale, bounds = np.zeros_like(fill), np.ones_like(fill), None
-    if style in ("clipped", "weighted"):
+    if style == "clipped":
         bounds = _usual_range(values)
         fill = np.clip(values, *bounds, out=values).mean(axis=0)
     if style not in ("counts", "raw"):

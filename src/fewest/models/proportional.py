@@ -25,8 +25,9 @@ _CLOSE_ENOUGH = 1e-3
 """While settings are compared, a fit may stop after a step that gains so little an event."""
 
 
-class _Regression(Family):
+class EventRegression(Family):
     model = LinearModel
+    is_linear = True
     obeys_directions = True
 
     def most_columns(self, n_rows: int) -> int:
@@ -35,11 +36,7 @@ class _Regression(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         family = cls()
-        # Among many columns and few events, each step after the first mostly fits noise.
-        if shape.has_rows or not shape.wide:
-            for style in (shape.plain, "clipped"):
-                yield Pipeline(style, "scores", family), True
-        yield Pipeline("clipped", "filter", family), True
+        yield from ((Pipeline(style, family), True) for style in (shape.plain, "clipped"))
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> LinearModel:
         assert isinstance(training.response, Proportional)
@@ -47,8 +44,11 @@ class _Regression(Family):
         centre = training.weights @ X / len(X)
         columns = sets.arranged((X - centre).T)
         n_events, spread = sets.events.sum(), np.square(columns).sum(axis=0) @ sets.sizes
-        unit = self._unit(spread / sets.sizes.sum(), n_events, X.shape)
-        unit *= fading(int(np.count_nonzero(sets.events)), X.shape[1])
+        unit = self._unit(spread / sets.sizes.sum(), n_events * training.growth, X.shape)
+        unit *= (
+            fading(training.growth * float(np.count_nonzero(sets.events)), X.shape[1])
+            / training.growth
+        )
         basis = _row_space(columns) if X.shape[1] > len(X) else None
         columns = columns if basis is None else basis.T @ columns
         tolerance = 1e-10 if len(settings) == 1 else _CLOSE_ENOUGH * n_events
@@ -91,7 +91,7 @@ def _row_space(columns: Floats) -> Floats:
     return columns @ (vectors[:, used] / np.sqrt(values[used]))
 
 
-class Cox(_Regression):
+class Cox(EventRegression):
     name = "cox"
     tasks = ("survival",)
     title = "Cox regression"
@@ -107,7 +107,7 @@ class Cox(_Regression):
         return CoxRegression()
 
 
-class Poisson(_Regression):
+class Poisson(EventRegression):
     name = "poisson"
     tasks = ("counts",)
     title = "Poisson regression"

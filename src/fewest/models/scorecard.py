@@ -39,7 +39,7 @@ class Scorecard(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("binned", "trees", cls()), False
+        yield Pipeline("binned", cls()), False
 
     @classmethod
     def check_suits(cls, target: Target) -> None:

@@ -1,4 +1,4 @@
-"""Compiled loops from squared distances to likenesses. NumPy's ``exp`` is several times slower."""
+"""Compiled loops of kernel models. NumPy's ``exp`` is several times slower than the one here."""
 
 from math import factorial
 
@@ -34,3 +34,37 @@ def matern(gamma: float, distances: Floats, out: Floats) -> None:
         # Rounding can leave a zero negative.
         radius = min(np.sqrt(3 * gamma * abs(distances[at])), _FARTHEST)
         out[at] = (1 + radius) * _decay(radius)
+
+
+@kernel(fastmath=True)
+def cell_centres(X: Floats, count: int) -> Floats:
+    """The means of ``count`` cells of equally many rows, made by halving along the longest axis."""
+    order, centres, n_done = np.arange(len(X)), np.zeros((count, X.shape[1])), 0
+    cells, places = [(0, len(X), count)], np.empty(len(X))
+    while cells:
+        start, end, share = cells.pop()
+        centre, axis = np.zeros(X.shape[1]), np.zeros(X.shape[1])
+        for at in range(start, end):
+            for column in range(X.shape[1]):
+                centre[column] += X[order[at], column] / (end - start)
+        if share == 1:
+            centres[n_done], n_done = centre, n_done + 1
+            continue
+        for step in range(3):  # From the farthest row, by steps of the power method.
+            for at in range(start, end):
+                place = 0.0
+                for column in range(X.shape[1]):
+                    offset = X[order[at], column] - centre[column]
+                    place += offset * (axis[column] if step else offset)
+                places[at] = place
+            farthest = start + places[start:end].argmax()
+            axis[:] = 0
+            for at in range(start, end):
+                pull = places[at] if step else 1.0 * (at == farthest)
+                for column in range(X.shape[1]):
+                    axis[column] += pull * (X[order[at], column] - centre[column])
+        order[start:end] = order[start:end][places[start:end].argsort()]
+        middle = start + (end - start) * (share // 2) // share
+        cells.append((start, middle, share // 2))
+        cells.append((middle, end, share - share // 2))
+    return centres

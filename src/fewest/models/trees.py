@@ -14,7 +14,6 @@ import numpy as np
 from fewest.core.arrays import Array, Floats, Ints, Matrix, dense
 from fewest.core.effort import Effort
 from fewest.models.base import (
-    ROWS_FOR_CURVES,
     Family,
     Offers,
     Pipeline,
@@ -25,7 +24,6 @@ from fewest.models.base import (
 )
 
 _DEEPEST = 24
-_ROWS_FOR_TREES_ALONE = 2500
 _ROWS_PER_TREE = 50_000
 
 
@@ -131,6 +129,19 @@ def _squared_loss_stats(training: Training) -> tuple[Floats, Floats]:
     return level, np.hstack([weights * (responses - level), weights * np.ones_like(responses)])
 
 
+def boosting_gains(X: Matrix, responses: Floats, weights: Floats) -> Floats:
+    """How much each column lowers the squared error in a short run of boosting with no draws."""
+    from fewest.models.tree_kernels import walk
+
+    grown, rows = _Ensemble(Binned.of(X, 24), 0, None), np.arange(len(responses))
+    sums, root, weights = np.zeros(responses.shape), np.zeros(1, dtype=np.int64), weights[:, None]
+    for _ in range(12):
+        stats = np.hstack([weights * (responses - sums), weights * np.ones_like(sums)])
+        links, values = grown.add_tree(rows.copy(), stats, 5, max(len(rows) // 100, 5), 1.0, 1.0)
+        walk(grown.bins, links, 0.3 * values, root, 5, sums)
+    return grown.gains
+
+
 class Tree(Family):
     name = "tree"
     obeys_directions = True
@@ -141,7 +152,7 @@ class Tree(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls()), False
+        yield Pipeline("raw", cls()), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown = _Ensemble(Binned.of(training.X), training.seed, training.signs)
@@ -158,14 +169,13 @@ class Forest(Family):
     model = TreeModel
     title = "a random forest"
 
-    def __init__(self, n_trees: int = 80) -> None:
-        self.n_trees = n_trees
-
-    settings = tuple({"depth": depth} for depth in (4, 8, _DEEPEST))
+    def __init__(self, n_trees: int = 80, depths: Sequence[int] = (4, 8, _DEEPEST)) -> None:
+        self.n_trees, self.depths = n_trees, depths
+        self.settings = [{"depth": depth} for depth in depths]
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline("raw", "trees", cls(effort.rounds)), effort.level >= 2
+        yield Pipeline("raw", cls(effort.rounds)), False
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> TreeModel:
         grown = _Ensemble(Binned.of(training.X), training.seed, training.signs)
@@ -180,7 +190,7 @@ class Forest(Family):
         return grown.model(level, stages, training.n_classes > 0)
 
     def refined(self, refit_factor: int) -> "Forest":
-        return Forest(self.n_trees * refit_factor)
+        return Forest(self.n_trees * refit_factor, self.depths)
 
 
 class Boosting(Family):
@@ -203,13 +213,9 @@ class Boosting(Family):
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         # Elsewhere the average, of which boosting is a part, does better.
-        is_needed = shape.has_many_levels or shape.task not in Family.tasks
-        is_usual = shape.rows >= (ROWS_FOR_CURVES if is_needed else _ROWS_FOR_TREES_ALONE)
-        yield (
-            Pipeline("raw", "trees", cls(2, effort.rounds, rate=0.2)),
-            is_usual and effort.level >= 1,
-        )
-        yield Pipeline("raw", "trees", cls.deep(shape, effort)), is_usual
+        is_needed = shape.has_rows and (shape.has_many_levels or shape.is_directed)
+        yield Pipeline("raw", cls(2, effort.rounds, rate=0.2)), is_needed and effort.level >= 2
+        yield Pipeline("raw", cls.deep(shape, effort)), is_needed
 
     @classmethod
     def deep(cls, shape: TableShape, effort: Effort) -> "Boosting":
@@ -226,10 +232,6 @@ class Boosting(Family):
         return Boosting(
             self.depth, self.rounds * refit_factor, round(self.rate / refit_factor, 3), self.share
         )
-
-    def gains(self, binned: Binned, training: Training) -> Floats:
-        """How much each of the ``binned`` columns lowers the training loss."""
-        return self._boost(binned, training, self.rounds, None)[0].gains
 
     def _boost(
         self, binned: Binned, training: Training, rounds: int, signs: Ints | None

@@ -31,7 +31,7 @@ class SizeRow:
 def size_rows(record: Record) -> list[SizeRow]:
     """One for each point of the curve, smallest first. A run without a curve is its one point."""
     rows: list[SizeRow] = []
-    for point in record.sizes or [record]:
+    for point in record.points:
         evidence = point.evidence
         is_alike = set(point.features) == set(record.features) and point.model == record.model
         rows.append(

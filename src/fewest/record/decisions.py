@@ -46,7 +46,8 @@ def under_rule(record: Record, rule: ThresholdRule | None) -> Record:
         rule=rule,
         evidence=evidence,
         validation=Validation(operating=found.operating, calibration=found.calibration),
-        sizes=tuple(under_rule(each, rule) for each in record.sizes),
+        sizes=tuple(under_rule(point, rule) for point in record.sizes),
+        kits=tuple(under_rule(point, rule) for point in record.kits),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fewest.assessment.pairing import BlockTotals
 from fewest.core.arrays import Floats
-from fewest.core.checks import check_count
+from fewest.core.checks import check_count, check_number
 from fewest.core.errors import InputError, Notice, counted
 from fewest.data.profile import ColumnProfile
 from fewest.explaining.effects import Effect
@@ -161,12 +161,43 @@ class Record:
     core: tuple[str, ...] | None = None
     """The columns whose group of substitutes nearly every fold chose; None if not measured."""
     substitutes: tuple[Substitute, ...] = ()
+    kits: "tuple[Record, ...]" = ()
+    """With prices and no budget: the best panels that smaller budgets buy, cheapest first."""
+    budget: float | None = None
+    """For a kit, the budget within which every fold sought its own."""
+
+    @property
+    def points(self) -> "list[Record]":
+        """The curve, by cost if it has kits and else by size; or this record, if it has none."""
+        if not self.kits:
+            return list(self.sizes or [self])
+        return sorted([*self.sizes, *self.kits], key=lambda point: point.search.cost or 0)
+
+    def within(self, budget: float) -> "Record":
+        """Of the points that cost no more, the one that did best in the search."""
+        check_number("budget", budget)
+        if self.search.cost is None:
+            raise InputError("This run has no prices. Run select again with --costs.")
+        points = [point for point in self.points if point.features]
+        if not (
+            affordable := [own for own in points if (own.search.cost or 0) <= budget * (1 + 1e-9)]
+        ):
+            least = min((point.search.cost or 0 for point in points), default=0)
+            raise InputError(
+                f"This run has no model that costs at most {budget:g}; the cheapest costs "
+                f"{least:g}. Run select again with --budget {budget:g}."
+            )
+        sign = -1 if self.metric.gain else 1
+        return self._opened(min(affordable, key=lambda point: sign * point.selection_score))
+
+    def _opened(self, point: "Record") -> "Record":
+        return replace(point, sizes=self.sizes, kits=self.kits, training=self.training)
 
     def at(self, size: int) -> "Record":
         """The largest point of the curve that is within ``size``."""
-        check_count("size", size)
+        check_count("size", size, least=0)
         if within := [each for each in self.sizes if (each.size or 0) <= size]:
-            return replace(within[-1], sizes=self.sizes, training=self.training)
+            return self._opened(within[-1])
         if len(self.features) <= size:
             return self
         held = ", ".join(str(each.size) for each in self.sizes) or len(self.features)
@@ -179,7 +210,8 @@ class Record:
     def was_picked(self) -> bool:
         """Whether the user picked this size from the curve, in place of the recommended one."""
         against = self.evidence and self.evidence.against_chosen
-        return self.size is not None and not (against and against.low == against.high == 0)
+        is_recommended = self.size_reason or (against and against.low == against.high == 0)
+        return self.size is not None and not is_recommended
 
     @property
     def units(self) -> dict[str, tuple[str, ...]]:

@@ -1,8 +1,8 @@
 """A paragraph for a paper. Every figure in it comes from the record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from fewest.core.errors import counted
+from fewest.core.errors import counted, series
 from fewest.record import Evidence, Record
 from fewest.record.card import card_of
 from fewest.record.decisions import origin, probability
@@ -80,12 +80,12 @@ def _candidates(record: Record) -> Iterator[str]:
     if not models:
         return
     search = option(record, "search")
-    orders = _series(each.selection for each in models)
+    orders = series(each.selection for each in models)
     method = f"ordered by {orders}" if search is None else f"chosen by the search “{search}”"
     yield f"Columns were {method}."
     titles = [each.title for each in models]
     which = "models compared were" if len(set(titles)) > 1 else "only model tried was"
-    yield f"The {which} {_series(titles)}."
+    yield f"The {which} {series(titles)}."
     if card_of(record):
         yield (
             "For the scorecard, smooth effects over fine bins were fitted by penalised likelihood, "
@@ -199,9 +199,7 @@ def _assessment(record: Record) -> Iterator[str]:
 def _interval(record: Record, evidence: Evidence) -> Iterator[str]:
     data, kind = record.data, _INTERVALS.get(record.metric.interval, "a large-sample interval")
     clusters = ["group"] * (data.n_groups is not None) + ["period"] * data.is_timed
-    source = "the held-out predictions" + (
-        f", clustered by {_series(clusters)}" if clusters else ""
-    )
+    source = "the held-out predictions" + (f", clustered by {series(clusters)}" if clusters else "")
     if is_one_pass(record):
         yield (
             f"The interval spans the percentiles of that bootstrap and {kind} from the winner's "
@@ -223,11 +221,3 @@ def _interval(record: Record, evidence: Evidence) -> Iterator[str]:
 def _smooth_loss(record: Record) -> str:
     metric = record.metric
     return KINDS[metric.task].describe_surrogate(metric)
-
-
-def _series(items: Iterable[str]) -> str:
-    """Distinct items, with semicolons where an item has an "and" or a comma of its own."""
-    *others, last = distinct = list(dict.fromkeys(items))
-    if others and any(" and " in each or "," in each for each in distinct):
-        return f"{'; '.join(others)}; and {last}"
-    return f"{', '.join(others)} and {last}" if others else last

@@ -69,8 +69,6 @@ class Target(ABC):
     default_surrogate: ClassVar[str]
     resolution: ClassVar[float]
     """The share of the loss without columns below which a surrogate loss is as good as zero."""
-    thrift: ClassVar[float] = 1.0
-    """The factor on the surrogate loss that the automatic size rule will pay to save columns."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -142,6 +140,10 @@ class Target(ABC):
     def responses(self) -> Floats:
         """What least squares and the rankers see, ``(rows, width)``."""
 
+    def working(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Responses and weights with which least squares stands in for this kind's own fit."""
+        return self.responses, weights
+
     @property
     def neutral(self) -> float:
         """The fitted response that stands for an output of zero."""
@@ -195,6 +197,10 @@ class Target(ABC):
     @abstractmethod
     def surrogate_losses(self, outputs: Floats, weights: Floats, metric: Metric) -> Floats:
         """Its losses ``(candidates, rows)``."""
+
+    def fitted(self, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The slope that calibrates each candidate, and its guesses of the `working` responses."""
+        return np.ones(len(outputs)), outputs
 
     def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
         """Learn from held-out outputs: a model is too sure of the rows that it was fitted on."""

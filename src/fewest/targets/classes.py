@@ -41,7 +41,7 @@ class Classes(Target):
     plain_needs = "label"
     forms = ("label", "proba")
     default_surrogate = "brier"
-    resolution = 0.03
+    resolution = 0.01
 
     @property
     def y(self) -> Array:
@@ -128,6 +128,11 @@ class Classes(Target):
         row_losses = self.surrogate(metric).row_losses
         assert row_losses is not None
         return row_losses(self.values, calibration.probabilities(outputs))
+
+    def fitted(self, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        some = self._calibration_rows()
+        calibration = calibrate(outputs[:, some], self.values[some], weights[some])
+        return calibration.slopes, calibration.probabilities(outputs)[:, :, -outputs.shape[2] :]
 
     def decision(self, outputs: Floats, weights: Floats, metric: Metric) -> Decision:
         verdicts = frequencies = calibrate(outputs, self.values, weights)

@@ -17,8 +17,6 @@ from fewest.targets.risk_sets import RiskSets
 
 @dataclass(frozen=True)
 class Proportional(Target):
-    thrift = 0.4  # Set with benchmarks/survival.py.
-
     @property
     @abstractmethod
     def events(self) -> Floats:
@@ -61,6 +59,20 @@ class Proportional(Target):
         """Martingale residuals: events less those expected without any column."""
         sets = self.risk_sets(np.ones(len(self)))
         return sets.restored(sets.at(np.zeros(len(self))).residuals)[:, None]
+
+    def working(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The first Newton step from the model without columns: about a row's log rate ratio."""
+        start = np.tile(self.link(weights), (len(self), 1))
+        pulls, curvatures = self.derivatives(weights)(start, np.arange(len(self))).T
+        curvatures = np.maximum(curvatures, 1e-12 * curvatures.max())
+        return (pulls / curvatures)[:, None], curvatures / curvatures.mean()
+
+    def fitted(self, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        responses, weights = self.working(weights)
+        centred = outputs - (weights @ outputs)[:, None] / len(weights)
+        spreads = np.maximum(weights @ np.square(centred), 1e-300)
+        slopes = np.maximum(weights @ (centred * responses), 0) / spreads
+        return np.ones(len(outputs)), slopes[:, None] * centred
 
     def constant_output(self, weights: Floats | None) -> Floats:
         return self.link(np.ones(len(self)) if weights is None or not weights.any() else weights)

@@ -36,7 +36,7 @@ _MOST_TICKS = 8
 def plot_sizes(result: Run | Record, ax: Axes | None = None) -> Axes:
     """The estimate for new rows at each size, with its interval. With costs, it runs along cost."""
     record, ax = facts.record_of(result), canvas(ax)
-    points = [(each, each.evidence.estimate) for each in record.sizes if each.evidence]
+    points = [(each, each.evidence.estimate) for each in record.points if each.evidence]
     if not points or record.evidence is None:
         raise InputError("This run has no estimate for each size. Run select with outer folds.")
     by_cost = facts.has_costs(record)

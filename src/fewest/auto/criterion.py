@@ -1,0 +1,91 @@
+"""What a path is sought by: how well a quick model of some columns follows the mixed target.
+
+The model is ridge, and where the reference found curves also a Gaussian kernel on landmarks. With
+``K`` the kernel and ``Z`` its rows at the landmarks, it minimises ``|Y - K a - X b|^2 + a' Z a * c
++ |b|^2 * d``. What any other column would add is known to first order from two matrix products, so
+only a few are ever fitted.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewest.auto.pool import Pool
+from fewest.auto.reference import Reference
+from fewest.auto.smoother import Smoother, gaussian_kernel, kernel_penalty
+from fewest.core.arrays import Array, Floats, Ints
+
+_GAMMA, _KERNEL_PENALTY = 2.0, 0.3
+_MOST_PENALTY, _MOST_PENALTY_IF_WIDE = 0.03, 0.3
+"""For each row. Among many columns, a strong one favours those that agree with each other."""
+_EMPHASIS = 0.2
+"""Distances weigh each column by this power of its importance."""
+
+
+class Criterion:
+    """Subsets are lists of positions in the pool."""
+
+    def __init__(self, pool: Pool, reference: Reference, landmarks: int, is_wide: bool) -> None:
+        self.pool, self.is_curved = pool, reference.importances is not None
+        self._responses = (reference.mixed(pool.responses) * pool.roots).astype(np.float32)
+        self._linear = pool.X * pool.roots
+        self._lengths = np.einsum("ij,ij->j", self._linear, self._linear)
+        most = _MOST_PENALTY_IF_WIDE if is_wide else _MOST_PENALTY
+        self._penalty = len(pool.X) * min(reference.penalty, most)
+        self._known: dict[frozenset[int], Array] = {}
+        if reference.importances is not None:
+            factors = (reference.importances + 0.01) ** _EMPHASIS
+            self._X = pool.X * np.repeat(factors, pool.pieces.widths).astype(np.float32)
+            self._squares, self._landmarks = self._X * self._X, pool.landmarks(landmarks)
+
+    def row_losses(self, subset: Sequence[int]) -> Array:
+        """Each row's squared held-out residual."""
+        if (key := frozenset(subset)) not in self._known:
+            residuals = self._fit(subset)[0].held_out(self.pool.blocks)
+            self._known[key] = np.einsum("ij,ij->i", residuals, residuals)
+        return self._known[key]
+
+    def loss(self, subset: Sequence[int]) -> float:
+        return float(np.nan_to_num(self.row_losses(subset).mean(), nan=np.inf))
+
+    def promise(self, subset: Sequence[int]) -> list[Floats]:
+        """For every unit, what it would add as a line, and then perhaps as part of the kernel."""
+        fit, kernel = self._fit(subset)
+        explained = fit.basis @ self._linear
+        left = np.maximum(self._lengths - np.einsum("ij,ij->j", explained, explained), 0)
+        gains = np.square(self._linear.T @ fit.residuals).sum(axis=1) / (left + self._penalty)
+        # A category with many levels gains something from each by luck alone.
+        luck = np.vdot(fit.residuals, fit.residuals) / len(fit.residuals) / 2
+        linear = self.pool.by_unit(gains) - luck * (self.pool.pieces.widths - 1)
+        if not self.is_curved:
+            return [linear]
+        return [linear, self.pool.by_unit(self._pull(fit, kernel))]
+
+    def _pull(self, fit: Smoother, kernel: Array | None) -> Array:
+        """How fast the training objective falls as each column's weight in the distance grows."""
+        if kernel is None:
+            bends = self._squares * self.pool.roots
+            return np.square(bends.T @ fit.residuals).sum(axis=1) / (
+                self._squares.var(axis=0) + 1e-6
+            )
+        there, duals = self._landmarks, fit.coefficients[: len(self._landmarks)]
+        pull = 2 * kernel * ((fit.residuals * self.pool.roots) @ duals.T)
+        pull[there] -= _KERNEL_PENALTY * kernel[there] * (duals @ duals.T)
+        cross = np.einsum("ij,ij->j", pull.T @ self._X, self._X[there])
+        return (
+            2 * cross - pull.sum(axis=1) @ self._squares - pull.sum(axis=0) @ self._squares[there]
+        )
+
+    def _fit(self, subset: Sequence[int]) -> tuple[Smoother, Array | None]:
+        columns: Ints = self.pool.pieces.columns(subset)
+        count = len(self._landmarks) if self.is_curved and len(columns) else 0
+        width, kernel = count + len(columns) + 1, None
+        terms, penalty = np.empty((len(self._linear), width), np.float32), np.zeros((width, width))
+        terms[:, count:-1], terms[:, -1:] = self._linear[:, columns], self.pool.roots
+        penalty.flat[:: width + 1] = self._penalty
+        penalty[-1, -1] = 1e-4
+        if count:
+            kernel = gaussian_kernel(self._X[:, columns], self._landmarks, _GAMMA)
+            np.multiply(kernel, self.pool.roots, out=terms[:, :count])
+            penalty[:count, :count] = kernel_penalty(kernel, self._landmarks, _KERNEL_PENALTY)
+        return Smoother.of(terms, penalty, self._responses), kernel
