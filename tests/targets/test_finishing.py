@@ -83,3 +83,13 @@ def test_with_many_events_no_penalty_bends_the_ratios_of_correlated_columns(fami
     fitted = family.fit(Training(X, target, np.ones(2 * N), 0, Rows()), family.settings)
     ratios = fitted.coefficients[:, 1, 0] / fitted.coefficients[:, 0, 0]
     assert ratios == approx(ratios[-1], abs=0.012)  # About half a standard error.
+
+
+def test_hazard_ratios_never_overshoot_a_plain_fit():
+    random = np.random.default_rng(0)
+    x, weights, metric = random.normal(size=300), np.ones(300), METRICS["c_index"]
+    target = Survival.of(random.exponential(np.exp(-x)), np.ones(300, dtype=bool), 1)
+    in_folds = target.decision(0.5 * x[None, :, None], weights, metric)
+    last = target.finished(in_folds, lambda: 0.7 * x[None, :, None], weights, metric)
+    plain = CoxPHSurvivalAnalysis().fit(x[:, None], target.y)
+    assert 0.7 * last.inverse_link.slopes == approx(plain.coef_, rel=0.01)

@@ -240,3 +240,15 @@ def test_the_sketch_confirms_no_single_row():
     sketch = RowSketch.of(X[:, 1:], Numbers(X[:, 0]))
     assert len(sketch.counters) == 200
     assert not any(sketch.share_of(row[None, 1:], Numbers(row[:1])) for row in X)
+
+
+@pytest.mark.parametrize("scale", [1e-90, 1e90])
+def test_psi_does_not_depend_on_the_unit(scale):
+    values, weights = np.random.default_rng(0).normal(size=(500, 1)), np.ones(500)
+    found = [
+        Histograms.of(unit * values, np.array([False]), weights).shifts(
+            unit * (values + 1), weights
+        )
+        for unit in (1, scale)
+    ]
+    assert found[0] == found[1]

@@ -42,7 +42,7 @@ def reasons(
         for unit in np.unique(picks[shown]).tolist():
             own = shown & (picks == unit)
             values[own] = cells(unit)[own]
-        found[f"reason_{place}"] = np.where(shown, names[picks], None)  # type: ignore[call-overload]
+        found[f"reason_{place}"] = np.append(names, np.array([None]))[np.where(shown, picks, -1)]
         found[f"value_{place}"] = values
         found[f"contribution_{place}"] = np.where(shown, ranked[:, place - 1], 0)
     np.put_along_axis(rest := shares.copy(), order, np.where(is_shown, 0, ranked), axis=1)

@@ -22,7 +22,7 @@ def kaplan_meier(target: Array, weights: Floats) -> tuple[Floats, Floats]:
     times, codes = np.unique(target["time"], return_inverse=True)
     events, at_risk = np.bincount(codes, weights * target["event"]), risk_set_sizes(target, weights)
     hazards = events / np.where(at_risk > 0, at_risk, 1)
-    return times, np.cumprod(np.where(hazards < 1 - 1e-9, 1 - hazards, 0))
+    return times, np.cumprod((1 - hazards) * (hazards < 1 - 1e-9), dtype=np.float64)
 
 
 def risk_set_sizes(target: Array, weights: Floats) -> Floats:

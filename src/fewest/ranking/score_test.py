@@ -70,7 +70,7 @@ def score_correlation(sample: Sample, request: RankRequest) -> Ranking:
     """The same test, on the scale of a partial correlation."""
     found = score_test(sample, request)
     scores = np.sqrt(found.scores / (found.scores + sample.effective_rows))
-    return Ranking(scores, lambda: found.p_values)
+    return Ranking(scores, found.test)
 
 
 def given_covariates(response: Proportional, weights: Floats, covariates: Floats) -> Counts:

@@ -129,22 +129,25 @@ class Survival(Proportional):
     def finished(
         self, decision: Decision, outputs: Callable[[], Floats], weights: Floats, metric: Metric
     ) -> Decision:
-        """Under time order the held-out rows are the latest, whose follow-up is the shortest."""
+        """Under time order the held-out rows are the latest, whose follow-up is the shortest.
+
+        The slope never exceeds a plain fit's. The folds' fits had fewer rows and so were shrunk
+        more, and what makes up for that would carry the final fit too far.
+        """
         held_out, sets = decision.inverse_link, self.risk_sets(weights / weights.mean())
         assert isinstance(held_out, Hazard)
-        n_events, slopes = effective_count(sets.events), held_out.slopes
-        if np.isin(sets.arranged(self.times)[sets.events > 0], held_out.times).all() and (
-            decision.n_held_out >= n_events - 1e-6
-        ):
-            return decision
-        own = sets.arranged(outputs()[:, :, 0])
-        if 0 < decision.n_held_out < n_events:
-            scores, spreads = _standardised(own)
-            plain = _slopes(sets, scores) / spreads
+        own, n_events = sets.arranged(outputs()[:, :, 0]), effective_count(sets.events)
+        scores, spreads = _standardised(own)
+        slopes, plain = held_out.slopes, _slopes(sets, scores) / spreads
+        if 0 < decision.n_held_out < n_events - 1e-6:
             gain = sets.at(plain[:, None] * own).log - sets.at(slopes[:, None] * own).log
             share = plain_fit_share(gain[0] / sets.events.sum(), decision.n_held_out, n_events, 1)
             slopes = slopes + share * (plain - slopes)
-        return replace(decision, inverse_link=self._breslow(sets, own, slopes))
+        elif (slopes <= plain).all():
+            times = sets.arranged(self.times)[sets.events > 0]
+            if np.isin(times, held_out.times).all():
+                return decision  # Every row was held out, which no overfitting can flatter.
+        return replace(decision, inverse_link=self._breslow(sets, own, np.minimum(slopes, plain)))
 
     def _breslow(self, sets: RiskSets, outputs: Floats, slopes: Floats) -> Hazard:
         risks = slopes[:, None] * outputs

@@ -17,6 +17,8 @@ from fewest.targets.calibration import effective_count
 
 _TENTHS = np.arange(1, 10) / 10
 _MOST_MARKS = 24
+_PRECISION = 2.0**32
+"""Scores that differ only by the rounding of their sums are one value."""
 _BLOCK_CELLS = 2**22
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 """The usual bars of credit scoring."""
@@ -78,9 +80,10 @@ class Histograms:
 
 def _marks(values: Floats, weights: Floats, is_level: bool) -> Floats:
     known = ~np.isnan(values) & (weights > 0)
-    with np.errstate(over="ignore"):
-        distinct, codes = np.unique(values[known].astype(np.float32), return_inverse=True)
-    distinct, totals = distinct.astype(np.float64), np.bincount(codes, weights[known])
+    digits, exponents = np.frexp(values[known].astype(np.float64))
+    rounded = np.ldexp(np.round(digits * _PRECISION) / _PRECISION, exponents)
+    distinct, codes = np.unique(rounded, return_inverse=True)
+    totals = np.bincount(codes, weights[known])
     if is_level:
         return np.sort(distinct[np.argsort(-totals, kind="stable")[:_MOST_MARKS]])
     last = np.arange(len(distinct) - 1)
