@@ -103,6 +103,19 @@ def test_independent_rows_are_left_alone(width, draw):
         assert groups_of(pd.DataFrame(X).assign(ref=names, y=X[:, 0] > np.median(X[:, 0]))) is None
 
 
+@pytest.mark.parametrize(
+    "traits", [{"k": 37 * SUBJECTS}, {"weight": np.sin(SUBJECTS), "b": SUBJECTS % 7}]
+)
+def test_subjects_are_told_by_a_value_that_they_keep(traits):
+    assert are_the_same(SUBJECTS, groups_of(FRAME.assign(**traits)))
+
+
+@pytest.mark.parametrize("rows", [np.r_[:200, :200], np.r_[:200, :60]])
+def test_copies_that_differ_in_their_source_stay_together(rows):
+    frame = visits(200, 1)[0].iloc[rows].reset_index(drop=True)
+    assert are_whole(rows, groups_of(frame.assign(source=np.arange(len(rows)) >= 200)))
+
+
 def test_classes_that_lie_far_apart_are_no_subjects():
     frame, kinds = visits(12, 15, 20, 0.2)
     names = [f"kind{kind}_{row}" for row, kind in enumerate(kinds)]

@@ -9,15 +9,19 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import Notice
-from fewest.tables.audit.likeness import Audited, spread_out
+from fewest.tables.audit.likeness import Audited, Likeness, codes_of, largest_share, spread_out
+from fewest.tables.audit.names import suggests_place
 from fewest.tables.audit.subjects import Tie
 
 _PROBES = 48
+_TRAITS, _TRAIT_ROWS = 10, 1_500
+"""So many columns at each end of a table are tried as traits, in so many rows."""
 _MOST_REPLICATES = 30
 _MOST_ROWS = 50_000
 _CELLS = 100_000
@@ -68,16 +72,60 @@ class _Neighbours:
 
 def find_replicates(audited: Audited) -> Tie | None:
     """Clumps of near copies, which agree in the target far better than other neighbours do."""
-    if (points := _points(audited)) is None:
+    X = audited.dataset.X
+    if sparse.issparse(X) or len(X) < 24:
         return None
+    columns = spread_out(audited.numeric, int(np.clip(_CELLS // len(X), 16, 400)))
+    glance = np.sort(X[np.ix_(spread_out(np.arange(len(X)), 200), columns)], axis=0)
+    n_distinct = (np.diff(glance, axis=0) > 0).sum(axis=0) + 1
+    measured = columns[n_distinct >= _MEASURED]
+    if tie := _find_trait(audited, measured):
+        return tie
+    if len(measured) >= max(3, len(columns) // 10):
+        # Few columns of whole numbers are often equal by chance.
+        are_fine = np.log(n_distinct[n_distinct >= _MEASURED]).sum() > np.log(300 * len(X))
+        return _find_clumps(audited, measured, equals_count=bool(are_fine))
+    # Genotypes will do, but rows that merely lack the same rare words would pass for copies.
+    balanced = columns[glance[len(glance) // 5] < glance[-len(glance) // 5]]
+    return _find_clumps(audited, balanced, equals_count=False) if len(balanced) >= 40 else None
+
+
+def _find_trait(audited: Audited, measured: Ints) -> Tie | None:
+    """A column, such as a birth weight, whose equal values fix the target as near ones do not."""
+    dataset = audited.dataset
+    rows = np.random.default_rng(0).permutation(min(dataset.n_rows, _TRAIT_ROWS))
+    columns = np.unique([*measured[:_TRAITS], *measured[-_TRAITS:]]).astype(np.intp)
+    values = dataset.X[np.ix_(rows, columns)].T.copy()
+    is_tied = np.diff(np.sort(values), axis=1) == 0
+    n_tied, outcomes = is_tied.sum(axis=1), audited.outcomes[rows]
+    for at in np.flatnonzero((n_tied >= max(len(rows) / 4, 15)) & (len(rows) - n_tied >= 20)):
+        steps = np.square(np.diff(outcomes[np.argsort(values[at])], axis=0)).sum(axis=1)
+        equal, near = steps[is_tied[at]], steps[~is_tied[at]]
+        if equal.mean() > 0.15 * near.mean() or near.mean() < outcomes.var(axis=0).sum():
+            continue
+        name = dataset.names[columns[at]]
+        codes = codes_of(pl.Series(dataset.X[:, columns[at]], nan_to_null=True))
+        if suggests_place(name) or largest_share(codes) > 0.1 or np.count_nonzero(near) < 8:
+            continue
+        if Likeness.within(codes[rows], audited.ranks(rows, name)).beyond(0.3, 1e-5):
+            finding = (
+                f"Rows with equal {name!r} look like one subject: "
+                f"{codes.max() + 1:,} subjects have {len(codes):,} rows"
+            )
+            return Tie(codes, Notice("repeated-subject", finding, (name,)))
+    return None
+
+
+def _find_clumps(audited: Audited, columns: Ints, *, equals_count: bool) -> Tie | None:
+    if audited.dataset.n_rows > _MOST_ROWS:
+        return None
+    points = _standardised(audited.dataset.X[:, columns].astype(np.float64, copy=False))
     n_rows = len(points)
     probes = np.random.default_rng(0).permutation(n_rows)[:_PROBES]
     near = _Neighbours.of(probes, points)
-    found = near.are_replicated
-    if points.shape[1] < 8:  # Few columns of whole numbers are often equal by chance.
-        found &= near.inner > 1e-3
+    found = near.are_replicated & (equals_count | (near.inner > 1e-3))
     # Chance gives a fifth of the rows a modest step, and hardly any a steep one.
-    is_steep = (near.steps >= 12) & (near.ratios >= 8) & (near.inner > 1e-3)
+    is_steep = found & (near.steps >= 12) & (near.ratios >= 8)
     if found.mean() < 0.55 and np.mean(found & (near.steps >= 9)) < 0.4:
         if is_steep.mean() < 0.1:
             return None
@@ -98,25 +146,12 @@ def find_replicates(audited: Audited) -> Tie | None:
     return Tie(codes, Notice("repeated-subject", finding))
 
 
-def _points(audited: Audited) -> Floats | None:
-    """Some measured columns, standardised, or else many coarse ones such as genotypes."""
-    X = audited.dataset.X
-    if sparse.issparse(X) or not 24 <= len(X) <= _MOST_ROWS:
-        return None
-    columns = spread_out(audited.numeric, int(np.clip(_CELLS // len(X), 16, 400)))
-    glance = np.sort(X[np.ix_(spread_out(np.arange(len(X)), 200), columns)], axis=0)
-    measured = columns[(np.diff(glance, axis=0) > 0).sum(axis=0) + 1 >= _MEASURED]
-    if len(measured) < max(3, len(columns) // 10):
-        # Rows that merely lack the same rare words would pass for copies.
-        measured = columns[glance[len(glance) // 5] < glance[-len(glance) // 5]]
-        if len(measured) < 40:
-            return None
-    points = X[:, measured].astype(np.float64, copy=False)
+def _standardised(points: Floats) -> Floats:
     if (gaps := np.isnan(points)).any():
         points[gaps] = 0
-        points += gaps * (points.sum(axis=0) / np.maximum(len(X) - gaps.sum(axis=0), 1))
+        points += gaps * (points.sum(axis=0) / np.maximum(len(points) - gaps.sum(axis=0), 1))
     points -= points.mean(axis=0)
-    spreads = np.sqrt(np.einsum("ij,ij->j", points, points) / len(X))
+    spreads = np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
     points /= np.where(spreads > 0, spreads, 1)
     return points
 
