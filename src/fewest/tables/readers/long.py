@@ -47,10 +47,14 @@ class Levels:
         first = np.full(codes.max(initial=0) + 1, len(codes))
         np.minimum.at(first, codes, np.arange(len(codes)))
         order = np.argsort(first)[: np.count_nonzero(first < len(codes))]
-        spelled = tidied(as_text(cells.gather(first[order]))).fill_null("")
+        spelled = as_text(cells.gather(first[order])).fill_null("")
+        renumbered = np.zeros(len(first), dtype=np.uint32)
+        renumbered[order] = np.arange(len(order))
+        if not cells.has_nulls() and not spelled.str.contains(r"^ | $|  |[^ -~]").any():
+            return cls(renumbered[codes], first[order], spelled)
+        spelled = tidied(spelled)
         is_new = spelled.is_first_distinct()
         names = spelled.filter(is_new)
-        renumbered = np.zeros(len(first), dtype=np.uint32)
         renumbered[order] = spelled.replace_strict(names, range(len(names))).to_numpy()
         return cls(renumbered[codes], first[order][is_new.to_numpy()], names)
 
@@ -72,9 +76,10 @@ class Levels:
 
         They stay apart if one of the ``others`` has both, as a fly has the genes b and B.
         """
-        loose = Levels.of(self.names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix("."))
-        if len(loose) == len(self):
+        alike = self.names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+        if alike.n_unique() == len(self):
             return self, []
+        loose = Levels.of(alike)
         rows = np.flatnonzero((np.bincount(loose.codes)[loose.codes] > 1)[self.codes])
         met = pl.DataFrame({"own": self.codes[rows], "other": others.codes[rows]}).unique()
         met = met.with_columns(own=loose.codes[met["own"].to_numpy()])

@@ -18,8 +18,8 @@ from fewest.tables.table import Table
 from fewest.tables.values.spellings import as_text
 
 _WIDE = re.compile(
-    rb'(?im)(?:^|[\t,;|])[ "]*Assay[ "]*([\t,;|])(?:.*\n){1,5}?(?:.{0,200}\1)?[ "]*'
-    rb'(?:Olink|Uniprot) ?ID[ "]*\1'
+    rb'(?im)(?:^|[\t,;|])[ "]*Assay[ "]*(?:[\t,;|].*|\r?)\n(?:.*\n){0,4}?'
+    rb'((?:.*[\t,;|])?[ "]*(?:Olink|Uniprot) ?ID[ "]*(?:[\t,;|].*|\r?))$'
 )
 _HEADINGS = ("panel", "assay", "uniprotid", "uniprot", "olinkid", "unit", "geneid")
 _TOP_ROWS = 30
@@ -44,7 +44,8 @@ def _plain(name: str | None) -> str:
 
 
 def is_wide_text(data: bytes) -> bool:
-    return b"ssay" in data[:HEAD] and bool(_WIDE.search(data[:HEAD]))
+    found = _WIDE.search(data[:HEAD]) if b"ssay" in data[:HEAD] else None
+    return found is not None and b"assay" not in found[1].lower()  # Not a long table's header.
 
 
 def is_wide_sheet(text: pl.DataFrame) -> bool:
@@ -62,7 +63,9 @@ def _sample_column(text: pl.DataFrame) -> int | None:
 
 def read_wide_text(file: File) -> Table:
     found = _WIDE.search(file.data[:HEAD])
-    delimiter = file.options.delimiter or (found[1].decode() if found else ",")
+    delimiter = file.options.delimiter or max(
+        "\t,;|", key=(found[1].decode() if found else "").count
+    )
     text = assays.cells_of(file.data, delimiter, '"')
     if (key := _sample_column(text)) is None:
         raise InputError(f"{file.source} lacks Olink's rows Assay and OlinkID. Set --format csv.")
