@@ -40,6 +40,8 @@ _OCCASIONS = {"visit", "timepoint", "wave", "session", "trial", "replicate", "re
 _MOST_COLUMNS = 30
 _SLIPS = 0.1
 """If no larger a share of the samples has two outcomes, those are mistakes."""
+_FEWEST, _FEWEST_NAMED = 10, 4
+"""The samples that it takes to tell a long table by its shape, and with the help of names."""
 _JUDGED_SAMPLES = 50
 _JUDGED_ROWS = 50_000
 
@@ -177,7 +179,9 @@ def _refusal(table: Table, reading: _Reading) -> InputError:
 def _readings(frame: pl.DataFrame, outcome: str | None) -> Iterator[_Reading]:
     """The ways in which the table is long, with the likelier samples first."""
     top = frame.head(1000)
-    keys = [column.name for column in top if column.name != outcome and not _has_fractions(column)]
+    is_named = any(map(_names_features, frame.columns)) and any(map(_names_values, frame.columns))
+    keys = [name for name in _recurring(frame, is_named=is_named) if name != outcome]
+    keys = [name for name in keys if not _has_fractions(top[name])]
     keys.sort(
         key=lambda name: (
             _names_features(name),
@@ -186,12 +190,27 @@ def _readings(frame: pl.DataFrame, outcome: str | None) -> Iterator[_Reading]:
         )
     )
     samples: list[tuple[str, ...]] = [(name,) for name in keys]
-    if any(map(_names_features, frame.columns)) and any(map(_names_values, frame.columns)):
+    if is_named:
         others = sorted(keys, key=lambda name: not _names_occasions(name))
         samples += [(a, b) for a in filter(_names_samples, keys) for b in others if a != b]
     for sample in samples:
         if not any(map(_names_features, sample)) or _names_samples(sample[0]):
             yield from _Excerpt.of(frame, sample, outcome).readings()
+
+
+def _recurring(frame: pl.DataFrame, *, is_named: bool) -> list[str]:
+    """The columns that may be the sample, by a count that rules most ordinary tables out."""
+    if is_named:
+        return frame.columns
+    if pl.String not in frame.dtypes:
+        return []
+    if frame.height > _JUDGED_ROWS:
+        return frame.columns
+    counts = frame.select(pl.all().n_unique()).row(0, named=True)
+    varied = [name for name, count in counts.items() if count > frame.height / 1.5]
+    if sum(not _is_counter(frame[name]) for name in varied) > 1:
+        return []
+    return [name for name, count in counts.items() if count >= _FEWEST and name not in varied]
 
 
 @dataclass(frozen=True)
@@ -243,7 +262,7 @@ class _Excerpt:
                 if name != feature and self._may_be_value(name, feature, n_samples)
             ] or (named if is_named else [])
             others = (name for name in self.varying if name not in (feature, *values[:1]))
-            if not values or not self._recur(feature, 4 if is_named else 10):
+            if not values or not self._recur(feature, _FEWEST_NAMED if is_named else _FEWEST):
                 continue
             if is_named and (is_full or len(values) == 1):
                 yield _Reading(
