@@ -47,7 +47,13 @@ def workbook(path, **sheets):
 @pytest.mark.parametrize(
     "odd",
     [
-        *("s,<0.1,<0.1,<0.1,", "s,pending,pending,pending,", "s,failed,failed,lost,", "s,,,,"),
+        *(
+            "s,<0.1,<0.1,<0.1,",
+            "s,pending,pending,pending,",
+            "s,failed,failed,lost,",
+            "s,,,,",
+            "s,-,-,-,",
+        ),
         *("Jan van der Berg,,,,", "Total,1,2,3,", "#7,,,,", "Lab: 12,,,,", ",,,low,"),
     ],
 )
@@ -62,6 +68,7 @@ def test_no_odd_row_is_dropped_from_either_end(tmp_path, header, odd):
     ("text", "code"),
     [
         (f"{HEADER},kg,mg/dL,(years),\n{BODY}", "skipped-rows"),
+        (f"{HEADER},-,-,-,\n{BODY}", "skipped-rows"),
         (f"{HEADER}{BODY}Total,{X[:, 0].sum():.2f},,,\n", "footer-rows"),
         (f"{HEADER}{BODY}\nAll values are provisional\n", "footer-rows"),
         (f"{HEADER}{BODY},,,,\nSource: the lab,,,,\n", "footer-rows"),
@@ -304,3 +311,14 @@ def test_a_run_without_a_recipe_reads_as_it_did(tmp_path):
     schema = replace(trained(save(tmp_path, HEADER + BODY)), recipe=None)
     text = f"{HEADER}Who?,How old?,How tall?,How often?,Ill?\n{BODY}s,<0.5,inf,1,0\n"
     np.testing.assert_array_equal(later(schema, save(tmp_path, text))[0], [*X, [np.nan, np.nan, 1]])
+
+
+def test_a_run_without_a_recipe_finds_the_names_that_it_knows(tmp_path):
+    schema = replace(trained(save(tmp_path, HEADER + BODY)), recipe=None)
+    garbled = "Москва".encode("cp1251").decode("cp1252")
+    for names, top in (
+        (("two b", "c c", "d d"), "a a, two b, c c, d d, e e\n" + HEADER),
+        ((garbled, "b", "c"), "id,Москва,b,c,y\n"),
+    ):
+        path = save(tmp_path, (top + BODY).encode("cp1251"))
+        assert later(replace(schema, given_names=names), path)[0].tolist() == X.tolist()

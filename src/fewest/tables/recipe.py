@@ -48,3 +48,8 @@ class TrainingFormat:
     """None for a run that was saved without one."""
     marks: frozenset[str] = frozenset()
     """The decimal marks of its columns that were text."""
+
+
+def lacks_recipe(training: TrainingFormat | None) -> bool:
+    """Whether a file is read for an older run, which knows its columns as they were read then."""
+    return training is not None and training.recipe is None

@@ -30,6 +30,7 @@ from fewest.tables.readers.grid import (
 )
 from fewest.tables.readers.layout import MOST_SHAPES, find_layout, shapes_of
 from fewest.tables.readers.rows import Row, is_word, names_columns
+from fewest.tables.recipe import lacks_recipe
 from fewest.tables.table import Table
 from fewest.tables.values.numbers import PADDED
 
@@ -71,7 +72,9 @@ def read_delimited(file: File) -> Table:
     data, delimiter, skip = _prepare(file)
     head = _head(data, skip)
     sample = list(islice(dialect.records(head, delimiter), SAMPLE_ROWS))
-    rows = _with_whole_sentences(sample, head, delimiter)
+    rows = [row for _, row in sample]
+    if not lacks_recipe(file.training):
+        rows = _with_whole_sentences(sample, head, delimiter)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{file.source} has no rows to read. Give a table with rows.")
     layout = find_layout(rows, file.options, file.training)

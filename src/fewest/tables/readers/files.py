@@ -18,7 +18,7 @@ from fewest.core.errors import InputError
 from fewest.core.files import expanded, note_input
 from fewest.tables.limits import check_bytes
 from fewest.tables.options import ReadOptions
-from fewest.tables.recipe import TrainingFormat
+from fewest.tables.recipe import TrainingFormat, lacks_recipe
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _OTHER_SCRIPTS = [
@@ -134,7 +134,8 @@ def _decoded(file: File) -> tuple[bytes, str]:
     earlier = file.training.options.encoding if file.training else None
     earlier = None if codecs.lookup(earlier or "utf-8").name.startswith("utf") else earlier
     if (given := found) in (None, earlier):
-        offered = _ENCODINGS + _OTHER_SCRIPTS * bool(_FOREIGN_WORD.search(data, 0, HEAD))
+        is_foreign = _FOREIGN_WORD.search(data, 0, HEAD) and not lacks_recipe(file.training)
+        offered = _ENCODINGS + _OTHER_SCRIPTS * bool(is_foreign)
         found = chardet.detect(data, max_bytes=len(data), include_encodings=offered)["encoding"]
         found = found if (found or "").lower().startswith("utf") else earlier or found
     try:

@@ -99,15 +99,15 @@ def _are_labels(row: Row, body: Sequence[Row]) -> bool:
     return n_strangers >= 2 or n_strangers + len(ticks) > 2
 
 
-def count_more_headers(rows: Sequence[Row]) -> int:
-    """The rows of units, types, questions or columns' numbers that come before the data."""
+def count_more_headers(rows: Sequence[Row], *, numbers: bool) -> int:
+    """The rows of units, types or questions above the data, and with ``numbers`` one of those."""
     wordy = list(takewhile(has_no_values, rows[:_MOST_HEADERS]))
     if len(body := rows[len(wordy) :]) <= 1:
         return 0
     for index, row in enumerate(wordy):
         if not (_are_units(row, body) or _count_strangers(row, body) >= (1 if index else 3)):
             return index
-    return len(wordy) + _numbers_the_columns(body[0], body[1:])
+    return len(wordy) + (numbers and _numbers_the_columns(body[0], body[1:]))
 
 
 def _count_strangers(row: Row, body: Sequence[Row]) -> int:
@@ -178,9 +178,17 @@ def count_known_headers(rows: Sequence[Row], recipe: Recipe, levels: frozenset[s
             return n_known == len(cells) and len(set(cells)) > 2 and not _holds_level(cells, levels)
         units = [cell for cell in map(fold, cells) if cell != "-"]
         are_units = all(map(is_unit, units)) and (len(set(units)) > 1 or len("".join(units)) > 1)
+        are_units |= not units and _marks_no_units(row, rows[1:])
         return n_known > len(cells) / 2 or (are_units and not _holds_level(cells, levels))
 
     return len(list(takewhile(is_header, rows[:-1][:_MOST_HEADERS])))
+
+
+def _marks_no_units(row: Row, body: Sequence[Row]) -> bool:
+    """Dashes over numbers, beside blanks, where no row below marks a missing value so."""
+    columns = edge_columns(row, body)
+    is_own = not any("-" in cells for _, cells in columns)
+    return is_own and any(not top and all(map(is_word, cells)) for top, cells in columns)
 
 
 def _holds_level(cells: Sequence[str], levels: frozenset[str]) -> bool:

@@ -27,7 +27,7 @@ from fewest.tables.readers.rows import (
     rises_evenly,
     shape_of,
 )
-from fewest.tables.recipe import TrainingFormat
+from fewest.tables.recipe import TrainingFormat, lacks_recipe
 from fewest.tables.values.spellings import fold
 
 MOST_SHAPES = 20
@@ -112,7 +112,7 @@ def _with_more_headers(
     elif is_joined and below and shape_of(below[0]) == "w" and not rows[start + 1][0].strip():
         n_more = 1  # pandas gives the name of the index a row of its own.
     else:
-        n_more = headers.count_more_headers(below)
+        n_more = headers.count_more_headers(below, numbers=training is None)
     return Layout(start, True, filled[n_more] + 1, is_joined)
 
 
@@ -177,7 +177,8 @@ def _count_titles(rows: Sequence[Row], training: TrainingFormat | None) -> int:
             return index
         is_comment = row[0].startswith("#") and counts[index] != usual
         is_narrow = counts[index] <= usual / 2 and not _is_sparse_row(row, rows[index + 1])
-        if not (is_comment or is_narrow or _precedes_header(index, rows, counts)):
+        is_above = not lacks_recipe(training) and _overhangs_header(row, rows[index + 1], rows[-1])
+        if not (is_comment or is_narrow or is_above or _precedes_header(index, rows, counts)):
             return index
     return len(rows) - 1
 
@@ -189,14 +190,17 @@ def _is_sparse_row(row: Row, following: Row) -> bool:
     return (reaches_end or only_values) and not has_no_values(following)
 
 
+def _overhangs_header(row: Row, following: Row, last: Row) -> bool:
+    """Whether a row above a whole header numbers its columns, or is wider than the table."""
+    if has_no_values(last) or len(following) != len(last) or not names_columns(following):
+        return False
+    is_numbering = any(counts_columns(row, following, start) for start in (0, 1))
+    return is_numbering or n_filled(row) > len(following)
+
+
 def _precedes_header(index: int, rows: Sequence[Row], counts: Sequence[int]) -> bool:
     if has_no_values(rows[-1]):
         return False
-    row, following = rows[index], rows[index + 1]
-    if names_columns(following) and len(following) == len(rows[-1]):
-        is_numbering = any(counts_columns(row, following, start) for start in (0, 1))
-        if is_numbering or counts[index] > len(following):
-            return True
     return any(
         counts[later] > counts[index] and is_names(rows[later]) and not are_classes(rows[later])
         for later in range(index + 1, min(index + 10, len(rows)))
