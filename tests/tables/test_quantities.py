@@ -28,7 +28,10 @@ def read(cells, name="c", **options):
 
 
 @pytest.mark.parametrize("share", [0.02, 0.3, 0.95])
-@pytest.mark.parametrize("form", ["<{}", "< {}", "<={}", "≤{}", "<LOD ({})", "less than {}"])
+@pytest.mark.parametrize(
+    "form",
+    ["<{}", "< {}", "<={}", "≤{}", "<LOD ({})", "less than {}", "<{} ng/mL", "<{}*", "<{} (ND)"],
+)
 def test_values_below_a_limit_are_the_limit_in_any_share(share, form):
     limit = round(float(np.quantile(LEVELS, share)), 2)
     values, study = read([form.format(limit) if v < limit else str(v) for v in LEVELS])
@@ -91,6 +94,22 @@ def test_random_measurements_come_back(tmp_path, seed):
     assert study_of(save(tmp_path, text), target="y").dataset.X[:, 0].tolist() == values.tolist()
 
 
+def test_a_lab_value_is_never_an_identifier():
+    flagged = [f"{v} H" if v > 2 else f"{v} L" if v < 0.4 else str(v) for v in LEVELS]
+    np.testing.assert_array_equal(read(flagged)[0], LEVELS)
+    remarks = [f"see note {row}" if row % 4 == 0 else str(v) for row, v in enumerate(LEVELS)]
+    np.testing.assert_array_equal(read(remarks)[0], np.where(np.arange(200) % 4, LEVELS, np.nan))
+    assert np.isfinite(read([*map(str, LEVELS[:8]), *["clotted"] * 92])[0]).sum() == 8
+
+
+def test_a_limit_is_no_missing_code_and_no_row_of_limits(tmp_path):
+    cells = ["LOD" if row % 4 == 0 else -999 if row % 8 == 1 else v for row, v in enumerate(LEVELS)]
+    text = "c,x,y\n" + "".join(f"{cell},{row % 7},{row % 2}\n" for row, cell in enumerate(cells))
+    values = study_of(save(tmp_path, text), target="y").dataset.X[:, 0]
+    lowest = min(cell for cell in cells if cell not in ("LOD", -999))
+    np.testing.assert_array_equal(values, [{"LOD": lowest, -999: np.nan}.get(c, c) for c in cells])
+
+
 def test_another_unit_is_not_read_as_that_of_training():
     cells = pl.Series(["5 mg/L", "5 g/L", "5"])
     assert parse_quantities(cells, "mg/l", ".").to_list() == [5, None, 5]
@@ -100,6 +119,7 @@ def test_another_unit_is_not_read_as_that_of_training():
     "spell",
     [
         str,
+        lambda span: pd.Timedelta(span).isoformat(),
         lambda span: str(pd.Timedelta(span)),
         lambda span: "{}d {}h {}m {}s".format(*pd.Timedelta(span).components),
         lambda span: f"{span.days // 7} weeks and {span.days % 7 + span.seconds / 86_400} days",

@@ -96,6 +96,19 @@ def test_skipped_lines_are_skipped_again(tmp_path, n_controls):
         assert later(schema, save(tmp_path, text))[0].tolist() == X.tolist()
 
 
+def test_no_sample_is_dropped_where_features_are_in_rows(tmp_path):
+    def write(samples, values):
+        rows = [[name, 700 + at, *values[:, at]] for at, name in enumerate(("ga", "gb", "gc"))]
+        lines = [",".join(map(str, row)) for row in [["gene", "Length", *samples], *rows]]
+        return save(tmp_path, "\n".join(lines))
+
+    names = [f"s{at}" for at in range(40)]
+    schema = trained(write(names, X), {"features_in_rows": True}, labels=Y)
+    values = np.vstack([["<1", "<2", "<3"], X])
+    matrix, _ = later(schema, write([*names, "mother"], values))
+    assert matrix.tolist() == [[1, 2, 3], *X.tolist()]
+
+
 def test_skipped_lines_without_a_header(tmp_path):
     schema = trained(save(tmp_path, "7,12\nrun,4\n" + BODY), {"skip_rows": 2})
     for text in ("8,11\nrun,5\n" + BODY, BODY):
@@ -315,6 +328,7 @@ def test_a_run_without_a_recipe_reads_as_it_did(tmp_path):
 
 def test_a_run_without_a_recipe_finds_the_names_that_it_knows(tmp_path):
     schema = replace(trained(save(tmp_path, HEADER + BODY)), recipe=None)
+    schema = replace(schema, found=replace(schema.found, encoding=None))
     garbled = "Москва".encode("cp1251").decode("cp1252")
     for names, top in (
         (("two b", "c c", "d d"), "a a, two b, c c, d d, e e\n" + HEADER),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ def _read_as_missing(found: Mapping[int, Codes], table: Table, typed: TypedColum
     """Put the codes in their columns' types, which later files and the exports obey."""
     certain = {position: codes for position, codes in found.items() if codes.are_certain}
     for position, codes in certain.items():
-        learned = replace(typed.types.get(position, ColumnType()), missing=codes.numbers)
-        typed.types[position] = learned
-        typed.values[position] = Column.at(table, position, []).read(learned)
+        column = Column.at(table, position, [])
+        learned = column.with_codes(typed.types.get(position, ColumnType()), codes.numbers)
+        typed.types[position], typed.values[position] = learned, column.read(learned)
     return bool(certain)

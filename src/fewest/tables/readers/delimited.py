@@ -72,7 +72,7 @@ def read_delimited(file: File) -> Table:
     data, delimiter, skip = _prepare(file)
     head = _head(data, skip)
     sample = list(islice(dialect.records(head, delimiter), SAMPLE_ROWS))
-    rows = [row for _, row in sample]
+    rows: list[Row] = [row for _, row in sample]
     if not lacks_recipe(file.training):
         rows = _with_whole_sentences(sample, head, delimiter)
     if not any(cell.strip() for row in rows for cell in row):

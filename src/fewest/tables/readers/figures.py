@@ -48,5 +48,7 @@ def without_figures(
     )
     if samples.is_empty() or not (is_set_off or samples.n_unique() > len(samples) / 2):
         return rows, reading
+    if not is_set_off and samples.str.contains(r"^\s*-?\d*[.,]\d+\s*$").sum() > len(samples) / 2:
+        return rows, reading  # The first column is a measurement, and LOD one of its values.
     said = f"Left out {counted(len(figures), 'quality row')}: {listing(first.gather(figures), 3)}."
     return others, [*reading, said]

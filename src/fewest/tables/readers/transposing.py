@@ -18,6 +18,7 @@ from fewest.tables.readers.rows import are_classes
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table, unique_names
 from fewest.tables.values.numbers import parse_numbers
+from fewest.tables.values.quantities import AT_A_LIMIT
 from fewest.tables.values.spellings import MISSING, as_text, fold, tidy
 
 _ABOUT_FEATURES = re.compile(
@@ -72,7 +73,14 @@ def split_columns(
         # Where the samples are text too, as genotypes are, only headings can tell.
         like_samples = numeric if len(numeric) >= len(rest) / 4 else rest
         known = training.annotations if training else frozenset()
-        samples = _samples_among(like_samples, headings, known) if header else like_samples
+        if header and training and training.recipe:
+            # A later file loses no sample for being named unlike the others.
+            unknown = [at for at in like_samples if headings[at] not in known]
+            samples = [
+                at for at in unknown if not (headings[at] and is_about_features(headings[at]))
+            ]
+        else:
+            samples = _samples_among(like_samples, headings, known) if header else like_samples
         doubtful = [headings[at] for at in sorted(set(like_samples) - set(samples))]
         if names == 0 and header and not (is_worded or is_about_features(header[0])):
             doubtful.insert(0, headings[0])
@@ -97,6 +105,7 @@ def _text_columns(body: pl.DataFrame) -> Bools:
     cells = pl.concat([column.cast(pl.String) for column in judged]).str.strip_chars()
     is_filled = ~cells.str.to_lowercase().is_in(list(MISSING)).fill_null(True)
     is_number = parse_numbers(cells, ".").is_not_null() | parse_numbers(cells, ",").is_not_null()
+    is_number |= cells.str.contains(AT_A_LIMIT).fill_null(False)
     numbers = is_number.to_numpy().reshape(body.width, -1)
     words = (is_filled & ~is_number).fill_null(False).to_numpy().reshape(numbers.shape)
     measured = numbers.sum(axis=0) >= body.width / 4

@@ -1,5 +1,6 @@
 """One column's cells as text, and as numbers by the type that training learned."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -65,7 +66,8 @@ class Column:
     @property
     def _own_missing(self) -> tuple[str, ...]:
         given = () if self.position is None else self.table.missing_by_column.get(self.position, ())
-        return (*self.also_missing, *given)
+        pointed = (code.replace(",", ".") for code in given if re.fullmatch(r"-?\d+,\d\d?", code))
+        return (*self.also_missing, *given, *pointed)
 
     @cached_property
     def labels(self) -> tuple[tuple[str, str], ...]:
@@ -84,6 +86,13 @@ class Column:
         unplaced = replace(self, position=None, notices=[], also_missing=self._own_missing)
         is_padded = self.cells.dtype == pl.String and Typing(unplaced).holds_padded_codes()
         return unplaced.learn(forced or ("number" if is_padded else None))
+
+    def with_codes(self, learned: ColumnType, codes: tuple[float, ...]) -> ColumnType:
+        """The type with these codes for a missing value, which then are not its extremes."""
+        if learned.extremes is not None and self.cells.dtype == pl.String:
+            without = replace(self, notices=[], also_missing=tuple(map(str, codes)))
+            learned = replace(learned, extremes=Typing(without).learn("number").extremes)
+        return replace(learned, missing=codes)
 
     def learn_category(self, *, exact: bool = False) -> ColumnType:
         text = self.text if exact else blanked(self.text, ALWAYS_MISSING)

@@ -15,8 +15,6 @@ from fewest.tables.values.types import UNKNOWN, ColumnType, finite_extremes
 if TYPE_CHECKING:
     from fewest.tables.values.columns import Column
 
-_MOSTLY = 0.9
-"""The share of cells that makes a column numbers or dates, despite some that are neither."""
 _SAMPLE = 2_000
 _DIGIT = r"(?i)\d|inf"
 
@@ -99,8 +97,8 @@ class Typing:
         values = self.column.parsed(self._unit, ".")
         values = quantities.with_named_limits(values, self.column.distinct, (0, 0))
         unread = self.column.distinct.filter(values.is_null())
-        mostly = _share(rows.is_in(unread.implode())) <= 1 - _MOSTLY + 1e-9
-        return quantities.are_quantities(self.column.distinct, values, mostly=mostly)
+        n_rows, share = self.column.filled.count(), _share(~rows.is_in(unread.implode()))
+        return quantities.are_quantities(self.column.distinct, values, n_rows, share)
 
     def _holds_dates(self) -> bool:
         """Nearly all rows are dates, or nearly all of the different cells."""
@@ -108,7 +106,7 @@ class Typing:
         sample = pl.concat([rows, cells]).unique()
         for order in dict.fromkeys([self.column.table.options.date_order or "dmy", "dmy", "mdy"]):
             read = sample.filter(dates.parse_dates(sample, order).is_not_null()).implode()
-            if max(_share(rows.is_in(read)), _share(cells.is_in(read))) >= _MOSTLY:
+            if max(_share(rows.is_in(read)), _share(cells.is_in(read))) >= quantities.MOSTLY:
                 return True
         return False
 

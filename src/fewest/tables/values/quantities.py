@@ -7,10 +7,11 @@ from fewest.tables.values import units
 from fewest.tables.values.marks import other_mark
 from fewest.tables.values.numbers import parse_numbers
 
-_LESS = "<=?|=<|≤|\N{FULLWIDTH LESS-THAN SIGN}|&lt;|less than|below"
-_MORE = ">=?|=>|≥|\N{FULLWIDTH GREATER-THAN SIGN}|&gt;|(?:greater|more) than|above"
+_LESS = "<=?|=<|≤|\N{FULLWIDTH LESS-THAN SIGN}|&lt;|less than|below|under"
+_MORE = ">=?|=>|≥|\N{FULLWIDTH GREATER-THAN SIGN}|&gt;|(?:greater|more) than|above|over"
 _NAME = (
-    r"(?:[lu]?l?o[dq]|[lm]?dl|[lu]?ql|[lm]?rl|lor|lld|min|max|range|(?:std )?curve|limit"
+    r"(?:[lu]?l?o[dq]|l\.o\.[dq]\.?|n\.?d\.?|[lm]?dl|[lu]?ql|[lm]?rl|lor|lld"
+    r"|min|max|range|(?:std )?curve|limit"
     r"|(?:the )?(?:detection|quanti\w+) (?:limit|range)|(?:the )?limit of \w+)"
 )
 _BOUND = (
@@ -21,9 +22,14 @@ ABOVE = rf"(?i:^(?:(?:{_MORE}) ?{_NAME}|ulo[dq]|a(?:lq|ql|u?loq)|oor ?>)$)"
 """Limits that have a name and no number."""
 AT_A_LIMIT = f"{_BOUND}|{BELOW}|{ABOVE}"
 
+_REMARK = r"(\d)(?: ?\*+| ?[↑↓]| (?:HH?|LL?|U|J)| ?\([HL]\))$"
+"""A laboratory's flag after a value."""
+
 _FEW_VALUES = 12
 """Up to this many numbers beside a word, as in 0, 1, 2, 3+, are the levels of a category."""
 _FEW_WORDS = 5
+MOSTLY = 0.9
+"""The share of cells that makes a column numbers or dates, despite some that are neither."""
 
 
 def without_bounds(text: pl.Series) -> pl.Series:
@@ -52,7 +58,13 @@ def parse_quantities(text: pl.Series, unit: str | None, mark: str) -> pl.Series:
     bare = without_bounds(text)
     bare = bare.set(~bare.str.contains(r"\d|(?i)inf").fill_null(False), None)
     values = either_mark(bare)
-    return values.fill_null(units.parse_amounts(bare, unit, either_mark)) if unit else values
+    if unit:
+        return values.fill_null(units.parse_amounts(bare, unit, either_mark))
+    if values.null_count() == bare.null_count():
+        return values
+    # Among bare numbers, only a limit may carry the column's unit.
+    rest = bare.set(values.is_not_null(), None).str.replace(_REMARK, "${1}")
+    return values.fill_null(either_mark(units.without_measure(rest).zip_with(bare != text, rest)))
 
 
 def with_named_limits(
@@ -68,10 +80,10 @@ def with_named_limits(
     return values
 
 
-def are_quantities(distinct: pl.Series, values: pl.Series, *, mostly: bool) -> bool:
+def are_quantities(distinct: pl.Series, values: pl.Series, n_rows: int, share: float) -> bool:
     """Whether a column's different cells, read as ``values``, are numbers and not levels.
 
-    ``mostly`` says whether nearly all of its rows were read.
+    ``share`` is that of its ``n_rows`` filled rows that were read.
     """
     is_limit = distinct.str.contains(AT_A_LIMIT) & values.is_not_null()
     measured, words = values.filter(~is_limit).drop_nulls(), distinct.filter(values.is_null())
@@ -79,9 +91,11 @@ def are_quantities(distinct: pl.Series, values: pl.Series, *, mostly: bool) -> b
     if words.is_empty():
         are_steps = are_whole and bool((measured.abs() <= _FEW_VALUES).all())
         return not is_limit.any() or (len(measured) > 2 and not are_steps)
-    if len(measured) <= _FEW_VALUES:
+    # Fractions that seldom recur were measured, whatever else the column holds.
+    are_varied = not are_whole and len(measured) > max(4, share * n_rows / 2)
+    if len(measured) <= _FEW_VALUES and not are_varied:
         return False
-    if mostly:
+    if share >= MOSTLY or (are_varied and len(measured) > max(len(words), _FEW_VALUES)):
         return True
     # A few wordings in many rows stand for missing values. X beside 1 to 22 is a chromosome.
     are_few = len(words) <= max(_FEW_WORDS, len(measured) / 20)

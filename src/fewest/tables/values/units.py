@@ -31,6 +31,8 @@ _PARTS = "".join(
 _CLOCK = r"(?:(?<plus>\+)?(?<h>\d+):(?<m>[0-5]\d):(?<s>[0-5]\d(?:\.\d+)?))?"
 _DURATION = rf"^(?<minus>-)?{_PARTS}{_CLOCK}$"
 
+_ISO = r"^p(?:(?:0|[1-9]\d*)[ymwd])*(?:t(?:[\d.]+[hms])+)?$"
+
 _PREFIXED = "[kmcdnpfuµμ]?(?:g|l|m|mol|eq|iu|u)[23²³]?|[kmµμ]?(?:pa|hz|wh|cal|bar)|[km][wvajbs]"
 _OTHER = "°[cf]|mmhg|bpm|rpm|ppm|ppb|lbs?|oz|ft|inch(?:es)?|mi(?:les)?|mph|gb|db|cells|copies"
 _MEASURE = rf"(?:{_PREFIXED}|{_OTHER})(?:/[\w.µμ^²³]+)*"
@@ -99,11 +101,27 @@ def without_unit(text: pl.Series) -> pl.Series:
     return text.str.replace(rf"^([+-]?(?:{_NUMBER})) ?[\p{{L}}°].*$", "${1}")
 
 
+def without_measure(text: pl.Series) -> pl.Series:
+    return text.str.replace(f"(?i){_AMOUNT}", "${1}")
+
+
 def _duration_parts(lower: pl.Series) -> pl.DataFrame:
     return _spaced(lower).str.extract_groups(_DURATION).struct.unnest()
 
 
+def _from_iso(lower: pl.Series) -> pl.Series:
+    """In P1Y2M3DT4H5M, the first M is months and the second minutes."""
+    months = lower.str.replace(r"^p((?:\d+y)?\d+)m", "p${1}mo").str.replace(r"(t.*\d)m", "${1}min")
+    return months.str.replace(r"s$", "sec").str.replace("t", " ").str.strip_chars("p ")
+
+
 def _spaced(lower: pl.Series) -> pl.Series:
     """Beside other parts, as in 1h 5m 3s, a lone m is minutes and not metres."""
-    minutes = lower.str.replace(r"([hd] ?\d+)m\b", "${1}min").str.replace(r"m( ?\d+s)$", "min${1}")
-    return minutes.str.replace(r"([a-z] ?[\d.]+)s$", "${1} s")
+    if lower.str.contains(_ISO).any():
+        lower = lower.zip_with(~lower.str.contains(_ISO).fill_null(False), _from_iso(lower))
+    minutes = (
+        lower.str.strip_suffix(" old")
+        .str.replace(r"([hd] ?\d+)m\b", "${1}min")
+        .str.replace(r"m( ?\d+s)$", "min${1}")
+    )
+    return minutes.str.replace(r"([a-z] ?[\d.]+)s$", "${1} s").replace("", None)
