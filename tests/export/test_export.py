@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import fewest
+from fewest.models.points import CardModel
 from fewest.models.registry import FAMILIES
 from tests.api.samples import quickly, two_of_five
 from tests.explaining.runs import counts_run, later, run
@@ -33,7 +34,7 @@ def test_an_export_agrees_with_predict(target, model, engine, tmp_path):
 
 def test_those_are_all_the_forms_in_which_a_model_is_saved():
     tested = {type(run(*pair).record.predictor.model) for pair in MODELS}
-    assert tested >= {family.model for family in FAMILIES if family.name != "scorecard"}
+    assert tested >= {family.model for family in FAMILIES} - {CardModel}  # See test_card.py.
 
 
 def test_thresholds_and_unit_rows_are_exported(engine, tmp_path):

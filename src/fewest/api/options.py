@@ -64,6 +64,8 @@ class Options:
     bundle: Any = None
     costs: Any = None
     budget: float | None = None
+    monotone: Mapping[Any, Any] | None = None
+    points: Mapping[str, float] | None = None
     group: Any = None
     time: Any = None
     weight: Any = None

@@ -66,6 +66,8 @@ def select(
     bundle: Any = None,
     costs: Any = None,
     budget: float | None = None,
+    monotone: Any = None,
+    points: Any = None,
     group: Any = None,
     time: Any = None,
     weight: Any = None,
@@ -147,6 +149,13 @@ def select(
         The cost of each column, pattern or bundle.
     budget : float, optional
         The most that the chosen columns may cost.
+    monotone : dict, optional
+        For each column or pattern, whether the prediction goes ``"up"`` or ``"down"`` with it, or
+        a category's levels from the lowest prediction to the highest. Only models that obey are
+        tried. ``"free"`` lets a scorecard's points turn along a column.
+    points : dict, optional
+        A scorecard's scale. By default ``{"base": 600, "odds": 50, "double": 20}``: at 600 the
+        odds against the positive class are 50 to 1, and 20 more points double them.
     group, time, weight : str or array, optional
         Who each row belongs to, when it was recorded, and how much it counts.
     by : str or array, optional

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from fewest.api.constraints import column_costs, named_bundles, table_constraints, unbundled
+from fewest.api.directions import with_directions, with_scale
 from fewest.api.estimators import named_models
 from fewest.api.options import ABOUT_ROWS, Options, read_options
 from fewest.api.own_folds import own_splits
@@ -72,7 +73,7 @@ class Selection:
 
 def set_up(source: Any, options: Options) -> Selection:
     table = read_table(source, read_options(options.reading))
-    study = _study(table, options)
+    study = with_directions(_study(table, options), table, options.monotone)
     data, config = study.dataset, _config(study, options)
     if (rule := options.rule) is not None:
         rule.check_suits(data.n_classes)
@@ -121,7 +122,7 @@ def _config(study: Study, options: Options) -> Config:
         metric=metric_for(options.metric, study.dataset, method=options.assess),
         constraints=constraints,
         covariates=covariates,
-        models=named_models(options.models),
+        models=with_scale(named_models(options.models), options.points),
         search=options.search,
         tune=options.tune,
         tolerance=options.tolerance,

@@ -90,7 +90,7 @@ class Panels:
         if key not in self._paths:
             if config.search is not None:
                 simplest = next(own for own in FAMILIES if self.data.task in own.tasks)()
-                design = Design.of(self.data, config, "standard")
+                design = Design.of(self.data, config, pipeline.style if has_own else "standard")
                 self._paths[key] = searched_path(design, key or simplest, self.deadline)
             else:
                 self._paths[key] = self._own(pipeline) if has_own else self._projected()

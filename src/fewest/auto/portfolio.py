@@ -152,6 +152,10 @@ def requested_models(models: Any) -> list[Any]:
 def _pipelines_for(
     model: Any, offered: list[Pipeline], data: Dataset, shape: TableShape
 ) -> list[Pipeline]:
+    if isinstance(model, Family):  # One that the user has set up is offered as its kind is.
+        return [
+            replace(own, family=model) for own in _pipelines_for(model.name, offered, data, shape)
+        ]
     if isinstance(model, str):
         name = get_family(model, data.response).name
         return [pipeline for pipeline in offered if pipeline.family.name == name]

@@ -107,9 +107,14 @@ class FamilyEvaluator(Evaluator):
             self.folds.held_out,
         )
         setting, parts = self.family.settings[len(self.family.settings) // 2], []
+        rows, directions = self.design.data.rows, self.design.directions
+        if directions is not None:
+            places = self.design.pieces.take(self.shortlist.units).members
+            directions = directions[places[self.shortlist.pieces.columns(subset)]]
         for train, test in self.folds:
             if subset:
-                training = Training(X[train], response.take(train), weights[train], config.seed)
+                own = response.take(train), weights[train], config.seed, rows.take(train)
+                training = Training(X[train], *own, directions)
                 parts.append(self.family.fit(training, [setting]).outputs(X[test]))
             else:
                 parts.append(

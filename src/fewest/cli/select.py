@@ -47,7 +47,7 @@ def select(
         option(
             _CHOICE,
             "Any of ridge, logistic, lda, bayes, polynomial, neighbours, kernel, tree, forest and "
-            "boosting, or average; cox or poisson; "
+            "boosting, or average; scorecard; cox or poisson; "
             "or a scikit-learn class such as 'SVC(C=10)'. Default: those that suit.",
             metavar="A,B",
         ),
@@ -108,6 +108,14 @@ def select(
     budget: Annotated[
         float | None, option(CONSTRAINTS, "The most that they may cost.", metavar="X")
     ] = None,
+    monotone: Annotated[
+        list[str] | None,
+        option(CONSTRAINTS, "An effect runs up or down, or is free.", metavar="COL=WAY"),
+    ] = None,
+    points: Annotated[
+        list[str] | None,
+        option(_CHOICE, "A scorecard's scale: base=600,odds=50,double=20.", metavar="NAME=X"),
+    ] = None,
     group: shared.Group = None,
     time: shared.Time = None,
     weight: shared.Weight = None,
@@ -146,6 +154,8 @@ def select(
     flags["sizes"] = sizes and [
         int(each) if each.strip().isdecimal() else each for each in sizes.split(",")
     ]
+    flags["monotone"] = shared.pairs(listed(monotone), "--monotone", "income=down") or None
+    flags["points"] = shared.pairs(listed(points), "--points", "base=600,double=20") or None
     own = {"data", "json", "details", "quiet", "deciding"}
     _run(data, {name: flags[name] for name in flags.keys() - own}, json, details)
 

@@ -11,6 +11,7 @@ from onnx import ModelProto, TensorProto, helper
 from fewest.core.arrays import Floats
 from fewest.core.errors import InputError
 from fewest.export.graph import OPSETS, Graph, Tensor
+from fewest.export.onnx_card import card_points
 from fewest.export.onnx_values import values
 from fewest.export.parts import Nodes, unexportable
 from fewest.models.average import AverageModel
@@ -21,6 +22,7 @@ from fewest.models.neighbours import NeighbourModel
 from fewest.models.preparation import DATE_PERIODS, Preparation, squared_lengths
 from fewest.models.trees import TreeModel
 from fewest.record import Record
+from fewest.record.card import card_of
 from fewest.targets.links import LARGEST_LOG, Hazard
 
 _IR_VERSION = 9
@@ -31,8 +33,14 @@ def onnx_model(record: Record) -> ModelProto:
     if not names:
         raise InputError("This model uses no columns, so a graph would have no input. Use .sql.")
     graph = Graph(_unused("_", names))
-    design = _design(predictor.preparation, values(record, graph))
-    answers = _answers(record, _outputs(predictor.model, design, record))
+    if card := card_of(record):
+        points = card_points(card, values(record, graph))
+        score = points["score"].as_double().to("Unsqueeze", [1])
+        answers = _answers(record, score * card.model.unit + card.model.levels)
+        answers |= {name: (tensor, TensorProto.INT64, []) for name, tensor in points.items()}
+    else:
+        design = _design(predictor.preparation, values(record, graph))
+        answers = _answers(record, _outputs(predictor.model, design, record))
     outputs = []
     for name, (tensor, kind, shape) in answers.items():
         name = _unused(name, names) if name in names else name

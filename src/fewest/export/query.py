@@ -27,6 +27,11 @@ class Query:
         self._values: dict[str, Sql] = {}
         self._steps: dict[str, int] = {}
         self._tables: list[Sql] = []
+        self._comments: dict[int, str] = {}
+
+    def section(self, comment: str) -> None:
+        """Start a step with this comment. What is made from earlier values comes no sooner."""
+        self._comments[1 + max(self._steps.values(), default=0)] = comment
 
     def cell(self, name: str) -> Sql:
         """Only for a value that uses no other. SQLite would take a lone unknown name for text."""
@@ -39,6 +44,8 @@ class Query:
         name = f"{hint}_{len(self._values)}"
         self._values[name] = value
         self._steps[name] = 1 + max((self._steps[used] for used in _uses(value)), default=0)
+        if self._steps[name] > 1:
+            self._steps[name] = max([self._steps[name], *self._comments])
         return f"\0{name}\0"
 
     def table(self, hint: str, columns: Mapping[str, Floats]) -> Sql:
@@ -64,7 +71,8 @@ class Query:
             lines = [", ".join(passed)] * bool(passed)
             lines += [f"{self._values[name]} AS {name}" for name in own]
             select = f"{_select(lines, '  ')}\n  FROM {self._source(step - 1)}"
-            steps.append(self.dialect.step(self._source(step), select))
+            comment = f"\n-- {self._comments[step]}\n" if step in self._comments else ""
+            steps.append(comment + self.dialect.step(self._source(step), select))
             wanted = list(dict.fromkeys([*passed, *_uses(select)]))
         start = ",\n".join([*self._tables, *reversed(steps)])
         return _NAMED.sub(r"\1", f"WITH {start}\n{final}\n" if start else f"{final}\n")

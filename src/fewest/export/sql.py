@@ -10,10 +10,12 @@ from fewest.core.errors import FewestWarning, InputError, listing
 from fewest.export.dialects import Sql, get_dialect
 from fewest.export.parts import column_type, with_missing
 from fewest.export.query import Query, case, exponential, total
+from fewest.export.sql_card import card_columns
 from fewest.export.sql_models import outputs_of
 from fewest.export.sql_values import bare_number, check_spellings, value_of
 from fewest.models.preparation import DATE_PERIODS, Preparation
 from fewest.record import Record
+from fewest.record.card import card_of
 from fewest.tables.values.types import ColumnType
 from fewest.targets.links import LARGEST_LOG, Hazard, InverseLink
 
@@ -23,8 +25,14 @@ MOST_COLUMNS_IN_FULL = 100
 
 def sql_query(record: Record, table: str, dialect: str | None, identifier: str | None) -> str:
     query = Query(get_dialect(dialect), table)
-    design = _design(query, record.predictor.preparation, read_values(query, record))
-    answers = answers_from(query, record, outputs_of(query, record.predictor.model, design, record))
+    values = read_values(query, record)
+    if card := card_of(record):
+        output, points = card_columns(query, card, values)
+        answers = answers_from(query, record, [output]) | points
+    else:
+        design = _design(query, record.predictor.preparation, values)
+        outputs = outputs_of(query, record.predictor.model, design, record)
+        answers = answers_from(query, record, outputs)
     if identifier is not None:
         name = f"id_{identifier}" if identifier in answers else identifier
         answers = {name: query.let("id", query.cell(identifier)), **answers}

@@ -20,9 +20,9 @@ _SIGNAL_IN_ORDER = 0.8
 
 
 def least_rows(n_rows: int) -> int:
-    """The fewest rows in a bin of a card: a twentieth, or a fiftieth once that is 100."""
+    """The fewest rows in a bin of a card: a twentieth, though 200 are always enough."""
     on_a_small_table = min(10, n_rows // 4 + 1)
-    return int(np.clip(-(-n_rows // 20), on_a_small_table, max(100, n_rows // 50)))
+    return int(np.clip(-(-n_rows // 20), on_a_small_table, 200))
 
 
 @dataclass(frozen=True)

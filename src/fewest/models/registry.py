@@ -16,6 +16,7 @@ _PLACES = (
     "logistic:Logistic",
     "proportional:Cox",
     "proportional:Poisson",
+    "scorecard:Scorecard",
     "linear:Discriminant",
     "linear:NaiveBayes",
     "linear:Polynomial",
@@ -47,4 +48,5 @@ def get_family(name: str, target: Target) -> type[Family]:
         raise InputError(
             f"The model {name!r} is for {served}. For {target.plural}, use {suitable}."
         )
+    found.check_suits(target)
     return found
