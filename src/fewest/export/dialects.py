@@ -134,8 +134,12 @@ class Postgres(Dialect):
         return f"STRPOS({text}, {part})"
 
     def step(self, name: str, select: Sql) -> Sql:
-        """Unlike MATERIALIZED, this hands each row on without storing the table."""
-        return f"{name} AS (\n{select}\n  OFFSET 0\n)"
+        """Unlike MATERIALIZED, this hands each row on without storing the table.
+
+        The limit is none, but the planner reckons on a tenth of the rows. Or else it would have
+        the trees compiled (JIT), which takes minutes for a forest.
+        """
+        return f"{name} AS (\n{select}\n  LIMIT (SELECT NULL::bigint) OFFSET 0\n)"
 
 
 class MySQL(Dialect):

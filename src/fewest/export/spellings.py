@@ -112,6 +112,8 @@ def level_codes(learned: ColumnType) -> dict[str, int]:
         if whole := re.fullmatch(r"\+?(-?\d{1,18})(?:\.0+)?", name):
             keys += [f"{int(whole[1])}{end}" for end in ("", ".0", ".00")]
     codes = {key: int(code) for key, code in _meanings(keys, "{}", learned).items()}
+    for key in [key for key in codes if re.search(r":\d\d\.0+$", key)]:  # A time, as a category.
+        codes[key.rpartition(".")[0]] = codes[key]
     if {level.lower() for level in learned.levels} == {"false", "true"}:  # SQLite has no booleans.
         codes |= {"0": codes.get("false", 0), "1": codes.get("true", 1)}
     return codes

@@ -34,6 +34,7 @@ def sql_query(record: Record, table: str, dialect: str | None, identifier: str |
         outputs = outputs_of(query, record.predictor.model, design, record)
         answers = answers_from(query, record, outputs)
     if identifier is not None:
+        _check_names(query, [identifier], record)
         name = f"id_{identifier}" if identifier in answers else identifier
         answers = {name: query.let("id", query.cell(identifier)), **answers}
     return query.select(answers)
@@ -42,8 +43,7 @@ def sql_query(record: Record, table: str, dialect: str | None, identifier: str |
 def read_values(query: Query, record: Record) -> list[Sql]:
     """Each chosen column as in a `Dataset`: a number, a level's code or days; else NULL."""
     schema, values = record.schema, []
-    if query.dialect.ignores_case_of_names:
-        _check_names(schema.names, schema.lookalikes)
+    _check_names(query, schema.names, record)
     is_wide = len(schema.names) > MOST_COLUMNS_IN_FULL
     for at, name in enumerate(schema.names):
         learned = column_type(record, at)
@@ -61,8 +61,10 @@ def read_values(query: Query, record: Record) -> list[Sql]:
     return values
 
 
-def _check_names(names: list[str], lookalikes: tuple[str, ...]) -> None:
-    counts = Counter(name.lower() for name in {*names, *lookalikes})
+def _check_names(query: Query, names: list[str], record: Record) -> None:
+    if not query.dialect.ignores_case_of_names:
+        return
+    counts = Counter(name.lower() for name in {*names, *record.schema.lookalikes})
     if clashing := [name for name in names if counts[name.lower()] > 1]:
         raise InputError(
             f"This database cannot tell {listing(clashing)} from a column whose name differs only "
@@ -156,8 +158,7 @@ def _label(query: Query, label: str | float) -> Sql:
 def _exposure(query: Query, record: Record) -> Sql | None:
     if (target := record.schema.target) is None or target.exposure is None:
         return None
-    if query.dialect.ignores_case_of_names:
-        _check_names([target.exposure], record.schema.lookalikes)
+    _check_names(query, [target.exposure], record)
     learned = with_missing(record, ColumnType(decimal=target.type.decimal))
     return value_of(query, target.exposure, learned)
 

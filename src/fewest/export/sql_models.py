@@ -89,7 +89,7 @@ def _kernel(query: Query, model: KernelModel, design: list[Sql]) -> list[Sql]:
 def _neighbours(query: Query, model: NeighbourModel, design: list[Sql]) -> list[Sql]:
     count = model.counts[0]
     columns = _numbered("c", model.rows) | _numbered("y", model.responses)
-    columns |= {"weight": model.weights + 1e-12, "place": np.arange(len(model.rows))}
+    columns |= {"weight": model.weights + 1e-12, "place": np.arange(float(len(model.rows)))}
     table = query.table("neighbours", columns)
     # Equal distances go to the earlier row.
     rank = f"ROW_NUMBER() OVER (ORDER BY ROUND(1e6 * {_squared_distance(design)}), place)"
