@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from fewest.core.arrays import Floats, dense
+from fewest.core.arrays import Floats, Ints, dense
 from fewest.export.dialects import Sql
 from fewest.export.parts import Nodes, unexportable
 from fewest.export.query import Query, total
@@ -16,6 +16,8 @@ from fewest.models.linear import LinearModel
 from fewest.models.neighbours import NeighbourModel
 from fewest.models.trees import TreeModel
 from fewest.record import Record
+
+_MOST_PARTS = 300
 
 
 def outputs_of(query: Query, model: Model, design: list[Sql], record: Record) -> list[Sql]:
@@ -116,13 +118,15 @@ def _trees(query: Query, model: TreeModel, design: list[Sql]) -> list[Sql]:
     def closed(rest: Sql) -> Sql:
         return rest.removeprefix("ELSE ") if rest.startswith("ELSE") else f"CASE {rest} END"
 
+    def sum_of(roots: Ints, values: Floats) -> Sql:
+        trees = [f"\n      {closed(branches(root, values)[0])}" for root in roots]
+        return query.let("trees", total(trees))
+
+    # DuckDB plans many small expressions much sooner than one large one.
+    n_parts = max(_MOST_PARTS // len(model.level), 1)
+    parts = [roots for roots in np.array_split(nodes.roots, n_parts) if len(roots)]
     sums = [
-        total(
-            [
-                number(level),
-                *(f"\n      {closed(branches(root, values)[0])}" for root in nodes.roots),
-            ]
-        )
+        total([number(level), *(sum_of(roots, values) for roots in parts)])
         for level, values in zip(model.level, model.values.T, strict=True)
     ]
     return _logits_in_votes(query, sums) if model.votes else sums
