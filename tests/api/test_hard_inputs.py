@@ -68,10 +68,11 @@ def test_two_rows_for_each_patient_do_not_turn_noise_into_signal():
     random = np.random.default_rng(0)
     patient = np.repeat(np.arange(100), 2)
     X = random.normal(size=(100, 20))[patient] + 0.01 * random.normal(size=(200, 20))
-    options = {"models": "kernel", "metric": "auc", "assess": "holdout"}
-    assert quickly(X, patient % 2, **options).estimate.low > 0.6
-    honest = quickly(X, patient % 2, group=patient, **options).estimate
-    assert honest.low <= 0.5 <= honest.high
+    options = {"models": "kernel", "metric": "auc", "assess": "holdout", "keep": "x?"}
+    assert quickly(X, patient % 2, group="none", **options).estimate.low > 0.6
+    for group in (None, patient):
+        honest = quickly(X, patient % 2, group=group, **options).estimate
+        assert honest.low <= 0.5 <= honest.high
 
 
 def test_groups_hold_at_every_level():

@@ -13,7 +13,7 @@ from sksurv.metrics import concordance_index_censored
 from sksurv.util import Surv
 
 import fewest as library
-from fewest import FewestWarning, InputError
+from fewest import InputError
 from fewest.api.rows import score_sheet
 from fewest.tables import build_study, read_table
 from tests.cli.conftest import fewest  # noqa: F401
@@ -58,8 +58,9 @@ def test_counts_follow_the_exposure(book):
     assert set(book.features) == {"a", "b"}
     assert said.sum() == approx(later["claims"].sum(), rel=0.1)
     assert book.evaluate(later).value == approx(mean_poisson_deviance(later["claims"], said))
-    with pytest.warns(FewestWarning, match="for one unit"):
-        assert book.predict(later.drop("years")) * later["years"].to_numpy() == approx(said)
+    assert book.predict(later.with_columns(years=1)) * later["years"].to_numpy() == approx(said)
+    with pytest.raises(InputError, match="for one unit"):
+        book.predict(later.drop("years"))
 
 
 @pytest.mark.filterwarnings("ignore::fewest.FewestWarning")
@@ -138,7 +139,7 @@ def test_a_run_resumes_only_with_its_own_horizon(tmp_path):
     [
         (False, True, None),
         ("No", "Yes", None),
-        (1.0, 2.0, None),
+        (1.0, 2.0, 2),
         ("0:LIVING", "1:DECEASED", None),
         ("censored", "gone", None),
         (1, 0, 0),
@@ -212,7 +213,7 @@ def test_the_audit_names_the_flags():
         codes(trial(), "months", event="died") == codes(policies(), "claims", task="counts") == {}
     )
     leaky = trial().with_columns(cause=pl.when(pl.col("died") == 1).then(pl.col("site")))
-    assert "'cause'" in codes(leaky, "months", event="died")["leak-suspect"]
+    assert "'cause'" in codes(leaky, "months", event="died")["follow-up-leak"]
 
 
 @both_kinds

@@ -157,7 +157,8 @@ def select(
         A scorecard's scale. By default ``{"base": 600, "odds": 50, "double": 20}``: at 600 the
         odds against the positive class are 50 to 1, and 20 more points double them.
     group, time, weight : str or array, optional
-        Who each row belongs to, when it was recorded, and how much it counts.
+        Who each row belongs to, when it was recorded, and how much it counts. The audit adds the
+        groups and the time order that it finds, unless given ``"none"``.
     by : str or array, optional
         A column, such as the site, whose subgroups each get an estimate. It stays a candidate.
     threshold, sensitivity, specificity : float, optional

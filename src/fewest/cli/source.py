@@ -55,7 +55,10 @@ def studies_a_table(*, without: str = "") -> Callable[[Command], Command]:
 
 def _source(data: str, drop: list[str] | None, **flags: Any) -> Source:
     reading = {name: flags.pop(name) for name in READING_FLAGS}
-    return Source(data, flags | {"drop": listed(drop)}, reading_options(**reading))
+    # A command that has no --time has no use for the audit's time order either.
+    return Source(
+        data, {"time": "none"} | flags | {"drop": listed(drop)}, reading_options(**reading)
+    )
 
 
 def _checked_picture(path: str | None) -> str | None:

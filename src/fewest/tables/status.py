@@ -96,7 +96,7 @@ def _by_name(name: str, labels: tuple[str, ...], notices: list[Notice]) -> str |
 
 def _unsettled(name: str, labels: tuple[str, ...]) -> InputError:
     return InputError(
-        f"The status {name!r} holds {listing(labels)}, which does not settle what the event is. "
-        f"Name it with --positive, as in --positive {for_shell(labels[-1])}. Any other status "
-        "then counts as censored."
+        f"The status {name!r} holds {listing(labels)}, which could be read either way. "
+        f"Name the event with --positive, as in --positive {for_shell(labels[-1])}. Any other "
+        "status then counts as censored."
     )

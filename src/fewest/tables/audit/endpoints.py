@@ -8,7 +8,6 @@ from scipy import sparse
 
 from fewest.core.arrays import Bools, Floats, Ints, dense
 from fewest.core.errors import Notice
-from fewest.core.shell import for_shell
 from fewest.data import Dataset
 from fewest.tables.audit.endpoint_names import (
     HINTS,
@@ -18,6 +17,7 @@ from fewest.tables.audit.endpoint_names import (
     names_an_event,
     names_follow_up,
 )
+from fewest.tables.audit.follow_up import set_aside
 from fewest.tables.audit.likeness import Likeness, spread_out
 from fewest.tables.audit.names import matching
 from fewest.tables.table import Table
@@ -50,9 +50,7 @@ def find_endpoints(dataset: Dataset, target_name: str, protected: set[str]) -> l
         name = dataset.names[column]
         message = f"{name!r} {finding}, so it is hardly known when you predict."
         if name not in protected:
-            message = (
-                f"Set {name!r} aside: it {finding}. To overrule, use --keep {for_shell(name)}."
-            )
+            message = set_aside(name, finding)
         notices.append(Notice("follow-up-leak", message, (name,), acted=name not in protected))
     return notices
 

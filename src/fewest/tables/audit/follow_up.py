@@ -29,14 +29,14 @@ def find_follow_up(dataset: Dataset, target_name: str, protected: set[str]) -> l
     for column, finding, is_certain in _findings(dataset, target_name):
         name = dataset.names[column]
         if is_certain and name not in protected:
-            message = (
-                f"Set {name!r} aside: it {finding}. To overrule, use --keep {for_shell(name)}."
-            )
+            notices.append(Notice("survival-suspect", set_aside(name, finding), (name,), True))
         else:
-            message = f"{name!r} {finding}."
-        acted = is_certain and name not in protected
-        notices.append(Notice("survival-suspect", message, (name,), acted))
+            notices.append(Notice("survival-suspect", f"{name!r} {finding}.", (name,)))
     return notices
+
+
+def set_aside(name: str, finding: str) -> str:
+    return f"Set {name!r} aside: it {finding}. To overrule, name it with --keep or --types."
 
 
 def _findings(dataset: Dataset, target: str) -> Iterator[Finding]:
