@@ -90,7 +90,7 @@ def print_row(cells):
 
 
 def print_heading(options):
-    columns = ["True", "Estimate", "Covered", "Too hopeful", "Independent rows cover"]
+    columns = ["True", "Estimate", "Covered", "Too optimistic", "Independent rows cover"]
     columns += ["Width ratio", "Warned"]
     if options.differences:
         columns = ["True difference", "Rejected at 5%", "Difference covered"]
