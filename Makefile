@@ -17,10 +17,16 @@ FACING_LIBRARIES := tests/tables tests/export tests/storage tests/core tests/cli
 	tests/execution/test_journal.py tests/execution/test_tasks.py tests/engines/test_logistic.py \
 	tests/selectors/test_own_estimators.py
 
-.PHONY: demo test test-newest test-lowest lint
+.PHONY: demo docs test test-newest test-lowest lint
 
 demo: .venv/.installed
 	$(BIN)/fewest demo
+
+# A broken link, or any other warning, is an error.
+docs: .venv/.installed-dev
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	@echo Open build/site/index.html
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n $(JOBS) $(TESTS)

@@ -20,6 +20,7 @@ default_role = "py:obj"
 autodoc_default_options = {"undoc-members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+suppress_warnings = ["ref.python"]  # A plain word in a parameter's type can match two names.
 napoleon_use_ivar = True
 add_module_names = False
 

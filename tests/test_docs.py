@@ -4,7 +4,7 @@ import ast
 import re
 import shlex
 import sys
-from importlib import import_module
+import tomllib
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -12,12 +12,13 @@ import pytest
 
 import fewest
 from fewest.cli.app import dispatch
+from fewest.storage.layout import VERSION
+from tests.promises.interface import MODULES, PYTHON_REFERENCE, exports, shown
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REFERENCE, WARNINGS = ROOT / "docs/reference.md", ROOT / "docs/warnings.md"
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PACKAGES = ("ranking", "report", "search", "stats", "tables", "theory", "assessment.diagnosis")
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -60,12 +61,13 @@ def run(capsys, monkeypatch, tmp_path):
 
 
 def run_console(block, run):
-    """Run each ``$ fewest`` line. A warning that the page shows under it must really appear."""
+    """Run each ``$ fewest`` line. The headings and warnings shown under it must really appear."""
     for entry in re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE):
-        line, _, shown = entry.partition("\n")
+        line, _, output = entry.partition("\n")
         if line.startswith("fewest "):
             printed = run(line)
-            assert all(each in printed for each in re.findall(r"Warning \[.*?\]", shown)), printed
+            expected = re.findall(r"Warning \[.*?\]|^[A-Z][a-z ]+?(?=  )", output, re.MULTILINE)
+            assert [text for text in expected if text not in printed] == [], printed
 
 
 @every_page
@@ -124,15 +126,28 @@ def test_the_reference_lists_each_command_and_flag(run):
     assert flags == {flag for entry in entries for flag in entry.split()}
 
 
-@pytest.mark.parametrize("name", ["fewest", *(f"fewest.{each}" for each in PACKAGES)])
-def test_the_reference_lists_each_public_name(name):
-    listed = first_cells(section(REFERENCE, f"`{name}`"))
-    assert set(listed) == set(import_module(name).__all__) - set(PACKAGES)
+def test_the_python_reference_shows_each_public_name():
+    exported = {f"{module.__name__}.{name}" for module in MODULES for name in exports(module)}
+    assert set(shown()) == exported
 
 
-def test_the_reference_lists_all_that_a_result_offers():
-    listed = {each.partition("(")[0] for each in first_cells(section(REFERENCE, "`Result`"))}
-    assert listed == {name for name in dir(fewest.Result) if not name.startswith("_")}
+def test_examples_import_only_public_names():
+    docstrings = (entry.value.__doc__ for entry in shown().values())
+    text = "\n".join([*map(read, PAGES), *docstrings])
+    imports = re.findall(r"from (fewest[\w.]*) import (.+)", text)
+    used = {f"{module}.{name}" for module, names in imports for name in names.split(", ")}
+    assert used - set(shown()) - {module.__name__ for module in MODULES} == set()
+
+
+def test_the_manual_is_short():
+    assert sum(len(read(page).split()) for page in [*PAGES, PYTHON_REFERENCE]) <= 20_000
+
+
+def test_one_version_is_named_everywhere():
+    version = tomllib.loads(read(ROOT / "pyproject.toml"))["project"]["version"]
+    assert f"\nversion: {version}\n" in read(ROOT / "CITATION.cff")
+    assert re.findall(r"^## (.*)", read(ROOT / "CHANGELOG.md"), re.MULTILINE)[0] == version
+    assert f"`version`, now {VERSION};" in read(ROOT / "docs/saved-runs.md")
 
 
 def test_the_reference_lists_the_keys_of_a_selection():

@@ -56,4 +56,4 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.x"
-      - run: make lint test-newest NEWEST=python
+      - run: make lint docs test-newest NEWEST=python

@@ -25,12 +25,12 @@ both_kinds = pytest.mark.parametrize(("run", "table"), [(survival, trial), (coun
 
 @pytest.fixture(scope="module")
 def study():
-    return survival(trial(400), horizon=24, sizes=[1])
+    return survival(trial(400), models=None, horizon=24)
 
 
 @pytest.fixture(scope="module")
 def book():
-    return counts(policies(600), sizes=[1])
+    return counts(policies(600), models=None)
 
 
 def codes(frame, target, **options):
@@ -85,7 +85,7 @@ def test_saved_runs_predict_alike_and_draw_their_pictures(study, book, tmp_path)
 @pytest.mark.parametrize(
     "options",
     [
-        {"keep": "site", "group": "clinic", "weight": "w"},
+        {"keep": "site", "group": "clinic", "weight": "w", "assess": "nested"},
         {"costs": {"*": 1}, "budget": 2, "time": "clinic", "size_rule": "lean"},
         {"models": "boosting", "bundle": {"both": ["a", "b"]}},
         {"search": "floating", "max_features": 2, "assess": "none"},

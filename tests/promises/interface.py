@@ -1,4 +1,4 @@
-"""The public interface as plain data: signatures, attributes, flags and JSON keys.
+"""What the manual shows, as plain data: signatures, attributes, flags and JSON keys.
 
 ``python -m tests.promises.interface`` adds what is new to ``released.json``. Run it for a release.
 """
@@ -8,16 +8,22 @@ import dataclasses
 import inspect
 import io
 import json
+import re
 import shlex
 import tempfile
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from fewest.cli.app import command_line, dispatch
 from tests.api.samples import customers
 
 RELEASED = Path(__file__).with_name("released.json")
 PACKAGES = ("ranking", "report", "search", "stats", "tables", "theory", "assessment.diagnosis")
+MODULES = [import_module(name) for name in ("fewest", *(f"fewest.{own}" for own in PACKAGES))]
+PYTHON_REFERENCE = Path(__file__).parents[2] / "docs/python.rst"
+DIRECTIVE = re.compile(r"^\.\. (\w+):: ([\w.]+)(\(\))?\n((?: +:.*\n)*)", re.MULTILINE)
+OPTION = re.compile(r":([\w-]+): ?(.*)")
 TABLE, QUICK = "train.csv --target left", "--effort quick --jobs 1"
 COMMAND_LINES = {
     "select --dry-run": f"select {TABLE} --models ridge {QUICK} --dry-run",
@@ -31,10 +37,41 @@ COMMAND_LINES = {
 }
 
 
-def public_objects():
-    for module in map(import_module, ["fewest", *(f"fewest.{each}" for each in PACKAGES)]):
-        for name in set(module.__all__) - set(PACKAGES):
-            yield f"{module.__name__}.{name}", getattr(module, name)
+class Entry(NamedTuple):
+    value: object
+    has_signature: bool
+    members: set[str]
+
+
+def exports(module):
+    return set(module.__all__) - set(PACKAGES)
+
+
+def shown():
+    """What the directives of the Python reference put on the page, by full name."""
+    found, text = {}, PYTHON_REFERENCE.read_text(encoding="utf-8")
+    for directive, name, brackets, lines in DIRECTIVE.findall(text):
+        options = {key: set(value.split(", ")) for key, value in OPTION.findall(lines)}
+        left_out = options.get("exclude-members", set())
+        if directive.endswith("module"):
+            module = import_module(name)
+            names = exports(module) - left_out if directive == "automodule" else ()
+        else:
+            names = [name]
+        for own in names:
+            value, members = getattr(module, own), set()
+            if inspect.isclass(value):
+                listed = options.get("members", set())
+                members = (all_members(value) if listed == {""} else listed) - left_out
+                members |= documented_attributes(value)
+            found[f"{module.__name__}.{own}"] = Entry(value, not brackets, members)
+    return found
+
+
+def documented_attributes(kind):
+    section = re.search(r"^Attributes\n-+\n(.*?)(\n\n|\Z)", inspect.getdoc(kind), re.M | re.S)
+    heads = re.findall(r"^\w[\w, ]*", section[1] if section else "", re.M)
+    return {name.strip() for head in heads for name in head.split(",")}
 
 
 def parameters(function):
@@ -51,22 +88,21 @@ def parameters(function):
     ]
 
 
-def members(kind):
-    """What a class of ours offers, apart from what it inherits from other libraries."""
-    ours = (vars(each) for each in kind.__mro__ if each.__module__.startswith("fewest."))
-    names = {name for each in ours for name in each if not name.startswith(("_", "set_"))}
+def all_members(kind):
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return names | {each.name for each in fields}
+    return {name for name in dir(kind) if name[0] != "_"} | {field.name for field in fields}
 
 
 def signatures():
     found = {}
-    for name, value in public_objects():
-        found[name] = parameters(value)
+    for name, (value, has_signature, members) in shown().items():
+        found[name] = parameters(value) if has_signature else []
         if inspect.isclass(value):
-            found[f"{name}.*"] = sorted(members(value))
-            methods = ((each, getattr(value, each, None)) for each in members(value))
-            found |= {f"{name}.{n}": parameters(m) for n, m in methods if inspect.isfunction(m)}
+            found[f"{name}.*"] = sorted(members)
+            for member in members:
+                method = getattr(value, member, None)
+                if inspect.isfunction(method) and method.__module__.startswith("fewest."):
+                    found[f"{name}.{member}"] = parameters(method)
     return found
 
 

@@ -21,7 +21,11 @@ from fewest.validation.summary import Validation
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Estimate):
-    """An `Estimate` from untouched rows, beside the one that was made beforehand."""
+    """An `Estimate` from untouched rows, beside the one that was made beforehand.
+
+    The further keys of ``fewest evaluate --json``, such as ``psi`` and ``calibration_slope``, are
+    attributes too.
+    """
 
     rows: int
     expected: Estimate | None

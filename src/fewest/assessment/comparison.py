@@ -82,6 +82,14 @@ def compare(
     -------
     Comparison
 
+    Notes
+    -----
+    A difference's ``method`` is ``"corrected"`` for refitted procedures: paired by row, with the
+    variance multiplied by 3 (3.9 for R2 and 4.8 for AUC; three quarters of these for one hold-out).
+    With ``fitted`` it is ``"mcnemar"``, or else ``"paired"``: a large-sample test, clustered by
+    group or period. Finished runs are compared by their losses' totals over blocks of about four
+    rows.
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine

@@ -108,6 +108,26 @@ def assess(
     -------
     Assessment
 
+    Notes
+    -----
+    ``"kfold"`` is 10 folds, and ``"repeated"`` the same three times. ``"loo"`` leaves out each row
+    or group, and understates AUC. ``"train_validation_test"`` chooses on a quarter of the rows,
+    refits on three quarters and tests on the rest. ``"bootstrap"`` is the out-of-bag loss of 50
+    resamples, which is pessimistic; ``".632"`` mixes in the training loss and flatters a close fit,
+    and ``".632+"`` allows for that. ``"bbc"`` corrects the best of a list, a grid search or a
+    random search for its luck, and refuses adaptive searches.
+
+    An inner ``cv`` that is a number is replaced by splits that respect the groups and time. In the
+    permutation test, groups swap their targets whole, or else shuffle within themselves, and time
+    is rotated. A fold whose selector chooses no columns predicts as the baseline does. Columns made
+    by one-hot encoding or PCA are not traced in ``frequencies``. Several targets are refused.
+
+    A function for ``metric`` is tried on perfect and on shuffled predictions to learn which way is
+    better. A total, such as a summed cost, is divided by the number of rows. It must take
+    ``sample_weight`` if there are weights. It may read ``X`` and what it asks for of ``params``,
+    but never the fitted model. Its interval comes from a grouped jackknife scaled to 100 bootstrap
+    resamples, about 160 calls in all; ``"bbc"`` and ``".632"`` refuse it.
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine

@@ -1,4 +1,10 @@
-"""Tasks on a Dask cluster."""
+"""Tasks on a Dask cluster.
+
+The data is sent once, and the scheduler keeps a copy, so the run goes on even if every worker is
+replaced. Results match a local run bit for bit where the processors and libraries match. Engines
+finish a step within one task's overhead, and gain nothing here; a refit must last over 40 ms for
+that overhead to stay under a tenth.
+"""
 
 import sys
 import uuid

@@ -35,11 +35,10 @@ class ReliefF:
 
     Examples
     --------
-    >>> from fewest.ranking import rank_columns
+    >>> from fewest import RankingSelector
     >>> X = np.random.default_rng(0).normal(size=(300, 8))
-    >>> from fewest.data import make_dataset
-    >>> sample = Sample.of(make_dataset(X, X[:, 2] * X[:, 5] > 0))
-    >>> sorted(rank_columns(ReliefF(n_neighbors=5), sample).top(2).tolist())
+    >>> selector = RankingSelector(ReliefF(n_neighbors=5), n_features=2)
+    >>> selector.fit(X, X[:, 2] * X[:, 5] > 0).get_support(indices=True).tolist()
     [2, 5]
     """
 

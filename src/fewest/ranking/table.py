@@ -102,13 +102,21 @@ def rank_table(
         Covariates, such as age or batch. The other columns are ranked by what they add to a linear
         model of these. It serves ``"f"`` and ``"correlation"``.
 
+    Notes
+    -----
+    With ``adjust``, probes shuffle what the covariates leave of the target (Freedman and Lane). A
+    number gets a straight line, so for a curved effect add its square, or its bands as a category.
+    For survival times and counts it is a score test at the covariates' fit, with a sandwich
+    variance.
+
     Examples
     --------
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(100, 4))
-    >>> from fewest.data import make_dataset
-    >>> rank_table(make_dataset(X, 2 * X[:, 2] + X[:, 0], names=list("abcd"))).chosen
-    ['c', 'a']
+    >>> from fewest.tables import build_study, read_table
+    >>> study = build_study(read_table(X), target=2 * X[:, 2] + X[:, 0])
+    >>> rank_table(study.dataset).chosen
+    ['x2', 'x0']
     """
     significance = Significance(correction, level, n_probes)
     covariates = ColumnFinder(dataset.names).find(adjust)

@@ -89,8 +89,8 @@ class Floating(Greedy):
 
     Examples
     --------
-    >>> from fewest.search import Floating, get_strategy
-    >>> get_strategy("floating") == Floating()
+    >>> from fewest.search import Floating
+    >>> Floating().grows
     True
     """
 
@@ -112,9 +112,9 @@ class FloatingBackward(Greedy):
 
     Examples
     --------
-    >>> from fewest.search import FloatingBackward, get_strategy
-    >>> get_strategy("floating_backward") == FloatingBackward()
-    True
+    >>> from fewest.search import FloatingBackward
+    >>> FloatingBackward().grows
+    False
     """
 
     def walk(self, mover: Mover, seed: int) -> Steps[None]:

@@ -17,6 +17,12 @@ Steps = Generator[Batch, Floats, T]
 class Strategy(ABC):
     """Decides which subsets to score. The answer is read from the archive afterwards.
 
+    Notes
+    -----
+    A unit is the number of a column or bundle on offer, and a subset is a sorted tuple of units. A
+    lower loss is better, and infinity means that the fit failed. The selector remembers losses and
+    enforces the limits. A checkpoint resumes by replaying the strategy.
+
     Examples
     --------
     >>> from fewest.search import Additions, Strategy

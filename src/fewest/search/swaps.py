@@ -27,9 +27,9 @@ class Elimination(Strategy):
 
     Examples
     --------
-    >>> from fewest.search import Elimination, get_strategy
-    >>> get_strategy("elimination") == Elimination(share=0.3)
-    True
+    >>> from fewest.search import Elimination
+    >>> Elimination(share=0.3).grows
+    False
     """
 
     share: float = 0.3
@@ -78,9 +78,9 @@ class Swaps(Elimination):
 
     Examples
     --------
-    >>> from fewest.search import Swaps, get_strategy
-    >>> get_strategy("swaps") == Swaps(tries=5)
-    True
+    >>> from fewest.search import Swaps
+    >>> Swaps(tries=5).grows
+    False
     """
 
     tries: int = 5

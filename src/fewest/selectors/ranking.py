@@ -94,6 +94,33 @@ class RankingSelector(BaseSelector):
     support_, n_features_to_select_, twins_, notices_
         As for ``WrapperSelector``.
 
+    Notes
+    -----
+    Every ranker takes classes or numbers, weights and sparse data, and ignores a column's scale. A
+    missing value is the mean of the rows being ranked, or a level of its own. A category is ranked
+    whole. Tests count ``sum(w)² / sum(w²)`` rows, so a weight of 2 is not a second observation.
+    Groups stay whole in folds, halves and probes.
+
+    ``"f"`` and ``"correlation"`` have the F test, ``"auc"`` that of Kruskal and Wallis or of
+    Spearman, ``"chi2"`` Pearson's and ``"mutual_information"`` the G test. The last two put numbers
+    into 3 to 10 bins of equal weight; their scores favour columns with more levels, and their
+    p-values do not. ``"signal_to_noise"`` is the distance between a class's mean and the rest's,
+    over the sum of their standard deviations. ``"rfe"`` drops ridge regression's weakest fifth a
+    step, ``"l1"`` follows the lasso's path, and ``"trees"`` grows 200 extremely randomised trees. A
+    greedy ranker picks as many columns as are asked for, or 200. Its score is the one that a column
+    had when picked, so read the order from ``order_``. An estimator's coefficient is multiplied by
+    its column's spread.
+
+    Cross-validation tries every size up to 15, then steps of a quarter. The default model is
+    nearest neighbours for the rankers by bins and for ReliefF, a forest for ``"trees"``, and
+    otherwise logistic or ridge regression.
+
+    If ``b`` of ``q`` probes do as well as a column, its p-value is ``(b + 1) / (q + 1)``.
+    ``"test"`` turns to probes where the ranker has no test, where there are groups, where a cell
+    expects too few rows, or where skew would let the formula pass over 1.1 times as many unrelated
+    columns as it promises. A ranker that weighs columns against each other ranks the probes along
+    with them, which costs power.
+
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(200, 30))

@@ -136,6 +136,40 @@ class WrapperSelector(BaseSelector):
     notices_ : list of Notice
         Anything else worth knowing.
 
+    Notes
+    -----
+    Losses within a relative 1e-12 tie. The smaller subset then wins, and after that the earlier
+    columns. Of identical columns only one is searched: a kept one, else the cheapest, else the
+    first. All columns and no columns are both legal answers. Under a budget a greedy search runs
+    twice, by gain and by gain for cost. Of several patterns in ``costs`` that match a column, the
+    narrowest counts. ``subsets_`` and ``frontier_`` have the columns ``size``, ``features``,
+    ``cost``, ``selection_score``, ``standard_error``, ``fold_scores`` and ``chosen``.
+
+    Where a fold cannot define the score, as with AUC under leave-one-out, held-out predictions are
+    pooled. A subset that fails never wins. A stepwise search ends at a step in which every
+    candidate fails, as forward search around ``PLSRegression(3)`` does at once: start it with
+    ``keep``, or search backwards. Ctrl-C leaves the selector fitted with the best so far.
+
+    For ``q`` coefficients, ``"aic"`` and ``"bic"`` are ``n ln(RSS/n)`` plus ``2q`` or ``q ln n``,
+    and ``"cp"`` is ``RSS/s² - n + 2q``, which needs more rows than columns. They are negated, as
+    larger is better. ``"cfs"`` sets correlation with the target against that among the columns.
+    ``"kernel"`` is the held-out R2 of kernel ridge on 100 landmarks and up to 1,000 rows.
+
+    A model that refers to columns, by a ``ColumnTransformer``, ``categorical_features`` or
+    monotonic constraints, is rewritten for each subset. Interaction constraints and precomputed
+    kernels are refused. Groups, time and weights do not reach the steps after a resampler. With
+    metadata routing, ``groups`` and ``time`` are requested by default.
+
+    An engine serves any search, splitter, weights and bundles, and scores that are named. The model
+    is refitted instead under ``positive=True``, an array for ``alpha``, an iterative ridge solver,
+    a shrunken LDA, a logistic penalty other than L2, a loose ``tol`` or low ``max_iter``, a prior
+    of zero, a distance other than Euclidean or Manhattan, or a fold that lacks a class;
+    ``engine_reason_`` names the cause. LDA and Gaussian Bayes need dense data. Engines solve to the
+    optimum in double precision, so near ties can fall otherwise than where scikit-learn stops at a
+    tolerance. Whole numbers make ties between neighbours, which cost refits: scale them beforehand,
+    and not in a pipeline. The linear engines keep one copy of a dense ``X``, and a search at most
+    256 MB of earlier states.
+
     Examples
     --------
     >>> import numpy as np
@@ -268,6 +302,13 @@ class WrapperSelector(BaseSelector):
         Relevance
             For a selected column, the loss without it and what could replace it; for any other,
             whether it is irrelevant alone or explained away. ``to_frame()`` gives a table.
+
+        Notes
+        -----
+        A column's ``verdict`` is ``needed`` or ``dispensable`` if it was chosen. Otherwise it is
+        ``stand-in`` (able to replace a chosen one), ``would-help``, ``explained-away`` (useful
+        alone, but not beside the chosen ones), ``relevant-alone`` (useful alone, and not tried
+        further), ``irrelevant-alone`` or ``failed``.
         """
         check_is_fitted(self)
         validate_data(self, X, reset=False, skip_check_array=True)

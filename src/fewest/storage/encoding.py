@@ -2,6 +2,9 @@
 
 What JSON cannot say becomes an object with a key that starts with ``$``. A real key that starts
 with ``$`` gets a second one.
+
+Infinity is ``{"$float": "inf"}``. An array of up to 64 values is ``{"$array": [0.5, 1.5], "dtype":
+"<f8", "shape": [2]}``, in row order, and a larger one ``{"$npz": "a0"}``.
 """
 
 import io

@@ -1,4 +1,9 @@
-"""A run's folder: claimed before the work starts, and filled when it ends."""
+"""A run's folder: claimed before the work starts, and filled when it ends.
+
+The lock ends with its process, so it is never stale. On a network file system it is only as good as
+that system's ``flock``; where there is none, the run warns and goes on. A user's file under one of
+the run's names is renamed, as in ``report.old1.html``, and never removed.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress

@@ -61,7 +61,7 @@ class Study:
     reading: list[str]
     labelled: Ints
     """For each row of ``dataset``, its position in the table."""
-    finder: ColumnFinder = field(default_factory=lambda: ColumnFinder([]), repr=False)
+    finder: ColumnFinder = field(repr=False)
     """Looks up the table's columns, and any that were brought in from ``labels``."""
     joins: tuple[str, ...] = ()
     """The sentences of ``reading`` that say how ``labels`` were joined."""

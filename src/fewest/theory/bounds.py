@@ -99,6 +99,13 @@ def error_bound(
     chance : float, default=0.5
         The error of guessing. A bound at or above it is vacuous.
 
+    Notes
+    -----
+    For ``m`` rows and ``L = ln(n_candidates / risk)``, ``chernoff`` solves ``m KL(observed, true) =
+    L``. The margin of ``hoeffding`` is ``√(L / 2m)``, and that of ``two_sided`` is ``√((L + ln 2) /
+    2m)``. These three hold for any loss from 0 to 1. ``no_error`` has ``L / m``, for a winner that
+    made no error.
+
     Examples
     --------
     >>> print(error_bound(50, 500, n_candidates=1000))

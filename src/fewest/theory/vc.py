@@ -110,6 +110,13 @@ def vc_bound(
     chance : float, default=0.5
         The error of guessing. A bound at or above it is vacuous.
 
+    Notes
+    -----
+    For dimension ``d``, ``n`` rows and risk ``δ``, the margin of ``one_sided`` is ``√(2d ln(en/d) /
+    n) + √(ln(1/δ) / 2n)``. That of ``two_sided`` is ``√(8 (d ln(2en/d) + ln(4/δ)) / n)``, and that
+    of ``no_error`` is ``(2/n) (d log₂(2en/d) + log₂(2/δ))``. What `vc_lower_bound` finds is no
+    upper limit, so do not give it here.
+
     Examples
     --------
     >>> round(vc_bound(50, 1000, 3).value, 3), vc_bound(0, 100, 11).vacuous

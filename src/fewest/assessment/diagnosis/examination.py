@@ -77,6 +77,17 @@ def diagnose(
     -------
     Diagnosis
 
+    Notes
+    -----
+    ``"auto"`` varies the first of ``n_neighbors``, ``max_depth``, ``C``, ``alpha``,
+    ``var_smoothing``, ``reg_param``, ``n_estimators`` and ``degree`` that the model has, from a
+    pipeline's last step backwards. A model that tunes itself gets no curve unless a parameter is
+    named.
+
+    A bootstrap sample holds about 63% of the distinct rows, so the decomposition's ``loss`` tends
+    to exceed the cross-validated one. If you can draw fresh training sets, give their predictions
+    to `fewest.assessment.diagnosis.decompose`.
+
     Examples
     --------
     >>> from sklearn.datasets import make_friedman1

@@ -69,6 +69,11 @@ class Diagnosis:
     learning_curve : Curve
     complexity_curve : Curve or None
         Its best point was picked on the held-out rows, so it is no estimate of future error.
+
+    Notes
+    -----
+    A curve has an ``axis``, ``to_frame()``, and ``points`` with ``at``, ``training``, ``held_out``
+    and ``standard_error``.
     """
 
     verdict: Verdict
@@ -80,7 +85,6 @@ class Diagnosis:
     learning_curve: Curve
     complexity_curve: Curve | None
     notices: tuple[Notice, ...] = ()
-    version: int = 1
 
     def to_frame(self) -> "pl.DataFrame":
         """The headline figures and the terms of the loss. Each curve has a table of its own."""

@@ -70,6 +70,15 @@ def verdict(
     metric : str, optional
         Name ``"rmse"`` to have it read as its square, so that it agrees with ``mse`` and ``r2``.
 
+    Notes
+    -----
+    Losses are taken as shares of the baseline's, and the first rule that applies decides. The model
+    underfits if a more flexible setting gains over 0.05 and over a fifth. It overfits if the
+    held-out loss exceeds the training loss by over 0.1 and over a quarter of itself. It underfits
+    if the training loss is over halfway from the noise to the baseline. More rows help if the last
+    doubling gained over 0.02 and three standard errors, and do not if it clearly gained less;
+    otherwise the distance between the two losses decides.
+
     Examples
     --------
     >>> found = verdict(training=0.01, held_out=0.22, baseline=0.5)

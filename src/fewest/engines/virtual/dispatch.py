@@ -41,6 +41,17 @@ def virtual_leave_one_out(
     VirtualLeaveOneOut
         With ``predictions``, ``value(metric)``, ``exact`` and ``method``.
 
+    Notes
+    -----
+    The result also has ``held_out(form)``, for ``"value"``, ``"label"`` (codes into ``classes``),
+    ``"score"`` or ``"proba"``; ``leverages``; their ``evenness``, which is 1 when all rows pull
+    equally; ``generalized_cv``; ``notices``; and ``n_refitted``, the rows that the formula could
+    not serve and that were left out for real.
+
+    The work needs dense matrices of the rows by the columns, or by the rows for a kernel. The fit
+    must have converged. ``Normalizer`` and ``PolynomialFeatures`` keep the result exact. Other
+    steps are refused, since a selector or an encoder could pass on the held-out target.
+
     Examples
     --------
     >>> from sklearn.linear_model import Ridge

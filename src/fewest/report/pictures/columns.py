@@ -67,12 +67,12 @@ def plot_ranking(result: RankTable, ax: Axes | None = None, *, top: int = MOST_R
     Examples
     --------
     >>> from matplotlib.figure import Figure
-    >>> from fewest.data import make_dataset
     >>> from fewest.ranking import rank_table
+    >>> from fewest.tables import build_study, read_table
     >>> X = np.random.default_rng(0).normal(size=(50, 3))
-    >>> table = rank_table(make_dataset(X, 3 * X[:, 2] + X[:, 0], names=list("abc")))
+    >>> table = rank_table(build_study(read_table(X), target=3 * X[:, 2] + X[:, 0]).dataset)
     >>> plot_ranking(table, ax=Figure().add_subplot()).get_yticklabels()[0].get_text()
-    'c'
+    'x2'
     """
     if not isinstance(result, RankTable):
         raise wrong_result(result, "ranking.rank_table")
