@@ -100,9 +100,11 @@ def test_links_resolve(page):
 
 
 def codes_in(path):
-    """Codes are written out as the first argument of ``Notice``, or of a ``_note`` method."""
+    """Codes are written out as the first argument of ``Notice``, or of a ``note`` method."""
     for node in ast.walk(ast.parse(read(path))):
-        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("Notice", "self._note"):
+        if isinstance(node, ast.Call) and re.fullmatch(
+            r"Notice|.*\._?note", ast.unparse(node.func)
+        ):
             parts = ast.walk(node.args[0])
             texts = (part.value for part in parts if isinstance(part, ast.Constant))
             yield from (text for text in texts if re.fullmatch(r"[a-z]+(-[a-z]+)*", str(text)))
