@@ -52,16 +52,26 @@ def test_a_gain_within_the_noise_gets_no_columns_beyond_the_kept(base):
     ("long", "noise", "expected"), [(0.2, 0.005, 200), (0.27, 0.005, 10), (0.2, 0.08, 10)]
 )
 def test_a_long_list_needs_a_gain_that_is_both_large_and_steady(long, noise, expected):
-    losses = {0: 1, 5: 0.4, 10: 0.3, 20: 0.3, 30: 0.3, 50: 0.29, 200: long + 0.01, 1000: long}
+    losses = {0: 1, 5: 0.4, 10: 0.3, 20: 0.3, 30: 0.3, 50: 0.29, 200: long + 0.005, 1000: long}
     assert size(curve(losses, noise)) == expected
     assert size(curve(losses, noise), "best") == 1000
     assert size(curve(losses, noise), most=40) == 10
 
 
 def test_the_criterion_steadies_a_lucky_dip():
-    lucky = curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.45, 5: 0.42})
+    lucky = curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.45, 5: 0.42}, noise=0.03)
     criterion = np.array([0.8, 0.5, 0.35, 0.25, 0.2, 0.2])
     assert (size(lucky), size(replace(lucky, criterion=criterion))) == (2, 4)
+
+
+def test_a_clear_rise_of_the_held_out_loss_overrules_the_criterion():
+    criterion = np.array([0.8, 0.5, 0.35, 0.25, 0.2, 0.2])
+    assert size(curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.5, 5: 0.55}, criterion=criterion)) == 2
+
+
+def test_one_column_that_stands_out_is_evidence_enough():
+    doubtful = curve({0: 1.0, 1: 0.8, 2: 0.85}, noise=0.1)
+    assert [size(replace(doubtful, p_value=p)) for p in (0.05, 0.001)] == [0, 1]
 
 
 def test_a_perfect_fit_takes_no_idle_columns():

@@ -17,7 +17,7 @@ from fewest.models.kernel import KernelModel, KernelRidge
 from fewest.models.linear import Discriminant, NaiveBayes, Polynomial, Ridge
 from fewest.models.logistic import Logistic
 from fewest.models.neighbours import Neighbours
-from fewest.models.similarity_kernels import cell_centres
+from fewest.models.similarity_kernels import cells_of
 from fewest.models.trees import Binned, Boosting, Forest, Tree
 from fewest.targets import Numbers
 from tests.builders import training_of
@@ -107,15 +107,14 @@ def test_the_gaussian_kernel_of_earlier_runs():
 
 
 @pytest.mark.parametrize("count", [1, 7, 20])
-def test_landmarks_are_the_means_of_disjoint_cells_of_several_rows(count):
-    places = np.random.default_rng(0).normal(size=(60, 2))
-    # Each row has a small column of its own, so a centre shows which rows it is the mean of.
-    shares = cell_centres(np.hstack([places, 1e-6 * np.eye(60)]), count)[:, 2:] / 1e-6
-    members = shares > 1e-3
-    assert (members.sum(axis=0) == 1).all() and members.sum(axis=1).min() == 60 // count
-    np.testing.assert_allclose(shares, members / members.sum(axis=1, keepdims=True), atol=1e-6)
-    within = places - (members.T @ shares) @ places
-    assert within.var(axis=0).sum() <= 2 / count * places.var(axis=0).sum() * (1 + (count > 1))
+def test_landmarks_are_the_means_of_compact_cells_of_several_rows(count):
+    X = np.random.default_rng(0).normal(size=(3 * count, 120)) * (np.arange(120) < 2)
+    cells = cells_of(X[:, :100].copy(), count)
+    means = np.array([X[cells == cell].mean(axis=0) for cell in range(count)])
+    model = KernelRidge().fit(Training(X, Numbers(X[:, 0]), np.ones(len(X))), KernelRidge.settings)
+    assert (np.bincount(cells) == 3).all()
+    np.testing.assert_allclose(model.rows, means, atol=1e-12)
+    assert (X - means[cells]).var(axis=0).sum() <= 4 / count * X.var(axis=0).sum()
 
 
 def test_a_kernel_sees_the_small_difference_of_two_columns_that_follow_each_other():

@@ -109,6 +109,7 @@ def _study(table: Table, options: Options) -> Study:
         by=options.by,
         folds=options.folds,
         keep=[*unbundled(options.keep, bundles), *unbundled(options.adjust, bundles)],
+        covariates=unbundled(options.adjust, bundles),
         drop=unbundled(options.drop, bundles),
         costs=column_costs(options.costs, bundles),
         bundled=unbundled(list(bundles), bundles),

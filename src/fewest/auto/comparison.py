@@ -50,10 +50,11 @@ class Comparison:
     ) -> None:
         self.data, self.portfolio, self.config = data, portfolio, portfolio.config
         self.deadline, self._share = deadline, share
-        self.splits = inner_splits(data, self.config)
+        self.splits = inner_splits(data, self.config, portfolio.shape.rows)
         self.folds = [
             Panels(data.take(train), portfolio, deadline, True) for train, _ in self.splits
         ]
+        self._tested = [data.X[test] for _, test in self.splits]
         self.failures: list[str] = []
         self.out_of_time = False
         self._slowest, self._has_answer = 0.0, False
@@ -131,14 +132,14 @@ class Comparison:
             self.portfolio.members(position, point.size),
         )
         found: list[list[Floats]] = []
-        for fold, (_, test) in zip(self.folds, self.splits, strict=True):
+        for fold, held_out in zip(self.folds, self._tested, strict=False):
             if self._is_late(len(found)):
                 break
             columns = self.config.columns(fold.subset(pipeline, point) if units is None else units)
             started = time.monotonic()
             preparation, training = prepared(fold.data, columns, pipeline.style, self.config)
             training = replace(training, growth=self.data.n_rows / self._share / fold.data.n_rows)
-            tested = preparation.apply(self.data.columns_at(columns)[test])
+            tested = preparation.apply(held_out[:, columns])
             models = (
                 fit_model(member, training, [member.settings[at] for at in own], self.config.metric)
                 for member, own in zip(members, settings, strict=True)

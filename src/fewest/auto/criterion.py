@@ -25,14 +25,22 @@ _EMPHASIS = 0.2
 class Criterion:
     """Subsets are lists of positions in the pool."""
 
-    def __init__(self, pool: Pool, reference: Reference, landmarks: int, is_wide: bool) -> None:
+    def __init__(
+        self, pool: Pool, reference: Reference, landmarks: int, is_wide: bool, n_kept: int = 0
+    ) -> None:
         self.pool, self.is_curved = pool, reference.importances is not None
         self._responses = (reference.mixed(pool.responses) * pool.roots).astype(np.float32)
         self._linear = pool.X * pool.roots
         self._lengths = np.einsum("ij,ij->j", self._linear, self._linear)
         most = _MOST_PENALTY_IF_WIDE if is_wide else _MOST_PENALTY
         self._penalty = len(pool.X) * min(reference.penalty, most)
+        # What a few kept columns explain must be taken out whole, or their echoes would be chosen.
+        first = pool.pieces.starts[n_kept]
+        self._penalties = np.full(pool.X.shape[1], self._penalty)
+        if first < len(pool.X) / 4:
+            self._penalties[:first] = min(self._penalty, 1e-4 * len(pool.X))
         self._known: dict[frozenset[int], Array] = {}
+        self._promises: dict[frozenset[int], list[Floats]] = {}
         if reference.importances is not None:
             factors = (reference.importances + 0.01) ** _EMPHASIS
             self._X = pool.X * np.repeat(factors, pool.pieces.widths).astype(np.float32)
@@ -41,16 +49,26 @@ class Criterion:
     def row_losses(self, subset: Sequence[int]) -> Array:
         """Each row's squared held-out residual."""
         if (key := frozenset(subset)) not in self._known:
-            residuals = self._fit(subset)[0].held_out(self.pool.blocks)
-            self._known[key] = np.einsum("ij,ij->i", residuals, residuals)
+            self._note(key, self._fit(subset)[0])
         return self._known[key]
+
+    def _note(self, key: frozenset[int], fit: Smoother) -> None:
+        residuals = fit.held_out(self.pool.blocks)
+        self._known[key] = np.einsum("ij,ij->i", residuals, residuals)
 
     def loss(self, subset: Sequence[int]) -> float:
         return float(np.nan_to_num(self.row_losses(subset).mean(), nan=np.inf))
 
     def promise(self, subset: Sequence[int]) -> list[Floats]:
         """For every unit, what it would add as a line, and then perhaps as part of the kernel."""
+        if (key := frozenset(subset)) not in self._promises:
+            self._promises[key] = self._promise(subset)
+        return self._promises[key]
+
+    def _promise(self, subset: Sequence[int]) -> list[Floats]:
         fit, kernel = self._fit(subset)
+        if frozenset(subset) not in self._known:
+            self._note(frozenset(subset), fit)
         explained = fit.basis @ self._linear
         left = np.maximum(self._lengths - np.einsum("ij,ij->j", explained, explained), 0)
         gains = np.square(self._linear.T @ fit.residuals).sum(axis=1) / (left + self._penalty)
@@ -82,8 +100,7 @@ class Criterion:
         width, kernel = count + len(columns) + 1, None
         terms, penalty = np.empty((len(self._linear), width), np.float32), np.zeros((width, width))
         terms[:, count:-1], terms[:, -1:] = self._linear[:, columns], self.pool.roots
-        penalty.flat[:: width + 1] = self._penalty
-        penalty[-1, -1] = 1e-4
+        penalty.flat[count * (width + 1) :: width + 1] = np.append(self._penalties[columns], 1e-4)
         if count:
             kernel = gaussian_kernel(self._X[:, columns], self._landmarks, _GAMMA)
             np.multiply(kernel, self.pool.roots, out=terms[:, :count])

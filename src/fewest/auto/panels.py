@@ -121,7 +121,7 @@ class Panels:
         )
         landmarks = work.landmarks * 2 // (5 if self._is_inner else 3)
         tries = 1 if is_wide else max(work.tries // (4 if self._is_inner else 1), 2)
-        criterion = Criterion(pool, reference, landmarks, is_wide)
+        criterion = Criterion(pool, reference, landmarks, is_wide, self.config.n_kept)
         search = Search(criterion, self.space, tries, favourites, self.deadline)
         self._search = search if self.config.budgets or not self._is_inner else None
         return search.path(rest)

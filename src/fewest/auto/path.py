@@ -14,10 +14,14 @@ from fewest.auto.reference import Reference
 from fewest.core.arrays import Ints
 from fewest.core.space import Space, unit_costs
 
-_SWAPPED_AT = (2, 3, 4, 5, 7, 10)
+_SWAPPED_AT = (2, 3, 4, 5, 10)
 """The numbers of free units at which a panel's members may be swapped for others."""
+_TRIES = ((3, 2), (10, 1), (20, 0.4), (FEW, 0))
+"""Up to each number of free units, the factor on the tries. Early picks matter most."""
 _WORTH_BREAKING, _STANDARD_ERRORS = 0.02, 1.5
 """A panel leaves the list for this share of the criterion, if the rows can show the gain."""
+_PATIENCE = 4
+"""Past the swaps, the search ends after so many steps without a gain."""
 _CURVED_UNITS = 120
 """A kernel's search keeps so many of the pool's units."""
 
@@ -111,14 +115,22 @@ class Search:
         panels: list[Panel] = []
         while len(panels) < FEW and (self.deadline is None or time.monotonic() < self.deadline):
             free = len(panels) + 1
-            count = self.tries * 2 if free <= 3 else self.tries if free <= 10 else self.tries // 2
+            count = max(int(self.tries * next(by for upto, by in _TRIES if free <= upto)), 1)
             if not (offers := self._offers(panel, count if self.tries > 1 else 1, by_cost)):
+                break
+            if self._has_stalled(panels):
                 break
             panel = [*panel, self._best_addition(panel, offers, by_cost)]
             if self.tries > 1 and free in _SWAPPED_AT and not by_cost:
                 panel = self._swapped(panel)
             panels.append(panel)
         return panels
+
+    def _has_stalled(self, panels: list[Panel]) -> bool:
+        if len(panels) < _SWAPPED_AT[-1]:
+            return False
+        losses = [self.criterion.loss(panel) for panel in panels]
+        return min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE])
 
     def _offers(self, panel: Panel, count: int, by_cost: bool = False) -> list[int]:
         free = self.space.addable(tuple(panel))

@@ -81,7 +81,7 @@ class Pool:
     rows: Ints
     """Positions in the training set. A large one is sampled."""
     blocks: list[Ints]
-    """Rows that must be held out together. Empty where each row stands alone."""
+    """Rows that must be held out together. Any other stands alone."""
 
     @classmethod
     def of(cls, design: Design, is_wide: bool) -> Self:
@@ -173,10 +173,15 @@ def _towards_ranks(X: Floats) -> Floats:
 
 
 def _blocks(rows: Rows) -> list[Ints]:
-    if rows.groups is not None:
-        codes = np.unique(rows.groups, return_inverse=True)[1] % _BLOCKS
-    elif rows.time is not None:
-        codes = np.searchsorted(np.sort(rows.time), rows.time) * _BLOCKS // len(rows.time)
+    """Periods, or else whole groups, in a few blocks."""
+    n_rows = 0 if rows.time is None else len(rows.time)
+    # Groups that only keep a few copies together leave time to decide.
+    if rows.time is not None and (rows.groups is None or len(np.unique(rows.groups)) > n_rows / 2):
+        codes = np.searchsorted(np.sort(rows.time), rows.time) * _BLOCKS // n_rows
+    elif rows.groups is not None:
+        _, owners, sizes = np.unique(rows.groups, return_inverse=True, return_counts=True)
+        codes = np.where(sizes > 1, np.cumsum(sizes > 1) % _BLOCKS, -1)[owners]
     else:
         return []
-    return [np.flatnonzero(codes == code) for code in np.unique(codes)] if codes.any() else []
+    blocks = (np.flatnonzero(codes == code) for code in range(_BLOCKS))
+    return [block for block in blocks if 0 < len(block) < len(codes)]

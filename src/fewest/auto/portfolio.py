@@ -74,7 +74,7 @@ class Portfolio:
         return [
             at
             for at, pipeline in enumerate(self.pipelines)
-            if pipeline.least <= size <= max(pipeline.family.most_columns(self._compared), least)
+            if pipeline.least <= size <= max(self._most(pipeline), least)
         ]
 
     def members(self, pipeline: int, size: int) -> list[Family]:
@@ -94,6 +94,9 @@ class Portfolio:
     @property
     def _compared(self) -> int:
         return min(self.n_rows, self.most_rows)
+
+    def _most(self, pipeline: Pipeline) -> float:
+        return min(pipeline.most, pipeline.family.most_columns(self._compared))
 
     def _possible(self, sizes: list[int]) -> list[int]:
         allowed = sizes if self.allowed is None else self.allowed
@@ -124,14 +127,12 @@ def _pipelines(data: Dataset, config: Config, shape: TableShape) -> list[Pipelin
             for model in requested_models(config.models)
             for pipeline in _pipelines_for(model, [own for own, _ in offered], data, shape)
         ]
-    # Of two that differ only in where they start, the later adds nothing.
+    # One that runs at every size makes its twin for some sizes needless.
+    whole = [(own.style, own.family) for own in pipelines if own == Pipeline(own.style, own.family)]
     return [
-        one
-        for one in obeying(pipelines, data)
-        if not any(
-            (one.style, one.family) == (other.style, other.family) and one.least > other.least
-            for other in pipelines
-        )
+        own
+        for own in obeying(pipelines, data)
+        if own == Pipeline(own.style, own.family) or (own.style, own.family) not in whole
     ]
 
 

@@ -55,14 +55,15 @@ def _weighted_responses(pool: Pool) -> Array:
 
 def _ridge(pool: Pool, width: int) -> tuple[Array, float]:
     """The held-out residuals on the first columns at the best penalty, and that penalty."""
-    X, responses = (pool.X[:, :width] * pool.roots).astype(np.float64), _weighted_responses(pool)
+    roots, X = np.sqrt(pool.weights)[:, None], pool.X[:, :width].astype(np.float64)
+    X, responses = (X - pool.weights @ X / len(X)) * roots, pool.responses * roots
     if width < len(X):
         values, vectors = linalg.eigh(X.T @ X, driver="evd", check_finite=False)
         components = (X @ vectors).T
     else:
         values, vectors = linalg.eigh(X @ X.T, driver="evd", check_finite=False)
         components = (vectors * np.sqrt(np.maximum(values, 0))).T
-    components = np.vstack([components, pool.roots.T])  # The intercept has no penalty.
+    components = np.vstack([components, roots.T])  # The intercept has no penalty.
     found = []
     for penalty in _PENALTIES:
         basis = components / np.sqrt(np.append(values + penalty * len(X), len(X)))[:, None]

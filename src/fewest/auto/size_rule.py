@@ -8,19 +8,17 @@ from fewest.auto.config import FEW
 from fewest.auto.surrogate import RowMeans
 from fewest.core.arrays import Floats, Ints
 
-_EVIDENCE, _LEVEL = 2.0, 0.02
+_EVIDENCE, _LEVEL = 2.0, 0.01
 """For any column to be chosen, some size must beat the base by so many paired standard errors, or
-one column must pass a test at this level."""
+one column must pass a test at this level. A long list must beat the short ones by as many."""
 _GAIN_PER_TOLERANCE = 4
-"""A tolerance of 5% of the loss gives up at most 20% of what the columns gain, and a long list must
-take 20% off the loss."""
-_SHARE_HELD_OUT = 0.3
+"""At a tolerance of 5%, a short list keeps 80% of the gain, and a long one cuts the loss by 20%."""
+_SHARE_HELD_OUT = 0.2
 """Of the smoothed curve. The rest is the path's own criterion, which no random split moves."""
-_STEADY_GAIN = 2.0
-"""Paired standard errors by which a long list must beat the short ones."""
 _CRITERION_PRECISION = 1e-3
-_RUN = 3
-"""So many of the best sizes stand for the short lists, and for the long ones."""
+_CLEAR_RISE = 2.5
+"""The criterion goes on falling as idle columns are added. So where the held-out loss rises by so
+many standard errors after its lowest point, the curve ends there."""
 
 
 @dataclass(frozen=True)
@@ -86,23 +84,38 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         )
     allowed = max(int(np.count_nonzero(sizes <= most)) if rule == "auto" else len(sizes), 2)
     n_short = min(max(int(np.count_nonzero(sizes <= sizes[0] + FEW)), 2), allowed)
-    share, percent = (1 + tolerance) ** curve.power - 1, f"{100 * tolerance:.3g}%"
-    if n_short < allowed and _is_long_list_due(curve, n_short, allowed, rule, tolerance):
-        long = losses[n_short:allowed]
-        at = n_short + _first_within(long, 2 * share * (long.min() + curve.floor))
-        return Verdict(
-            int(sizes[at]),
-            f"Lists of over {FEW} columns did clearly better, and this is the shortest of them "
-            f"whose loss is within {200 * tolerance:.3g}% of the best.",
-        )
-    lost = min(_GAIN_PER_TOLERANCE * tolerance, 0.5)
-    slack = min(share * losses[:n_short].min(), lost * gain) + tolerance * curve.floor
+    share, within = (1 + tolerance) ** curve.power - 1, f"within {100 * tolerance:.3g}% of the best"
+    lost, end = min(_GAIN_PER_TOLERANCE * tolerance, 0.5), _before_a_rise(curve, n_short)
+    slack = min(share * losses[:end].min(), lost * gain) + tolerance * curve.floor
+    short = np.arange(1 + _first_within(curve.smoothed(end)[1:], slack), end)
+    if n_short < allowed:
+        long = n_short + np.argsort(losses[n_short:allowed])[:2]
+        gain, noise = curve.lead(long, short)
+        steady = _EVIDENCE * noise * curve.means.table_share**0.5 * (rule == "auto")
+        if gain > max(lost * (losses[short].mean() + curve.floor), steady):
+            noises = curve.means.standard_errors(curve.row_losses - curve.row_losses[long[0]])
+            slack = share * (losses[long[0]] + curve.floor)
+            at = n_short + int(
+                np.argmax((losses - noises / 2)[n_short:] <= losses[long[0]] + slack)
+            )
+            reason = (
+                f"Long lists did clearly better, and this is the shortest whose loss is {within}."
+            )
+            return Verdict(int(sizes[at]), reason)
     among = f" of up to {sizes[n_short - 1]}" if n_short < len(sizes) else ""
     return Verdict(
-        int(sizes[1 + _first_within(curve.smoothed(n_short)[1:], slack)]),
-        f"These are the fewest columns whose loss is within {percent} of the best list{among}, "
+        int(sizes[short[0]]),
+        f"These are the fewest columns whose loss is {within} list{among}, "
         f"and that keep {100 * (1 - lost):.3g}% of its gain.",
     )
+
+
+def _before_a_rise(curve: SizeCurve, end: int) -> int:
+    lowest = 1 + int(curve.losses[1:end].argmin())
+    if lowest == end - 1:
+        return end
+    rise, noise = curve.lead(np.array([lowest]), np.arange(lowest + 1, end))
+    return lowest + 1 if rise > _CLEAR_RISE * noise else end
 
 
 def leanest(sizes: Ints, losses: Floats, standard_error: float) -> Verdict:
@@ -115,15 +128,3 @@ def leanest(sizes: Ints, losses: Floats, standard_error: float) -> Verdict:
 
 def _first_within(losses: Floats, slack: float) -> int:
     return int(np.argmax(losses <= losses.min() + slack))
-
-
-def _is_long_list_due(
-    curve: SizeCurve, n_short: int, end: int, rule: str, tolerance: float
-) -> bool:
-    losses = curve.losses
-    short = 1 + np.argsort(losses[1:n_short])[:_RUN]
-    gain, noise = curve.lead(n_short + np.argsort(losses[n_short:end])[: _RUN - 1], short)
-    if rule == "capped":
-        return gain > 0
-    large = _GAIN_PER_TOLERANCE * tolerance * (losses[short].mean() + curve.floor)
-    return gain > max(large, _STEADY_GAIN * noise * curve.means.table_share**0.5)

@@ -35,21 +35,17 @@ class Smoother:
 
 
 def held_out_residuals(basis: Array, residuals: Array, blocks: Sequence[Ints]) -> Array:
-    """The residuals that refitting would give without each block, or else without each row."""
-    if not blocks:
-        return residuals / np.maximum(1 - np.einsum("ij,ij->j", basis, basis), 1e-4)[:, None]
-    found = np.empty_like(residuals)
+    """The residuals that refitting would give without each block, and without each other row."""
+    rounding = 500 * np.finfo(basis.dtype).eps
+    found = residuals / np.maximum(1 - np.einsum("ij,ij->j", basis, basis), rounding)[:, None]
     for block in blocks:
         part, own = basis[:, block], residuals[block]
         if len(block) <= len(part):
-            found[block] = _solve_complement(part.T @ part, own)
+            found[block] = np.linalg.solve((1 + rounding) * np.eye(len(block)) - part.T @ part, own)
         else:
-            found[block] = own + part.T @ _solve_complement(part @ part.T, part @ own)
+            rest = (1 + rounding) * np.eye(len(part)) - part @ part.T
+            found[block] = own + part.T @ np.linalg.solve(rest, part @ own)
     return found
-
-
-def _solve_complement(hat: Array, right: Array) -> Floats:
-    return np.linalg.solve((1 + 1e-4) * np.eye(len(hat)) - hat, right)
 
 
 def gaussian_kernel(X: Array, landmarks: Ints, gamma: float) -> Array:

@@ -9,7 +9,7 @@ from fewest.core.errors import InputError
 from fewest.core.folds import Folds, Split, draw_folds
 from fewest.data import Dataset
 
-_ROWS_FOR_THREE = 400
+_ROWS_FOR_THREE = 250
 """With so many rows, two thirds of them tell models apart as well as four fifths do."""
 
 
@@ -34,15 +34,13 @@ def choice_folds(data: Dataset, count: int, seed: int) -> Folds:
     return draw_folds(data.n_rows, count, classes=strata, seed=seed)
 
 
-def inner_splits(data: Dataset, config: Config) -> list[Split]:
-    n_rows, work = data.n_rows, config.work
-    classes = data.response.strata
+def inner_splits(data: Dataset, config: Config, planned_rows: int) -> list[Split]:
+    """Their number follows the rows of the final fit, so that outer folds have as many."""
+    n_rows, work, classes = data.n_rows, config.work, data.response.strata
+    count = work.folds if planned_rows < _ROWS_FOR_THREE or work.level > 1 else 3
     splits: list[Split] = []
-    for repeat in range(2 if n_rows < work.repeat_below and data.rows.time is None else 1):
-        seed = config.seed + 1000 * repeat
-        splits += choice_folds(
-            data, work.folds if n_rows < _ROWS_FOR_THREE or work.level > 1 else 3, seed
-        )
+    for repeat in range(2 if planned_rows < work.repeat_below and data.rows.time is None else 1):
+        splits += choice_folds(data, count, config.seed + 1000 * repeat)
     # The latest blocks come first: under time order they are the most like the rows to come.
     splits.reverse()
     held_out = np.cumsum([len(test) for _, test in splits])

@@ -15,8 +15,10 @@ from fewest.models.proportional import Cox, Poisson
 from fewest.models.trees import Boosting, Forest, TreeModel
 
 _LOGITS_PER_RESPONSE = 8.0
-_PULL = 20
+_PULL = 50
 """Stacking leans towards equal weights as if by so many rows."""
+_LEAST_SHARE = 0.08
+"""A member with less is not worth fitting, saving or running."""
 _MOST_FOR_TREES = 100
 _ROWS_FOR_BOOSTING = 1000
 """With fewer, a forest does as well, and has nothing to tune."""
@@ -86,4 +88,5 @@ def stacking_weights(residuals: Array) -> Floats:
     products /= max(products.diagonal().min(), 1e-12 * products.diagonal().max(), 1e-300)
     factor = linalg.cholesky(products + _PULL / residuals.shape[1] * np.eye(len(flat)))
     shares = optimize.nnls(factor, linalg.solve_triangular(factor, np.ones(len(flat)), "T"))[0]
+    shares[shares < _LEAST_SHARE * shares.sum()] = 0
     return shares / shares.sum()

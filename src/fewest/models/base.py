@@ -108,7 +108,8 @@ class Pipeline:
     style: Style
     family: "Family"
     least: int = 0
-    """The fewest columns at which it is worth trying."""
+    most: float = np.inf
+    """The fewest and the most columns at which it is worth trying."""
 
     @property
     def settings(self) -> Sequence[Setting]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 import numpy as np
+from scipy import sparse
 
 from fewest.core.arrays import Floats, Matrix, dense
 from fewest.core.effort import Effort
@@ -19,6 +20,7 @@ from fewest.models.base import (
 )
 from fewest.models.distances import squared_distances
 from fewest.models.linear import solve_shifted
+from fewest.models.preparation import squared_lengths
 
 Shape = Literal["gaussian", "matern"]
 
@@ -74,7 +76,7 @@ class KernelRidge(Family):
         self.landmarks = landmarks
 
     def most_columns(self, n_rows: int) -> int:
-        return 10_000 if n_rows <= 300 else 1000
+        return 10_000 if n_rows <= 200 else 1000
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
@@ -117,7 +119,7 @@ class KernelRidge(Family):
 
     def _landmarks(self, X: Matrix, training: Training) -> tuple[Floats, float]:
         """The landmarks, and the mean squared distance between rows."""
-        from fewest.models.similarity_kernels import cell_centres
+        from fewest.models.similarity_kernels import cells_of
 
         wanted = round(self.landmarks * min(X.shape[1] / _COLUMNS_FOR_ALL, 1))
         count = max(min(wanted, X.shape[0] // _FEWEST_ROWS), 1)
@@ -125,8 +127,12 @@ class KernelRidge(Family):
             X = X[
                 np.random.default_rng(training.seed).permutation(X.shape[0])[: _MOST_ROWS * count]
             ]
-        X = np.ascontiguousarray(dense(X), dtype=np.float64)
-        return cell_centres(X, count), max(2 * X.var(axis=0).sum(), 1e-12)
+        # The most relevant columns come first.
+        cells = cells_of(np.array(dense(X[:, :_MOST_WHITENED]), np.float64, order="C"), count)
+        shares = 1 / np.bincount(cells)[cells]
+        centres = dense(sparse.csr_array((shares, (cells, np.arange(len(cells))))) @ X)
+        spread = squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()
+        return centres, max(2 * spread, 1e-12)
 
 
 def _whitening(training: Training) -> Floats | None:

@@ -130,7 +130,7 @@ class Ridge(Family):
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
         ridge = cls()
         if shape.n_classes:
-            yield Pipeline(shape.smooth, ridge, MANY_COLUMNS), True
+            yield Pipeline(shape.smooth, ridge, MANY_COLUMNS), not (shape.counts and shape.sparse)
             yield Pipeline(shape.smooth, ridge), False
         else:
             yield from ((Pipeline(style, ridge), True) for style in shape.styles)

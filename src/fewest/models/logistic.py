@@ -40,7 +40,9 @@ class Logistic(Family):
 
     @classmethod
     def offers(cls, shape: TableShape, effort: Effort) -> Offers:
-        yield Pipeline(shape.smooth, cls()), shape.n_classes == 2
+        logistic = cls()  # On more columns, ridge does as well in a fraction of the time.
+        yield Pipeline(shape.smooth, logistic, most=_NEWTON_COLUMNS), shape.n_classes == 2
+        yield Pipeline(shape.smooth, logistic), False
         if shape.counts:
             yield Pipeline("counts", cls(), MANY_COLUMNS), shape.sparse and shape.rows > 1000
 

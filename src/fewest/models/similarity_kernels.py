@@ -4,7 +4,7 @@ from math import factorial
 
 import numpy as np
 
-from fewest.core.arrays import Floats
+from fewest.core.arrays import Floats, Ints
 from fewest.core.compiled import kernel
 
 _SERIES = tuple(1 / factorial(power) for power in range(8, -1, -1))
@@ -37,19 +37,19 @@ def matern(gamma: float, distances: Floats, out: Floats) -> None:
 
 
 @kernel(fastmath=True)
-def cell_centres(X: Floats, count: int) -> Floats:
-    """The means of ``count`` cells of equally many rows, made by halving along the longest axis."""
-    order, centres, n_done = np.arange(len(X)), np.zeros((count, X.shape[1])), 0
+def cells_of(X: Floats, count: int) -> Ints:
+    """Each row's cell, of ``count`` with equally many rows, made by halving the longest axis."""
+    order, found, n_done = np.arange(len(X)), np.empty(len(X), np.int64), 0
     cells, places = [(0, len(X), count)], np.empty(len(X))
     while cells:
         start, end, share = cells.pop()
+        if share == 1:
+            found[order[start:end]], n_done = n_done, n_done + 1
+            continue
         centre, axis = np.zeros(X.shape[1]), np.zeros(X.shape[1])
         for at in range(start, end):
             for column in range(X.shape[1]):
                 centre[column] += X[order[at], column] / (end - start)
-        if share == 1:
-            centres[n_done], n_done = centre, n_done + 1
-            continue
         for step in range(3):  # From the farthest row, by steps of the power method.
             for at in range(start, end):
                 place = 0.0
@@ -67,4 +67,4 @@ def cell_centres(X: Floats, count: int) -> Floats:
         middle = start + (end - start) * (share // 2) // share
         cells.append((start, middle, share // 2))
         cells.append((middle, end, share - share // 2))
-    return centres
+    return found

@@ -229,6 +229,7 @@ class Boosting(Family):
         return grown.model(level, stages, votes=False)
 
     def refined(self, refit_factor: int) -> "Boosting":
+        refit_factor = min(refit_factor, max(refit_factor - 1, 2))  # It gains least from more.
         return Boosting(
             self.depth, self.rounds * refit_factor, round(self.rate / refit_factor, 3), self.share
         )

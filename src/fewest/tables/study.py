@@ -90,6 +90,7 @@ def build_study(
     costs: Mapping[Any, Any] | Sequence[Any] | None = None,
     bundled: Columns | None = None,
     own_folds: bool = False,
+    covariates: Columns | None = None,
 ) -> Study:
     """Type the columns of ``table``, find its target and audit it.
 
@@ -122,6 +123,8 @@ def build_study(
         decide which of two equal columns stays.
     own_folds : bool
         Whether the caller has outer folds of its own, which no time order may then replace.
+    covariates : names, positions or patterns, optional
+        Those of the kept columns that will be adjusted for. Such a batch is not held out whole.
 
     Examples
     --------
@@ -192,7 +195,9 @@ def build_study(
         may_order,
         own_folds or folds is not None,
     )
-    verdict = act(Audited(table, typed, labelled, positions, dataset, named), learned.name, limits)
+    adjusted = frozenset(table.names[at] for at in table.finder.find(covariates))
+    audited = Audited(table, typed, labelled, positions, dataset, named, adjusted)
+    verdict = act(audited, learned.name, limits)
     if len(verdict.positions) < len(positions):
         schema = Schema.of(table, verdict.positions, typed.types)
     for role, name in verdict.roles.items():

@@ -42,6 +42,8 @@ def find_batches(audited: Audited) -> Iterator[Tie]:
 def _candidates(audited: Audited) -> Iterator[tuple[str, Ints, bool]]:
     unnamed = []
     for part, position, name in audited.columns():
+        if name in audited.covariates:
+            continue
         is_text = position in part.cells.non_numeric or position in part.categories
         if suggests_batch(name):
             if (codes := _levels(audited.text(part, position))) is not None:

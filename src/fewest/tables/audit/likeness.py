@@ -63,6 +63,7 @@ class Audited:
     dataset: Dataset
     roles: frozenset[str]
     """The names of the target and of the other columns that have a part to play."""
+    covariates: frozenset[str] = frozenset()
 
     @cached_property
     def outcomes(self) -> Floats:
