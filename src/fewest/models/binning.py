@@ -110,9 +110,8 @@ def _ordered_levels(codes: Floats, ranks: Ints) -> Ints:
 def _unordered_levels(codes: Floats) -> Ints:
     """A bin for each common level, and one for all rare ones."""
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    n_common = min(
-        np.count_nonzero(counts >= min(_ROWS_A_LEVEL, least_rows(len(codes)))), _MOST_LEVELS
-    )
+    is_common = counts >= min(_ROWS_A_LEVEL, least_rows(len(codes)))
+    n_common = min(int(is_common.sum()), _MOST_LEVELS)
     bins = np.where(counts > 0, n_common + 1, MISSING)
     bins[np.argsort(-counts, kind="stable")[:n_common]] = np.arange(n_common) + 1
     return np.append(bins, MISSING)

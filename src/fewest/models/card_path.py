@@ -21,7 +21,7 @@ def forward_path(additive: Additive, pieces: Units, kept: Sequence[int], most: i
     left &= np.logical_or.reduceat(varies[pieces.members], pieces.starts[:-1])
     left[path] = False
     while len(path) < most and left.any():
-        parts = np.empty((0, len(outputs)))
+        parts: Floats = np.empty((0, len(outputs)))
         if (columns := pieces.columns(path)).size:
             effects, outputs = additive.fit(columns, _PENALTY, outputs)
             parts = additive.parts(columns, effects)

@@ -78,8 +78,8 @@ def _signed(
 ) -> Floats:
     def objective(slopes: Floats) -> tuple[float, Floats]:
         found = sets.at(slopes @ columns)
-        loss = penalty * (slopes @ slopes) / 2 - float(found.log)
-        return loss, penalty * slopes - columns @ found.residuals
+        loss = penalty * (slopes @ slopes) / 2 - found.log
+        return float(loss), penalty * slopes - columns @ found.residuals
 
     return within_directions(objective, unconstrained, signs)
 

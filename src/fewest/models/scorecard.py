@@ -114,7 +114,8 @@ def _tallies(additive: Additive, training: Training) -> Floats:
     """A bin's rate is its share of positives, its mean, or its events over its time or exposure."""
     from fewest.models.card_kernels import bin_sums
 
-    response, ones = training.response, np.ones(len(training.weights))
+    response = training.response
+    ones: Floats = np.ones(len(response))
     weights = ones if training.rows.weights is None else training.rows.weights
     above, below = response.responses[:, 0], ones
     if isinstance(response, Survival | Counts):

@@ -250,7 +250,7 @@ def _column(record: Record, model: CardModel, at: int) -> CardColumn:
     trend = 0.0
     if rated[1:] and preparation.directions[at] in (Direction.ONE_WAY, Direction.UNORDERED):
         pairs = [(each.points * model.unit, each.rate) for each in rated]
-        trend = np.cov(np.transpose(pairs), aweights=[each.rows for each in rated])[0, 1]
+        trend = np.cov(np.array(pairs).T, aweights=[each.rows for each in rated])[0, 1]
     return CardColumn(record.schema.names[at], at, found, missing, bool(trend < 0))
 
 
