@@ -146,7 +146,9 @@ def test_a_covariate_is_adjusted_for_and_not_shipped():
     assert result.predict(table.select("x0")) == pytest.approx(X[:, 0], abs=0.6)
     # The headline is the shipped model's, and the added value that of a model with the batch.
     assert result.estimate.value == pytest.approx(2, abs=0.15)
-    assert result.to_dict()["against_kept"]["value"] == pytest.approx(0.3 - 1, abs=0.1)
+    assert result.to_dict()["against_kept"]["value"] == pytest.approx(
+        0.3 - np.hypot(X[:, 0].std(), 0.3), abs=0.05
+    )
     assert quickly(table.with_columns(y=y - X[:, 0]), "y", adjust="lot").features == []
 
 

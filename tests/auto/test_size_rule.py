@@ -39,7 +39,8 @@ def test_the_tolerance_of_a_root_mean_square_is_on_its_own_scale():
 
 
 def test_a_weak_signal_keeps_most_of_its_gain():
-    assert size(curve({0: 1.0, 1: 0.98, 2: 0.965, 3: 0.955, 5: 0.95}, noise=0.001)) == 3
+    weak = curve({0: 1.0, 1: 0.98, 2: 0.965, 3: 0.955, 5: 0.95}, noise=0.001)
+    assert (size(weak), size(replace(weak, is_gain_the_measure=True))) == (3, 5)
 
 
 @pytest.mark.parametrize("base", [0, 2])
@@ -69,7 +70,7 @@ def test_a_clear_rise_of_the_held_out_loss_overrules_the_criterion():
     assert size(curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.5, 5: 0.55}, criterion=criterion)) == 2
 
 
-def test_one_column_that_stands_out_is_evidence_enough():
+def test_the_global_test_is_evidence_enough():
     doubtful = curve({0: 1.0, 1: 0.8, 2: 0.85}, noise=0.1)
     assert [size(replace(doubtful, p_value=p)) for p in (0.05, 0.001)] == [0, 1]
 

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from fewest.auto.config import Config, Point
 from fewest.auto.criterion import Criterion
+from fewest.auto.global_test import global_p_value
 from fewest.auto.panels import Panels
 from fewest.auto.path import Path, Search
 from fewest.auto.pool import Design, Pool, _towards_ranks
@@ -101,7 +102,9 @@ def criterion_of(pool, is_curved=False, is_wide=False, landmarks=25):
     """Its reference is the target shuffled a little, so that ignoring it would show."""
     outputs = pool.responses + 0.3 * normal(len(pool.X), 1, seed=5)
     importances = np.full(len(pool.units), 0.99) if is_curved else None
-    criterion = Criterion(pool, Reference(outputs, 1.0, importances), landmarks, is_wide)
+    criterion = Criterion(
+        pool, Reference(outputs, 1.0, importances), landmarks, 0.3 if is_wide else 0.03
+    )
     return criterion, (outputs + pool.responses) / 2
 
 
@@ -204,14 +207,21 @@ def test_values_move_half_way_to_their_ranks():
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 3])
-def test_the_test_of_single_columns_holds_its_level_and_finds_a_real_one(groups):
-    def p_value(seed, slope):
-        X, noise = np.exp(normal(60, 10, seed=seed)), normal(60, seed=seed + 999)
+def test_the_global_test_holds_its_level_and_finds_one_column_or_many(groups):
+    def p_value(seed, slopes, keep=None):
+        X, noise = (
+            normal(60, 100, seed=seed) + normal(60, 1, seed=seed + 1),
+            normal(60, seed=seed + 999),
+        )
         X, noise = (X, noise) if groups is None else (X[groups], noise[groups])
-        return pool_of(X, slope * np.log(X[:, 3]) + noise).least_p_value(0, 10, groups)
+        data = table(np.exp(X), X[:, : len(slopes)] @ slopes + noise, groups=groups)
+        data = data if keep is None else table(X, data.target, groups=groups)
+        return global_p_value(Design.of(data, config_of(data, keep=keep), "clipped"))
 
-    assert np.mean([p_value(seed, 0) < 0.1 for seed in range(200)]) <= 0.1
-    assert np.median([p_value(seed, 2) for seed in range(20)]) < (0.01 if groups is None else 0.2)
+    assert 0.03 < np.mean([p_value(seed, [0.0]) <= 0.1 for seed in range(100)]) < 0.18
+    assert np.mean([p_value(seed, [1.0], keep=[0]) <= 0.1 for seed in range(60)]) < 0.2
+    for slopes in ([2.0], [0.02] * 100):
+        assert np.median([p_value(seed, slopes) for seed in range(10)]) < 0.03
 
 
 @pytest.mark.parametrize("kind", ["survival", "counts"])

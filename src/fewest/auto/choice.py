@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -73,15 +74,18 @@ class Chooser:
             sizes, row_losses = [0, *sizes], [surrogate.constant_losses, *row_losses]
         is_squared = self.config.metric.name == "rmse"
         criterion = None if self.out_of_time else self.panels.criterion(sizes)
-        return SizeCurve(
+        curve = SizeCurve(
             np.array(sizes),
             np.array(row_losses),
             surrogate.means,
             criterion,
             surrogate.floor,
             1 + is_squared,
-            1.0 if self.out_of_time else self.panels.least_p_value(),
+            self.sample.response.has_weak_signals,
         )
+        if curve.shows_a_gain() or self.out_of_time or len(sizes) == 1:
+            return curve
+        return replace(curve, p_value=self.panels.p_value())
 
     @property
     def _outputs_by_size(self) -> dict[int, Floats]:

@@ -16,24 +16,21 @@ from fewest.auto.smoother import Smoother, gaussian_kernel, kernel_penalty
 from fewest.core.arrays import Array, Floats, Ints
 
 _GAMMA, _KERNEL_PENALTY = 2.0, 0.3
-_MOST_PENALTY, _MOST_PENALTY_IF_WIDE = 0.03, 0.3
-"""For each row. Among many columns, a strong one favours those that agree with each other."""
 _EMPHASIS = 0.2
 """Distances weigh each column by this power of its importance."""
 
 
 class Criterion:
-    """Subsets are lists of positions in the pool."""
+    """Subsets are lists of positions in the pool. ``penalty`` is the linear terms', for a row."""
 
     def __init__(
-        self, pool: Pool, reference: Reference, landmarks: int, is_wide: bool, n_kept: int = 0
+        self, pool: Pool, reference: Reference, landmarks: int, penalty: float, n_kept: int = 0
     ) -> None:
         self.pool, self.is_curved = pool, reference.importances is not None
         self._responses = (reference.mixed(pool.responses) * pool.roots).astype(np.float32)
         self._linear = pool.X * pool.roots
         self._lengths = np.einsum("ij,ij->j", self._linear, self._linear)
-        most = _MOST_PENALTY_IF_WIDE if is_wide else _MOST_PENALTY
-        self._penalty = len(pool.X) * min(reference.penalty, most)
+        self._penalty = len(pool.X) * penalty
         # What a few kept columns explain must be taken out whole, or their echoes would be chosen.
         first = pool.pieces.starts[n_kept]
         self._penalties = np.full(pool.X.shape[1], self._penalty)

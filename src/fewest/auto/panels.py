@@ -8,6 +8,7 @@ import numpy as np
 
 from fewest.auto.config import FEW, Point
 from fewest.auto.criterion import Criterion
+from fewest.auto.global_test import global_p_value
 from fewest.auto.path import Path, Search, first_seen, narrowed
 from fewest.auto.pool import Design, Pool, kept_first
 from fewest.auto.portfolio import Portfolio
@@ -17,6 +18,10 @@ from fewest.core.arrays import Floats, Ints
 from fewest.data import Dataset
 from fewest.models.base import Pipeline
 from fewest.models.registry import FAMILIES
+
+_MOST_PENALTY, _MOST_PENALTY_IF_WIDE, _PENALTY_FOR_FEW_EVENTS = 0.03, 0.3, 5.0
+"""The criterion's. The stronger it is, the more a column is judged alone, and not for what it adds
+to the others, which among many columns and few rows is mostly noise."""
 
 
 class Panels:
@@ -58,16 +63,11 @@ class Panels:
             ]
         )
 
-    def least_p_value(self) -> float:
-        """Of any one column, for what it adds to the kept ones. No test here allows for time."""
-        if self.data.rows.time is not None or self.config.n_kept == self.space.n_units:
-            return 1.0
-        if self._search is not None:
-            pool = self._search.criterion.pool
-        else:
-            pool = Pool.of(Design.of(self.data, self.config, "clipped"), is_wide=False)
-        groups = None if self.data.rows.groups is None else self.data.rows.groups[pool.rows]
-        return pool.least_p_value(self.config.n_kept, self.space.n_units, groups)
+    def p_value(self) -> float | None:
+        """That no column adds anything to the kept ones. None where rows follow one another."""
+        if self.data.rows.time is not None:
+            return None
+        return global_p_value(Design.of(self.data, self.config, "clipped"))
 
     def _kit(self, pipeline: Pipeline, budget: float) -> Ints:
         if (key := (id(path := self._path(pipeline)), budget)) not in self._kits:
@@ -121,7 +121,10 @@ class Panels:
         )
         landmarks = work.landmarks * 2 // (5 if self._is_inner else 3)
         tries = 1 if is_wide else max(work.tries // (4 if self._is_inner else 1), 2)
-        criterion = Criterion(pool, reference, landmarks, is_wide, self.config.n_kept)
+        penalty = min(reference.penalty, _MOST_PENALTY_IF_WIDE if is_wide else _MOST_PENALTY)
+        if is_wide and self.data.response.has_weak_signals:
+            penalty = _PENALTY_FOR_FEW_EVENTS
+        criterion = Criterion(pool, reference, landmarks, penalty, self.config.n_kept)
         search = Search(criterion, self.space, tries, favourites, self.deadline)
         self._search = search if self.config.budgets or not self._is_inner else None
         return search.path(rest)

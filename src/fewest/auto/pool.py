@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import sparse
 
 from fewest.auto.config import Config
 from fewest.auto.fitting import fitting_weights
@@ -115,31 +115,6 @@ class Pool:
         X = np.asfortranarray(self.X[:, pieces.members])
         pieces = Units(np.arange(X.shape[1]), pieces.starts)
         return replace(self, units=self.units[positions], X=X, pieces=pieces)
-
-    def least_p_value(self, n_kept: int, n_units: int, groups: Ints | None) -> float:
-        """By score tests with the sandwich variance, and Bonferroni's factor for ``n_units``."""
-        first = self.pieces.starts[n_kept]
-        X, responses = (
-            self.X[:, first:] * self.roots.astype(np.float64),
-            self.responses * self.roots,
-        )
-        given, lengths = (
-            linalg.orth(np.hstack([self.roots, self.X[:, :first] * self.roots])),
-            np.square(X).sum(axis=0),
-        )
-        X, responses = (part - given @ (given.T @ part) for part in (X, responses))
-        X[:, np.square(X).sum(axis=0) <= 1e-8 * lengths] = 0  # Rounding is all that is left.
-        owners = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        totals = sparse.csr_array((np.ones(len(X)), (owners, np.arange(len(X)))))
-        largest = 0.0
-        for response in responses.T:
-            scores = totals @ (X * response[:, None])
-            # A few rows that all pull one way are no certainty, whatever the sandwich says.
-            pooled = np.square(X).sum(axis=0) * np.square(response).mean()
-            variances = np.maximum(np.square(scores).sum(axis=0), pooled) + 1e-300
-            largest = max(largest, (np.square(scores.sum(axis=0)) / variances).max(initial=0))
-        n_tests = (X.shape[1] + n_units - len(self.units)) * responses.shape[1]
-        return min(float(special.chdtrc(1, largest)) * n_tests, 1.0)
 
     def landmarks(self, count: int) -> Ints:
         """Rows that are spread evenly along the target, and within its ties along the columns."""

@@ -8,9 +8,12 @@ from fewest.auto.config import FEW
 from fewest.auto.surrogate import RowMeans
 from fewest.core.arrays import Floats, Ints
 
-_EVIDENCE, _LEVEL = 2.0, 0.01
+_EVIDENCE, _LEVEL = 2.5, 0.03
 """For any column to be chosen, some size must beat the base by so many paired standard errors, or
-one column must pass a test at this level. A long list must beat the short ones by as many."""
+the global test must pass at this level."""
+_STEADY = 2.0
+"""Standard errors by which a long list must beat the short ones, and a size the base where there is
+no global test."""
 _GAIN_PER_TOLERANCE = 4
 """At a tolerance of 5%, a short list keeps 80% of the gain, and a long one cuts the loss by 20%."""
 _SHARE_HELD_OUT = 0.2
@@ -35,8 +38,10 @@ class SizeCurve:
     """A loss that is as good as zero, so that a perfect fit takes no idle columns."""
     power: int = 1
     """The surrogate loss is this power of the metric: 2 for a root mean squared error."""
-    p_value: float = 1.0
-    """The least of any one column, allowing for their number."""
+    is_gain_the_measure: bool = False
+    """Whether the tolerance is a share of what the columns gain, and not of the loss."""
+    p_value: float | None = 1.0
+    """Of the global test, which is only run where the curve leaves a doubt."""
 
     @property
     def losses(self) -> Floats:
@@ -46,6 +51,10 @@ class SizeCurve:
         """By how much some points beat others on average, and the standard error of that."""
         gains = (self.row_losses[worse].mean(axis=0) - self.row_losses[better].mean(axis=0))[None]
         return float(self.means.of(gains)[0]), float(self.means.standard_errors(gains)[0])
+
+    def shows_a_gain(self, standard_errors: float = _EVIDENCE) -> bool:
+        gain, noise = self.lead(self.losses.argmin(keepdims=True), np.array([0]))
+        return gain > max(standard_errors * noise, 1e-9 * self.floor)
 
     def smoothed(self, count: int) -> Floats:
         """The first losses, blended with the criterion once that is stretched to the same gain."""
@@ -70,29 +79,30 @@ class Verdict:
 def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.inf) -> Verdict:
     """``rule`` is "best", "capped" or "auto", which alone heeds ``most``, the largest size."""
     sizes, losses = curve.sizes, curve.losses
-    best = np.array([losses.argmin()])
-    gain, noise = curve.lead(best, np.array([0]))
-    # Whoever asks for the best would rather have a doubtful column than none.
-    needed = _EVIDENCE if rule != "best" else 0 if sizes[0] else _EVIDENCE / 4
-    needed *= curve.p_value >= _LEVEL
-    if gain <= max(needed * noise, 1e-9 * curve.floor):
+    needed = _STEADY if curve.p_value is None else _EVIDENCE * (curve.p_value > _LEVEL)
+    if rule == "best":  # Whoever asks for that would rather have a doubtful column than none.
+        needed = 0 if sizes[0] else min(needed, 0.5)
+    if not curve.shows_a_gain(needed):
         base = "the required columns alone" if sizes[0] else "a guess without columns"
         return Verdict(int(sizes[0]), f"No list of columns was measurably better than {base}.")
     if rule == "best":
         return Verdict(
-            int(sizes[best[0]]), "The size is the one with the lowest loss in the search."
+            int(sizes[losses.argmin()]), "The size is the one with the lowest loss in the search."
         )
     allowed = max(int(np.count_nonzero(sizes <= most)) if rule == "auto" else len(sizes), 2)
     n_short = min(max(int(np.count_nonzero(sizes <= sizes[0] + FEW)), 2), allowed)
     share, within = (1 + tolerance) ** curve.power - 1, f"within {100 * tolerance:.3g}% of the best"
-    lost, end = min(_GAIN_PER_TOLERANCE * tolerance, 0.5), _before_a_rise(curve, n_short)
-    slack = min(share * losses[:end].min(), lost * gain) + tolerance * curve.floor
+    large, end = min(_GAIN_PER_TOLERANCE * tolerance, 0.5), _before_a_rise(curve, n_short)
+    lost = tolerance if curve.is_gain_the_measure else large
+    slack = (
+        min(share * losses[:end].min(), lost * (losses[0] - losses.min())) + tolerance * curve.floor
+    )
     short = np.arange(1 + _first_within(curve.smoothed(end)[1:], slack), end)
     if n_short < allowed:
         long = n_short + np.argsort(losses[n_short:allowed])[:2]
         gain, noise = curve.lead(long, short)
-        steady = _EVIDENCE * noise * curve.means.table_share**0.5 * (rule == "auto")
-        if gain > max(lost * (losses[short].mean() + curve.floor), steady):
+        steady = _STEADY * noise * curve.means.table_share**0.5 * (rule == "auto")
+        if gain > max(large * (losses[short].mean() + curve.floor), steady):
             noises = curve.means.standard_errors(curve.row_losses - curve.row_losses[long[0]])
             slack = share * (losses[long[0]] + curve.floor)
             at = n_short + int(

@@ -69,6 +69,8 @@ class Target(ABC):
     default_surrogate: ClassVar[str]
     resolution: ClassVar[float]
     """The share of the loss without columns below which a surrogate loss is as good as zero."""
+    has_weak_signals: ClassVar[bool] = False
+    """Whether most of the loss stays whatever the columns, so that only their gain is a measure."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -17,6 +17,8 @@ from fewest.targets.risk_sets import RiskSets
 
 @dataclass(frozen=True)
 class Proportional(Target):
+    has_weak_signals = True
+
     @property
     @abstractmethod
     def events(self) -> Floats:

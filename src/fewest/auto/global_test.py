@@ -1,0 +1,52 @@
+"""Whether any column bears on the target at all, by flipping the signs of its residuals.
+
+Held-out losses of few rows are too noisy to show a weak signal. This test sees one strong column or
+many faint ones, allows for their number and correlation, and flips a group of rows together
+(Hemerik, Goeman and Finos, 2020). It sees no curves, and does not allow for time.
+"""
+
+import numpy as np
+from scipy import linalg, stats
+
+from fewest.auto.pool import Design
+from fewest.core.arrays import Floats, dense
+
+_FLIPS = 999
+_POWERS = np.array([1, 2, 6])
+"""Of each column's squared score. Their sums favour many, several and one column in turn."""
+_BLOCK = 2000
+_MOST_OUTPUTS = 8
+
+
+def global_p_value(design: Design) -> float:
+    """For what the columns add to the kept ones."""
+    data, kept = design.data, design.pieces.columns(design.config.constraints.space.kept)
+    responses, weights = data.response.working(design.weights)
+    roots, free = np.sqrt(weights)[:, None], np.setdiff1d(design.pieces.members, kept)
+    given = linalg.orth(np.hstack([roots, dense(design.X[:, kept]) * roots]))
+
+    def left(values: Floats) -> Floats:
+        return values - given @ (given.T @ values)
+
+    groups = np.arange(data.n_rows) if data.rows.groups is None else data.rows.groups
+    owners = np.unique(groups, return_inverse=True)[1]
+    signs = np.random.default_rng(design.config.seed).choice(
+        [-1, 1], (owners.max() + 1, _FLIPS + 1)
+    )
+    signs = signs.astype(np.float32)[owners]
+    signs[:, 0] = 1
+    residuals = left(responses * roots)
+    residuals = residuals[:, np.argsort(-np.square(residuals).sum(axis=0))[:_MOST_OUTPUTS]]
+    sums = np.zeros((len(_POWERS), _FLIPS + 1))
+    for start in range(0, len(free), _BLOCK):
+        X = dense(design.X[:, free[start : start + _BLOCK]]) * roots
+        rest = left(X)
+        # Of a constant column, or a copy of a kept one, only rounding is left.
+        rest = rest[:, np.square(rest).sum(axis=0) > 1e-12 * np.square(X).sum(axis=0)]
+        squares = sum(
+            np.square((rest * own[:, None]).astype(np.float32).T @ signs) for own in residuals.T
+        )
+        squares = squares / (np.mean(squares, axis=1, keepdims=True, dtype=np.float64) + 1e-300)
+        sums += [np.sum(squares**power, axis=0) for power in _POWERS]
+    best_ranks = stats.rankdata(-sums, "max", axis=1).min(axis=0)
+    return float(np.mean(best_ranks <= best_ranks[0]))
