@@ -20,11 +20,12 @@ default_role = "py:obj"
 autodoc_default_options = {"undoc-members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-suppress_warnings = ["ref.python"]  # A plain word in a parameter's type can match two names.
+napoleon_use_param = False  # Or else plain words in a type, such as "names", become links.
 napoleon_use_ivar = True
 add_module_names = False
 
 html_theme = "furo"
+html_theme_options = {"light_css_variables": {"code-font-size": "11.5px"}}  # 100 characters fit.
 html_title = f"fewest {release}"
 html_show_copyright = html_show_sourcelink = html_copy_source = False
 
