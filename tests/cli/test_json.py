@@ -14,14 +14,14 @@ QUICK = "--effort quick --jobs 1"
 
 
 def types_by_key(value, found):
-    """The keys of ``frequencies`` are the user's columns, and those of ``setting`` a model's."""
+    """Keys under ``frequencies`` and ``by_column`` are columns, and under ``setting`` a model's."""
     if isinstance(value, list):
         for each in value:
             types_by_key(each, found)
     elif isinstance(value, dict):
         for key, each in value.items():
             found[key] |= {float if type(each) is int else type(each)} - {type(None)}
-            types_by_key(None if key in ("frequencies", "setting") else each, found)
+            types_by_key(None if key in ("frequencies", "by_column", "setting") else each, found)
     return found
 
 

@@ -118,10 +118,10 @@ def flags():
 
 
 def key_paths(value, above=""):
-    """The keys of ``frequencies`` are the user's columns, and those of ``setting`` a model's."""
+    """Keys under ``frequencies`` and ``by_column`` are columns, and under ``setting`` a model's."""
     if isinstance(value, list):
         return {path for each in value for path in key_paths(each, above)}
-    if not isinstance(value, dict) or above.endswith(("frequencies.", "setting.")):
+    if not isinstance(value, dict) or above.endswith(("frequencies.", "by_column.", "setting.")):
         return set()
     inner = (key_paths(each, f"{above}{key}.") for key, each in value.items())
     return {above + key for key in value}.union(*inner)
