@@ -11,7 +11,6 @@ from fewest.core.errors import InputError, listing
 from fewest.core.terminal import printable
 
 if TYPE_CHECKING:
-    from fewest.core.files import refuse_to_replace
     from fewest.ranking.table import RankTable
     from fewest.tables import Study
 
@@ -61,6 +60,7 @@ def rank(
         raise InputError("--out names a file here. For every line on standard output, use --json.")
     from fewest.api.documents import ranking_document
     from fewest.core.checks import check_count
+    from fewest.core.files import refuse_to_replace
     from fewest.ranking.table import rank_table
     from fewest.tables import write_csv
 
