@@ -112,8 +112,8 @@ def run_select(scenario, sample, fresh, seed, options):
     if options.method == "bbc":
         some = np.random.default_rng(seed).choice(len(predicted), len(sample.X), replace=False)
         return OnePassDraw(result.estimate, fresh.target[some], predicted[some], truth)
-    experiment, folds = summing_up.call_args.args
-    final = summing_up.call_args.kwargs["final"](np.arange(experiment.data.n_rows))
+    experiment, folds = summing_up.call_args_list[0].args
+    final = summing_up.call_args_list[0].kwargs["final"](np.arange(experiment.data.n_rows))
     plan, target, rows = experiment.scheme, experiment.data.target, experiment.data.rows
     pool = Pooled.of(plan, folds, target, rows, metric).beside(final.__getitem__)
     assert pool.estimate(plan.method, 0.95) == result.estimate

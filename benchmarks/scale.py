@@ -28,7 +28,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from accuracy import CHALLENGES, challenge_files, print_table
+from challenges import CHALLENGES, challenge_files, print_table
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier

@@ -1,12 +1,11 @@
-"""Survival times and counts: accuracy, speed and coverage.
+"""Survival times and counts: accuracy and speed.
 
     python benchmarks/survival.py tables --data DIR    # against a cross-validated Cox lasso
     python benchmarks/survival.py claims --data DIR    # against Poisson boosting on all columns
     python benchmarks/survival.py wide --data DIR      # against a classification of the same shape
     python benchmarks/survival.py forward              # against scikit-learn's forward selector
-    python benchmarks/survival.py coverage --draws 300
 
-Times are processor seconds. Names after the job pick some of its tables or scenarios.
+Times are processor seconds. Names after the job pick some of its tables.
 """
 
 import argparse
@@ -17,7 +16,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from joblib import Memory
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.metrics import mean_poisson_deviance
@@ -25,15 +23,10 @@ from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 
 import fewest
-from fewest.data import make_dataset
 from fewest.metrics import METRICS
-from fewest.models.base import Training
 from fewest.models.preparation import learn_preparation
-from fewest.models.proportional import Cox, Poisson
-from fewest.ranking import Sample, rank_columns
 from fewest.tables import build_study, read_table
 from fewest.targets import Survival
-from fewest.targets.checks import checked_target
 
 TABLES = {
     "gbsg2": ("GBSG2.arff.gz", "time", "cens", None),
@@ -169,89 +162,13 @@ def forward(options):
         row(type(selector).__name__, f"{seconds:.2f}", selector.get_support(indices=True).tolist())
 
 
-def survival_rows(slopes, leaving):
-    def draw(n_rows, random):
-        X = random.normal(size=(n_rows, 10))
-        return X, censored(np.exp(X[:, : len(slopes)] @ slopes), leaving, random).y
-
-    return draw
-
-
-def overdispersed(n_rows, random):
-    """Negative binomial counts, whose variance is the mean plus its square."""
-    X = random.normal(size=(n_rows, 10))
-    means = 2 * np.exp(X[:, :2] @ [0.5, 0.3]) * random.gamma(1, size=n_rows)
-    return X, random.poisson(means)
-
-
-SCENARIOS = {
-    "noise": (survival_rows([0.0], 3), 150, "survival"),
-    "weak-signal": (survival_rows([0.3, 0.2], 3), 150, "survival"),
-    "80%-censored": (survival_rows([0.7, 0.4], 0.36), 200, "survival"),
-    "overdispersed": (overdispersed, 300, "counts"),
-}
-
-
-class ThreeBest(BaseEstimator):
-    """The three columns with the highest score tests, in a regression. It is far quicker than
-    ``select``, and gets its interval from the same code."""
-
-    def __init__(self, task):
-        self.task = task
-
-    def fit(self, X, y):
-        target = checked_target(y, len(y), self.task)
-        self.columns_ = rank_columns("f", Sample(X, target)).top(3)
-        family = Cox() if self.task == "survival" else Poisson()
-        training = Training(X[:, self.columns_], target, np.ones(len(y)))
-        self.model_ = family.fit(training, family.settings[-1:])
-        return self
-
-    def predict(self, X):
-        outputs = self.model_.outputs(X[:, self.columns_])[0, :, 0]
-        return outputs if self.task == "survival" else np.exp(outputs)
-
-
-def one_draw(name, number, procedure):
-    """The interval, and what the final model does on 20,000 fresh rows."""
-    (draw, n_rows, task), random = SCENARIOS[name], np.random.default_rng([number, len(name)])
-    (X, y), options = draw(n_rows, random), {"effort": "quick", "seed": number}
-    if procedure == "select":
-        result = model = fewest.select(X, y, task=task, sizes=[10], **options)
-    else:
-        model = ThreeBest(task).fit(X, y)
-        result = fewest.assess(ThreeBest(task), make_dataset(X, y, task), None, **options)
-    (X, y), found = draw(20_000, random), result.estimate
-    metric, target = METRICS[found.metric], checked_target(y, len(y), task)
-    return (
-        found.low,
-        found.value,
-        found.high,
-        metric.value(metric.loss(target.values, model.predict(X))),
-    )
-
-
-def coverage(options):
-    header("Scenario", "Draws", "Covered", "Truth too low", "Too high", "Mean width", "Bias")
-    run = Memory(options.cache, verbose=0).cache(one_draw)
-    for name in options.names or SCENARIOS:
-        low, value, high, truth = np.transpose(
-            [run(name, each, options.procedure) for each in range(options.draws)]
-        )
-        shares = (low <= truth) & (truth <= high), truth < low, truth > high
-        figures = (f"{np.mean(each):.3f}" for each in (high - low, value - truth))
-        row(name, options.draws, *(f"{each.mean():.1%}" for each in shares), *figures)
-
-
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (tables, claims, wide, forward, coverage)}
+    jobs = {job.__name__: job for job in (tables, claims, wide, forward)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--cache", help="A folder that keeps the lasso's results and the draws.")
-    parser.add_argument("--draws", type=int, default=300)
-    parser.add_argument("--procedure", choices=["filter", "select"], default="filter")
+    parser.add_argument("--cache", help="A folder that keeps the lasso's results.")
     parser.add_argument("--assess", default="auto", help="For the job wide.")
     parser.add_argument("--seed", type=int, default=0)
     warnings.simplefilter("ignore")

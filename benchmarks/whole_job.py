@@ -27,6 +27,7 @@ SETS = {
     "ames": ("ames/train.csv", "SalePrice"),
     "madelon": ("madelon/madelon_train.data", None),
     "dexter": ("dexter/dexter_train.data", None),
+    "colon": ("colon/colon.arff", "last"),
 }
 MOST_ROWS = 2000
 

@@ -163,6 +163,7 @@ def test_with_prices_the_curve_has_the_cheap_kits(tmp_path):
     kits = {budget: result.at(budget=budget) for budget in (1, 10, 60, 1000)}
     found = [sorted(kit.features)[:4] for kit in kits.values()]
     assert found[:3] == [["x3"], ["x2", "x3"], ["x1", "x2", "x3"]]
+    assert sorted(result.at(budget=45).features) == ["x1", "x2"]
     assert kits[60].estimate.low < np.hypot(3, 0.5) < kits[60].estimate.high
     assert result.size_frame()["cost"].is_sorted() and kits[1000].estimate.value < 0.6
     with pytest.raises(fewest.InputError, match="cheapest costs 1"):

@@ -185,5 +185,9 @@ def _against(
 ) -> Difference | None:
     if not all(companion in fold.companions for fold in folds):
         return None
-    other = experiment.pooled([fold.companions[companion] for fold in folds])
-    return compare_pools(experiment.pooled(folds), other, (name, companion))
+    others = [fold.companions[companion] for fold in folds]
+    found = compare_pools(experiment.pooled(folds), experiment.pooled(others), (name, companion))
+    is_itself = all(
+        one.predictions is other.predictions for one, other in zip(folds, others, strict=True)
+    )
+    return replace(found, low=0.0, high=0.0) if is_itself else found

@@ -122,7 +122,8 @@ class Runner:
         run = partial(run, stage="Choosing and assessing", kind=kinds)
         early = [known, *[None] * count]
         if known is None:
-            early = run(tasks, upto=self.workers.width, on_result=lambda at, own: at or hear(own))
+            width = 1 if experiment.procedures[0].needs_conclusion else self.workers.width
+            early = run(tasks, upto=width, on_result=lambda at, own: at or hear(own))
         if (conclusion := early[0]) is None:
             hear(conclusion := perform(experiment, tasks[0]))
         done = {at: own for at, own in enumerate([conclusion, *early[1:]]) if own is not None}

@@ -64,6 +64,11 @@ class Procedure(ABC):
         """The choices on all rows, from which the final model is made."""
         return None
 
+    @property
+    def needs_conclusion(self) -> bool:
+        """Whether a fold can only be fitted `after` it."""
+        return False
+
     def after(self, conclusion: Any) -> Self:
         """The same procedure, less the work of a fit that this ``conclusion`` makes needless."""
         return self

@@ -16,10 +16,12 @@ from fewest.auto.predictor import Choice
 from fewest.auto.size_rule import SizeCurve, Verdict, choose_size, leanest
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
+from fewest.core.space import unit_costs
 from fewest.data import Dataset
 
 _FIRST_SIZE = 10
 """Sizes are tried from here outwards, so that a time limit leaves a useful one."""
+_MOST_KITS = 12
 
 
 class Chooser:
@@ -128,6 +130,22 @@ class Chooser:
 
     def shipped(self, size: int) -> Point:
         return Point(size, is_shipped=bool(self.config.covariates))
+
+    def budgets(self, dearest: Point) -> list[float]:
+        """What each kit costs, from below ``dearest`` down: each is the best that costs less than
+        the last. Among many units it must cost less by a step, so that they do not grow too many.
+        """
+        space, pipeline = self.config.constraints.space, self.portfolio.pipelines[0]
+        base, prices = space.cost(space.kept), np.delete(unit_costs(space), space.kept)
+        spent = space.cost(self.panels.subset(pipeline, dearest).tolist()) - base
+        least, found = prices[prices > 0].min(), list[float]()
+        step = (least / max(spent, least)) ** (1 / _MOST_KITS) if len(prices) > _MOST_KITS else 1
+        while len(found) < _MOST_KITS and (budget := min(step, 1 - 1e-6) * spent) >= prices.min():
+            kit = self.panels.subset(pipeline, Point(0, base + budget))
+            found.append(space.cost(kit.tolist()))
+            if (spent := found[-1] - base) <= 0:
+                break
+        return found[::-1]
 
     def kit(self, budget: float) -> Point:
         """Which models it gets depends on how many units this training set buys."""

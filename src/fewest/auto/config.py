@@ -27,7 +27,6 @@ _LONG = (50, 100, 200, 500, 1000, 2000, 5000)
 _USUAL = (1, 2, 3, 5, 10, 20, 50, 200, 1000, 5000)
 _ADDED, _STEPS = 3, 6
 """So many sizes follow the kept columns one by one, and so many do below the chosen size."""
-_MOST_KITS = 10
 
 
 class Point(NamedTuple):
@@ -111,20 +110,14 @@ class Config:
         return sorted({chosen, *self._within([*usual, *range(self.n_kept + steps + 1)])})
 
     @property
-    def budgets(self) -> list[float]:
-        """With prices and no budget, those of the kits: each price, or else rising by steps."""
+    def has_kits(self) -> bool:
+        """With prices and no budget, the curve also has the best panels that less money buys."""
         space = self.constraints.space
-        if space.costs is None or space.budget is not None:
-            return []
-        prices = np.delete(space.costs, space.kept)
-        if not np.ptp(prices if prices.size else 0) or not (prices > 0).any():
-            return []
-        least, total = prices[prices > 0].min(), np.sort(prices)[-FEW:].sum()
-        count = int(min(np.log2(total / least), _MOST_KITS - 1)) + 1
-        steps = np.geomspace(least, total, count, endpoint=False)
-        # A step moves up to a price that it just fails to reach.
-        steps = [max([step, *prices[prices < 1.5 * step]]) for step in steps]
-        return sorted({space.cost(space.kept) + float(step) for step in steps})
+        if space.costs is None or space.budget is not None or self.sizes is not None:
+            return False
+        return (
+            self.max_evaluations is None and len(np.unique(np.delete(space.costs, space.kept))) > 1
+        )
 
     def _within(self, sizes: list[int]) -> list[int]:
         most = max(self.largest / 1.2, self.n_kept + 20)  # Nearly all columns add nothing to all.

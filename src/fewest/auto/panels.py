@@ -126,5 +126,5 @@ class Panels:
             penalty = _PENALTY_FOR_FEW_EVENTS
         criterion = Criterion(pool, reference, landmarks, penalty, self.config.n_kept)
         search = Search(criterion, self.space, tries, favourites, self.deadline)
-        self._search = search if self.config.budgets or not self._is_inner else None
+        self._search = search if self.config.has_kits or not self._is_inner else None
         return search.path(rest)

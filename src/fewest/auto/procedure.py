@@ -1,6 +1,7 @@
 """The automatic choice as a procedure: what an outer fold runs, and what makes the final model."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -111,6 +112,8 @@ class AutoProcedure(Procedure):
     """Columns that may leak the target. If one is chosen, the choice is also made without them."""
     sizes: tuple[int, ...] | None = None
     """Those that the conclusion shows. Until it is known, a fold fits all that it might."""
+    budgets: tuple[float, ...] = ()
+    """Those of its kits."""
 
     conclusion = Conclusion
 
@@ -121,11 +124,16 @@ class AutoProcedure(Procedure):
     def planned_for(self, whole: Dataset) -> Self:
         return replace(self, portfolio=Portfolio.of(whole, self.config))
 
+    @property
+    def needs_conclusion(self) -> bool:
+        return self.config.has_kits
+
     def after(self, conclusion: Conclusion) -> Self:
-        points = (choice.point for choice in conclusion.choices.values())
+        points = [choice.point for choice in conclusion.choices.values()]
+        budgets = tuple(point.budget for point in points if point.budget is not None)
         sizes = tuple(point.size for point in points if point.budget is None)
         suspects = () if conclusion.score_without_suspects is None else self.suspects
-        return replace(self, sizes=sizes, suspects=suspects)
+        return replace(self, sizes=sizes, budgets=budgets, suspects=suspects)
 
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Conclusion:
         chooser = Chooser(whole, self.portfolio, deadline)
@@ -135,7 +143,11 @@ class AutoProcedure(Procedure):
         choice = chooser.chosen(verdict.size)
         choices = {name_of(choice.point): choice}
         if not chooser.out_of_time and not self.in_one_pass:
-            choices |= self._distinct(choice, self._points(chooser, self._shown(verdict.size)))
+            dearest = Point(max(verdict.size, self.config.n_kept + 1))
+            budgets = chooser.budgets(dearest) if self.config.has_kits else []
+            choices |= self._distinct(
+                choice, self._points(chooser, self._shown(verdict.size), budgets)
+            )
         tuned = None if choice.pipeline is None else chooser.tuned(choice.point)
         examination = Examination() if tuned is None else examine(chooser, tuned)
         search = summarise_search(chooser, choice, examination.contributions)
@@ -189,7 +201,7 @@ class AutoProcedure(Procedure):
             possible = (config.n_kept, *self.portfolio.sizes)
             sizes = tuple(sorted({size for own in possible for size in self._shown(own)}))
         found = {name_of(chooser.shipped(size)): chooser.chosen(size) for size in sizes}
-        found |= self._points(chooser, [])
+        found |= self._points(chooser, [], self.budgets)
         rivals = {KEPT_ALONE: Point(config.n_kept)} if config.n_kept else {}
         if config.covariates:
             rivals |= {name_of(Point(size)): Point(size) for size in sizes}
@@ -202,13 +214,10 @@ class AutoProcedure(Procedure):
             name: choice for name, point in rivals.items() if (choice := chooser.at(point))
         }
 
-    def _points(self, chooser: Chooser, sizes: list[int]) -> dict[str, Choice]:
-        """These sizes and the kits, where they can be fitted."""
-        budgets = (
-            self.config.budgets
-            if self.config.sizes is None and self.portfolio.allowed is None
-            else []
-        )
+    def _points(
+        self, chooser: Chooser, sizes: list[int], budgets: Sequence[float]
+    ) -> dict[str, Choice]:
+        """These sizes and kits, where they can be fitted."""
         points = [*map(chooser.shipped, sizes), *map(chooser.kit, budgets)]
         return {name_of(point): choice for point in points if (choice := chooser.at(point))}
 

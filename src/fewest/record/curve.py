@@ -6,10 +6,9 @@ from fewest.record.run import Record
 from fewest.record.wording import figure, signed
 from fewest.stats.estimate import Difference, Estimate
 
-# The figure is from benchmarks/sizes.py.
 PICKING = (
-    "Each figure is honest for a size fixed beforehand. The best-looking one is partly luck: on "
-    "small simulated tables, its error was up to a sixth too low."
+    "Each figure is honest for a size fixed beforehand, and for the recommended one. The "
+    "best-looking figure is partly luck."
 )
 
 
