@@ -68,7 +68,7 @@ def test_two_rows_for_each_patient_do_not_turn_noise_into_signal():
     random = np.random.default_rng(0)
     patient = np.repeat(np.arange(100), 2)
     X = random.normal(size=(100, 20))[patient] + 0.01 * random.normal(size=(200, 20))
-    options = {"models": "kernel", "metric": "auc", "assess": "holdout", "keep": "x?"}
+    options = {"models": "kernel", "metric": "auc", "assess": "nested", "cv": 4}
     assert quickly(X, patient % 2, group="none", **options).estimate.low > 0.6
     for group in (None, patient):
         honest = quickly(X, patient % 2, group=group, **options).estimate

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewest.core.arrays import Bools, Floats, Matrix
+from fewest.core.arrays import Bools, Floats, Ints, Matrix
 from fewest.core.errors import Notice, listing
 from fewest.core.shell import for_shell
 from fewest.tables.audit.magnitudes import LARGEST_VALUE
@@ -133,7 +133,7 @@ def _count_chosen(ordered: Floats, is_also: Callable[[float], bool]) -> int:
     return min(len(ordered), _MOST_CODES)
 
 
-def _lie_below(codes: Floats, counts: Floats, rest: Floats, rest_counts: Floats) -> bool:
+def _lie_below(codes: Floats, counts: Ints, rest: Floats, rest_counts: Ints) -> bool:
     """Far below all other values, or the only negative ones and out of step with the rest."""
     nearest, gap = float(codes[-1]), rest[0] - float(codes[-1])
     if not -_FILL <= nearest <= -1:
@@ -157,7 +157,7 @@ def _lie_below(codes: Floats, counts: Floats, rest: Floats, rest_counts: Floats)
     return bool(is_spike or (len(codes) == 1 and rest[0] >= 1 and step <= 1))
 
 
-def _lie_above(codes: Floats, counts: Floats, rest: Floats, *, is_wide: bool) -> bool:
+def _lie_above(codes: Floats, counts: Ints, rest: Floats, *, is_wide: bool) -> bool:
     """Further above the other values than those spread."""
     nearest, spread = float(codes[0]), float(np.ptp(rest))
     if nearest > _FILL:

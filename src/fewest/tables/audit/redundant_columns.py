@@ -27,7 +27,7 @@ def used_columns(table: Table, is_candidate: Bools, kept: Ints) -> tuple[Ints, l
     if len(used) == 0 or (n_empty := np.count_nonzero(is_candidate) - len(used)) <= _FEW_EMPTY:
         return np.flatnonzero(is_candidate), []
     message = (
-        f"Set aside {counted(n_empty, 'column')} in which every row is zero. "
+        f"Set aside {counted(int(n_empty), 'column')} in which every row is zero. "
         "To leave a column in, name it with --keep."
     )
     return used, [Notice("constant-columns", message, acted=True)]
