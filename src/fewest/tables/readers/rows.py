@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from fewest.tables.values.numbers import looks_numeric
@@ -29,10 +30,12 @@ def n_filled(row: Row) -> int:
     return sum(1 for cell in row if cell and not cell.isspace())
 
 
+@lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     return looks_numeric(cell) or bool(_DATE.match(cell.strip()))
 
 
+@lru_cache(maxsize=4096)
 def is_word(cell: str) -> bool:
     """A missing value and one at a detection limit are neither word nor value."""
     if is_value(cell) or (folded := fold(cell)) in MISSING:

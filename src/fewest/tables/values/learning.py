@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fewest.tables.values.columns import Column
 
 _SAMPLE = 2_000
+_DATELIKE = r"\d{4}|\d\D+\d\d?\b"
 _DIGIT = r"(?i)\d|inf"
 
 
@@ -103,6 +104,8 @@ class Typing:
     def _holds_dates(self) -> bool:
         """Nearly all rows are dates, or nearly all of the different cells."""
         rows, cells = self._samples
+        if max(_share(part.str.contains(_DATELIKE)) for part in self._samples) < quantities.MOSTLY:
+            return False
         sample = pl.concat([rows, cells]).unique()
         for order in dict.fromkeys([self.column.table.options.date_order or "dmy", "dmy", "mdy"]):
             read = sample.filter(dates.parse_dates(sample, order).is_not_null()).implode()

@@ -51,16 +51,16 @@ def parse_quantities(text: pl.Series, unit: str | None, mark: str) -> pl.Series:
         found = parse_numbers(digits, mark)
         if found.null_count() == digits.null_count():
             return found
-        return found.fill_null(
-            parse_numbers(digits.set(found.is_not_null(), None), other_mark(mark))
-        )
+        rest = digits.set(found.is_not_null(), None)
+        has_marks = rest.str.contains(r"[.,\x{FF0C}\x{FF0E}]\d").any()
+        return found.fill_null(parse_numbers(rest, other_mark(mark))) if has_marks else found
 
     bare = without_bounds(text)
     bare = bare.set(~bare.str.contains(r"\d|(?i)inf").fill_null(False), None)
     values = either_mark(bare)
     if unit:
         return values.fill_null(units.parse_amounts(bare, unit, either_mark))
-    if values.null_count() == bare.null_count():
+    if not (values.is_null() & (bare.str.contains(_REMARK) | (bare != text))).any():
         return values
     # Among bare numbers, only a limit may carry the column's unit.
     rest = bare.set(values.is_not_null(), None).str.replace(_REMARK, "${1}")

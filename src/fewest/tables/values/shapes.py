@@ -23,6 +23,8 @@ def shapes_of(cells: pl.Series, values: Floats, learned: ColumnType) -> tuple[st
         return ()
     if cells.dtype.is_numeric() and learned.kind != "date":
         return ()
+    if learned.kind == "category" and {*cells.unique().to_list()} <= {None, *learned.levels}:
+        return ()
     text = as_text(cells).filter(pl.Series(values).is_not_nan())
     if learned.kind == "category":
         return tuple(sorted(set(text.drop_nulls().unique()) - set(learned.levels)))
