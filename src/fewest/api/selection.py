@@ -198,6 +198,15 @@ def select(
     Result
         Or a `Forecast`, with ``dry_run``.
 
+    Notes
+    -----
+    An estimator in ``models`` gets filled, scaled and encoded numbers, so one that refers to
+    columns, such as a ``ColumnTransformer``, is refused, as is a precomputed kernel.
+    `fewest.WrapperSelector` and `fewest.assess` pass a frame on as it is.
+
+    Under ``time_limit``, no fit starts unless there is time for the slowest so far, and the other
+    sizes get their models only if time is left.
+
     Examples
     --------
     >>> import numpy as np
