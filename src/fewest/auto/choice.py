@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from fewest.auto.comparison import Comparison, Settings, Tuned
+from fewest.auto.comparison import FIT_FAILURES, Comparison, OutOfTimeError, Settings, Tuned
 from fewest.auto.config import Point
 from fewest.auto.fitting import working_copy
 from fewest.auto.panels import Panels
 from fewest.auto.portfolio import Portfolio
 from fewest.auto.predictor import Choice
 from fewest.auto.size_rule import SizeCurve, Verdict, choose_size, leanest
+from fewest.auto.surrogate import RowMeans
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
 from fewest.core.space import unit_costs
@@ -71,15 +72,16 @@ class Chooser:
     @cached_property
     def curve(self) -> SizeCurve:
         found, surrogate = self.along_sizes, self.comparison.surrogate
-        sizes, row_losses = [own.point.size for own in found], [own.row_losses for own in found]
-        if not self.config.n_kept:
-            sizes, row_losses = [0, *sizes], [surrogate.constant_losses, *row_losses]
+        sizes = [0] * (not self.config.n_kept) + [tuned.point.size for tuned in found]
+        row_losses, means = self._row_losses(found, self.comparison), surrogate.means
+        if again := self._drawn_again(found):
+            row_losses, means = np.hstack([row_losses, again[0]]), means.joined(again[1])
         is_squared = self.config.metric.name == "rmse"
         criterion = None if self.out_of_time else self.panels.criterion(sizes)
         curve = SizeCurve(
             np.array(sizes),
-            np.array(row_losses),
-            surrogate.means,
+            row_losses,
+            means,
             criterion,
             surrogate.floor,
             1 + is_squared,
@@ -88,6 +90,27 @@ class Chooser:
         if curve.shows_a_gain() or self.out_of_time or len(sizes) == 1:
             return curve
         return replace(curve, p_value=self.panels.p_value())
+
+    def _row_losses(self, found: list[Tuned], comparison: Comparison) -> Floats:
+        base = [comparison.surrogate.constant_losses] * (not self.config.n_kept)
+        return np.array([*base, *(tuned.row_losses for tuned in found)])
+
+    def _drawn_again(self, found: list[Tuned]) -> tuple[Floats, RowMeans] | None:
+        """The same pipelines on other folds: among few rows, one draw has too much say."""
+        portfolio, first = self.portfolio, self.comparison
+        is_small = max(portfolio.n_rows, self.sample.n_rows) < self.config.work.repeat_below
+        is_limited = self.out_of_time or self.config.max_evaluations is not None
+        if not is_small or is_limited or self.sample.rows.time is not None or not found:
+            return None
+        other = Comparison(self.sample, portfolio, first.deadline, draw=1)
+        try:
+            tuned = [other.tuned(own.pipeline, own.point) for own in found]
+        except (OutOfTimeError, *FIT_FAILURES):
+            tuned = []
+        first.out_of_time |= other.out_of_time
+        if not tuned or other.out_of_time or len(other.held_out) != len(first.held_out):
+            return None
+        return self._row_losses(tuned, other), other.surrogate.means
 
     @property
     def _outputs_by_size(self) -> dict[int, Floats]:

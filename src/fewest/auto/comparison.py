@@ -46,11 +46,16 @@ class Comparison:
     """``data`` may be a sample, and then ``share`` says of how much of the training set."""
 
     def __init__(
-        self, data: Dataset, portfolio: Portfolio, deadline: float | None, share: float = 1.0
+        self,
+        data: Dataset,
+        portfolio: Portfolio,
+        deadline: float | None,
+        share: float = 1.0,
+        draw: int = 0,
     ) -> None:
         self.data, self.portfolio, self.config = data, portfolio, portfolio.config
         self.deadline, self._share = deadline, share
-        self.splits = inner_splits(data, self.config, portfolio.shape.rows)
+        self.splits = inner_splits(data, self.config, portfolio.shape.rows, draw)
         self.folds = [
             Panels(data.take(train), portfolio, deadline, True) for train, _ in self.splits
         ]

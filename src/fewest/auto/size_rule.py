@@ -10,16 +10,14 @@ from fewest.core.arrays import Floats, Ints
 
 _EVIDENCE, _LEVEL = 2.5, 0.03
 """For any column to be chosen, some size must beat the base by so many paired standard errors, or
-the global test must pass at this level."""
-_STEADY = 2.0
-"""Standard errors by which a long list must beat the short ones, and a size the base where there is
-no global test."""
+the global test must pass at this level. A long list must beat the short ones by as many."""
+_EVIDENCE_WITHOUT_A_TEST = 2.0
 _GAIN_PER_TOLERANCE = 4
 """At a tolerance of 5%, a short list keeps 80% of the gain, and a long one cuts the loss by 20%."""
 _SHARE_HELD_OUT = 0.2
 """Of the smoothed curve. The rest is the path's own criterion, which no random split moves."""
 _CRITERION_PRECISION = 1e-3
-_CLEAR_RISE = 2.5
+_CLEAR_RISE = 3.0
 """The criterion goes on falling as idle columns are added. So where the held-out loss rises by so
 many standard errors after its lowest point, the curve ends there."""
 
@@ -79,7 +77,9 @@ class Verdict:
 def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.inf) -> Verdict:
     """``rule`` is "best", "capped" or "auto", which alone heeds ``most``, the largest size."""
     sizes, losses = curve.sizes, curve.losses
-    needed = _STEADY if curve.p_value is None else _EVIDENCE * (curve.p_value > _LEVEL)
+    needed = (
+        _EVIDENCE_WITHOUT_A_TEST if curve.p_value is None else _EVIDENCE * (curve.p_value > _LEVEL)
+    )
     if rule == "best":  # Whoever asks for that would rather have a doubtful column than none.
         needed = 0 if sizes[0] else min(needed, 0.5)
     if not curve.shows_a_gain(needed):
@@ -101,7 +101,7 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
     if n_short < allowed:
         long = n_short + np.argsort(losses[n_short:allowed])[:2]
         gain, noise = curve.lead(long, short)
-        steady = _STEADY * noise * curve.means.table_share**0.5 * (rule == "auto")
+        steady = _EVIDENCE * noise * curve.means.table_share**0.5 * (rule == "auto")
         if gain > max(large * (losses[short].mean() + curve.floor), steady):
             noises = curve.means.standard_errors(curve.row_losses - curve.row_losses[long[0]])
             slack = share * (losses[long[0]] + curve.floor)

@@ -34,13 +34,11 @@ def choice_folds(data: Dataset, count: int, seed: int) -> Folds:
     return draw_folds(data.n_rows, count, classes=strata, seed=seed)
 
 
-def inner_splits(data: Dataset, config: Config, planned_rows: int) -> list[Split]:
+def inner_splits(data: Dataset, config: Config, planned_rows: int, draw: int = 0) -> list[Split]:
     """Their number follows the rows of the final fit, so that outer folds have as many."""
     n_rows, work, classes = data.n_rows, config.work, data.response.strata
     count = work.folds if planned_rows < _ROWS_FOR_THREE or work.level > 1 else 3
-    splits: list[Split] = []
-    for repeat in range(2 if planned_rows < work.repeat_below and data.rows.time is None else 1):
-        splits += choice_folds(data, count, config.seed + 1000 * repeat)
+    splits = list(choice_folds(data, count, config.seed + 1000 * draw))
     # The latest blocks come first: under time order they are the most like the rows to come.
     splits.reverse()
     held_out = np.cumsum([len(test) for _, test in splits])

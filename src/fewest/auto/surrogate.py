@@ -27,6 +27,11 @@ class RowMeans:
     table_share: float = 1.0
     """How much of the table was held out."""
 
+    def joined(self, other: "RowMeans") -> "RowMeans":
+        """With another draw of folds over the same rows."""
+        shares, owners = np.append(self.shares, other.shares), np.append(self.owners, other.owners)
+        return RowMeans(shares / 2, owners, self.table_share)
+
     def of(self, values: Floats) -> Floats:
         return values @ self.shares
 

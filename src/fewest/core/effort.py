@@ -23,7 +23,7 @@ class Effort:
     enough_held_out: int
     """No further fold is run once so many rows have been held out."""
     repeat_below: int
-    """With fewer rows than this, the folds are drawn twice."""
+    """With fewer rows than this, the folds that choose the size are drawn twice."""
     path_rows: int
     """The path is sought on a sample of about so many of them."""
     tries: int
@@ -49,13 +49,13 @@ EFFORTS = {
     ),
     "normal": Effort(
         level=1, schedule=((1_500, 5, 1), (300, 10, 1), (0, 10, 3)), hold_out_from=20_000,
-        folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=0,
+        folds=5, most_rows=20_000, enough_held_out=1_500, repeat_below=400,
         path_rows=6_000, tries=8, explained=20,
         rounds=50, landmarks=160, refit_factor=3,
     ),
     "thorough": Effort(
         level=2, schedule=((10_000, 5, 1), (1_500, 10, 1), (0, 10, 3)), hold_out_from=200_000,
-        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=1_000,
+        folds=5, most_rows=100_000, enough_held_out=40_000, repeat_below=2_000,
         path_rows=20_000, tries=16, explained=50,
         rounds=160, landmarks=400, refit_factor=4,
     ),
