@@ -192,7 +192,7 @@ def test_a_budget_buys_the_best_affordable_subset(budget):
     assert expected in found[: len(expected)]
 
 
-def test_a_path_lists_each_panel_in_the_order_of_the_one_below():
+def test_a_path_starts_each_panel_with_the_one_below_where_it_holds_it():
     panels = [np.array(own) for own in ([4], [2, 1], [3, 1, 2])]
     path = Path.through(Space(6, 5), panels, np.arange(6))
     found = [path.subset(size).tolist() for size in range(1, 7)]

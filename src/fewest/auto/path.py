@@ -42,10 +42,12 @@ class Path:
 
     @classmethod
     def through(cls, space: Space, panels: Sequence[Ints], rest: Ints) -> Self:
-        """From panels of rising size. Each is listed in the order of the one below."""
+        """From panels of rising size. One that holds the one below starts with it."""
         listed, below = {}, rest[:0]
         for panel in panels:
-            listed[len(panel)] = below = first_seen(below[np.isin(below, panel)], panel)
+            listed[len(panel)] = below = first_seen(
+                below if np.isin(below, panel).all() else below[:0], panel
+            )
         path = cls.along(space, below, rest)
         others = {size: own for size, own in listed.items() if set(own) != set(path.order[:size])}
         return replace(path, panels=others)
@@ -172,9 +174,19 @@ class Search:
         for own in reversed(found[:-1]):
             if not set(own) <= set(panels[-1]):
                 part = min(self._removals(panels[-1]), key=self.criterion.loss)
-                own = own if self._is_clearly_better(own, part) else part
+                if self._is_clearly_better(own, part):
+                    panels[-1] = self._ranked(panels[-1])
+                else:
+                    own = part
             panels.append(own)
         return panels[::-1]
+
+    def _ranked(self, panel: Panel) -> Panel:
+        """In the reverse of the order in which its units would best leave."""
+        if len(panel) <= len(self.space.kept) + 1:
+            return panel
+        rest = min(self._removals(panel), key=self.criterion.loss)
+        return [*self._ranked(rest), *(unit for unit in panel if unit not in rest)]
 
     def _is_clearly_better(self, one: Panel, other: Panel) -> bool:
         theirs = self.criterion.row_losses(other)

@@ -11,7 +11,7 @@ from fewest.core.arrays import Floats, Ints
 from fewest.core.constraints import Constraints
 from fewest.core.errors import series
 from fewest.models.base import Family
-from fewest.models.predictor import NO_MODEL, ModelSummary
+from fewest.models.predictor import GUIDED, NO_MODEL, ModelSummary
 from fewest.models.preparation import STYLE_TITLES
 from fewest.record.search import Contribution, CurvePoint, PipelineScore, SearchSummary
 
@@ -42,7 +42,7 @@ def _selection(family: Family, portfolio: Portfolio) -> str:
         return "the requested search"
     if family.has_own_path:
         return "forward search around that model"
-    return "forward search guided by a model of all columns"
+    return GUIDED
 
 
 def column_names(constraints: Constraints, units: Ints) -> tuple[str, ...]:

@@ -44,4 +44,5 @@ class ModelSummary:
         return f"{self.title} ({setting})" if setting else self.title
 
 
+GUIDED = "forward search guided by a model of all columns"
 NO_MODEL = ModelSummary("constant", "a constant guess", {}, "no columns", "no columns helped")

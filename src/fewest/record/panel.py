@@ -117,7 +117,7 @@ def _additions(record: Record) -> tuple[str, dict[str, str]]:
             if row.estimate and count > 0 and set(row.units) == {*kept, *added[:count]}:
                 figures.setdefault(count, row.estimate.value)
         figures[len(added)] = evidence.estimate.value
-        if len(figures) > min(len(added), 2):
+        if len(figures) > min(len(added), 3):
             steps = {}
             for first, last in pairwise(sorted(figures)):
                 step = f"{figure(figures[first], metric)} -> {figure(figures[last], metric)}"

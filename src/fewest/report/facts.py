@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from fewest.core.errors import InputError
-from fewest.models.predictor import NO_MODEL
+from fewest.models.predictor import GUIDED, NO_MODEL
 from fewest.record import HeldOutSummary, Record
 from fewest.record.search import CurvePoint, PipelineScore
 
@@ -89,3 +89,8 @@ def frontier(record: Record) -> Sequence[CurvePoint]:
         if not best or sign * point.score < sign * best[-1].score:
             best.append(point)
     return best
+
+
+def has_reference(record: Record) -> bool:
+    """Whether a reference model guided the search, which none did before format 3."""
+    return any(rival.model.selection == GUIDED for rival in record.search.rivals)

@@ -10,7 +10,7 @@ from fewest.record.headline import uses_suspect
 from fewest.record.screen import named
 from fewest.record.wording import comparison, figure, interval
 from fewest.report.answer import target_name
-from fewest.report.facts import is_one_pass, option, was_refined
+from fewest.report.facts import has_reference, is_one_pass, option, was_refined
 from fewest.report.names import legible
 from fewest.targets import KINDS
 
@@ -83,6 +83,11 @@ def _candidates(record: Record) -> Iterator[str]:
     orders = series(each.selection for each in models)
     method = f"ordered by {orders}" if search is None else f"chosen by the search “{search}”"
     yield f"Columns were {method}."
+    if has_reference(record):
+        yield (
+            "The search fitted an even mix of the target and that model's held-out predictions, "
+            "and the model was refitted in every fold."
+        )
     titles = [each.title for each in models]
     which = "models compared were" if len(set(titles)) > 1 else "only model tried was"
     yield f"The {which} {series(titles)}."
@@ -181,6 +186,8 @@ def _assessment(record: Record) -> Iterator[str]:
         )
         what = "the choice of that many columns and a model" if is_point else "the whole choice"
         yield f"For this, {what} was made again without the rows that were held out."
+        if is_point and not record.was_picked:
+            yield "The number of columns itself was chosen once, on all rows."
     yield (
         f"The estimated {metric.title} was {figure(evidence.estimate.value, metric)} "
         f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "

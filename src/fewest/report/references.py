@@ -1,7 +1,7 @@
 """The published methods that a run used."""
 
 from fewest.record import Record
-from fewest.report.facts import is_one_pass
+from fewest.report.facts import has_reference, is_one_pass
 
 TRIPOD_AI = (
     "Collins GS, Moons KGM, Dhiman P, et al. TRIPOD+AI statement: updated guidance for reporting "
@@ -23,6 +23,12 @@ def references(record: Record) -> list[tuple[str, str]]:
     evidence, found = record.evidence, record.validation
     candidates = [
         (record.model.name in _FOR_MODELS, "The model", _FOR_MODELS.get(record.model.name, "")),
+        (
+            has_reference(record),
+            "Selecting columns against a model's predictions",
+            "Paul D, Bair E, Hastie T, Tibshirani R. Preconditioning for feature selection and "
+            "regression in high-dimensional problems. Ann Stat 2008;36:1595-1618.",
+        ),
         (
             evidence and not is_one_pass(record),
             "Repeating the choice without the held-out rows",
