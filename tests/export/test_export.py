@@ -47,7 +47,7 @@ def test_roots_bounds_and_emphasis_are_exported(engine, tmp_path):
     record = run("number", "ridge").record
     old = record.predictor.preparation
     bounds = np.array([old.fill - old.scale, old.fill + old.scale])
-    new = replace(old, rooted=old.numbers < 2, bounds=bounds).weighted(np.arange(1.0, 7))
+    new = replace(old, rooted=old.numbers < 2, bounds=bounds, emphasis=old.owners + 1.0)
     result = fewest.Result(replace(record, predictor=replace(record.predictor, preparation=new)))
     check(engine, result, later(), tmp_path)
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 
 import fewest
@@ -144,6 +145,14 @@ def test_what_the_database_holds_as_a_number_is_never_read_as_text(engine, tmp_p
     if engine.dialect == "mysql":
         later = {name: cells[:3] for name, cells in later.items()}
     check(engine, result, pl.DataFrame(later), tmp_path)
+
+
+def test_codes_stand_for_their_labels(engine, tmp_path):
+    data = pl.DataFrame({"arm": [n % 3 + 1.0 for n in AMOUNTS], "y": np.sqrt(AMOUNTS)})
+    labels = {"arm": {1: "low dose", 2: "high dose", 3: "placebo"}}
+    pyreadstat.write_sav(data.to_pandas(), tmp_path / "trial.sav", variable_value_labels=labels)
+    result = quickly(tmp_path / "trial.sav", "y", keep="arm")
+    assert_agrees(scored(engine, result, data, tmp_path), result, tmp_path / "trial.sav")
 
 
 def test_a_file_of_decimal_commas_is_read_by_its_own_mark(database, tmp_path):

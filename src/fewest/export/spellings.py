@@ -108,10 +108,12 @@ def level_codes(learned: ColumnType) -> dict[str, int]:
         for form in ("NFC", "NFD")
     )
     keys = [*cased, *(" ".join(shape.split()) for shape in learned.shapes or ())]
-    for name in names:  # A database may have taken a code such as 007 for a number.
-        if whole := re.fullmatch(r"\+?(-?\d{1,18})(?:\.0+)?", name):
-            keys += [f"{int(whole[1])}{end}" for end in ("", ".0", ".00")]
-    codes = {key: int(code) for key, code in _meanings(keys, "{}", learned).items()}
+    # A database may have taken a code such as 007 for a number, or hold 7 as a double.
+    wholes = (re.fullmatch(r"\+?(-?\d{1,18})(?:\.0+)?", name) for name in names)
+    digits = [str(int(whole[1])) for whole in wholes if whole]
+    codes = {key: int(code) for key, code in _meanings([*keys, *digits], "{}", learned).items()}
+    doubles = {key + end: codes[key] for key in digits if key in codes for end in (".0", ".00")}
+    codes = doubles | codes
     for key in [key for key in codes if re.search(r":\d\d\.0+$", key)]:  # A time, as a category.
         codes[key.rpartition(".")[0]] = codes[key]
     if {level.lower() for level in learned.levels} == {"false", "true"}:  # SQLite has no booleans.
