@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+import sqlglot
 from sklearn.linear_model import Ridge
 
 import fewest
@@ -115,6 +116,16 @@ def test_a_wide_model_reads_bare_numbers_and_says_so(database, tmp_path, monkeyp
             later()[:12].with_columns(dose=pl.Series(cells)),
             tmp_path,
         )
+
+
+@pytest.mark.parametrize("model", ["logistic", "kernel"])
+def test_bigquery_gets_one_statement_with_names_that_it_allows(model, tmp_path):
+    X, y = two_of_five(120)
+    result = quickly(X, np.where(y > 0, "I/II", "i.ii"), models=model)
+    result.export(tmp_path / "a.sql", dialect="bigquery", table="my-project.sales.rows", id="key")
+    [query] = sqlglot.parse((tmp_path / "a.sql").read_text(encoding="utf-8"), "bigquery")
+    names = [name.lower() for name in query.named_selects]
+    assert names == ["key", "prediction", "probability_i_ii", "probability_i_ii_"]
 
 
 def test_what_cannot_be_exported_is_refused_with_what_would_work(tmp_path):

@@ -205,7 +205,7 @@ def test_a_run_holds_the_shapes_of_cells_and_none_of_their_digits():
         assert {mark for mark in shapes if mark.isdigit()} == {"9"}
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", [name for name in DIALECTS if name != "bigquery"])
 def test_every_dialect_that_is_offered_runs(dialect, tmp_path):
     name = {"postgresql": "postgres", "mariadb": "mysql"}.get(dialect, dialect)
     check(replace(DATABASES[name], dialect=dialect), *run("levels"), tmp_path)

@@ -293,8 +293,8 @@ class Result(Drawable):
         """Write the whole pipeline as a ``.sql`` query or an ``.onnx`` graph.
 
         The query reads ``table``, by default ``data``, and copies its column ``id`` if one is
-        named. ``dialect`` is ``postgres``, ``mysql``, ``duckdb`` or ``sqlite``; by default both of
-        the last two run the query.
+        named. ``dialect`` is ``postgres``, ``mysql``, ``bigquery``, ``duckdb`` or ``sqlite``; by
+        default both of the last two run the query.
         """
         export(self.record, path, table, dialect, id)
 

@@ -20,7 +20,7 @@ def export(
     ] = None,
     dialect: Annotated[
         str | None,
-        option(_SQL, "postgres or mysql. By default DuckDB and SQLite run it.", metavar="NAME"),
+        option(_SQL, "postgres, mysql or bigquery. Default: DuckDB and SQLite.", metavar="NAME"),
     ] = None,
     id: Annotated[
         str | None, option(_SQL, "A column to copy into the output.", metavar="COL")

@@ -1,7 +1,7 @@
-"""The few things that the supported databases spell differently. The tests run each of them."""
+"""The few things that the supported databases spell differently."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -20,9 +20,14 @@ class Dialect:
     ignores_case_of_names = True
     correlates_tables = True
     """Whether a table inside a subquery may use the outer row."""
+    reads_intervals = True
 
     def name(self, name: str) -> Sql:
         return exp.to_identifier(_without_nul(name), quoted=True).sql(self.quoting)
+
+    def headings(self, names: Iterable[str]) -> list[Sql]:
+        """The names of the query's own columns."""
+        return [self.name(name) for name in names]
 
     def text(self, text: str) -> Sql:
         return exp.Literal.string(_without_nul(text)).sql(self.quoting)
@@ -80,6 +85,10 @@ class Dialect:
 
     def rows(self, rows: Sequence[Sequence[Sql]]) -> Sql:
         return "VALUES\n  " + ",\n  ".join(f"({', '.join(row)})" for row in rows)
+
+    def inline_table(self, columns: Mapping[str, Sequence[Sql]]) -> Sql | None:
+        """Constants to stand in a subquery itself, where it could not read a named table."""
+        return None
 
 
 class SQLite(Dialect):
@@ -185,6 +194,56 @@ class MySQL(Dialect):
         return "\n  UNION ALL ".join(f"SELECT {', '.join(row)}" for row in rows)
 
 
+class BigQuery(Dialect):
+    """The one that the tests cannot run.
+
+    It follows the manual of GoogleSQL. On that language's reference implementation, ZetaSQL,
+    linear models, trees and scorecards gave the answers of `predict`.
+    """
+
+    title = "BigQuery"
+    quoting = "bigquery"
+    most_columns = 10_000
+    correlates_tables = reads_intervals = False
+
+    def headings(self, names: Iterable[str]) -> list[Sql]:
+        """Even between backticks it refuses most signs, and two names that are alike."""
+        found: dict[str, str] = {}
+        for name in names:
+            name = re.sub(r"\W", "_", name)
+            while name.lower() in found:
+                name += "_"
+            found[name.lower()] = name
+        return super().headings(found.values())
+
+    def control(self, character: str) -> Sql:
+        return f"CHR({ord(character)})"
+
+    def as_double(self, x: Sql) -> Sql:
+        return f"SAFE_CAST({x} AS FLOAT64)"
+
+    def as_text(self, cell: Sql) -> Sql:
+        return f"CAST({cell} AS STRING)"
+
+    def held_number(self, cell: Sql) -> Sql:
+        text, types = self.as_text(cell), "'INT64', 'FLOAT64', 'NUMERIC', 'BIGNUMERIC', 'BOOL'"
+        number = (
+            f"CASE {text} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {self.as_double(text)} END"
+        )
+        return _finite(f"TYPEOF({cell}) IN ({types})", number)
+
+    def position(self, text: Sql, part: Sql) -> Sql:
+        return f"STRPOS({text}, {part})"
+
+    def step(self, name: str, select: Sql) -> Sql:
+        return f"{name} AS (\n{select}\n)"
+
+    def inline_table(self, columns: Mapping[str, Sequence[Sql]]) -> Sql:
+        fields = ", ".join(f"{name} FLOAT64" for name in columns)
+        rows = self.rows(list(zip(*columns.values(), strict=True))).removeprefix("VALUES")
+        return f"UNNEST(ARRAY<STRUCT<{fields}>>[{rows}])"
+
+
 DIALECTS = {
     "sqlite": SQLite(),
     "duckdb": DuckDB(),
@@ -192,6 +251,7 @@ DIALECTS = {
     "postgresql": Postgres(),
     "mysql": MySQL(),
     "mariadb": MySQL(),
+    "bigquery": BigQuery(),
 }
 
 

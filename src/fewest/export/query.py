@@ -49,16 +49,20 @@ class Query:
         return f"\0{name}\0"
 
     def table(self, hint: str, columns: Mapping[str, Floats]) -> Sql:
-        """The name of a table of constants, for subqueries."""
+        """A table of constants, for subqueries."""
         name = f"fewest_{hint}_{len(self._tables)}"
-        rows = [list(map(self.dialect.number, row)) for row in zip(*columns.values(), strict=True)]
+        numbers = {key: list(map(self.dialect.number, column)) for key, column in columns.items()}
+        if inline := self.dialect.inline_table(numbers):
+            return inline
+        rows = list(zip(*numbers.values(), strict=True))
         self._check_width(len(columns))
         self._tables.append(f"{name}({', '.join(columns)}) AS ({self.dialect.rows(rows)}\n)")
         return name
 
     def select(self, answers: Mapping[str, Sql]) -> str:
         """The whole query, whose columns are ``answers``."""
-        columns = [f"{value} AS {self.dialect.name(name)}" for name, value in answers.items()]
+        pairs = zip(answers.values(), self.dialect.headings(answers), strict=True)
+        columns = [f"{value} AS {heading}" for value, heading in pairs]
         # A subquery may be run as a join, which would shuffle the rows.
         order = f"\nORDER BY {self.let('place', 'ROW_NUMBER() OVER ()')}" if self._tables else ""
         wanted = _uses("".join([*columns, order]))

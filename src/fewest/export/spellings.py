@@ -7,6 +7,8 @@ to the reader of `fewest.tables`, and writes down the answers.
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -146,6 +148,15 @@ def words(learned: ColumnType) -> dict[str, float]:
 
 def frames(learned: ColumnType) -> dict[str, float]:
     """What may stand around a number, in lower case, and the factor that it brings."""
+    extremes = learned.extremes and (0.0, 0.0)
+    alike = ColumnType(decimal=learned.decimal, unit=learned.unit, extremes=extremes)
+    return _frames(alike, learned.shapes)
+
+
+@lru_cache
+def _frames(alike: ColumnType, own: tuple[str, ...] | None) -> dict[str, float]:
+    """Most columns of a table have the same ones."""
+    learned = replace(alike, shapes=own)
     usual = [*_SIGNED, "#-", "#%", "-#%", "+#%"]
     usual += [frame.replace("$", sign) for sign, frame in product("$€£¥", _PRICED)]
     usual += [frame for code in ("USD", "EUR", "GBP") for frame in (f"{code} #", f"#{code}")]

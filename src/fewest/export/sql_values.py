@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 
 from fewest.core.arrays import Floats
+from fewest.core.errors import InputError
 from fewest.export import spellings
 from fewest.export.dialects import Sql, SQLite
 from fewest.export.query import Query, case, looked_up
@@ -35,6 +36,11 @@ def value_of(query: Query, name: str, learned: ColumnType) -> Sql:
         return query.let("date", days(query, text, learned))
     readings = [query.let("held", held), _word(query, text, learned), _number(query, text, learned)]
     if learned.unit in SECONDS:
+        if not (learned.shapes or dialect.reads_intervals):
+            raise InputError(
+                f"{dialect.title} cannot read the durations of {name!r}. Write them as numbers and "
+                "run select again."
+            )
         readings.append(duration(query, text, learned))
     return _without_codes(query, f"COALESCE({', '.join(readings)})", learned)
 
