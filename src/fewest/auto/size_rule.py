@@ -51,7 +51,7 @@ class SizeCurve:
         return float(self.means.of(gains)[0]), float(self.means.standard_errors(gains)[0])
 
     def shows_a_gain(self, standard_errors: float = _EVIDENCE) -> bool:
-        gain, noise = self.lead(self.losses.argmin(keepdims=True), np.array([0]))
+        gain, noise = self.lead(np.array([self.losses.argmin()]), np.array([0]))
         return gain > max(standard_errors * noise, 1e-9 * self.floor)
 
     def smoothed(self, count: int) -> Floats:

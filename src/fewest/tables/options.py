@@ -164,7 +164,7 @@ class ReadOptions:
         """These options, with ``defaults`` wherever they are left alone. Missing values add up."""
         unset = (item.name for item in fields(self) if getattr(self, item.name) in (None, (), {}))
         filled = {name: getattr(defaults, name) for name in unset}
-        return replace(self, **filled | {"missing": (*defaults.missing, *self.missing)})
+        return replace(replace(self, **filled), missing=(*defaults.missing, *self.missing))
 
 
 def _spellings(given: Any) -> Iterator[str | tuple[str, str]]:

@@ -61,7 +61,7 @@ def _adds_up(frame: pl.DataFrame, row: int) -> bool:
     """Whether a row has no number but the sum of a column, or has the sum of any."""
     columns = [column.cast(pl.Float64, strict=False) for column in frame]
     pairs = [(column[row], column.head(row).sum()) for column in columns if column[row] is not None]
-    return not pairs or any(np.isclose(given, total, rtol=0.01) for given, total in pairs)
+    return not pairs or any(np.isclose(given, float(total), rtol=0.01) for given, total in pairs)
 
 
 def _is_note(frame: pl.DataFrame, row: int, cells: Sequence[str], empty: Bools) -> bool:

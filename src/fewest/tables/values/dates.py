@@ -72,9 +72,7 @@ def written_years(text: pl.Series, order: str) -> tuple[list[int], list[int]]:
     """The years that are written with two digits, and those with four."""
     full = text.str.extract(r"(?:^|[^\d.+:]|\.\d\d?\.)((?:1[89]|2[01])\d\d)(?:\D|\d{4}$|$)")
     rest = text.filter(full.is_null())
-    days = (
-        parse_dates(rest, order).drop_nulls().floor() if len(rest) else pl.Series([], dtype=float)
-    )
+    days = parse_dates(rest, order).drop_nulls().floor() if len(rest) else rest.cast(pl.Float64)
     short = days.cast(pl.Int32).cast(pl.Date).dt.year() % 100
     return short.unique().to_list(), full.drop_nulls().unique().cast(pl.Int32).to_list()
 

@@ -47,9 +47,8 @@ def decimal_mark(digits: pl.Series, settled: str | None, file: Marks, where: Whe
     if n_both == 0 and mark == "." and not digits.str.contains(",", literal=True).any():
         return mark
     fits = dict(zip(".,", numbers.fitting_marks(digits), strict=True))
-    votes = _Votes(
-        *(int((fits[a] & ~fits[b]).sum()) for a, b in (mark + other, other + mark)), n_both
-    )
+    only_mark, only_other = fits[mark] & ~fits[other], fits[other] & ~fits[mark]
+    votes = _Votes(int(only_mark.sum()), int(only_other.sum()), n_both)
     is_contested = file.shown == {other} and (file.is_resaved or not known)
     if votes.expected == votes.other == 0:
         is_grouped = not known and file.may_group(sign) and has_whole_hundreds(digits)

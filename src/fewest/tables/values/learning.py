@@ -144,7 +144,8 @@ class Typing:
     def _learn_date(self) -> ColumnType:
         order = self.column.table.options.date_order
         if self.column.cells.dtype.is_temporal():
-            short, full = [], self.column.cells.dt.year().drop_nulls().unique().to_list()
+            short: list[int] = []
+            full = self.column.cells.dt.year().drop_nulls().unique().to_list()
         else:
             if dates.shows_order(self.column.distinct) or self.column.cells.dtype.is_numeric():
                 order = self.column.date_order(None)
@@ -161,4 +162,4 @@ class Typing:
 
 
 def _share(flags: pl.Series) -> float:
-    return flags.sum() / max(flags.count(), 1)
+    return int(flags.sum()) / max(flags.count(), 1)
