@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from fewest import AutoClassifier, AutoRegressor, InputError
-from fewest.auto.comparison import Comparison
+from fewest.auto.comparison import InnerFolds
 from fewest.auto.config import Config, Point
 from fewest.auto.portfolio import Portfolio
 from fewest.core.arrays import default_names
@@ -127,7 +127,7 @@ def test_held_out_rows_shape_no_reference_no_path_and_no_model(monkeypatch):
         for a, b in ((X, y), (other_X, other_y))
     ]
     portfolio = Portfolio.of(sets[0], Config(METRICS["rmse"], build_constraints(default_names(8))))
-    one, other = (Comparison(data, portfolio, None) for data in sets)
+    one, other = (InnerFolds(data, portfolio, None) for data in sets)
     for pipeline in portfolio.at(5):
         asked = pipeline, Point(5), one.all_settings(pipeline, Point(5))
         for first, second in zip(one.outputs(*asked), other.outputs(*asked), strict=True):

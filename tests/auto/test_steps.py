@@ -8,13 +8,13 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from fewest.auto.config import Config, Point
-from fewest.auto.criterion import Criterion
+from fewest.auto.criterion import PathCriterion
 from fewest.auto.global_test import global_p_value
 from fewest.auto.panels import Panels
 from fewest.auto.path import Path, Search
-from fewest.auto.pool import Design, Pool, _towards_ranks
+from fewest.auto.pool import Pool, UnitDesign, _towards_ranks
 from fewest.auto.portfolio import Portfolio
-from fewest.auto.reference import _PENALTIES, Reference, _squared_slopes, fit_reference
+from fewest.auto.reference import _PENALTIES, ReferenceFit, _squared_slopes, fit_reference
 from fewest.auto.smoother import Smoother, gaussian_kernel
 from fewest.core.arrays import default_names
 from fewest.core.constraints import build_constraints
@@ -39,7 +39,7 @@ def config_of(data, **limits):
 
 def pool_of(X, y, **rows):
     data = table(X, y, **rows)
-    return Pool.of(Design.of(data, config_of(data), "clipped"), is_wide=False)
+    return Pool.of(UnitDesign.of(data, config_of(data), "clipped"), is_wide=False)
 
 
 def refitted(terms, penalty, responses, blocks):
@@ -102,8 +102,8 @@ def criterion_of(pool, is_curved=False, is_wide=False, landmarks=25):
     """Its reference is the target shuffled a little, so that ignoring it would show."""
     outputs = pool.responses + 0.3 * normal(len(pool.X), 1, seed=5)
     importances = np.full(len(pool.units), 0.99) if is_curved else None
-    criterion = Criterion(
-        pool, Reference(outputs, 1.0, importances), landmarks, 0.3 if is_wide else 0.03
+    criterion = PathCriterion(
+        pool, ReferenceFit(outputs, 1.0, importances), landmarks, 0.3 if is_wide else 0.03
     )
     return criterion, (outputs + pool.responses) / 2
 
@@ -216,7 +216,7 @@ def test_the_global_test_holds_its_level_and_finds_one_column_or_many(groups):
         X, noise = (X, noise) if groups is None else (X[groups], noise[groups])
         data = table(np.exp(X), X[:, : len(slopes)] @ slopes + noise, groups=groups)
         data = data if keep is None else table(X, data.target, groups=groups)
-        return global_p_value(Design.of(data, config_of(data, keep=keep), "clipped"))
+        return global_p_value(UnitDesign.of(data, config_of(data, keep=keep), "clipped"))
 
     assert 0.03 < np.mean([p_value(seed, [0.0]) <= 0.1 for seed in range(100)]) < 0.18
     assert np.mean([p_value(seed, [1.0], keep=[0]) <= 0.1 for seed in range(60)]) < 0.2

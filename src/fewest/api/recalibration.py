@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from fewest.api.cohort import Cohort
-from fewest.api.rows import miss_model
+from fewest.api.rows import residual_model
 from fewest.core.arrays import Floats
 from fewest.core.errors import InputError, Notice, counted, listing
 from fewest.record import Record
@@ -70,7 +70,7 @@ def recalibrated(cohort: Cohort) -> Record:
         output_span=None,
         blocks=None,
     )
-    return replace(changed, misses=miss_model(changed, cohort.X, tested, _sign(record, tested)))
+    return replace(changed, misses=residual_model(changed, cohort.X, tested, _sign(record, tested)))
 
 
 def _of_rows(cohort: Cohort, source: str) -> Iterator[Notice]:

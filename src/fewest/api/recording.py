@@ -12,7 +12,7 @@ from fewest.api.advice import length_notices, list_notices
 from fewest.api.core import grouped, with_core
 from fewest.api.evidence import gather_evidence, seen_from, without_suspects
 from fewest.api.options import ABOUT_ROWS
-from fewest.api.rows import miss_model
+from fewest.api.rows import residual_model
 from fewest.api.setup import Selection
 from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.pairing import BlockTotals
@@ -146,7 +146,7 @@ def _record(
             tested, config.metric, predictor.decision, record.rule, run.study.membership
         ),
         reference=_reference(record, X, run, tested),
-        misses=miss_model(record, X, tested, common_sign(data.response)),
+        misses=residual_model(record, X, tested, common_sign(data.response)),
         blocks=BlockTotals.of(replace(run.experiment, scheme=scheme).pooled(results), scheme),
     )
 

@@ -25,7 +25,7 @@ from fewest.validation.conformal import MissModel
 from fewest.validation.drift import drift_notices
 from fewest.validation.tested import Tested
 
-_MOST_MISSES = 10_000
+_MOST_RESIDUALS = 10_000
 _MOST_INPUTS = 20
 _ROWS_AN_INPUT = 20
 _BLOCK_CELLS = 2**22
@@ -119,17 +119,17 @@ def score_sheet(
     return answers, [*later.notices, *horizon_notices(record, horizon)]
 
 
-def miss_model(record: Record, X: Matrix, tested: Tested, sign: int) -> MissModel | None:
-    """Learn from outer folds how far the predictions of a number miss. ``X`` has every row."""
+def residual_model(record: Record, X: Matrix, tested: Tested, sign: int) -> MissModel | None:
+    """Learn from outer folds how large a number's residuals are. ``X`` has every row."""
     if record.predictor.decision.link != "identity":
         return None
     _, once = np.unique(tested.positions, return_index=True)
-    once = np.random.default_rng(0).permutation(once)[:_MOST_MISSES]
+    once = np.random.default_rng(0).permutation(once)[:_MOST_RESIDUALS]
     rows, said = tested.positions[once], tested.forms["value"][once]
-    inputs = _miss_inputs(record, X[rows], said, min(_MOST_INPUTS, len(rows) // _ROWS_AN_INPUT))
+    inputs = _residual_inputs(record, X[rows], said, min(_MOST_INPUTS, len(rows) // _ROWS_AN_INPUT))
     owners = rows if tested.rows.groups is None else tested.rows.groups[rows]
-    misses = np.abs(tested.target.values[once] - said)
-    model = MissModel.learn(inputs, misses, tested.weights[once], owners)
+    residuals = np.abs(tested.target.values[once] - said)
+    model = MissModel.learn(inputs, residuals, tested.weights[once], owners)
     return replace(model, sign=sign)
 
 
@@ -140,18 +140,18 @@ def intervals(record: Record, level: float) -> Callable[[Matrix], Floats]:
         raise InputError(f"Only the prediction of a plain number has an interval. {remedy}")
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"The interval is {level!r}. Use a number between 0 and 1, such as 0.9.")
-    model = record.misses or _misses_from_residuals(record)
+    model = record.misses or _residual_model_of_format_1(record)
     model.reach(np.empty((0, len(model.knots))), level)
 
     def interval(X: Matrix) -> Floats:
         said = record.predictor.predictions(X, "value")
-        reach = model.reach(_miss_inputs(record, X, said, len(model.knots) - 1), level)
+        reach = model.reach(_residual_inputs(record, X, said, len(model.knots) - 1), level)
         return model.interval(said, reach)
 
     return interval
 
 
-def _misses_from_residuals(record: Record) -> MissModel:
+def _residual_model_of_format_1(record: Record) -> MissModel:
     """Format 1 has a sample of the held-out predictions, though not their columns."""
     held_out = record.evidence and record.evidence.held_out
     if not held_out or held_out.residuals is None:
@@ -164,7 +164,7 @@ def _misses_from_residuals(record: Record) -> MissModel:
     return MissModel.learn(said[:, None], np.abs(true - said), np.ones(count), np.arange(count))
 
 
-def _miss_inputs(record: Record, X: Matrix, predictions: Floats, most: int) -> Floats:
+def _residual_inputs(record: Record, X: Matrix, predictions: Floats, most: int) -> Floats:
     """The predictions, and some of the design: that of the columns which were picked first."""
     preparation, turns = (
         record.predictor.preparation,
@@ -181,7 +181,7 @@ def _miss_inputs(record: Record, X: Matrix, predictions: Floats, most: int) -> F
 def explanation(record: Record, X: Matrix) -> pl.DataFrame:
     places = {name: at for at, name in enumerate(record.schema.names)}
     units = [np.array([places[name] for name in columns]) for columns in record.units.values()]
-    # Format 1 has no profile. In a row of gaps, each column takes the value that stands in for it.
+    # Format 1 has no profile. In an empty row, each column takes its imputed value.
     typical = np.full((4, len(places)), np.nan) if record.profile is None else record.profile.rows
     baselines, shares = shapley_values(record.predictor, X, typical, units)
     names, _ = unique_names([*record.units, "baseline"])

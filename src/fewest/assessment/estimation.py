@@ -29,7 +29,7 @@ from fewest.stats.bootstrap import point_632
 from fewest.stats.estimate import Estimate, tail_risk
 from fewest.stats.holdout import defined_loss
 
-_HOPEFUL = Notice(
+_OPTIMISTIC = Notice(
     "optimistic-method",
     "The .632 rule flatters a model that can fit its training rows closely, as selection does. "
     "Use method='.632+' or 'nested'.",
@@ -167,7 +167,7 @@ def assess(
         if method in (".632", ".632+"):
             pool = experiment.pooled(results[0])
             estimate = mixed_estimate(experiment, pool, method, confidence, runner)
-            notices = found.notices + (_HOPEFUL,) * (method == ".632")
+            notices = found.notices + (_OPTIMISTIC,) * (method == ".632")
             found = replace(found, estimate=estimate, n_fits=found.n_fits + 1, notices=notices)
         if permutations:
             observed = min(experiment.pooled(each).loss for each in results)

@@ -8,9 +8,9 @@ from fewest.assessment.bbc import bias_corrected
 from fewest.assessment.schemes import scheme_from_folds
 from fewest.assessment.summary import baseline_folds
 from fewest.auto.choice import Chooser
-from fewest.auto.comparison import FIT_FAILURES, Comparison, OutOfTimeError, Tuned
+from fewest.auto.comparison import FIT_FAILURES, InnerFolds, OutOfTimeError, Tuned
 from fewest.auto.config import Point
-from fewest.auto.size_rule import Verdict
+from fewest.auto.size_rule import SizeChoice
 from fewest.core.arrays import Array, Floats
 from fewest.core.folds import Folds, Split
 from fewest.stats.estimate import Estimate
@@ -33,7 +33,7 @@ class _Candidate:
     setting: int
 
 
-def choose_in_one_pass(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
+def choose_in_one_pass(chooser: Chooser) -> tuple[SizeChoice, Corrected | None]:
     """Take the very best single model, setting and size, and make it that size's only rival.
 
     Nothing is stacked, since weights that are fitted to held-out rows could not be corrected for.
@@ -44,7 +44,7 @@ def choose_in_one_pass(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
         return chooser.verdict, None
 
 
-def _choose(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
+def _choose(chooser: Chooser) -> tuple[SizeChoice, Corrected | None]:
     comparison, metric, data = chooser.comparison, chooser.config.metric, chooser.sample
     candidates, predictions = _run_all(chooser)
     if not candidates and chooser.config.largest:
@@ -67,7 +67,7 @@ def _choose(chooser: Chooser) -> tuple[Verdict, Corrected | None]:
         data.target[rows], table[skipped:], metric, data.rows.take(rows), chooser.config.seed
     )
     reason = f"The size is that of the best of {len(candidates):,} candidates on held-out rows."
-    return Verdict(size, reason), Corrected(estimate, metric.value(losses[0]), len(candidates))
+    return SizeChoice(size, reason), Corrected(estimate, metric.value(losses[0]), len(candidates))
 
 
 def _run_all(chooser: Chooser) -> tuple[list[_Candidate], list[Array]]:
@@ -92,7 +92,7 @@ def _run_all(chooser: Chooser) -> tuple[list[_Candidate], list[Array]]:
     ] if candidates else []
 
 
-def _alone(winner: _Candidate, comparison: Comparison) -> Tuned:
+def _alone(winner: _Candidate, comparison: InnerFolds) -> Tuned:
     count = len(comparison.all_settings(winner.pipeline, winner.point))
     settings = tuple([winner.setting] * (at == winner.member) for at in range(count))
     outputs = comparison.outputs(winner.pipeline, winner.point, settings)
@@ -103,7 +103,7 @@ def _alone(winner: _Candidate, comparison: Comparison) -> Tuned:
     )
 
 
-def _calibration_splits(comparison: Comparison) -> list[Split]:
+def _calibration_splits(comparison: InnerFolds) -> list[Split]:
     """Among the held-out rows: those that calibrate each fifth, and that fifth.
 
     With time only earlier rows calibrate, so the earliest fifth is not judged.
@@ -119,7 +119,7 @@ def _calibration_splits(comparison: Comparison) -> list[Split]:
     return [(np.flatnonzero(others), np.flatnonzero(own)) for others, own in pairs]
 
 
-def _cross_calibrated(comparison: Comparison, outputs: Floats) -> Array:
+def _cross_calibrated(comparison: InnerFolds, outputs: Floats) -> Array:
     surrogate, metric, pieces = comparison.surrogate, comparison.config.metric, []
     for others, own in _calibration_splits(comparison):
         response, weights = surrogate.response.take(others), surrogate.given_weights[others]

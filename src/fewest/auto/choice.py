@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fewest.auto.comparison import FIT_FAILURES, Comparison, OutOfTimeError, Settings, Tuned
+from fewest.auto.comparison import FIT_FAILURES, InnerFolds, OutOfTimeError, Settings, Tuned
 from fewest.auto.config import Point
 from fewest.auto.fitting import working_copy
 from fewest.auto.panels import Panels
 from fewest.auto.portfolio import Portfolio
 from fewest.auto.predictor import Choice
-from fewest.auto.size_rule import SizeCurve, Verdict, choose_size, leanest
+from fewest.auto.size_rule import SizeChoice, SizeCurve, choose_size, leanest
 from fewest.auto.surrogate import RowMeans
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError
@@ -36,7 +36,7 @@ class Chooser:
             portfolio.sample(data),
         )
         self.panels = Panels(self.sample, portfolio, deadline, is_inner=False)
-        self.comparison = Comparison(
+        self.comparison = InnerFolds(
             self.sample, portfolio, deadline, self.sample.n_rows / data.n_rows
         )
         self.rivals: dict[Point, list[Tuned]] = {}
@@ -53,17 +53,17 @@ class Chooser:
         return sorted(self.portfolio.sizes, key=lambda size: abs(math.log(size / _FIRST_SIZE)))
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> SizeChoice:
         config, curve = self.config, self.curve
         if len(curve.sizes) == 1 or (self.out_of_time and len(curve.sizes) == 2):
-            return Verdict(int(curve.sizes[-1]), "There was no other size to choose.")
+            return SizeChoice(int(curve.sizes[-1]), "There was no other size to choose.")
         if config.rule == "lean":
             return self.lean
         most = config.n_kept + self.sample.response.most_columns()
         return choose_size(curve, config.rule, config.share_given_up, most)
 
     @cached_property
-    def lean(self) -> Verdict:
+    def lean(self) -> SizeChoice:
         outputs, surrogate = self._outputs_by_size, self.comparison.surrogate
         losses = np.array([surrogate.metric_loss(own) for own in outputs.values()])
         error = surrogate.metric_error(list(outputs.values())[int(losses.argmin())])
@@ -91,7 +91,7 @@ class Chooser:
             return curve
         return replace(curve, p_value=self.panels.p_value())
 
-    def _row_losses(self, found: list[Tuned], comparison: Comparison) -> Floats:
+    def _row_losses(self, found: list[Tuned], comparison: InnerFolds) -> Floats:
         base = [comparison.surrogate.constant_losses] * (not self.config.n_kept)
         return np.array([*base, *(tuned.row_losses for tuned in found)])
 
@@ -102,7 +102,7 @@ class Chooser:
         is_limited = self.out_of_time or self.config.max_evaluations is not None
         if not is_small or is_limited or self.sample.rows.time is not None or not found:
             return None
-        other = Comparison(self.sample, portfolio, first.deadline, draw=1)
+        other = InnerFolds(self.sample, portfolio, first.deadline, draw=1)
         try:
             tuned = [other.tuned(own.pipeline, own.point) for own in found]
         except (OutOfTimeError, *FIT_FAILURES):

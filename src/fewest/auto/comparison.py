@@ -42,7 +42,7 @@ class OutOfTimeError(Exception):
     pass
 
 
-class Comparison:
+class InnerFolds:
     """``data`` may be a sample, and then ``share`` says of how much of the training set."""
 
     def __init__(
@@ -88,7 +88,7 @@ class Comparison:
 
     def best(self, rivals: Sequence[Tuned]) -> Tuned:
         lowest = min(rival.loss for rival in rivals)
-        bar = lowest + _WORTH_OF_SIMPLICITY * self.surrogate.at_stake(lowest)
+        bar = lowest + _WORTH_OF_SIMPLICITY * self.surrogate.loss_scale(lowest)
         return next(rival for rival in rivals if rival.loss <= bar)
 
     def tuned(self, pipeline: int, point: Point, settings: Settings | None = None) -> Tuned:

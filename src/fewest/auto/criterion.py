@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewest.auto.pool import Pool
-from fewest.auto.reference import Reference
+from fewest.auto.reference import ReferenceFit
 from fewest.auto.smoother import Smoother, gaussian_kernel, kernel_penalty
 from fewest.core.arrays import Array, Floats, Ints
 
@@ -20,11 +20,11 @@ _EMPHASIS = 0.2
 """Distances weigh each column by this power of its importance."""
 
 
-class Criterion:
+class PathCriterion:
     """Subsets are lists of positions in the pool. ``penalty`` is the linear terms', for a row."""
 
     def __init__(
-        self, pool: Pool, reference: Reference, landmarks: int, penalty: float, n_kept: int = 0
+        self, pool: Pool, reference: ReferenceFit, landmarks: int, penalty: float, n_kept: int = 0
     ) -> None:
         self.pool, self.is_curved = pool, reference.importances is not None
         self._responses = (reference.mixed(pool.responses) * pool.roots).astype(np.float32)

@@ -8,7 +8,7 @@ many faint ones, allows for their number and correlation, and flips a group of r
 import numpy as np
 from scipy import linalg, stats
 
-from fewest.auto.pool import Design
+from fewest.auto.pool import UnitDesign
 from fewest.core.arrays import Floats, dense
 
 _FLIPS = 999
@@ -18,7 +18,7 @@ _BLOCK = 2000
 _MOST_OUTPUTS = 8
 
 
-def global_p_value(design: Design) -> float:
+def global_p_value(design: UnitDesign) -> float:
     """For what the columns add to the kept ones."""
     data, kept = design.data, design.pieces.columns(design.config.constraints.space.kept)
     responses, weights = data.response.working(design.weights)

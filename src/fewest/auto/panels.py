@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from fewest.auto.config import FEW, Point
-from fewest.auto.criterion import Criterion
+from fewest.auto.criterion import PathCriterion
 from fewest.auto.global_test import global_p_value
 from fewest.auto.path import Path, Search, first_seen, narrowed
-from fewest.auto.pool import Design, Pool, kept_first
+from fewest.auto.pool import Pool, UnitDesign, kept_first
 from fewest.auto.portfolio import Portfolio
 from fewest.auto.reference import fit_reference
 from fewest.auto.searched import searched_path
@@ -67,7 +67,7 @@ class Panels:
         """That no column adds anything to the kept ones. None where rows follow one another."""
         if self.data.rows.time is not None:
             return None
-        return global_p_value(Design.of(self.data, self.config, "clipped"))
+        return global_p_value(UnitDesign.of(self.data, self.config, "clipped"))
 
     def _kit(self, pipeline: Pipeline, budget: float) -> Ints:
         if (key := (id(path := self._path(pipeline)), budget)) not in self._kits:
@@ -81,7 +81,7 @@ class Panels:
 
     @cached_property
     def _ranking(self) -> Ints:
-        return Design.of(self.data, self.config, "clipped").ranking
+        return UnitDesign.of(self.data, self.config, "clipped").ranking
 
     def _path(self, pipeline: Pipeline) -> Path:
         config, family = self.config, pipeline.family
@@ -90,14 +90,14 @@ class Panels:
         if key not in self._paths:
             if config.search is not None:
                 simplest = next(own for own in FAMILIES if self.data.task in own.tasks)()
-                design = Design.of(self.data, config, pipeline.style if has_own else "standard")
+                design = UnitDesign.of(self.data, config, pipeline.style if has_own else "standard")
                 self._paths[key] = searched_path(design, key or simplest, self.deadline)
             else:
                 self._paths[key] = self._own(pipeline) if has_own else self._projected()
         return self._paths[key]
 
     def _own(self, pipeline: Pipeline) -> Path:
-        design = Design.of(self.data, self.config, pipeline.style)
+        design = UnitDesign.of(self.data, self.config, pipeline.style)
         most = min(self.config.n_kept + FEW, pipeline.family.most_columns(self.data.n_rows))
         most = most if self.space.budget is not None else min(most, self.space.max_size)
         order = pipeline.family.own_path(design.training, design.pieces, self.space.kept, most)
@@ -105,7 +105,7 @@ class Panels:
         return Path.along(self.space, order, np.arange(self.space.n_units))
 
     def _projected(self) -> Path:
-        design, work = Design.of(self.data, self.config, "clipped"), self.config.work
+        design, work = UnitDesign.of(self.data, self.config, "clipped"), self.config.work
         self._ranking = rest = design.ranking
         if self.deadline is not None and time.monotonic() > self.deadline:
             return Path.along(self.space, rest)
@@ -124,7 +124,7 @@ class Panels:
         penalty = min(reference.penalty, _MOST_PENALTY_IF_WIDE if is_wide else _MOST_PENALTY)
         if is_wide and self.data.response.has_weak_signals:
             penalty = _PENALTY_FOR_FEW_EVENTS
-        criterion = Criterion(pool, reference, landmarks, penalty, self.config.n_kept)
+        criterion = PathCriterion(pool, reference, landmarks, penalty, self.config.n_kept)
         search = Search(criterion, self.space, tries, favourites, self.deadline)
         self._search = search if self.config.has_kits or not self._is_inner else None
         return search.path(rest)

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from fewest.auto.config import FEW
-from fewest.auto.criterion import Criterion
+from fewest.auto.criterion import PathCriterion
 from fewest.auto.pool import Pool
-from fewest.auto.reference import Reference
+from fewest.auto.reference import ReferenceFit
 from fewest.core.arrays import Ints
 from fewest.core.space import Space, unit_costs
 
@@ -62,7 +62,7 @@ def first_seen(*subsets: Ints) -> Ints:
     return units[np.sort(np.unique(units, return_index=True)[1])]
 
 
-def narrowed(pool: Pool, reference: Reference, n_kept: int) -> tuple[Pool, Reference]:
+def narrowed(pool: Pool, reference: ReferenceFit, n_kept: int) -> tuple[Pool, ReferenceFit]:
     """For a kernel's search, only the units that the reference or the filter ranks highest."""
     if reference.importances is None or len(pool.units) <= _CURVED_UNITS + n_kept:
         return pool, reference
@@ -81,7 +81,7 @@ class Search:
     no swaps: among few rows and many columns, a harder search only fits more noise.
     """
 
-    criterion: Criterion
+    criterion: PathCriterion
     whole: Space
     tries: int
     favourites: Ints

@@ -23,7 +23,7 @@ _BLOCKS = 5
 
 
 @dataclass(frozen=True)
-class Design:
+class UnitDesign:
     """Every unit's prepared columns, for the rows of one training set."""
 
     data: Dataset
@@ -84,7 +84,7 @@ class Pool:
     """Rows that must be held out together. Any other stands alone."""
 
     @classmethod
-    def of(cls, design: Design, is_wide: bool) -> Self:
+    def of(cls, design: UnitDesign, is_wide: bool) -> Self:
         data, config = design.data, design.config
         responses, weights = data.response.working(design.weights)
         rows, weights = _sampled(weights, config.work.path_rows, config.seed)

@@ -21,7 +21,7 @@ from fewest.models.registry import FAMILIES, MODELS, get_family
 from fewest.models.suiting import obeying
 
 _MOST_CELLS = 20_000_000
-_LEAST_TELLING = 0.25
+_LEAST_EFFECTIVE_SHARE = 0.25
 """Where events are rare, the sample grows by up to one over this."""
 _DESCRIBED_CELLS = 2_000_000
 
@@ -45,11 +45,11 @@ class Portfolio:
     @classmethod
     def of(cls, whole: Dataset, config: Config, n_rows: int | None = None) -> Self:
         data = working_copy(whole)
-        n_rows, share = n_rows or data.n_rows, data.response.telling_share
+        n_rows, share = n_rows or data.n_rows, data.response.effective_share
         shape = _describe(data, round(share * n_rows), config.constraints.space.n_units)
         per_row = data.X.nnz / data.n_rows if sparse.issparse(data.X) else data.X.shape[1]
         most = min(
-            round(config.work.most_rows / max(share, _LEAST_TELLING)),
+            round(config.work.most_rows / max(share, _LEAST_EFFECTIVE_SHARE)),
             max(3000, int(_MOST_CELLS / max(per_row, 1))),
         )
         return cls(

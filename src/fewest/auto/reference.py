@@ -24,7 +24,7 @@ _SLOPE_ROWS, _SLOPE_OUTPUTS, _TREE_OUTPUTS = 600, 6, 3
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceFit:
     outputs: Floats
     """Held-out predictions of the pool's responses."""
     penalty: float
@@ -36,7 +36,7 @@ class Reference:
         return (self.outputs + responses) / 2
 
 
-def fit_reference(pool: Pool, can_curve: bool) -> Reference:
+def fit_reference(pool: Pool, can_curve: bool) -> ReferenceFit:
     widths = sorted({min(count, pool.X.shape[1]) for count in _SCREENS})
     fits = [_ridge(pool, width) for width in widths[: 2 if can_curve else None]]
     residuals, penalty = np.mean([residuals for residuals, _ in fits], axis=0), fits[0][1]
@@ -46,7 +46,7 @@ def fit_reference(pool: Pool, can_curve: bool) -> Reference:
         shares = stacking_weights(np.array([residuals, curved]))
         importances = importances if shares[1] > shares[0] else None
         residuals = shares[0] * residuals + shares[1] * curved
-    return Reference(pool.responses - residuals / pool.roots, penalty, importances)
+    return ReferenceFit(pool.responses - residuals / pool.roots, penalty, importances)
 
 
 def _weighted_responses(pool: Pool) -> Array:

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 from fewest.auto.config import FEW
 from fewest.auto.path import Path
-from fewest.auto.pool import Design
+from fewest.auto.pool import UnitDesign
 from fewest.auto.shortlist import FamilyEvaluator, Shortlist
 from fewest.core.arrays import Ints
 from fewest.core.errors import InputError
@@ -22,7 +22,7 @@ SEARCH_SHORTLIST = 1000
 """A requested search on a wider table sees only the columns that the filter ranks highest."""
 
 
-def searched_path(design: Design, family: Family, deadline: float | None) -> Path:
+def searched_path(design: UnitDesign, family: Family, deadline: float | None) -> Path:
     """The filter settles what the search leaves open, as when the deadline ends it."""
     space, ranking = design.config.constraints.space, design.ranking
     shortlist = Shortlist.of(design, ranking[:SEARCH_SHORTLIST])
@@ -33,7 +33,9 @@ def searched_path(design: Design, family: Family, deadline: float | None) -> Pat
     return Path.through(space, [found[size] for size in sorted(found) if size], ranking)
 
 
-def _requested(design: Design, family: Family, shortlist: Shortlist) -> tuple[Strategy, Evaluator]:
+def _requested(
+    design: UnitDesign, family: Family, shortlist: Shortlist
+) -> tuple[Strategy, Evaluator]:
     """The user's search around the model, by a smooth loss. Ridge's runs on least squares."""
     config, data = design.config, design.data
     strategy, metric = get_strategy(config.search), config.metric.name

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from fewest.auto.path import first_seen
-from fewest.auto.pool import Design
+from fewest.auto.pool import UnitDesign
 from fewest.auto.splits import choice_folds
 from fewest.core.arrays import Estimator, Floats, Ints, dense
 from fewest.core.batches import Batch
@@ -35,7 +35,7 @@ class Shortlist:
     space: Space
 
     @classmethod
-    def of(cls, design: Design, wanted: Ints) -> "Shortlist":
+    def of(cls, design: UnitDesign, wanted: Ints) -> "Shortlist":
         space = design.config.constraints.space
         units = first_seen(np.array(space.kept, dtype=np.intp), wanted)
         pieces = design.pieces.take(units)
@@ -92,7 +92,7 @@ class FamilyEvaluator(Evaluator):
 
     engine = "refit"
 
-    def __init__(self, family: Family, shortlist: Shortlist, design: Design) -> None:
+    def __init__(self, family: Family, shortlist: Shortlist, design: UnitDesign) -> None:
         self.failures, self.family, self.shortlist, self.design = [], family, shortlist, design
         self.folds = choice_folds(design.data, 3, design.config.seed)
 

@@ -68,13 +68,13 @@ class SizeCurve:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SizeChoice:
     size: int
     reason: str
     """One sentence."""
 
 
-def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.inf) -> Verdict:
+def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.inf) -> SizeChoice:
     """``rule`` is "best", "capped" or "auto", which alone heeds ``most``, the largest size."""
     sizes, losses = curve.sizes, curve.losses
     needed = (
@@ -84,9 +84,9 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         needed = 0 if sizes[0] else min(needed, 0.5)
     if not curve.shows_a_gain(needed):
         base = "the required columns alone" if sizes[0] else "a guess without columns"
-        return Verdict(int(sizes[0]), f"No list of columns was measurably better than {base}.")
+        return SizeChoice(int(sizes[0]), f"No list of columns was measurably better than {base}.")
     if rule == "best":
-        return Verdict(
+        return SizeChoice(
             int(sizes[losses.argmin()]), "The size is the one with the lowest loss in the search."
         )
     allowed = max(int(np.count_nonzero(sizes <= most)) if rule == "auto" else len(sizes), 2)
@@ -111,9 +111,9 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
             reason = (
                 f"Long lists did clearly better, and this is the shortest whose loss is {within}."
             )
-            return Verdict(int(sizes[at]), reason)
+            return SizeChoice(int(sizes[at]), reason)
     among = f" of up to {sizes[n_short - 1]}" if n_short < len(sizes) else ""
-    return Verdict(
+    return SizeChoice(
         int(sizes[short[0]]),
         f"These are the fewest columns whose loss is {within} list{among}, "
         f"and that keep {100 * (1 - lost):.3g}% of its gain.",
@@ -128,10 +128,10 @@ def _before_a_rise(curve: SizeCurve, end: int) -> int:
     return lowest + 1 if rise > _CLEAR_RISE * noise else end
 
 
-def leanest(sizes: Ints, losses: Floats, standard_error: float) -> Verdict:
+def leanest(sizes: Ints, losses: Floats, standard_error: float) -> SizeChoice:
     """The rule "lean", on the metric's own losses and the standard error of the lowest."""
     size = int(sizes[_first_within(losses, standard_error)])
-    return Verdict(
+    return SizeChoice(
         size, "These are the fewest columns within one standard error of the best score."
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from fewest.auto.choice import Chooser
 from fewest.auto.comparison import FIT_FAILURES, OutOfTimeError, Tuned
 from fewest.auto.config import FEW
-from fewest.auto.pool import Design
+from fewest.auto.pool import UnitDesign
 from fewest.auto.summary import column_names
 from fewest.core.arrays import Floats, Ints, dense
 from fewest.record.run import Substitute
@@ -42,7 +42,7 @@ def examine(chooser: Chooser, tuned: Tuned) -> Examination:
     close = _close_units(chooser, units[: max(FEW, count)], units)
     groups = tuple((constraints.units[unit], config.columns(own[0])) for unit, own in close.items())
     try:
-        trials = _Trials(chooser, tuned, units)
+        trials = _Swaps(chooser, tuned, units)
         without = {unit: trials.swapping(unit, None) for unit in explained}
         substitutes = _substitutes(trials, without, close)
     except (OutOfTimeError, *FIT_FAILURES):
@@ -62,7 +62,7 @@ def examine(chooser: Chooser, tuned: Tuned) -> Examination:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Swap:
     change: float
     """In the metric."""
     rise: float
@@ -70,13 +70,13 @@ class _Trial:
     """In the surrogate loss, with its standard error."""
 
 
-class _Trials:
+class _Swaps:
     def __init__(self, chooser: Chooser, tuned: Tuned, units: Ints) -> None:
         self.chooser, self.tuned, self.units = chooser, tuned, units
         self.surrogate = chooser.comparison.surrogate
         self._score, self._row_losses = self._judged(units)
 
-    def swapping(self, unit: int, other: int | None) -> _Trial:
+    def swapping(self, unit: int, other: int | None) -> _Swap:
         units = (
             self.units[self.units != unit]
             if other is None
@@ -85,7 +85,7 @@ class _Trials:
         score, row_losses = self._judged(units)
         rises = (row_losses - self._row_losses)[None]
         noise = float(self.surrogate.means.standard_errors(rises)[0])
-        return _Trial(score - self._score, float(self.surrogate.means.of(rises)[0]), noise)
+        return _Swap(score - self._score, float(self.surrogate.means.of(rises)[0]), noise)
 
     def _judged(self, units: Ints) -> tuple[float, Floats]:
         outputs = self.surrogate.constant_outputs
@@ -95,13 +95,13 @@ class _Trials:
 
 
 def _substitutes(
-    trials: _Trials, without: dict[int, _Trial], close: dict[int, tuple[Ints, Floats]]
+    trials: _Swaps, without: dict[int, _Swap], close: dict[int, tuple[Ints, Floats]]
 ) -> list[Substitute]:
     """Every column's closest neighbour is tried before any column's second."""
     config, found = trials.chooser.config, []
     free = [unit for unit in without if unit not in config.constraints.space.kept]
     pairs = [(unit, at) for at in range(_TRIED) for unit in free if at < len(close[unit][0])]
-    negligible = _NEGLIGIBLE * trials.surrogate.at_stake(trials.tuned.loss)
+    negligible = _NEGLIGIBLE * trials.surrogate.loss_scale(trials.tuned.loss)
     for unit, at in sorted(pairs[: config.work.explained], key=lambda pair: free.index(pair[0])):
         other, correlation = int(close[unit][0][at]), float(close[unit][1][at])
         trial = trials.swapping(unit, other)
@@ -116,7 +116,7 @@ def _close_units(chooser: Chooser, asked: Ints, chosen: Ints) -> dict[int, tuple
     data, config = chooser.sample, chooser.config
     if data.n_rows > _ROWS:
         data = data.take(np.random.default_rng(0).permutation(data.n_rows)[:_ROWS])
-    design = Design.of(data, config, "clipped")
+    design = UnitDesign.of(data, config, "clipped")
     found: dict[int, tuple[Ints, Floats]] = {}
     X, pieces, means = design.X, design.pieces, design.X.mean(axis=0)
     spreads = np.sqrt(np.maximum((X * X).mean(axis=0) - means**2, 1e-24))

@@ -108,12 +108,12 @@ class Surrogate:
         reweighted = (self.given_weights * each[self.owners] for each in draws)
         return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
 
-    def at_stake(self, loss: float) -> float:
-        """What rises are shares of: the loss, or less where the columns have gained little.
+    def loss_scale(self, loss: float) -> float:
+        """What tolerances are shares of: the loss, or less where the columns have gained little.
 
         It stays above zero, so that a perfect fit takes no idle columns.
         """
         constant = float(self.means.of(self.constant_losses))
-        stake = min(loss, 1.5 * max(constant - loss, 0))
-        stake /= 2 if self.config.metric.wants_median else 1  # It moves half as much as a square.
-        return stake + self.floor
+        scale = min(loss, 1.5 * max(constant - loss, 0))
+        scale /= 2 if self.config.metric.wants_median else 1  # It moves half as much as a square.
+        return scale + self.floor

@@ -20,7 +20,7 @@ from fewest.core.arrays import (
 
 
 def as_numbers(X: Data) -> tuple[Matrix, Bools]:
-    """``X`` as numbers with NaN for gaps, and which columns hold the codes of other values."""
+    """``X`` as numbers with NaN where missing, and which columns hold codes of other values."""
     if is_frame(X):
         return _code_frame(X)
     if X.dtype.kind in "fiub":
@@ -74,13 +74,13 @@ def _codes(values: list[Any]) -> Floats:
     return np.array(codes, dtype=np.float64)
 
 
-def columns_with_gaps(X: Matrix) -> Ints:
+def incomplete_columns(X: Matrix) -> Ints:
     if sparse.issparse(X):
         bad = np.flatnonzero(~np.isfinite(X.data))
         return np.unique(np.searchsorted(X.indptr, bad, side="right") - 1)
     if X.dtype.kind != "f":
         return np.empty(0, dtype=np.intp)
-    # A column's sum is finite unless it has a gap or overflows, and needs no mask of all of X.
+    # A column's sum is finite unless it has NaN or overflows, and needs no mask of all of X.
     with np.errstate(over="ignore", invalid="ignore"):
         suspects = np.flatnonzero(~np.isfinite(np.ones(len(X), dtype=X.dtype) @ X))
     return suspects[~np.isfinite(X[:, suspects]).all(axis=0)] if suspects.size else suspects

@@ -11,7 +11,7 @@ from scipy import sparse
 from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, take_rows
 from fewest.core.errors import InputError, listing
 from fewest.core.rows import Rows
-from fewest.data.coding import as_numbers, columns_with_gaps
+from fewest.data.coding import as_numbers, incomplete_columns
 from fewest.data.metadata import Metadata
 from fewest.metrics import Task
 from fewest.targets import Target
@@ -99,18 +99,18 @@ class Dataset:
 
     @cached_property
     def coded(self) -> tuple[Matrix, Bools]:
-        """``X`` as numbers with NaN for gaps, and which columns hold the codes of other values."""
+        """``X`` as numbers with NaN where missing, and which columns hold codes of other values."""
         return as_numbers(self.X)
 
     def text_columns(self, columns: Ints) -> list[str]:
         """The names of those ``columns`` that are not numbers."""
         return [self.names[column] for column in columns[self.coded[1][columns]]]
 
-    def refuse_gaps(self, needed_by: str, columns: Ints) -> None:
-        gaps = columns_with_gaps(self.coded[0])
-        if gaps.size and (gaps := np.intersect1d(gaps, columns)).size:
+    def refuse_missing(self, needed_by: str, columns: Ints) -> None:
+        incomplete = incomplete_columns(self.coded[0])
+        if incomplete.size and (incomplete := np.intersect1d(incomplete, columns)).size:
             raise InputError(
-                f"X has NaN or infinity in {listing(self.names[c] for c in gaps)}, which "
+                f"X has NaN or infinity in {listing(self.names[c] for c in incomplete)}, which "
                 f"{needed_by} cannot take. Fill them in, or use a pipeline that imputes."
             )
 
@@ -120,9 +120,9 @@ class Dataset:
             raise InputError(
                 f"{needed_by} needs numbers, unlike {listing(text)}. Encode or drop them first."
             )
-        self.refuse_gaps(needed_by, columns)
+        self.refuse_missing(needed_by, columns)
         X = self.coded[0].astype(np.float64, copy=False)
-        if columns_with_gaps(X).size:
+        if incomplete_columns(X).size:
             X = X.copy()
             np.nan_to_num(X.data if sparse.issparse(X) else X, copy=False, posinf=0, neginf=0)
         return X

@@ -19,12 +19,12 @@ class ColumnProfile:
     """The columns' distributions, on the scale of a `Dataset`."""
 
     rows: Floats
-    """Made-up rows. Each column holds its evenly spaced quantiles and its share of gaps, in an
+    """Made-up rows. Each column holds its evenly spaced quantiles and its missing share, in an
     order that gives the columns about the rank correlations that they had."""
     lowest: Floats
     highest: Floats
     missing: Floats
-    """The share of gaps."""
+    """The share of missing values."""
     n_independent: int
     """How many rows, or groups, it rests on."""
 

@@ -53,12 +53,12 @@ def _fitted(step: Estimator, X: Matrix) -> Estimator:
 
 
 def _filled(X: Floats, train: Ints, average: Callable[..., Floats]) -> Floats:
-    gaps = np.isnan(X)
-    columns = np.flatnonzero(gaps.any(axis=0))
+    is_missing = np.isnan(X)
+    columns = np.flatnonzero(is_missing.any(axis=0))
     fill = np.zeros(X.shape[1])
     if columns.size:
         fill[columns] = average(X[:, columns][train], axis=0)
-    return np.where(gaps, fill, X)
+    return np.where(is_missing, fill, X)
 
 
 def shift_and_scale(step: Estimator, X: Matrix) -> tuple[Floats, Floats]:

@@ -58,8 +58,8 @@ class FoldViews:
         incomplete = ~np.isfinite(column_sums(X))
         self.doubtful = _beyond_repair(X, incomplete, steps, problem)
         self.X = _zeroed(X, self.doubtful) if self.doubtful.any() else X
-        has_gaps = bool((incomplete & ~self.doubtful).any())
-        self.steps = [step for step in steps if has_gaps or type(step) is not SimpleImputer]
+        has_missing = bool((incomplete & ~self.doubtful).any())
+        self.steps = [step for step in steps if has_missing or type(step) is not SimpleImputer]
 
     @property
     def is_shared(self) -> bool:
@@ -141,10 +141,10 @@ def _beyond_repair(
     if Binarizer in kinds[: kinds.index(SimpleImputer)]:
         return incomplete
     part = X[:, np.flatnonzero(incomplete)]
-    gaps = _marks(part, np.isnan)
+    is_missing = _marks(part, np.isnan)
     hopeless = column_sums(_marks(part, np.isinf)) > 0
     for train, _ in problem.folds:
-        hopeless |= np.bincount(train, minlength=X.shape[0]) @ gaps == len(train)
+        hopeless |= np.bincount(train, minlength=X.shape[0]) @ is_missing == len(train)
     doubtful = incomplete.copy()
     doubtful[incomplete] = hopeless
     return doubtful

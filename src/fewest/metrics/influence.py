@@ -58,21 +58,21 @@ def _below(levels: Ints, amounts: Floats, ties: float) -> Floats:
 
 
 def _of_auc(positive: Bools, levels: Ints, weights: Floats) -> Floats:
-    hits, misses = weights * positive, weights * ~positive
-    hits, misses = hits / hits.sum(), misses / misses.sum()
-    beaten, beaten_by = _below(levels, misses, 0.5), 1 - _below(levels, hits, 0.5)
-    area = hits @ beaten
-    return hits * (area - beaten) + misses * (area - beaten_by)
+    positives, negatives = weights * positive, weights * ~positive
+    positives, negatives = positives / positives.sum(), negatives / negatives.sum()
+    beaten, beaten_by = _below(levels, negatives, 0.5), 1 - _below(levels, positives, 0.5)
+    area = positives @ beaten
+    return positives * (area - beaten) + negatives * (area - beaten_by)
 
 
 def _of_precision(positive: Bools, levels: Ints, weights: Floats) -> Floats:
-    hits, downwards = weights * positive, levels.max() - levels
+    positives, downwards = weights * positive, levels.max() - levels
     called = _below(downwards, weights, 1)
-    precision = _below(downwards, hits, 1) / called
-    own = hits * (precision - precision @ hits / hits.sum())
-    on_others = hits * _below(levels, hits / called, 1)
-    on_others -= weights * _below(levels, hits * precision / called, 1)
-    return -(own + on_others) / hits.sum()
+    precision = _below(downwards, positives, 1) / called
+    own = positives * (precision - precision @ positives / positives.sum())
+    on_others = positives * _below(levels, positives / called, 1)
+    on_others -= weights * _below(levels, positives * precision / called, 1)
+    return -(own + on_others) / positives.sum()
 
 
 def _one_against_rest(

@@ -87,7 +87,7 @@ def _tallies(positive: Array, scores: Floats, weights: Floats) -> tuple[Floats, 
     """
     order = np.argsort(-scores, axis=1)
     ordered = np.take_along_axis(scores, order, axis=1)
-    hits, misses = (weights * positive)[order], (weights * ~positive)[order]
+    positives, negatives = (weights * positive)[order], (weights * ~positive)[order]
     inside_run = np.zeros(scores.shape, dtype=bool)
     inside_run[:, :-1] = ordered[:, :-1] == ordered[:, 1:]
 
@@ -97,20 +97,20 @@ def _tallies(positive: Array, scores: Floats, weights: Floats) -> tuple[Floats, 
             return totals
         return np.minimum.accumulate(np.where(inside_run, np.inf, totals)[:, ::-1], axis=1)[:, ::-1]
 
-    return hits, at_or_above(hits), at_or_above(misses)
+    return positives, at_or_above(positives), at_or_above(negatives)
 
 
 def binary_auc(positive: Array, scores: Floats, weights: Floats) -> Floats:
-    hits, true, false = _tallies(positive, scores, weights)
+    positives, true, false = _tallies(positive, scores, weights)
     # The trapezoid rule, with one step at the end of each run of ties.
     rise = np.diff(true, axis=1, prepend=0)
     run = np.diff(false, axis=1, prepend=0)
-    return (run * (true - rise / 2)).sum(axis=1) / (hits[0].sum() * false[:, -1])
+    return (run * (true - rise / 2)).sum(axis=1) / (positives[0].sum() * false[:, -1])
 
 
 def binary_precision(positive: Array, scores: Floats, weights: Floats) -> Floats:
-    hits, true, false = _tallies(positive, scores, weights)
-    return np.where(hits > 0, hits * true / (true + false), 0).sum(axis=1) / true[:, -1]
+    positives, true, false = _tallies(positive, scores, weights)
+    return np.where(positives > 0, positives * true / (true + false), 0).sum(axis=1) / true[:, -1]
 
 
 @dataclass(frozen=True)

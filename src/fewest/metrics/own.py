@@ -243,8 +243,8 @@ def _first_that_works(calls: list[OwnCall], target: Array) -> _Trial:
             errors.append(error)
         else:
             return trial
-    telling = [each for each in errors if not re.search("two kinds|_Replay|_Unseen", str(each))]
-    first = (telling or errors)[-1 if calls[-1].facts else 0]
+    informative = [each for each in errors if not re.search("two kinds|_Replay|_Unseen", str(each))]
+    first = (informative or errors)[-1 if calls[-1].facts else 0]
     cause = " ".join(f"{type(first).__name__}: {first}".split())[:300].rstrip(".")
     beyond = "the rows' other values" if calls[-1].facts is None else "a second kind of prediction"
     raise InputError(

@@ -49,7 +49,7 @@ def _scaled(moves: Floats, loss_on: Callable[[Ints], float]) -> Floats:
 
 
 def _cells(target: Array, predictions: Array) -> Ints:
-    """Rows with like targets, predictions and misses get one code, and outliers their own."""
+    """Rows with like targets, predictions and residuals get one code, and outliers their own."""
     if predictions.dtype.kind in "iu":
         return target * (predictions.max() + 1) + predictions
     if predictions.ndim == 2:

@@ -108,13 +108,13 @@ def _sides_worth(target: Array) -> float:
 
 
 def _horizon_brier(target: Array, chances: Floats, weights: Floats) -> Floats:
-    misses = np.square(chances - happened(target))
-    return misses @ censoring_weights(target, weights) / weights.sum()
+    squared_errors = np.square(chances - happened(target))
+    return squared_errors @ censoring_weights(target, weights) / weights.sum()
 
 
 def _of_horizon_brier(target: Array, chances: Floats, weights: Floats) -> Floats:
-    misses = np.square(chances - happened(target))
-    return influence.of_mean(misses, censoring_weights(target, weights))
+    squared_errors = np.square(chances - happened(target))
+    return influence.of_mean(squared_errors, censoring_weights(target, weights))
 
 
 C_INDEX = Metric(
@@ -147,7 +147,7 @@ AT_HORIZON = (
         "Brier score at the horizon",
         "chance",
         _horizon_brier,
-        meaning="The mean squared miss of the predicted chances of the event by the horizon.",
+        meaning="The mean squared error of the predicted chances of the event by the horizon.",
         influence=_of_horizon_brier,
         cost_of_mistake=0.5,
         obstacle=_lacks_sides,

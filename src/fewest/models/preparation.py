@@ -209,7 +209,7 @@ def _take_roots(values: Floats, rooted: Bools) -> Floats:
 
 
 def _filled(values: Floats, missing: Bools | None) -> tuple[Floats, Floats]:
-    """The values with each gap filled by its column's mean, and those means."""
+    """The values with each missing one filled by its column's mean, and those means."""
     if missing is None:
         return values, values.mean(axis=0)
     means = np.where(missing, 0, values).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)

@@ -144,7 +144,7 @@ class Sample:
         return int(np.clip(np.sqrt(self.n_rows), 10, 64))
 
     def completed(self) -> Self:
-        """The sample as rankers need it: no gaps, no weightless rows and no absent classes."""
+        """The sample as rankers need it: no missing values, weightless rows or absent classes."""
         sample = self
         if self.weights is not None and not self.weights.all():
             sample = self.take_rows(np.flatnonzero(self.weights))
@@ -162,19 +162,19 @@ def _filled(sample: Sample) -> Matrix:
         return X
     X = sparse.csr_array(X, copy=True) if is_sparse else X.copy()
     values = X.data if is_sparse else X
-    gaps = np.nonzero(np.isnan(values))
-    rows, columns = (X.tocoo().row[gaps], X.indices[gaps]) if is_sparse else gaps
-    values[gaps] = 0.0
+    missing = np.nonzero(np.isnan(values))
+    rows, columns = (X.tocoo().row[missing], X.indices[missing]) if is_sparse else missing
+    values[missing] = 0.0
     weights = sample.row_weights
     seen = sample.n_rows - np.bincount(columns, weights[rows], sample.n_columns)
     fills = (weights @ X) / np.maximum(seen, 1e-9)
     if not is_sparse:
         fills = _within_range(fills, sample.X)
     fills[sample.categories] = -1.0
-    values[gaps] = fills[columns]
+    values[missing] = fills[columns]
     return X
 
 
 def _within_range(means: Floats, X: Floats) -> Floats:
-    """Undo the rounding that would make a constant column with gaps vary."""
+    """Undo the rounding that would make a constant column with missing values vary."""
     return np.fmin(np.fmax(means, np.fmin.reduce(X)), np.fmax.reduce(X))

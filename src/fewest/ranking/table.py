@@ -143,12 +143,12 @@ def _sample(dataset: Dataset, covariates: Ints, ranker: str) -> tuple[Sample, tu
         )
     if len(covariates) == sample.n_columns:
         raise InputError("Every column is a covariate, so none is left to rank. Adjust for fewer.")
-    gaps = np.isnan(dense(sample.X[:, covariates]))
-    complete = np.flatnonzero(~gaps.any(axis=1))
-    lacking = listing(dataset.names[at] for at in covariates[gaps.any(axis=0)])
+    is_missing = np.isnan(dense(sample.X[:, covariates]))
+    complete = np.flatnonzero(~is_missing.any(axis=1))
+    lacking = listing(dataset.names[at] for at in covariates[is_missing.any(axis=0)])
     if not dataset.weights[complete].any():
         raise InputError(f"Every row lacks one of the covariates {lacking}. Adjust for fewer.")
-    adjusted = adjusted_for(sample.take_rows(complete) if gaps.any() else sample, covariates)
+    adjusted = adjusted_for(sample.take_rows(complete) if is_missing.any() else sample, covariates)
     if not is_adjustable(adjusted):
         raise InputError(
             "The covariates explain the whole target, or use up all rows, so no column can add "
@@ -158,4 +158,4 @@ def _sample(dataset: Dataset, covariates: Ints, ranker: str) -> tuple[Sample, tu
         f"{sample.n_rows - len(complete):,} of {sample.n_rows:,} rows have no value for {lacking}, "
         "so they cannot be adjusted and were left out."
     )
-    return adjusted, (Notice("rows-without-covariate", message),) if gaps.any() else ()
+    return adjusted, (Notice("rows-without-covariate", message),) if is_missing.any() else ()

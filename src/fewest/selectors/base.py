@@ -94,7 +94,7 @@ class BaseSelector(ColumnSelector, BaseEstimator):
             inner = get_tags(self.estimator).input_tags
             tags.input_tags.sparse = inner.sparse
             tags.input_tags.positive_only = inner.positive_only
-            tags.input_tags.allow_nan = _may_take_gaps(self.estimator)
+            tags.input_tags.allow_nan = _may_take_missing(self.estimator)
         return tags
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -167,7 +167,7 @@ class BaseSelector(ColumnSelector, BaseEstimator):
         return default_names(X.shape[1])
 
     def _constraints(self, data: Dataset) -> Constraints:
-        """The units and sizes on offer. Gaps are refused unless the estimator may take them."""
+        """The units and sizes on offer. NaN is refused unless the estimator may take it."""
         constraints = build_constraints(
             data.names,
             keep=self.keep,
@@ -178,8 +178,8 @@ class BaseSelector(ColumnSelector, BaseEstimator):
             max_features=self.max_features,
             labels=self._labels,
         )
-        if not _may_take_gaps(self.estimator):
-            data.refuse_gaps(type(self.estimator).__name__, constraints.units.members)
+        if not _may_take_missing(self.estimator):
+            data.refuse_missing(type(self.estimator).__name__, constraints.units.members)
         return replace(constraints, space=sized(constraints.space, self.n_features))
 
     def _metric(self, scoring: Any, model: Estimator, data: Dataset) -> Metric | Scorer:
@@ -229,7 +229,7 @@ def task_of(estimator: Estimator) -> Task | None:
     return tasks.get(get_tags(estimator).estimator_type) if has_tags else None
 
 
-def _may_take_gaps(estimator: Estimator) -> bool:
+def _may_take_missing(estimator: Estimator) -> bool:
     if not isinstance(estimator, BaseEstimator) or _is_composite(estimator):
         return True
     return get_tags(estimator).input_tags.allow_nan

@@ -24,7 +24,7 @@ from fewest.ranking.stability import Resampling, false_selection_bound
 from fewest.selectors.base import BaseSelector, draw_splits, task_of
 from fewest.selectors.findings import Findings
 from fewest.selectors.narrowing import without_copies
-from fewest.selectors.ranking_curve import SizeCurve, default_model
+from fewest.selectors.ranking_curve import PrefixCurve, default_model
 from fewest.selectors.ranking_cuts import UnitOrders
 from fewest.selectors.samples import to_sample
 from fewest.selectors.scoring import score_offset
@@ -335,15 +335,15 @@ class RankingSelector(BaseSelector):
 
     def _curve(
         self, data: Dataset, sample: Sample, constraints: Constraints, seed: int
-    ) -> SizeCurve:
+    ) -> PrefixCurve:
         folds = draw_splits(self.cv, data, seed)
         has_params = data.metadata is not None and bool(data.metadata.params)
         if self.estimator is not None or (has_params and hasattr(self.ranker, "predict")):
-            return SizeCurve(self._problem(data, constraints, folds), self._fitted_model())
+            return PrefixCurve(self._problem(data, constraints, folds), self._fitted_model())
         model, scoring = default_model(self.ranker, sample, seed), self.scoring
         if scoring is None and data.n_classes and hasattr(model, "predict_proba"):
             scoring = "brier"
         self._tell(*folds.notices)
         metric = self._metric(scoring, model, data)
         problem = Problem(replace(data, X=sample.X), folds, metric, constraints.units)
-        return SizeCurve(problem, model, sample)
+        return PrefixCurve(problem, model, sample)

@@ -46,7 +46,7 @@ def sizes_to_try(smallest: int, largest: int) -> list[int]:
     return [smallest + count for count in added]
 
 
-class SizeCurve(Refitter):
+class PrefixCurve(Refitter):
     """The held-out loss of ``model`` at each size.
 
     ``unprepared`` is the table, if its columns must be filled, scaled and encoded in each fold.

@@ -18,7 +18,9 @@ def to_sample(data: Dataset, columns: Ints) -> Sample:
         infinite = np.intersect1d((abs(X) == np.inf).nonzero()[1], columns)
         if infinite.size:
             names = listing(data.names[column] for column in infinite)
-            raise InputError(f"X has infinity in {names}. Use a finite number, or NaN for a gap.")
+            raise InputError(
+                f"X has infinity in {names}. Use a finite number, or NaN if it is missing."
+            )
     weights, groups = data.rows.weights, data.rows.groups
     return Sample(X, data.response, weights, categorical, groups)
 

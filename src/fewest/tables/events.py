@@ -234,7 +234,7 @@ def _refuse(is_bad: Bools, values: Floats, column: Column, rule: str) -> None:
 
 
 def _spelled(status: Column) -> pl.Series:
-    """One spelling for each status: yes and no become 1 and 0, and a gap becomes null."""
+    """One spelling for each status: yes and no become 1 and 0, and a missing value null."""
     text = status.text if status.cells.dtype == pl.String else as_text(status.cells)
     absent = {*ALWAYS_MISSING, "na", *status.absent}
     spellings = {

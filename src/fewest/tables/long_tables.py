@@ -1,4 +1,4 @@
-"""Telling that a table is long, from its shape and from what is to be predicted.
+"""Recognising a long table, from its shape and from what is to be predicted.
 
 A table of repeated measurements has the same shape but for its names and its several values. So
 either the names say which column is the feature and which the value, or no other reading is left:

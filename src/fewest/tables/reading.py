@@ -27,7 +27,7 @@ from fewest.tables.readers.sparse_text import read_param, read_sparse_text, reco
 from fewest.tables.readers.transposing import transposed
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table
-from fewest.tables.values.marks import Marks
+from fewest.tables.values.marks import DecimalMarks
 
 _BINARY_READERS: dict[str, Callable[[File], Table]] = {
     "excel": read_excel,
@@ -137,7 +137,7 @@ def _read_object(
         else read_memory(source, called)
     )
     if training and training.options.decimal == ",":
-        table = replace(table, marks=Marks(",", is_settled=True))
+        table = replace(table, marks=DecimalMarks(",", is_settled=True))
     return transposed(table, options, training) if options.features_in_rows else table
 
 

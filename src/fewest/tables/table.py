@@ -17,7 +17,7 @@ from fewest.tables.cells import Cells, MatrixCells
 from fewest.tables.limits import check_cells
 from fewest.tables.options import ReadOptions
 from fewest.tables.recipe import Recipe
-from fewest.tables.values.marks import Marks
+from fewest.tables.values.marks import DecimalMarks
 from fewest.tables.values.spellings import as_text
 
 
@@ -66,7 +66,7 @@ class Table:
     annotations: tuple[str, ...] = ()
     """With features in rows, the source's columns that were left out for not being samples."""
     recipe: Recipe = field(default_factory=Recipe, repr=False)
-    marks: Marks = field(default_factory=Marks, repr=False)
+    marks: DecimalMarks = field(default_factory=DecimalMarks, repr=False)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     """By column name, the label of each code, where the source has both."""
     level_orders: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)

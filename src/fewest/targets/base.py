@@ -119,7 +119,7 @@ class Target(ABC):
         return len(self)
 
     @property
-    def telling_share(self) -> float:
+    def effective_share(self) -> float:
         """The share of the rows that count in deciding which models to try, on how many rows."""
         return 1.0
 

@@ -38,7 +38,7 @@ class Proportional(Target):
         return has_event.astype(np.intp) if is_worth_it else None
 
     @property
-    def telling_share(self) -> float:
+    def effective_share(self) -> float:
         return max(int(np.count_nonzero(self.events)), 1) / len(self)
 
     def check_assessable(self, groups: Ints | None) -> None:

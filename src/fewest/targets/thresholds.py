@@ -16,7 +16,7 @@ from fewest.targets.calibration import effective_count
 
 CLEARANCE = 1e-9
 """Keeps a threshold off the probability that set it, where rounding would decide the class."""
-_SMALL_MISS = 0.03
+_SMALL_SHORTFALL = 0.03
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class ThresholdRule:
             return None
         rate = float(np.average((said == target)[members], weights=weights[members]))
         chance = 2 * np.sqrt(wanted * (1 - wanted) / members.sum())
-        return rate if wanted - rate > max(chance, _SMALL_MISS) else None
+        return rate if wanted - rate > max(chance, _SMALL_SHORTFALL) else None
 
     def __str__(self) -> str:
         if (costs := self.error_costs) is not None:

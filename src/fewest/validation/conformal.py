@@ -1,8 +1,8 @@
-"""Intervals for single predictions of a number, from the misses on held-out rows.
+"""Intervals for single predictions of a number, from the absolute residuals of held-out rows.
 
-A small additive model says how large a miss to expect of each row. Each held-out miss is divided by
-what that model, fitted without it, expected. A quantile of those ratios, times a new row's expected
-miss, is the reach of its interval: normalised cross-conformal prediction.
+A small additive model says how large a residual to expect of each row. Each held-out residual is
+divided by what that model, fitted without it, expected. A quantile of those ratios, times a new
+row's expected residual, is half the width of its interval: normalised cross-conformal prediction.
 """
 
 from dataclasses import dataclass
@@ -25,11 +25,14 @@ _MOST_RATIOS = 1000
 
 @dataclass(frozen=True)
 class MissModel:
-    """Its inputs are the prediction, then as many columns of the design as it has knots for."""
+    """A model of absolute residuals.
+
+    Its inputs are the prediction, then as many columns of the design as it has knots for.
+    """
 
     knots: list[Floats]
     heights: list[Floats]
-    """The log of the expected miss is a sum of broken lines, one for each input."""
+    """The log of the expected residual is a sum of broken lines, one for each input."""
     ratios: Floats
     coverages: Floats
     """The share of new rows that each of the rising ``ratios`` covers."""
@@ -37,7 +40,7 @@ class MissModel:
     """That of every true value, as `common_sign` gives it. No interval then crosses zero."""
 
     @classmethod
-    def learn(cls, inputs: Floats, misses: Floats, weights: Floats, owners: Ints) -> Self:
+    def learn(cls, inputs: Floats, residuals: Floats, weights: Floats, owners: Ints) -> Self:
         """Rows with one of the ``owners``, such as a group, are left out together."""
         knots = [np.unique(np.quantile(each, _KNOTS, method="nearest")) for each in inputs.T]
         hats = np.column_stack(
@@ -47,14 +50,14 @@ class MissModel:
                 for peak in np.eye(len(at))
             ]
         )
-        usual = float(np.average(misses, weights=weights)) or 1.0
-        sizes, weights = misses / usual + 0.02, weights / weights.mean()
+        usual = float(np.average(residuals, weights=weights)) or 1.0
+        sizes, weights = residuals / usual + 0.02, weights / weights.mean()
         parts = np.unique(owners, return_inverse=True)[1] % _PARTS
         trials = [_cross_fitted(hats, sizes, weights, parts, each) for each in _PENALTIES]
         best = int(np.argmin([weights @ (sizes * np.exp(-each) + each) for each in trials]))
         heights = _fit(hats, sizes, weights, _PENALTIES[best])
         ends = np.cumsum([len(each) for each in knots])[:-1]
-        ratios = misses * np.exp(-trials[best])
+        ratios = residuals * np.exp(-trials[best])
         return cls(knots, np.split(heights, ends), *_ladder(ratios, weights))
 
     def reach(self, inputs: Floats, level: float) -> Floats:
@@ -90,7 +93,7 @@ def _fit(hats: Floats, sizes: Floats, weights: Floats, penalty: float) -> Floats
     inverse = np.linalg.inv(weighted @ hats + penalty * np.eye(hats.shape[1]))
     heights = np.zeros(hats.shape[1])
     for _ in range(_STEPS):
-        # The cap keeps one wild miss from setting the width for all rows like it.
+        # The cap keeps one wild residual from setting the width for all rows like it.
         excess = np.minimum(sizes * np.exp(-hats @ heights) - 1, 5)
         heights += inverse @ (weighted @ excess - penalty * heights)
     return heights

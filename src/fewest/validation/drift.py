@@ -21,7 +21,7 @@ _MOST_SPANS = 5
 def drift_notices(
     X: Matrix, schema: Schema, profile: ColumnProfile | None, reported: Collection[str] = ()
 ) -> Iterator[Notice]:
-    """The gaps of ``reported`` columns were explained in reading. Some runs have no profile."""
+    """Reading explained the missing values of ``reported`` columns. Some runs have no profile."""
     if 0 in X.shape:
         return
     names, missing = np.array(schema.names, dtype=object), missing_shares(X)

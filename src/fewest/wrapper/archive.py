@@ -161,9 +161,9 @@ class Archive:
         losses = scored.losses[order]
         to_beat = np.array([np.inf, *(record.loss for record in self._frontier)])
         rivals = to_beat[np.searchsorted(self._frontier_costs, costs[order], side="right")]
-        hopeful = order[(losses <= np.minimum.accumulate(losses)) & (losses < rivals)]
-        if hopeful.size:
-            self._frontier = self._undominated([*self._frontier, *map(scored.record, hopeful)])
+        contenders = order[(losses <= np.minimum.accumulate(losses)) & (losses < rivals)]
+        if contenders.size:
+            self._frontier = self._undominated([*self._frontier, *map(scored.record, contenders)])
             self._frontier_costs = np.array([self.space.cost(r.subset) for r in self._frontier])
 
     def _undominated(self, records: list[ScoredSubset]) -> list[ScoredSubset]:

@@ -229,7 +229,7 @@ class _Study:
         return np.isclose(losses, self.whole, rtol=_ROUNDING, atol=self._rounding).all(axis=-1)
 
     def _overlapping(self, swapped: Floats) -> tuple[str, ...]:
-        """The chosen units whose absence makes this one useful, the most telling first."""
+        """The chosen units whose absence makes this one useful, the most useful first."""
         with np.errstate(invalid="ignore"):
             gains = np.nan_to_num((self.without - swapped).mean(axis=1), posinf=0)
         order = np.argsort(-gains, kind="stable")

@@ -21,7 +21,7 @@ _LINE_FIRST = 1.0
 
 @dataclass(frozen=True)
 class StandIn:
-    """``X`` has NaN for gaps, and codes where ``is_category``. ``weights`` have a mean of one."""
+    """``X`` has NaN where missing, and codes where ``is_category``. ``weights`` average one."""
 
     X: Matrix
     is_category: Bools
@@ -88,7 +88,7 @@ class StandIn:
         return _surprise(fits, np.maximum((counts > 0).sum(axis=1) - 1, 1) * residuals.shape[1])
 
     def _lines(self, columns: Ints) -> Floats:
-        """Standardised, with gaps at the mean, and outliers drawn in."""
+        """Standardised, with missing values at the mean, and outliers drawn in."""
         values = np.ma.masked_invalid(dense(self.X[:, columns]).astype(np.float64))
         centred = (values - values.mean(axis=0)).filled(0)
         spreads = centred.std(axis=0)

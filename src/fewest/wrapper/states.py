@@ -29,9 +29,9 @@ class StateCache(Generic[State]):
     def _from_neighbour(self, subset: Subset) -> State | None:
         """Advance from a state that lacks one unit, or else from one that has one too many."""
         units = set(subset)
-        for gap, move in ((-1, self._engine.add), (1, self._engine.remove)):
+        for extra, move in ((-1, self._engine.add), (1, self._engine.remove)):
             for known in reversed(self._states):
-                if len(known) != len(subset) + gap:
+                if len(known) != len(subset) + extra:
                     continue
                 difference = units.symmetric_difference(known)
                 if len(difference) == 1:

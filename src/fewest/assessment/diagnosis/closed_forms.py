@@ -47,8 +47,8 @@ def neighbours_terms(
     if n_neighbors > len(inputs):
         raise InputError(f"{len(inputs)} rows have no {n_neighbors} neighbours. Ask for fewer.")
     nearest = NearestNeighbors(n_neighbors=n_neighbors).fit(inputs).kneighbors(points)[1]
-    misses = _means(truth, inputs)[nearest].mean(axis=1) - _means(truth, points)
-    return _terms(noise_variance, float(np.mean(misses**2)), 1 / n_neighbors)
+    biases = _means(truth, inputs)[nearest].mean(axis=1) - _means(truth, points)
+    return _terms(noise_variance, float(np.mean(biases**2)), 1 / n_neighbors)
 
 
 def least_squares_terms(
@@ -82,8 +82,8 @@ def least_squares_terms(
     # A prediction is this mixture of the targets' coordinates along the basis.
     mixtures, bias = np.linalg.solve(triangle.T, asked.T).T, 0.0
     if truth is not None:
-        misses = mixtures @ (basis.T @ _means(truth, inputs)) - _means(truth, points)
-        bias = float(np.mean(misses**2))
+        biases = mixtures @ (basis.T @ _means(truth, inputs)) - _means(truth, points)
+        bias = float(np.mean(biases**2))
     return _terms(noise_variance, bias, float(np.square(mixtures).sum(axis=1).mean()))
 
 

@@ -68,16 +68,16 @@ class LeaveOneOutEngine(RidgeEngine):
         if moves.added is not None:
             change += design.held_out(fit, moves.added)
         # Each move shifts the fit by step * change, and the leverage by gain * change ** 2.
-        misses = change * moves.step[fit, :, None]
-        misses += (white @ state.white_targets[fit]).T[..., None] - targets
+        residuals = change * moves.step[fit, :, None]
+        residuals += (white @ state.white_targets[fit]).T[..., None] - targets
         slack = np.square(change, out=change)
         slack *= -moves.gain[fit]
         if weights is not None:
             slack *= weights
         slack += 1 - np.vecdot(white, white)[:, None] * (1 if weights is None else weights)
-        misses /= slack
-        misses += targets
-        return misses, slack.min(axis=0)
+        residuals /= slack
+        residuals += targets
+        return residuals, slack.min(axis=0)
 
     def _may_tie(self, state: Solution, moves: Moves) -> bool:
         return False

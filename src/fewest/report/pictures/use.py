@@ -121,7 +121,7 @@ def draw_effect(record: Record, ax: Axes, *, name: str, curve: Effect, scale: Sp
     learned = record.schema.types.get(record.schema.names.index(name))
     heights, kind = curve.predictions[:, shown_classes(record)], learned.kind if learned else None
     if kind in ("category", "boolean"):
-        order = _telling_levels(heights)
+        order = _extreme_levels(heights)
         canvas(ax, rows=len(order))
         for own, colour in zip(heights[order].T, CLASS_COLOURS, strict=False):
             ax.plot(own, range(len(order)), "o", color=colour, markersize=6, clip_on=False)
@@ -189,7 +189,7 @@ def draw_periods(record: Record, ax: Axes, *, periods: Sequence[Agreement], is_s
     return ax
 
 
-def _telling_levels(heights: np.ndarray) -> np.ndarray:
+def _extreme_levels(heights: np.ndarray) -> np.ndarray:
     """Highest first. Of many, those at the two ends."""
     order, half = np.argsort(-heights[:, 0], kind="stable"), _MOST_LEVELS // 2
     return order if len(order) <= _MOST_LEVELS else np.append(order[:half], order[-half:])

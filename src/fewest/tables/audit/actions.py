@@ -28,7 +28,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AuditResult:
     """The data set after the audit, the ``positions`` of its columns in the table, and why."""
 
     dataset: Dataset
@@ -38,7 +38,7 @@ class Verdict:
     """The names of the columns that the audit took for the ``group`` and the ``time``."""
 
 
-def act(audited: Audited, target_name: str, limits: Limits) -> Verdict:
+def act(audited: Audited, target_name: str, limits: Limits) -> AuditResult:
     find = find_endpoints if audited.dataset.task == "survival" else find_follow_up
     notices = find(audited.dataset, target_name, limits.protected)
     leaking = {notice.columns[0] for notice in notices if notice.acted}
@@ -66,7 +66,7 @@ def act(audited: Audited, target_name: str, limits: Limits) -> Verdict:
     leaks = {notice.columns: notice for part in parts for notice in find_leaks(part, target_name)}
     # Dropping a date that the target follows would hide the drift, and not cure it.
     leaks.pop(drift.notice.columns if drift else (), None)
-    return Verdict(dataset, audited.positions, [*notices, *leaks.values()], roles)
+    return AuditResult(dataset, audited.positions, [*notices, *leaks.values()], roles)
 
 
 def _without(audited: Audited, names: set[str], notices: list[Notice]) -> Audited:

@@ -26,10 +26,10 @@ def find_leaks(dataset: Dataset, target_name: str) -> list[Notice]:
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     credible = [column for column in ranked if scores[column] >= _luck(sample)]
     reasons = (
-        _telling_name(credible[:1], scores, sample, target_name)
+        _suspicious_name(credible[:1], scores, sample, target_name)
         | {c: "which is all but perfect" for c in credible if scores[c] >= _PERFECT[dataset.task]}
         | _far_ahead(ranked, len(credible), scores, sample)
-        | _telling_gaps(sample)
+        | _missing_by_class(sample)
     )
     notices = []
     for column in sorted(reasons, key=lambda column: -scores.get(column, 0))[:_MOST_SUSPECTS]:
@@ -57,7 +57,7 @@ def _far_ahead(
     return {}
 
 
-def _telling_name(
+def _suspicious_name(
     best: Sequence[int], scores: dict[int, float], sample: SoloColumns, target_name: str
 ) -> dict[int, str]:
     task = sample.dataset.task
@@ -80,15 +80,18 @@ def _luck(sample: SoloColumns) -> float:
     return float(0.5 + deviations * np.sqrt((n_rows + 1) / (12 * n_others * (n_rows - n_others))))
 
 
-def _telling_gaps(sample: SoloColumns) -> dict[int, str]:
+def _missing_by_class(sample: SoloColumns) -> dict[int, str]:
     """Columns that are filled in, or left empty, for one class only, like a date of death."""
     classes = sample.dataset.classes
     if classes is None or sparse.issparse(sample.dataset.X):
         return {}
-    gaps, shares = np.isnan(sample.X), np.bincount(sample.target) / len(sample.target)
+    is_missing, shares = np.isnan(sample.X), np.bincount(sample.target) / len(sample.target)
     reasons = {}
-    for column in np.flatnonzero(gaps.any(axis=0)).tolist():
-        for state, rows in (("empty", gaps[:, column]), ("filled in", ~gaps[:, column])):
+    for column in np.flatnonzero(is_missing.any(axis=0)).tolist():
+        for state, rows in (
+            ("empty", is_missing[:, column]),
+            ("filled in", ~is_missing[:, column]),
+        ):
             if (code := _only_class(sample.target[rows], shares)) is not None:
                 reasons[column] = f"and it is {state} only for the class {str(classes[code])!r}"
     return reasons

@@ -33,7 +33,7 @@ def check_magnitudes(dataset: Dataset, target_name: str, places: Ints) -> None:
 
 
 def _reach(values: Floats) -> float:
-    """The largest size, passing over gaps, without a copy of the values."""
+    """The largest size, passing over missing values, without a copy of the values."""
     highest = np.fmax.reduce(values, axis=None, initial=0)
     return float(max(highest, -np.fmin.reduce(values, axis=None, initial=0)))
 
@@ -41,5 +41,6 @@ def _reach(values: Floats) -> float:
 def _too_large(what: str, value: float, place: int, limit: float) -> InputError:
     return InputError(
         f"{what} holds {value:.3g} in row {place + 1:,}, and the limit is {limit:g}. If that "
-        f"marks a gap, add --missing={float(value)!r}. Otherwise rescale it, or take its logarithm."
+        f"marks a missing value, add --missing={float(value)!r}. "
+        "Otherwise rescale it, or take its logarithm."
     )

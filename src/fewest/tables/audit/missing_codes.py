@@ -14,7 +14,7 @@ from fewest.tables.audit.magnitudes import LARGEST_VALUE
 
 _NINES = re.compile(r"9+[5-9](?:\.9+)?|9{2,}0|(?:6{2,}|7{2,}|8{2,})(?:\.[6-8]+)?|32767|65535")
 _FILL = 1e19
-"""Instruments fill gaps with numbers beyond this, such as 9.97e36 or -3.4e38."""
+"""Instruments mark missing values with numbers beyond this, such as 9.97e36 or -3.4e38."""
 _MOST_CODES = 6
 _BLOCK_CELLS = 1 << 20
 _WIDE = 500

@@ -68,7 +68,7 @@ def find_redundant_columns(
 
 
 def _constant_columns(matrix: Matrix) -> Bools:
-    """A column with one value and some gaps is not constant: the gaps may tell something."""
+    """A column with one value is not constant if some are missing: that may be informative."""
     if sparse.issparse(matrix):
         n_stored = np.bincount(matrix.indices[matrix.data != 0], minlength=matrix.shape[1])
         constant, full = n_stored == 0, np.flatnonzero(n_stored == matrix.shape[0])

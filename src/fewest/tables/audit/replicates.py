@@ -147,9 +147,11 @@ def _find_clumps(audited: Audited, columns: Ints, *, equals_count: bool) -> Tie 
 
 
 def _standardised(points: Floats) -> Floats:
-    if (gaps := np.isnan(points)).any():
-        points[gaps] = 0
-        points += gaps * (points.sum(axis=0) / np.maximum(len(points) - gaps.sum(axis=0), 1))
+    if (is_missing := np.isnan(points)).any():
+        points[is_missing] = 0
+        points += is_missing * (
+            points.sum(axis=0) / np.maximum(len(points) - is_missing.sum(axis=0), 1)
+        )
     points -= points.mean(axis=0)
     spreads = np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
     points /= np.where(spreads > 0, spreads, 1)

@@ -279,7 +279,7 @@ def _check_short_rows(body: _Body, frame: pl.DataFrame, file: File) -> list[Noti
         raise file.error(
             short[0],
             f"there are fewer than {body.width:,} cells, and spaces do not show which are missing. "
-            "Write NA in the gaps, or set --delimiter or --format.",
+            "Write NA for missing values, or set --delimiter or --format.",
         )
     if not short:
         return []

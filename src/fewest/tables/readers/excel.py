@@ -27,7 +27,7 @@ from fewest.tables.readers.layout import MOST_SHAPES, shapes_of
 from fewest.tables.readers.rows import Row
 from fewest.tables.readers.sheets import training_sheet
 from fewest.tables.table import Table
-from fewest.tables.values.marks import Marks
+from fewest.tables.values.marks import DecimalMarks
 from fewest.tables.values.numbers import AMBIGUOUS
 from fewest.tables.values.spellings import fold
 
@@ -115,14 +115,14 @@ def _find_sheet(wanted: str, names: list[str], file: File) -> str:
 
 def _with_exact_numbers(
     text: pl.DataFrame, workbook: fastexcel.ExcelReader, name: str, file: File
-) -> tuple[pl.DataFrame, Marks, pl.Series]:
+) -> tuple[pl.DataFrame, DecimalMarks, pl.Series]:
     """The sheet with all digits of each stored number, and what it says of its decimal mark.
 
     fastexcel's text stops at nine decimals. Only cells typed as text can show a decimal comma.
     Last come the stored numbers that might now be read by another mark than they are written with.
     """
     if text.is_empty():
-        return text, Marks(), pl.Series(dtype=pl.String)
+        return text, DecimalMarks(), pl.Series(dtype=pl.String)
     cells = pl.concat(text.get_columns())
     values, as_truth = (
         pl.concat(_load(workbook, name, dtype).to_polars().get_columns())

@@ -27,7 +27,7 @@ _RULER = r"^[ +]*(?:(?:-{2,}|={2,})[ +]*)+$"
 _ROW_COUNT = r"^\s*[(\[]\d+ rows?\b.*[)\]]$"
 _MOST_TITLES = 10
 _MOST_NOTES = 3
-_TELLING = 12
+_ENOUGH_LINES = 12
 """So many lines that line up make a later one that does not a mistake."""
 _JUDGED = 200
 _BLOCK = 1 << 22
@@ -45,7 +45,7 @@ def is_fixed_width(file: File) -> bool:
         return False
     lines = _lines(_without_notes(head)[0])
     found = _alignment(lines)
-    start = found or _alignment(lines.head(_TELLING))
+    start = found or _alignment(lines.head(_ENOUGH_LINES))
     if start is None or _is_delimited(lines.slice(start.n_titles)):
         return False
     lines = _lines(_without_notes(file.data.decode())[0]).slice(start.n_titles)
@@ -81,10 +81,13 @@ def _is_delimited(lines: pl.Series) -> bool:
 
 def _out_of_line(file: File, lines: pl.Series, most_titles: int) -> InputError:
     remedy = "Align it, with a space between columns, or save the table as CSV."
-    if _alignment(lines.head(_TELLING), most_titles) is None:
+    if _alignment(lines.head(_ENOUGH_LINES), most_titles) is None:
         return InputError(f"The lines of {file.source} do not form columns. {remedy}")
     n_aligned = bisect_left(
-        range(len(lines)), True, _TELLING, key=lambda n: not _alignment(lines[: n + 1], most_titles)
+        range(len(lines)),
+        True,
+        _ENOUGH_LINES,
+        key=lambda n: not _alignment(lines[: n + 1], most_titles),
     )
     given = [line.rstrip() for line in file.data.decode().replace("\xa0", " ").split("\n")]
     line = given.index(lines[min(n_aligned, len(lines) - 1)]) + 1

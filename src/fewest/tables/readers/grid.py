@@ -19,7 +19,7 @@ from fewest.tables.readers.rows import Row, n_filled
 from fewest.tables.readers.transposing import is_about_features, split_columns
 from fewest.tables.recipe import Recipe
 from fewest.tables.table import Table, unique_names
-from fewest.tables.values.marks import Marks, convention, count_columns
+from fewest.tables.values.marks import DecimalMarks, convention, count_columns
 from fewest.tables.values.numbers import plain_numbers
 from fewest.tables.values.spellings import tidy
 
@@ -40,7 +40,7 @@ class Grid:
     skipped_headings: tuple[str, ...] = ()
     identifier: int | None = None
     annotations: tuple[str, ...] = ()
-    marks: Marks = field(default_factory=Marks)
+    marks: DecimalMarks = field(default_factory=DecimalMarks)
     recipe: Recipe = field(default_factory=Recipe)
 
     def laid_out(self, layout: Layout, rows: Sequence[Row], file: File, n_above: int) -> "Grid":
@@ -105,20 +105,22 @@ def _transposed_grid(text: pl.DataFrame, file: File, found: ReadOptions) -> Grid
     )
 
 
-def file_marks(columns: Sequence[Sequence[str | None]], file: File, delimiter: str | None) -> Marks:
+def file_marks(
+    columns: Sequence[Sequence[str | None]], file: File, delimiter: str | None
+) -> DecimalMarks:
     """What the options, the first cells of the columns and training say of the decimal mark."""
     if file.options.decimal:
-        return Marks(file.options.decimal, delimiter=delimiter, is_settled=True)
+        return DecimalMarks(file.options.decimal, delimiter=delimiter, is_settled=True)
     counts, before = count_columns(columns), file.training.options if file.training else None
     shown = frozenset(mark for mark, count in counts.items() if count)
     decimal = convention(counts, delimiter)
     if before is None or before.delimiter != delimiter:
         is_resaved = bool(before and before.delimiter and delimiter)
-        return Marks(decimal, shown, delimiter, is_resaved=is_resaved)
+        return DecimalMarks(decimal, shown, delimiter, is_resaved=is_resaved)
     # A list such as 1,2 between commas is no reason to read numbers otherwise than training did.
     earlier = before.decimal or ("." if delimiter == "," else None)
     decimal = decimal or earlier
-    return Marks(decimal, shown, delimiter, is_settled=bool(decimal) and decimal == earlier)
+    return DecimalMarks(decimal, shown, delimiter, is_settled=bool(decimal) and decimal == earlier)
 
 
 def as_in_training(

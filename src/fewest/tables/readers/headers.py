@@ -132,9 +132,9 @@ def _numbers_the_columns(row: Row, body: Sequence[Row]) -> bool:
     numbers = [cell for cell in edges if bare_numbers([cell])]
     if len(body) < 5 or len(numbers) < 3:
         return False
-    has_gap = not all(cell.strip() for cell in edges)
+    has_blank = not all(cell.strip() for cell in edges)
     is_counted = any(counts_columns(row, body[0], start) for start in (0, 1))
-    if not (has_gap or is_counted or (is_word(row[0]) and is_word(row[-1]))):
+    if not (has_blank or is_counted or (is_word(row[0]) and is_word(row[-1]))):
         return False
     columns = edge_columns(row, body)
     if any(is_word(top) and top in cells for top, cells in columns):

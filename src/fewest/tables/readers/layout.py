@@ -160,7 +160,7 @@ def shapes_of(above: Sequence[Row]) -> tuple[str, ...]:
 
 
 def _first_case(rows: Sequence[Row], training: TrainingFormat | None) -> int:
-    """With no header below it, a full-length row with many gaps is data rather than a title."""
+    """With no header below it, a full-length row with many empty cells is data, not a title."""
     is_expected = training is not None and training.options.header is False
     for index, row in enumerate(rows):
         if len(row) == len(rows[-1]) > 1 and (is_expected or any(map(is_value, row))):

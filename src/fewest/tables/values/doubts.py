@@ -11,7 +11,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.tables.values import dates, numbers
-from fewest.tables.values.marks import Marks, has_whole_hundreds, other_mark
+from fewest.tables.values.marks import DecimalMarks, has_whole_hundreds, other_mark
 
 Where = Callable[[int], str]
 """Names the cell in a row of the column."""
@@ -36,7 +36,7 @@ class _Votes(NamedTuple):
         return self.both == 0 or (self.expected == 0 and self.other >= max(2, self.both / 3))
 
 
-def decimal_mark(digits: pl.Series, settled: str | None, file: Marks, where: Where) -> str:
+def decimal_mark(digits: pl.Series, settled: str | None, file: DecimalMarks, where: Where) -> str:
     """The decimal mark of a column of numbers, for which training may have ``settled`` one."""
     is_ambiguous = numbers.are_ambiguous(digits)
     n_both, cell = int(is_ambiguous.sum()), digits.filter(is_ambiguous).first()

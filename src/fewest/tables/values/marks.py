@@ -18,7 +18,7 @@ _WHOLE_HUNDREDS = r"^\s*-?[1-9]\d\d\s*$"
 
 
 @dataclass(frozen=True)
-class Marks:
+class DecimalMarks:
     """What a file says of its decimal mark."""
 
     decimal: str | None = None

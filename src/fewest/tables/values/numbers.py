@@ -10,7 +10,7 @@ from fewest.core.arrays import Bools, Floats
 from fewest.tables.values.spellings import MISSING
 
 _CURRENCY = r"(?:US|R|C|A|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł"
-_GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+_GROUP_SEPARATOR = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
 _LOOKALIKES = {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"} | {
     chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"
 }
@@ -24,7 +24,7 @@ AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 def _pattern(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}}"
-    spaced = rf"[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"
+    spaced = rf"[1-9]\d{{0,2}}(?:{_GROUP_SEPARATOR}\d{{3}})+"
     return rf"^[+-]?(?:(?:{grouped}|{spaced}|\d+)(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][+-]?\d+)?$"
 
 
@@ -42,7 +42,7 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
     if text.str.contains(_UNDRESSED[decimal]).all():
         return (text if decimal == "." else text.str.replace(",", ".")).cast(pl.Float64)
     bare = _bare(text)
-    digits = bare.str.replace_all(f"{_GAP}|[{',' if decimal == '.' else '.'}]", "")
+    digits = bare.str.replace_all(f"{_GROUP_SEPARATOR}|[{',' if decimal == '.' else '.'}]", "")
     values = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     fits = bare.str.contains(_PATTERNS[decimal]) | bare.str.contains(r"(?i)^[+-]?inf(inity)?$")
     scale = 1 + 99 * text.str.contains("%", literal=True).cast(pl.Float64)

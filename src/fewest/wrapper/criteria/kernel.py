@@ -78,11 +78,11 @@ class KernelEvaluator(Evaluator):
             whitened = blas.strmm(1, lapack.strtri(factor, lower=1)[0], kernel.T, lower=1)
             leverages = np.einsum("ij,ij->j", whitened, whitened)
             return float(np.square((responses - kernel @ duals) / (1 - leverages[:, None])).sum())
-        misses = [
+        residuals = [
             responses[test] - kernel[test] @ _solve(kernel[train], responses[train], penalty)[1]
             for train, test in self._splits
         ]
-        return float(np.square(np.vstack(misses)).mean() * responses.size)
+        return float(np.square(np.vstack(residuals)).mean() * responses.size)
 
 
 def _solve(kernel: Array, responses: Array, penalty: Floats) -> tuple[Floats, Array]:
