@@ -17,7 +17,7 @@ from fewest.tables.readers.memory import to_series
 from fewest.tables.reading import is_path
 from fewest.tables.table import Table
 from fewest.tables.values.columns import Column, ColumnType
-from fewest.tables.values.marks import Marks
+from fewest.tables.values.marks import DecimalMarks
 from fewest.tables.values.matrix import forced_types
 from fewest.tables.values.spellings import fold
 
@@ -125,7 +125,7 @@ def find_role(role: str, given: Any, table: Table, notices: list[Notice]) -> Col
     ):
         return Column.at(table, position, notices)
     name = name if name and isinstance(labels[0], str) else role
-    return Column(replace(table, found=ReadOptions(), marks=Marks()), name, cells, notices)
+    return Column(replace(table, found=ReadOptions(), marks=DecimalMarks()), name, cells, notices)
 
 
 def _check_not_several(role: str, given: Sequence[Any], table: Table) -> None:
