@@ -6,8 +6,9 @@ import warnings
 import numpy as np
 from onnx import TensorProto, helper
 from onnx.reference import ReferenceEvaluator
+from onnx.reference.op_run import OpRun
 
-from fewest.core.arrays import Floats
+from fewest.core.arrays import Array, Floats
 from fewest.core.errors import FewestWarning
 from fewest.export import spellings
 from fewest.export.graph import ML, OPSETS, Graph, Tensor
@@ -68,13 +69,22 @@ def _days(text: Tensor, learned: ColumnType) -> Tensor:
     return _is_one_of(text, list(learned.missing_text), learned).to("Where", np.nan, found)
 
 
+class RegexFullMatch(OpRun):
+    """The operator for ONNX's own evaluator, which in version 1.17 needs a further library."""
+
+    op_domain = ""
+
+    def _run(self, cells: Array, pattern: str = "") -> tuple[Array]:
+        return (np.array([bool(re.fullmatch(pattern, cell)) for cell in cells]),)
+
+
 def _check_dates(name: str, learned: ColumnType) -> None:
     def read(cells: list[str]) -> Floats:
         graph = Graph("_")
         found = days(graph.input("cell", TensorProto.STRING), learned)
         output = helper.make_tensor_value_info(found.name, TensorProto.DOUBLE, ["rows"])
         whole = helper.make_graph(graph.nodes, "dates", graph.inputs, [output], graph.constants)
-        evaluator = ReferenceEvaluator(whole, opsets=OPSETS)
+        evaluator = ReferenceEvaluator(whole, opsets=OPSETS, new_ops=[RegexFullMatch])
         return np.asarray(evaluator.run(None, {"cell": np.array(cells, dtype=object)}))[0]
 
     spellings.check_reading(name, learned, read, "A graph", "Write the column as YYYY-MM-DD")
