@@ -152,6 +152,14 @@ def test_a_covariate_is_adjusted_for_and_not_shipped():
     assert quickly(table.with_columns(y=y - X[:, 0]), "y", adjust="lot").features == []
 
 
+def test_beside_a_covariate_the_kept_columns_alone_have_their_own_figure():
+    result = quickly(X, Y, keep=[3], adjust=[0], assess="holdout")
+    alone = result.at(1)
+    assert alone.features == ["x3"] and f"from {alone.estimate.value:.3g} to" in " ".join(
+        str(result).split()
+    )
+
+
 def test_kept_columns_are_followed_by_one_two_and_three_more():
     assert quickly(X, X[:, 0], keep=[5, 6, 7, 8]).sizes[:4] == [4, 5, 6, 7]
 

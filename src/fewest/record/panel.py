@@ -81,6 +81,9 @@ def kept_alone(record: Record) -> float | None:
     evidence = record.evidence
     if not record.kept or evidence is None or evidence.against_kept is None:
         return None
+    if record.adjusted_for:  # The difference is then between two models that have the covariates.
+        alone = (row.estimate for row in size_rows(record) if {*row.features} == {*record.kept})
+        return next((estimate.value for estimate in alone if estimate), None)
     return evidence.estimate.value - evidence.against_kept.value
 
 
@@ -121,9 +124,7 @@ def _additions(record: Record) -> tuple[str, dict[str, str]]:
             steps = {}
             for first, last in pairwise(sorted(figures)):
                 step = f"{figure(figures[first], metric)} -> {figure(figures[last], metric)}"
-                others = last - first - 1
-                together = f", with the next {others:,}" if others > 1 else ", with the next one"
-                steps[added[first]] = step + together * bool(others)
+                steps[added[first]] = step + f" ({first + 1}-{last})" * (last > first + 1)
             return f"What it adds: {short_title(metric)}", steps
     return "Change without it (optimistic)", {
         unit.name: signed(unit.score_without - record.selection_score, metric)

@@ -130,14 +130,15 @@ def _figure(record: Record) -> str:
 
 
 def _added_value(record: Record) -> str:
-    sentences, against = [], record.evidence and record.evidence.against_kept
-    if against and len(record.features) > len(record.kept):
-        span = signed_span(against, record.metric)
-        sentences.append(f"Against the kept alone: {span} ({against.confidence:.0%} interval).")
-    if record.adjusted_for:
-        covariates = named(record.adjusted_for, 3)
-        sentences.append(f"Judged for what it adds to {covariates}, which the model does not need.")
-    return " ".join(sentences)
+    against, covariates = record.evidence and record.evidence.against_kept, record.adjusted_for
+    if not against or len(record.features) <= len(record.kept):
+        return f"Adjusted for {named(covariates, 3)}, which the model does not need." * bool(
+            covariates
+        )
+    span = f"{signed_span(against, record.metric)} ({against.confidence:.0%} interval)"
+    if not covariates:
+        return f"Against the kept alone: {span}."
+    return f"Beyond {named(covariates, 3)}, which the model does not need, they add {span}."
 
 
 def _core(record: Record) -> str:

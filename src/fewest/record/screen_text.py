@@ -137,13 +137,18 @@ def _others(names: Sequence[str], left: int, room: int) -> str:
 
 
 def _table(screen: FirstScreen, rows: Sequence[PanelRow], room: int) -> list[str]:
-    cells = [["", screen.direction_heading, screen.adds_heading, "Or instead"]]
-    for rank, row in zip(count(1), rows):
-        swaps = ", ".join(shortened(swap.substitute, 20) for swap in row.substitutes[:2])
-        cells.append([f"{rank:>2} {shortened(row.name, 30)}", row.direction, row.adds, swaps])
-    columns = [list(map(printable, column)) for column in zip(*cells, strict=True)]
-    columns = [column for column in columns if any(column[1:])]
-    widths = [max(map(cell_len, column)) for column in columns]
+    """Where it is too wide, a heading and the second substitutes give way before any name."""
+    brief = screen.adds_heading.partition(":")[0]
+    for heading, most in ((screen.adds_heading, 2), (brief, 2), (brief, 1)):
+        cells = [["", screen.direction_heading, heading, "Or instead"]]
+        for rank, row in zip(count(1), rows):
+            swaps = ", ".join(shortened(swap.substitute, 20) for swap in row.substitutes[:most])
+            cells.append([f"{rank:>2} {shortened(row.name, 30)}", row.direction, row.adds, swaps])
+        columns = [list(map(printable, column)) for column in zip(*cells, strict=True)]
+        columns = [column for column in columns if any(column[1:])]
+        widths = [max(map(cell_len, column)) for column in columns]
+        if sum(widths) + 2 * (len(widths) - 1) <= room:
+            break
     while sum(widths) + 2 * (len(widths) - 1) > room:
         widths[widths.index(max(widths))] -= 1
     return [
