@@ -13,7 +13,10 @@ from fewest.models.registry import FAMILIES
 from fewest.ranking import Sample
 from fewest.targets import Classes, Numbers
 
-PLAIN_MODELS = [each.name for each in FAMILIES if "classification" in each.tasks]
+# A scorecard has one score, so it serves only two classes.
+PLAIN_MODELS = [
+    own.name for own in FAMILIES if "classification" in own.tasks and own.name != "scorecard"
+]
 PLAIN_METRICS = {n: m for n, m in METRICS.items() if m.task in ("classification", "regression")}
 
 

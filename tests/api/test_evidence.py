@@ -8,6 +8,7 @@ import pytest
 from fewest.api.evaluation import Evaluation
 from fewest.assessment.loop import Experiment
 from fewest.record import wording
+from fewest.record.wording import detail_lines
 from fewest.report.methods import methods_paragraph
 from fewest.stats import Difference, Estimate, holdout_estimate
 from tests.api.samples import codes, message, quickly, two_of_five
@@ -37,13 +38,13 @@ def test_the_chosen_columns_are_compared_with_the_kept_ones(stable):
     X, y = linear()
     gap = np.std(y - X[:, :2] @ [2, 1]) - np.std(y - 2 * X[:, 0])
     assert against["value"] == pytest.approx(gap, abs=0.02)
-    assert "does better than the kept columns alone" in str(stable)
+    assert "Adding 1 column to the kept column improves" in str(stable)
 
 
 def test_only_a_column_that_was_free_to_lose_is_marked(stable):
     assert stable.to_dict()["standing_out"] == {"features": ["x1"], "level": 0.1}
     assert stable.feature_frame().filter("stands_out")["feature"].to_list() == ["x1"]
-    assert "x1 (false discovery rate 10%)" in str(stable)
+    assert "x1 (false discovery rate 10%)" in " ".join(detail_lines(stable.record).values())
 
 
 def test_kept_columns_do_not_count_towards_stability():

@@ -57,6 +57,13 @@ def test_the_order_of_the_columns_does_not_change_the_answer(width):
     assert one.at(5).predict(table) == pytest.approx(other.at(5).predict(table), abs=1e-6)
 
 
+def test_unnamed_chosen_columns_come_in_the_order_of_the_table():
+    result = quickly(X, X[:, 2] + 3 * X[:, 7])
+    assert result.features == ["x7", "x2"]
+    with pytest.warns(fewest.FewestWarning, match="by position"):
+        assert result.predict(X[:, [2, 7]]) == pytest.approx(result.predict(X))
+
+
 def test_other_seeds_and_another_order_of_rows_give_the_same_list():
     wide = np.hstack([X, normal(200, 500, seed=3)])[:90]
     orders = (np.random.default_rng(seed).permutation(90) for seed in range(3))
@@ -153,7 +160,7 @@ def test_a_covariate_is_adjusted_for_and_not_shipped():
 
 
 def test_beside_a_covariate_the_kept_columns_alone_have_their_own_figure():
-    result = quickly(X, Y, keep=[3], adjust=[0], assess="holdout")
+    result = quickly(X, Y, keep=[3], adjust=[0], assess="nested")
     alone = result.at(1)
     assert alone.features == ["x3"] and f"from {alone.estimate.value:.3g} to" in " ".join(
         str(result).split()

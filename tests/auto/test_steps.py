@@ -22,7 +22,7 @@ from fewest.core.rows import Rows
 from fewest.core.space import Space
 from fewest.data import Dataset
 from fewest.metrics import METRICS
-from fewest.targets import Counts, Numbers, Survival
+from fewest.targets import Classes, Counts, Numbers, Survival
 
 
 def normal(*shape, seed=0):
@@ -222,6 +222,18 @@ def test_the_global_test_holds_its_level_and_finds_one_column_or_many(groups):
     assert np.mean([p_value(seed, [1.0], keep=[0]) <= 0.1 for seed in range(60)]) < 0.2
     for slopes in ([2.0], [0.02] * 100):
         assert np.median([p_value(seed, slopes) for seed in range(10)]) < 0.03
+
+
+def test_the_global_test_holds_its_level_for_a_rare_class_and_can_still_find_it():
+    def p_value(seed, shift):
+        rare = (np.arange(60) < 4).astype(int)
+        X = np.exp(normal(60, 5, seed=seed) + shift * np.outer(rare, np.arange(5) == 2))
+        data = Dataset(X, default_names(5), Classes(rare, np.arange(2)))
+        config = Config(METRICS["ber"], build_constraints(data.names))
+        return global_p_value(UnitDesign.of(data, config, "clipped"))
+
+    assert 0.04 < np.mean([p_value(seed, 0) <= 0.1 for seed in range(200)]) < 0.16
+    assert np.median([p_value(seed, 2.5) for seed in range(10)]) < 0.03
 
 
 @pytest.mark.parametrize("kind", ["survival", "counts"])

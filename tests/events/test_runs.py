@@ -173,7 +173,7 @@ def with_cell(frame, name, value):
         (survival, None, {"horizon": -1}, "above zero"),
         (survival, None, {"task": "regression"}, "makes the task survival"),
         (survival, None, {"metric": "rmse"}, "Choose from c_index"),
-        (survival, None, {"models": "ridge"}, "use cox, boosting"),
+        (survival, None, {"models": "ridge"}, "use cox, scorecard, boosting"),
         (survival, None, {"keep": "died"}, "is the event"),
         (counts, with_cell(policies(), "claims", -1), {}, "'claims' is -1 in row 3"),
         (counts, policies().with_columns(claims=0.5), {}, "whole number"),

@@ -76,7 +76,7 @@ def test_contributions_match_shapley_values_over_every_order(model, tolerance):
     result = quickly(X, y, models=model, keep=[0, 1, 2])
     slow = np.zeros(3)
     for order in permutations(range(3)):
-        rows = result.record.profile.rows.copy()
+        rows = result.record.profile.rows[:, result.record.predictor.columns.argsort()]
         for column in order:
             before = result.predict(rows).mean()
             rows[:, column] = X[4, column]

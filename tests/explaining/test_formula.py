@@ -26,7 +26,7 @@ def by_hand(formula, row):
     def plain(value):
         if isinstance(value, datetime):
             return (value - datetime(1970, 1, 1)).total_seconds() / 86_400
-        return {"yes": 1, "TRUE": 1, "no": 0, " NORTH ": "north", math.inf: None}.get(value, value)
+        return {"yes": 1, "TRUE": 1, "no": 0, " NORTH ": "north"}.get(value, value)
 
     values = {name: plain(value) for name, value in row.items()}
     scope = {**values, **WORDS, "quoted": values, "score": {}}
@@ -41,7 +41,8 @@ def by_hand(formula, row):
 )  # fmt: skip
 def test_the_formula_reproduces_the_predictions(target, model):
     result, rows = run(target, model), later()
-    found = [by_hand(result.formula(), row) for row in rows.iter_rows(named=True)]
+    as_read = rows.with_columns(pl.col("dose").replace(math.inf, table()["dose"].max()))
+    found = [by_hand(result.formula(), row) for row in as_read.iter_rows(named=True)]
     said = [each["prediction"] for each in found]
     if target == "number":
         assert said == pytest.approx(result.predict(rows), abs=1e-6)

@@ -75,7 +75,7 @@ KINDS = {
     "bbc": lambda: _select(X, VALUES > 0, assess="bbc"),
     "unassessed": lambda: _select(X, VALUES, assess="none", search="forward", tune="after"),
     "nothing": lambda: _select(X[:, [0, 2]], VALUES, size_rule="lean"),
-    "everything": lambda: _select(X[:, [1, 4]], VALUES),
+    "everything": lambda: _select(X[:, [1, 4]], VALUES, models="ridge,ridge"),
     "leak": lambda: _select(np.c_[X, VALUES > 0], VALUES > 0, assess="holdout"),
     "withheld": lambda: _changed(
         "numbers",

@@ -223,7 +223,10 @@ def test_the_commands_join(file, tmp_path, capsys):
     assert scores["sample"].to_list() == IDS
     np.testing.assert_allclose(scores["prediction"], Y, atol=0.1)
     evaluation = json.loads(output("evaluate", run, data, "--json").out)
-    assert (evaluation["value"] < 0.1, evaluation["warnings"]) == (True, [])
+    assert (evaluation["value"] < 0.1, [own["code"] for own in evaluation["warnings"]]) == (
+        True,
+        ["training-rows"],
+    )
     assert "Joined" in output("evaluate", run, data, "--by", "site").out
     indexed = tmp_path / "indexed.parquet"
     DATA.to_pandas().set_index("sample").to_parquet(indexed)

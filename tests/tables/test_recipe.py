@@ -68,7 +68,6 @@ def test_no_odd_row_is_dropped_from_either_end(tmp_path, header, odd):
     ("text", "code"),
     [
         (f"{HEADER},kg,mg/dL,(years),\n{BODY}", "skipped-rows"),
-        (f"{HEADER},-,-,-,\n{BODY}", "skipped-rows"),
         (f"{HEADER}{BODY}Total,{X[:, 0].sum():.2f},,,\n", "footer-rows"),
         (f"{HEADER}{BODY}\nAll values are provisional\n", "footer-rows"),
         (f"{HEADER}{BODY},,,,\nSource: the lab,,,,\n", "footer-rows"),

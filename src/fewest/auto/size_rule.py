@@ -17,9 +17,10 @@ _GAIN_PER_TOLERANCE = 4
 _SHARE_HELD_OUT = 0.2
 """Of the smoothed curve. The rest is the path's own criterion, which no random split moves."""
 _CRITERION_PRECISION = 1e-3
-_CLEAR_RISE = 3.0
+_CLEAR_RISE, _EASY = 3.0, 0.3
 """The criterion goes on falling as idle columns are added. So where the held-out loss rises by so
-many standard errors after its lowest point, the curve ends there."""
+many standard errors after its lowest point, the curve ends there. One is enough where only this
+share of the loss is left, since the criterion's luck is then large beside it."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ def _before_a_rise(curve: SizeCurve, end: int) -> int:
     if lowest == end - 1:
         return end
     rise, noise = curve.lead(np.array([lowest]), np.arange(lowest + 1, end))
-    return lowest + 1 if rise > _CLEAR_RISE * noise else end
+    is_easy = curve.losses[lowest] < _EASY * curve.losses[0]
+    return lowest + 1 if rise > (1 if is_easy else _CLEAR_RISE) * noise else end
 
 
 def leanest(sizes: Ints, losses: Floats, standard_error: float) -> SizeChoice:

@@ -1,5 +1,7 @@
 """What the comparison showed besides its winner. Every value is a search score, so optimistic."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewest.auto.choice import Chooser
@@ -98,7 +100,10 @@ def _rivals(chooser: Chooser, choice: Choice) -> tuple[PipelineScore, ...]:
     ]
     tried.sort(key=lambda tuned: (not is_chosen(tuned), tuned.loss, tuned.point.size), reverse=True)
     best = {tuned.pipeline: tuned for tuned in tried}
-    found = [(chooser.choice(tuned, tuned.point), tuned) for _, tuned in sorted(best.items())]
+    found = [
+        (replace(chooser.choice(tuned, tuned.point), refit_factor=1), tuned)
+        for _, tuned in sorted(best.items())
+    ]
     return tuple(
         PipelineScore(
             final_model(own, chooser.portfolio),

@@ -60,14 +60,16 @@ def rank(
         raise InputError("--out names a file here. For every line on standard output, use --json.")
     from fewest.api.documents import ranking_document
     from fewest.core.checks import check_count
-    from fewest.core.files import refuse_to_replace
+    from fewest.core.files import note_input, refuse_to_replace
     from fewest.ranking.table import rank_table
     from fewest.tables import write_csv
 
     check_count("seed", seed, least=0)
-    study, covariates = _study(source, listed(adjust))
     if out is not None:
+        for path in (source.data, *(source.roles.get("labels") or ())):
+            note_input(path)
         refuse_to_replace(out)
+    study, covariates = _study(source, listed(adjust))
     test: dict[str, Any] = {"n_probes": probes, "correction": correction, "level": level}
     table = rank_table(study.dataset, ranker, seed=seed, adjust=covariates, **test)
     table = replace(table, notices=(*study.notices, *table.notices))

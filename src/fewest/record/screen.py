@@ -147,7 +147,7 @@ def _core(record: Record) -> str:
         return ""
     core = [name for name, own in free.items() if panel.standing(record, name, own) == panel.CORE]
     if not core:
-        return "None: other rows would probably give other columns."
+        return "No column: other rows would probably give other columns."
     which = "All" if len(core) == len(free) > 1 else named(core, 4)
     return f"{which}: nearly every fold picked {'them' if core[1:] else 'it'}, or a substitute."
 

@@ -357,7 +357,7 @@ class Schema:
             if gone.size and width == self.width - gone.size:
                 return positions - np.searchsorted(gone, positions)
         if width == len(positions):
-            return np.arange(width)
+            return positions.argsort().argsort()  # The chosen ones, in the table's order.
         without = f", or {self.width - 1:,} without the target" if "target" in self._places else ""
         raise InputError(
             f"{table.source} has {width:,} columns, which cannot be matched by name. Give the "

@@ -178,17 +178,9 @@ def count_known_headers(rows: Sequence[Row], recipe: Recipe, levels: frozenset[s
             return n_known == len(cells) and len(set(cells)) > 2 and not _holds_level(cells, levels)
         units = [cell for cell in map(fold, cells) if cell != "-"]
         are_units = all(map(is_unit, units)) and (len(set(units)) > 1 or len("".join(units)) > 1)
-        are_units |= not units and _marks_no_units(row, rows[1:])
         return n_known > len(cells) / 2 or (are_units and not _holds_level(cells, levels))
 
     return len(list(takewhile(is_header, rows[:-1][:_MOST_HEADERS])))
-
-
-def _marks_no_units(row: Row, body: Sequence[Row]) -> bool:
-    """Dashes over numbers, beside blanks, where no row below marks a missing value so."""
-    columns = edge_columns(row, body)
-    is_own = not any("-" in cells for _, cells in columns)
-    return is_own and any(not top and all(map(is_word, cells)) for top, cells in columns)
 
 
 def _holds_level(cells: Sequence[str], levels: frozenset[str]) -> bool:
