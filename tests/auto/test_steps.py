@@ -11,7 +11,7 @@ from fewest.auto.config import Config, Point
 from fewest.auto.criterion import PathCriterion
 from fewest.auto.global_test import global_p_value
 from fewest.auto.panels import Panels
-from fewest.auto.path import Path, Search
+from fewest.auto.path import PanelPath, PathSearch
 from fewest.auto.pool import Pool, UnitDesign, _towards_ranks
 from fewest.auto.portfolio import Portfolio
 from fewest.auto.reference import _PENALTIES, ReferenceFit, _squared_slopes, fit_reference
@@ -144,7 +144,7 @@ def test_on_a_wide_table_the_path_is_greedy_ridge_against_the_mixed_target():
     chosen = []
     for _ in range(8):
         chosen.append(min(set(range(80)) - {*chosen}, key=lambda unit: objective([*chosen, unit])))
-    path = Search(criterion, Space(80, 80), 1, pool.units[:0]).path(pool.units)
+    path = PathSearch(criterion, Space(80, 80), 1, pool.units[:0]).path(pool.units)
     assert path.order[:8].tolist() == pool.units[chosen].tolist() and not path.panels
 
 
@@ -194,7 +194,7 @@ def test_a_budget_buys_the_best_affordable_subset(budget):
 
 def test_a_path_starts_each_panel_with_the_one_below_where_it_holds_it():
     panels = [np.array(own) for own in ([4], [2, 1], [3, 1, 2])]
-    path = Path.through(Space(6, 5), panels, np.arange(6))
+    path = PanelPath.through(Space(6, 5), panels, np.arange(6))
     found = [path.subset(size).tolist() for size in range(1, 7)]
     assert found == [[4], [2, 1], [2, 1, 3], [2, 1, 3, 0], [2, 1, 3, 0, 4], [2, 1, 3, 0, 4]]
 

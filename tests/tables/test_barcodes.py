@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from fewest.core.errors import InputError
-from fewest.tables.barcodes import shortened
+from fewest.tables.barcodes import cut_to_known
 from tests.tables.samples import save, study_of
 
 PATIENTS = [f"TCGA-A{row % 3}-{1000 + 7 * row}" for row in range(12)]
@@ -31,7 +31,7 @@ def test_a_barcode_is_cut_where_a_plain_search_cuts_it():
                     return start
             return barcode
 
-        found = shortened(pl.Series(barcodes), pl.Series(known))
+        found = cut_to_known(pl.Series(barcodes), pl.Series(known))
         assert found.to_list() == list(map(stem, barcodes))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fewest.auto.config import FEW, Point
 from fewest.auto.criterion import PathCriterion
 from fewest.auto.global_test import global_p_value
-from fewest.auto.path import Path, Search, first_seen, narrowed
+from fewest.auto.path import PanelPath, PathSearch, first_seen, narrowed
 from fewest.auto.pool import Pool, UnitDesign, kept_first
 from fewest.auto.portfolio import Portfolio
 from fewest.auto.reference import fit_reference
@@ -36,9 +36,9 @@ class Panels:
         self.data, self.portfolio, self.deadline = data, portfolio, deadline
         self.config, self.space = portfolio.config, portfolio.config.constraints.space
         self._is_inner = is_inner
-        self._paths: dict[object, Path] = {}
+        self._paths: dict[object, PanelPath] = {}
         self._kits: dict[object, Ints] = {}
-        self._search: Search | None = None
+        self._search: PathSearch | None = None
 
     def subset(self, pipeline: Pipeline, point: Point) -> Ints:
         if point.budget is not None:
@@ -83,7 +83,7 @@ class Panels:
     def _ranking(self) -> Ints:
         return UnitDesign.of(self.data, self.config, "clipped").ranking
 
-    def _path(self, pipeline: Pipeline) -> Path:
+    def _path(self, pipeline: Pipeline) -> PanelPath:
         config, family = self.config, pipeline.family
         has_own = family.has_own_path
         key = family if has_own or (config.search and config.models is not None) else None
@@ -96,19 +96,19 @@ class Panels:
                 self._paths[key] = self._own(pipeline) if has_own else self._projected()
         return self._paths[key]
 
-    def _own(self, pipeline: Pipeline) -> Path:
+    def _own(self, pipeline: Pipeline) -> PanelPath:
         design = UnitDesign.of(self.data, self.config, pipeline.style)
         most = min(self.config.n_kept + FEW, pipeline.family.most_columns(self.data.n_rows))
         most = most if self.space.budget is not None else min(most, self.space.max_size)
         order = pipeline.family.own_path(design.training, design.pieces, self.space.kept, most)
         assert order is not None
-        return Path.along(self.space, order, np.arange(self.space.n_units))
+        return PanelPath.along(self.space, order, np.arange(self.space.n_units))
 
-    def _projected(self) -> Path:
+    def _projected(self) -> PanelPath:
         design, work = UnitDesign.of(self.data, self.config, "clipped"), self.config.work
         self._ranking = rest = design.ranking
         if self.deadline is not None and time.monotonic() > self.deadline:
-            return Path.along(self.space, rest)
+            return PanelPath.along(self.space, rest)
         is_wide = not self.portfolio.shape.can_curve
         are_lines = all(pipeline.family.is_linear for pipeline in self.portfolio.pipelines)
         pool = Pool.of(design, is_wide)
@@ -125,6 +125,6 @@ class Panels:
         if is_wide and self.data.response.has_weak_signals:
             penalty = _PENALTY_FOR_FEW_EVENTS
         criterion = PathCriterion(pool, reference, landmarks, penalty, self.config.n_kept)
-        search = Search(criterion, self.space, tries, favourites, self.deadline)
+        search = PathSearch(criterion, self.space, tries, favourites, self.deadline)
         self._search = search if self.config.has_kits or not self._is_inner else None
         return search.path(rest)

@@ -29,7 +29,7 @@ Panel = list[int]
 
 
 @dataclass(frozen=True)
-class Path:
+class PanelPath:
     order: Ints
     """Every unit that the constraints allow, best first."""
     panels: dict[int, Ints] = field(default_factory=dict)
@@ -74,7 +74,7 @@ def narrowed(pool: Pool, reference: ReferenceFit, n_kept: int) -> tuple[Pool, Re
 
 
 @dataclass
-class Search:
+class PathSearch:
     """Forward search with swaps, then a way back down that nests the panels.
 
     ``tries`` is how many of the most promising units are fitted at a step. With one, there are
@@ -93,14 +93,14 @@ class Search:
         kept, costs = tuple(range(len(whole.kept))), unit_costs(whole)[units]
         self.space = Space(len(units), min(whole.max_size, len(units)), kept, costs, whole.budget)
 
-    def path(self, rest: Ints) -> Path:
+    def path(self, rest: Ints) -> PanelPath:
         """The units beyond the search's reach follow in the order of ``rest``."""
         panels = self._nested(self._forward(by_cost=False))
         if self.space.budget is not None:
             # The best unit can use up the money, and the best value can fritter it away.
             panels = self._best_so_far(panels + self._forward(by_cost=True))
         units = self.criterion.pool.units
-        return Path.through(self.whole, [units[panel] for panel in panels], rest)
+        return PanelPath.through(self.whole, [units[panel] for panel in panels], rest)
 
     def kit(self) -> Ints | None:
         """The shortest panel within the budget that is about as good as any."""

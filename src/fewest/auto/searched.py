@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 
 from fewest.auto.config import FEW
-from fewest.auto.path import Path
+from fewest.auto.path import PanelPath
 from fewest.auto.pool import UnitDesign
 from fewest.auto.shortlist import FamilyEvaluator, Shortlist
 from fewest.core.arrays import Ints
@@ -22,15 +22,15 @@ SEARCH_SHORTLIST = 1000
 """A requested search on a wider table sees only the columns that the filter ranks highest."""
 
 
-def searched_path(design: UnitDesign, family: Family, deadline: float | None) -> Path:
+def searched_path(design: UnitDesign, family: Family, deadline: float | None) -> PanelPath:
     """The filter settles what the search leaves open, as when the deadline ends it."""
     space, ranking = design.config.constraints.space, design.ranking
     shortlist = Shortlist.of(design, ranking[:SEARCH_SHORTLIST])
     shortlist = shortlist.limited(FEW) if space.max_size == space.n_units else shortlist
     if deadline is not None and time.monotonic() > deadline:
-        return Path.along(space, ranking)
+        return PanelPath.along(space, ranking)
     found = _run(shortlist, *_requested(design, family, shortlist), design.config.seed, deadline)
-    return Path.through(space, [found[size] for size in sorted(found) if size], ranking)
+    return PanelPath.through(space, [found[size] for size in sorted(found) if size], ranking)
 
 
 def _requested(

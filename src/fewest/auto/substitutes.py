@@ -42,9 +42,9 @@ def examine(chooser: Chooser, tuned: Tuned) -> Examination:
     close = _close_units(chooser, units[: max(FEW, count)], units)
     groups = tuple((constraints.units[unit], config.columns(own[0])) for unit, own in close.items())
     try:
-        trials = _Swaps(chooser, tuned, units)
-        without = {unit: trials.swapping(unit, None) for unit in explained}
-        substitutes = _substitutes(trials, without, close)
+        swaps = _Swaps(chooser, tuned, units)
+        without = {unit: swaps.swapping(unit, None) for unit in explained}
+        substitutes = _substitutes(swaps, without, close)
     except (OutOfTimeError, *FIT_FAILURES):
         without, substitutes = {}, []
     contributions = tuple(
@@ -95,19 +95,19 @@ class _Swaps:
 
 
 def _substitutes(
-    trials: _Swaps, without: dict[int, _Swap], close: dict[int, tuple[Ints, Floats]]
+    swaps: _Swaps, without: dict[int, _Swap], close: dict[int, tuple[Ints, Floats]]
 ) -> list[Substitute]:
     """Every column's closest neighbour is tried before any column's second."""
-    config, found = trials.chooser.config, []
+    config, found = swaps.chooser.config, []
     free = [unit for unit in without if unit not in config.constraints.space.kept]
     pairs = [(unit, at) for at in range(_TRIED) for unit in free if at < len(close[unit][0])]
-    negligible = _NEGLIGIBLE * trials.surrogate.loss_scale(trials.tuned.loss)
+    negligible = _NEGLIGIBLE * swaps.surrogate.loss_scale(swaps.tuned.loss)
     for unit, at in sorted(pairs[: config.work.explained], key=lambda pair: free.index(pair[0])):
         other, correlation = int(close[unit][0][at]), float(close[unit][1][at])
-        trial = trials.swapping(unit, other)
-        if trial.rise <= max((1 - _SHARE_TO_RECOVER) * without[unit].rise, negligible):
+        swap = swaps.swapping(unit, other)
+        if swap.rise <= max((1 - _SHARE_TO_RECOVER) * without[unit].rise, negligible):
             names = config.constraints.name(unit), config.constraints.name(other)
-            found.append(Substitute(*names, correlation, trial.change))
+            found.append(Substitute(*names, correlation, swap.change))
     return found
 
 

@@ -1,6 +1,6 @@
 """What fewest says when something is wrong, or worth knowing."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -41,8 +41,26 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     "'a', 'b' and 2 more"
     """
     quoted = [repr(str(name)) for name in names]
-    shown = ", ".join(quoted[:most])
-    return shown if len(quoted) <= most else f"{shown} and {len(quoted) - most:,} more"
+    return with_rest(quoted[:most], len(quoted))
+
+
+def with_rest(shown: Sequence[str], total: int) -> str:
+    """The first of ``total`` items, and a count of the rest.
+
+    >>> with_rest(["a", "b"], 5), with_rest(["a", "b"], 2)
+    ('a, b and 3 more', 'a, b')
+    """
+    rest = total - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def cause_of(error: BaseException | None) -> str:
+    r"""An error's type and message on one line.
+
+    >>> cause_of(ValueError("two\n  lines"))
+    'ValueError: two lines'
+    """
+    return " ".join(f"{type(error).__name__}: {error}".split())
 
 
 def abridged(notices: Iterable[Notice]) -> list[Notice]:

@@ -34,9 +34,6 @@ class ColumnProfile:
         count = min(len(sample), n_groups or len(sample))
         return cls(_made_up(sample), *extremes(X), missing_shares(X), count)
 
-    def some_rows(self, count: int) -> Floats:
-        return self.rows[: max(count, 4)]
-
     def quantiles(self, column: int) -> Floats:
         """Evenly spaced among the values that were there, in rising order."""
         values = self.rows[:, column]

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names, log_loss
 
 from fewest.core.arrays import Array, Floats, Ints
-from fewest.core.errors import InputError, unknown
+from fewest.core.errors import InputError, cause_of, unknown
 from fewest.metrics.metric import Metric, Needs, Task
 from fewest.metrics.own_calls import OwnCall, RowFacts, is_scorer
 from fewest.metrics.own_influence import by_resampling
@@ -245,7 +245,7 @@ def _first_that_works(calls: list[OwnCall], target: Array) -> _Trial:
             return trial
     informative = [each for each in errors if not re.search("two kinds|_Replay|_Unseen", str(each))]
     first = (informative or errors)[-1 if calls[-1].facts else 0]
-    cause = " ".join(f"{type(first).__name__}: {first}".split())[:300].rstrip(".")
+    cause = cause_of(first)[:300].rstrip(".")
     beyond = "the rows' other values" if calls[-1].facts is None else "a second kind of prediction"
     raise InputError(
         f"The metric fails on predictions for this target ({cause}). It is shown the target and "

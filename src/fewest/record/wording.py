@@ -6,7 +6,7 @@ from math import floor, isfinite, log10
 from fewest.assessment.diagnosis.verdicts import verdict
 from fewest.assessment.findings import seeming_conflict
 from fewest.core.effort import get_effort
-from fewest.core.errors import counted
+from fewest.core.errors import counted, with_rest
 from fewest.metrics import Metric
 from fewest.record.decisions import decision_lines
 from fewest.record.events import horizon_lines
@@ -81,8 +81,7 @@ def marks(record: Record, most: int = 20) -> str | None:
 
 
 def _first(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return with_rest(names[:most], len(names))
 
 
 def signed(change: float, metric: Metric) -> str:

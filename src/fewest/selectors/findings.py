@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from fewest.core.constraints import Constraints
-from fewest.core.errors import InputError, Notice, listing
+from fewest.core.errors import InputError, Notice, cause_of, listing
 from fewest.selectors.sizes import SizeRule
 from fewest.wrapper.archive import Archive, ScoredSubset
 from fewest.wrapper.sizes import lowest_loss, standard_error
@@ -111,8 +111,7 @@ def search_notices(archive: Archive, text: list[str]) -> Iterator[Notice]:
 
 def first_cause(failure: Exception | None) -> str:
     """A sentence that quotes a failure on one short line."""
-    cause = " ".join(f"{type(failure).__name__}: {failure}".split())
-    return f"The first cause: {cause[:200].rstrip('.')}."
+    return f"The first cause: {cause_of(failure)[:200].rstrip('.')}."
 
 
 def twin_notices(twins: Mapping[str, list[str]]) -> Iterator[Notice]:

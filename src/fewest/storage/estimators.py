@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from fewest.core.arrays import Estimator
-from fewest.core.errors import FewestWarning, InputError, listing
+from fewest.core.errors import FewestWarning, InputError, cause_of, listing
 from fewest.storage.migrations import MOVED
 
 Trust = bool | str | Collection[str]
@@ -21,7 +21,7 @@ def dump_estimator(estimator: Estimator) -> bytes:
         io.loads(data, trusted=io.get_untrusted_types(data=data))
     except Exception as error:
         raise InputError(
-            f"The {type(estimator).__name__} cannot be saved without pickle ({_cause(error)}). "
+            f"The {type(estimator).__name__} cannot be saved without pickle ({cause_of(error)}). "
             "Replace lambdas and local classes by ones that can be imported."
         ) from error
     return data
@@ -66,10 +66,6 @@ def _check_trust(needed: list[str], trust: Trust, folder: Path) -> None:
 
 def _unreadable(folder: Path, error: Exception) -> InputError:
     return InputError(
-        f"The model in {folder} cannot be rebuilt here ({_cause(error)}). "
+        f"The model in {folder} cannot be rebuilt here ({cause_of(error)}). "
         "Install the packages that it was saved with; run.json names their versions."
     )
-
-
-def _cause(error: Exception) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())

@@ -16,8 +16,8 @@ class Extension(Pairing):
     def spellings(self) -> tuple[pl.Series, pl.Series]:
         own, other = simplified(self.own.values), simplified(self.other.values)
         if self.longer is self.own:
-            return shortened(own, other), other
-        return own, shortened(other, own)
+            return cut_to_known(own, other), other
+        return own, cut_to_known(other, own)
 
     @cached_property
     def longer(self) -> Key:
@@ -69,10 +69,10 @@ def _pairs_half(pairing: Extension) -> bool:
     return pairing.share >= 0.5 and pairing.n_shared > 2
 
 
-def shortened(barcodes: pl.Series, known: pl.Series) -> pl.Series:
+def cut_to_known(barcodes: pl.Series, known: pl.Series) -> pl.Series:
     """Each simplified barcode as the known identifier that it starts with, if there is one.
 
-    >>> shortened(pl.Series(["p1.01a", "p12", "p2b"]), pl.Series(["p1", "p2"])).to_list()
+    >>> cut_to_known(pl.Series(["p1.01a", "p12", "p2b"]), pl.Series(["p1", "p2"])).to_list()
     ['p1', 'p12', 'p2']
     """
     return _stems(barcodes, known).list.last().fill_null(barcodes)

@@ -14,7 +14,7 @@ from fewest.core.errors import InputError, Notice, counted, listing, unknown
 from fewest.core.files import expanded
 from fewest.data.entrance import index_notices, pandas_index
 from fewest.data.indexes import aligned
-from fewest.tables.barcodes import Extension, find_extension, shortened
+from fewest.tables.barcodes import Extension, cut_to_known, find_extension
 from fewest.tables.cells import FrameCells
 from fewest.tables.identity import (
     Key,
@@ -161,7 +161,7 @@ def _is_headed_by_samples(table: Table, other: Table) -> bool:
     for key in keys_of(other, table):
         if key.is_text or (key.is_declared and table.n_rows != other.n_rows):
             known = simplified(key.values)
-            stems = shortened(names, known) if key.is_text and key.is_distinct else names
+            stems = cut_to_known(names, known) if key.is_text and key.is_distinct else names
             if count_shared(stems, known) >= max(3, min(len(names), other.n_rows) / 2):
                 return True
     return False

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewest.assessment.diagnosis.decomposition import Decomposition, Loss, average_terms, row_terms
 from fewest.assessment.diagnosis.resampling import portion, resample
-from fewest.assessment.diagnosis.result import Curve, CurvePoint, Setting
+from fewest.assessment.diagnosis.result import Curve, Setting, SettingPoint
 from fewest.assessment.diagnosis.trials import Losses, Trial, TrialResult, TrialRunner, first_line
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
@@ -95,7 +95,7 @@ def by_resample(
 
 def as_curve(axis: str, series: Series, metric: Metric) -> Curve:
     points = (
-        CurvePoint(
+        SettingPoint(
             _plain(at),
             metric.value(losses.training),
             metric.value(losses.held_out),

@@ -16,7 +16,7 @@ Setting = bool | int | float | str | None
 
 
 @dataclass(frozen=True)
-class CurvePoint:
+class SettingPoint:
     """The metric at one number of rows or one setting, averaged over the folds.
 
     ``standard_error`` is that of ``held_out`` among the folds. It is a guide for the eye: folds
@@ -34,7 +34,7 @@ class Curve:
     """Training and held-out figures against ``axis``: ``"rows"``, or the name of a parameter."""
 
     axis: str
-    points: tuple[CurvePoint, ...]
+    points: tuple[SettingPoint, ...]
 
     def to_frame(self) -> "pl.DataFrame":
         import polars as pl

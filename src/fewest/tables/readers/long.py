@@ -22,7 +22,7 @@ _GLANCE = 2_000
 
 
 @dataclass(frozen=True)
-class Keys:
+class KeyLevels:
     """The different samples, or features, of a long table, in the order in which they appear."""
 
     codes: Ints
@@ -71,7 +71,7 @@ class Keys:
     def __len__(self) -> int:
         return len(self.first)
 
-    def respelled(self, others: "Keys") -> tuple[Self, list[str]]:
+    def respelled(self, others: "KeyLevels") -> tuple[Self, list[str]]:
         """One level for spellings such as ``CRP`` and ``crp.``, and a sentence that says so.
 
         They stay apart if one of the ``others`` has both, as a fly has the genes b and B.
@@ -79,7 +79,7 @@ class Keys:
         alike = self.names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
         if alike.n_unique() == len(self):
             return self, []
-        loose = Keys.of(alike)
+        loose = KeyLevels.of(alike)
         rows = np.flatnonzero((np.bincount(loose.codes)[loose.codes] > 1)[self.codes])
         met = pl.DataFrame({"own": self.codes[rows], "other": others.codes[rows]}).unique()
         met = met.with_columns(own=loose.codes[met["own"].to_numpy()])
@@ -87,7 +87,7 @@ class Keys:
         by_count = np.argsort(-np.bincount(self.codes), kind="stable")
         commonest = by_count[np.unique(loose.codes[by_count], return_index=True)[1]]
         usual = np.where(are_apart, np.arange(len(self)), commonest[loose.codes])
-        merged = Keys.of(self.names.gather(usual))
+        merged = KeyLevels.of(self.names.gather(usual))
         changed = np.flatnonzero(usual != np.arange(len(self)))[:1].tolist()
         said = [
             f"Took {self.names[at]!r} for {self.names[int(usual[at])]!r}, and so on."
@@ -108,25 +108,25 @@ class Keys:
         return pl.Series(rows)
 
 
-def levels_of(table: Table, places: Sequence[Place]) -> Keys:
+def levels_of(table: Table, places: Sequence[Place]) -> KeyLevels:
     """The levels of one or more columns, none of whose cells may be blank."""
     parts = []
     for part, position in places:
         cells = part.cells.column(position)
         if cells.dtype.is_float() and (cells.abs() >= 2**53).any():
             cells = part.cells.text(position)
-        parts.append(levels := Keys.of(cells))
+        parts.append(levels := KeyLevels.of(cells))
         if len(blank := (levels.names == "").arg_true()):
             raise InputError(
                 f"In {table.source}, {part.names[position]!r} is empty in row "
                 f"{levels.first[blank[0]] + 1:,}. In a long table, each row names its sample and "
                 "its feature: fill it in."
             )
-    return Keys.together(parts)
+    return KeyLevels.together(parts)
 
 
 def spread(
-    table: Table, value: Place, samples: Keys, features: Keys, remedy: str
+    table: Table, value: Place, samples: KeyLevels, features: KeyLevels, remedy: str
 ) -> tuple[FrameCells, list[str]]:
     """The values, with a row for each sample and a column for each feature."""
     check_cells(len(samples), len(features), f"{table.source}, made wide", 16)
@@ -161,7 +161,7 @@ def spread(
     return FrameCells(typed, frame.to_series), reading
 
 
-def described(samples: Keys, places: Sequence[Place]) -> list[tuple[Place, pl.Series]]:
+def described(samples: KeyLevels, places: Sequence[Place]) -> list[tuple[Place, pl.Series]]:
     """Those of the columns that have one value for each sample, and the rows that hold it."""
     found = ((place, samples.rows_of(place[0].cells.column(place[1]))) for place in places)
     return [(place, rows) for place, rows in found if rows is not None]

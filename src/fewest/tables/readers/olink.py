@@ -12,7 +12,14 @@ from fewest.tables.options import ReadOptions
 from fewest.tables.readers import assays
 from fewest.tables.readers.figures import name_figures
 from fewest.tables.readers.files import HEAD, File
-from fewest.tables.readers.long import Keys, as_metadata, assembled, described, levels_of, spread
+from fewest.tables.readers.long import (
+    KeyLevels,
+    as_metadata,
+    assembled,
+    described,
+    levels_of,
+    spread,
+)
 from fewest.tables.recipe import TrainingFormat
 from fewest.tables.table import Table
 from fewest.tables.values.spellings import as_text
@@ -149,7 +156,7 @@ def _sample_rows(rows: pl.DataFrame, measured: list[int]) -> tuple[pl.DataFrame,
 
 def _describe_warnings(samples: pl.Series, verdicts: pl.Series) -> list[str]:
     is_doubted = verdicts.cast(pl.String).str.contains(r"(?i)warn|fail").fill_null(False)
-    doubted = as_text(samples.filter(is_doubted).unique(maintain_order=True))
+    doubted = _distinct(samples, is_doubted)
     said = f"Kept {counted(len(doubted), 'sample')} that Olink's quality control flags"
     return [f"{said}: {listing(doubted, 3)}."] if len(doubted) else []
 
@@ -172,7 +179,7 @@ def widened(table: Table, training: TrainingFormat | None) -> Table:
     table, reading = _without_controls(table, places, protein)
     samples, features = (levels_of(table, [(table, at)]) for at in (sample, assay))
     if assay == protein and "panel" in places:
-        features = Keys.together([features, Keys.of(table.cells.column(places["panel"]))])
+        features = KeyLevels.together([features, KeyLevels.of(table.cells.column(places["panel"]))])
     samples = _with_reruns(table, places, samples, features)
     remedy = "Give each sample its own SampleID, or keep one of the two."
     proteins = as_text(table.cells.column(protein).gather(features.first)).fill_null("")
@@ -232,21 +239,23 @@ def _distinct(cells: pl.Series, rows: pl.Series) -> pl.Series:
     return as_text(cells.filter(rows).unique(maintain_order=True))
 
 
-def _with_reruns(table: Table, places: dict[str, int], samples: Keys, features: Keys) -> Keys:
+def _with_reruns(
+    table: Table, places: dict[str, int], samples: KeyLevels, features: KeyLevels
+) -> KeyLevels:
     """A sample that was run in several wells has a row for each, as it has in the wide sheet."""
     wells = [places[name] for name in ("plateid", "wellid", "index") if name in places]
     cells = samples.codes.astype(np.int64) * len(features) + features.codes
     check_cells(len(samples), len(features), f"{table.source}, made wide")
     if not wells or np.bincount(cells).max() == 1:
         return samples
-    well = Keys.together([Keys.of(table.cells.column(at)) for at in wells])
+    well = KeyLevels.together([KeyLevels.of(table.cells.column(at)) for at in wells])
     frame = pl.DataFrame({"cell": cells, "well": well.codes})
     runs = frame.select(pl.col("well").rank("dense").over("cell")).to_series()
-    rerun = Keys.together([samples, Keys.of(runs)])
+    rerun = KeyLevels.together([samples, KeyLevels.of(runs)])
     return replace(rerun, names=samples.names.gather(samples.codes[rerun.first]))
 
 
-def _rows_of_first_assay(samples: Keys, features: Keys) -> pl.Series:
+def _rows_of_first_assay(samples: KeyLevels, features: KeyLevels) -> pl.Series:
     rows, first = samples.first.copy(), np.flatnonzero(features.codes == 0)
     rows[samples.codes[first]] = first
     return pl.Series(rows)

@@ -26,7 +26,7 @@ class ColumnType:
     last_year: int | None = None
     """The latest year for which two digits stand. None leaves it to ``strptime``."""
     unit: str | None = None
-    """What a duration is counted in, as a key of ``durations.SECONDS``."""
+    """What a duration is counted in, as a key of ``units.SECONDS``, or a measure such as mg/l."""
     extremes: tuple[float, float] | None = None
     """The lowest and highest number of training, which ``<LOD``, ``>ULOQ`` and infinities take.
 
