@@ -430,6 +430,6 @@ def _with_own_models(record: Record, change: Callable[[CustomModel], list[Estima
         predictor = replace(
             predictor, model=CustomModel(change(model), model.n_classes, model.task)
         )
-    sizes = tuple(_with_own_models(each, change) for each in record.sizes)
+    sizes = tuple(_with_own_models(point, change) for point in record.sizes)
     kits = tuple(_with_own_models(kit, change) for kit in record.kits)
     return replace(record, predictor=predictor, sizes=sizes, kits=kits, unsaved=None)

@@ -66,14 +66,14 @@ class LaterRows:
             answers |= zip(names, record.predictor.decision.answers(self.outputs).T, strict=True)
         answers |= chance_columns(record, self.outputs, horizon)
         if isinstance(record.predictor.model, CardModel):
-            answers |= {each.name: each.to_numpy() for each in row_points(record, self.X)}
+            answers |= {column.name: column.to_numpy() for column in row_points(record, self.X)}
         return answers
 
 
 def encoded(record: Record, table: Table) -> tuple[Matrix, list[Notice]]:
     X, notices = record.schema.encode(table)
-    unread = (each for each in notices if each.code in ("unseen-levels", "unreadable-values"))
-    reported = {name for each in unread for name in each.columns}
+    unread = (notice for notice in notices if notice.code in ("unseen-levels", "unreadable-values"))
+    reported = {name for notice in unread for name in notice.columns}
     drift = list(drift_notices(X, record.schema, record.profile, reported))
     if any(notice.code == "matched-by-position" for notice in notices):
         _check_order(drift, table)
@@ -82,8 +82,10 @@ def encoded(record: Record, table: Table) -> tuple[Matrix, list[Notice]]:
 
 def _check_order(drift: list[Notice], table: Table) -> None:
     """Without names, only the values can show that two columns have changed places."""
-    moved = (each for each in drift if each.code in ("outside-training-range", "column-shifted"))
-    if len(unlike := list(dict.fromkeys(name for each in moved for name in each.columns))) > 1:
+    moved = (
+        notice for notice in drift if notice.code in ("outside-training-range", "column-shifted")
+    )
+    if len(unlike := list(dict.fromkeys(name for notice in moved for name in notice.columns))) > 1:
         raise InputError(
             f"The columns of {table.source} have no names, and those in the places of "
             f"{listing(unlike)} are unlike training's, as if in another order. Name the columns."

@@ -147,7 +147,7 @@ def assess(
         estimators, X, y, params, metric, groups=groups, time=time, weights=sample_weight
     )
     scale = metric_for(metric, data, estimators, method=method)
-    procedures = [as_procedure(each, scale, metric) for each in estimators]
+    procedures = [as_procedure(estimator, scale, metric) for estimator in estimators]
     if listed and method != "bbc":
         procedures = [BestOf(procedures, scale)]
     cv = list(cv) if isinstance(cv, Iterator) else cv
@@ -170,7 +170,7 @@ def assess(
             notices = found.notices + (_OPTIMISTIC,) * (method == ".632")
             found = replace(found, estimate=estimate, n_fits=found.n_fits + 1, notices=notices)
         if permutations:
-            observed = min(experiment.pooled(each).loss for each in results)
+            observed = min(experiment.pooled(folds).loss for folds in results)
             test = permutation_test(experiment, planner, observed, permutations, seed, runner)
             found = replace(found, permutation=test)
     return replace(found, notices=noticed + positive_class_notices(scale, data) + found.notices)

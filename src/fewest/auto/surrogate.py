@@ -105,8 +105,10 @@ class Surrogate:
         metric = self.config.metric
         predictions = self.decision(outputs).predictions(outputs[None], metric.needs)[0]
         draws = np.random.default_rng(0).exponential(size=(50, self.owners.max() + 1))
-        reweighted = (self.given_weights * each[self.owners] for each in draws)
-        return float(np.std([metric.loss(self.target, predictions, each) for each in reweighted]))
+        reweighted = (self.given_weights * draw[self.owners] for draw in draws)
+        return float(
+            np.std([metric.loss(self.target, predictions, weights) for weights in reweighted])
+        )
 
     def loss_scale(self, loss: float) -> float:
         """What tolerances are shares of: the loss, or less where the columns have gained little.

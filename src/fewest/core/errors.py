@@ -124,6 +124,6 @@ def retype(name: str, kind: str) -> str:
 def series(items: Iterable[str]) -> str:
     """Distinct items, with semicolons where an item has an "and" or a comma of its own."""
     *others, last = distinct = list(dict.fromkeys(items))
-    if others and any(" and " in each or "," in each for each in distinct):
+    if others and any(" and " in item or "," in item for item in distinct):
         return f"{'; '.join(others)}; and {last}"
     return f"{', '.join(others)} and {last}" if others else last

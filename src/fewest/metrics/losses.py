@@ -141,5 +141,7 @@ def f1_thresholds(target: Ints, chances: Floats, weights: Floats) -> Floats:
     """On calibrated probabilities, the best threshold is half of the best F1 that they reach."""
     with np.errstate(divide="ignore", invalid="ignore"):
         trials = np.geomspace(0.005, 0.5, 20)
-        losses = [f1_loss(target, (chances > each).astype(int), weights) for each in trials]
+        losses = [
+            f1_loss(target, (chances > threshold).astype(int), weights) for threshold in trials
+        ]
     return np.maximum((1 - np.min(losses, axis=0)) / 2, 1e-3)

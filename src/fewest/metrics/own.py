@@ -83,13 +83,18 @@ class OwnLoss:
     _known: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __call__(self, target: Array, predictions: Array, weights: Floats) -> Floats:
-        return np.array([self._once(self._whole, target, each, weights) for each in predictions])
+        return np.array(
+            [self._once(self._whole, target, candidate, weights) for candidate in predictions]
+        )
 
     def influences(self, target: Array, predictions: Array, weights: Floats) -> Floats:
         return self._once(self._resampled, target, predictions, weights)
 
     def thresholds(self, target: Ints, chances: Floats, weights: Floats) -> Floats:
-        losses = [self(target, (chances > each).astype(np.intp), weights) for each in _THRESHOLDS]
+        losses = [
+            self(target, (chances > threshold).astype(np.intp), weights)
+            for threshold in _THRESHOLDS
+        ]
         return _THRESHOLDS[np.nan_to_num(losses, nan=np.inf).argmin(axis=0)]
 
     def best_constant(self, target: Array, weights: Floats) -> Array | None:
@@ -106,7 +111,7 @@ class OwnLoss:
 
     def _once(self, work: Callable[..., Any], *arrays: Array) -> Any:
         """A call is slow, and the sizes of a run ask about the same predictions again and again."""
-        key = work.__name__, hash(tuple(each.tobytes() for each in arrays))
+        key = work.__name__, hash(tuple(array.tobytes() for array in arrays))
         if key not in self._known:
             self._known[key] = work(*arrays)
         return self._known[key]
@@ -243,7 +248,9 @@ def _first_that_works(calls: list[OwnCall], target: Array) -> _Trial:
             errors.append(error)
         else:
             return trial
-    informative = [each for each in errors if not re.search("two kinds|_Replay|_Unseen", str(each))]
+    informative = [
+        failure for failure in errors if not re.search("two kinds|_Replay|_Unseen", str(failure))
+    ]
     first = (informative or errors)[-1 if calls[-1].facts else 0]
     cause = cause_of(first)[:300].rstrip(".")
     beyond = "the rows' other values" if calls[-1].facts is None else "a second kind of prediction"

@@ -273,6 +273,6 @@ def _level_means(values: Floats, data: Dataset) -> Floats:
     if responses.shape[1] > 1 and len(counts) <= max(MOST_LEVELS, responses.shape[1]):
         return _one_hot(values)
     excess = weights[:, None] * (responses - np.average(responses, axis=0, weights=weights))
-    totals = np.column_stack([np.bincount(codes, each, len(counts)) for each in excess.T])
+    totals = np.column_stack([np.bincount(codes, output, len(counts)) for output in excess.T])
     means = totals / (np.bincount(codes, weights, len(counts)) + 10)[:, None]
     return np.where(counts[:, None] >= 5, means, 0)

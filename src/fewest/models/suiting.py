@@ -12,9 +12,17 @@ def obeying(pipelines: Sequence[Pipeline], data: Dataset) -> list[Pipeline]:
     """In rows of unit length, every column moves all the others, so that style cannot obey."""
     if not data.is_directed:
         return list(pipelines)
-    left = [each for each in pipelines if each.family.obeys_directions and each.style != "counts"]
+    left = [
+        pipeline
+        for pipeline in pipelines
+        if pipeline.family.obeys_directions and pipeline.style != "counts"
+    ]
     if not left:
         named = listing(dict.fromkeys(pipeline.family.name for pipeline in pipelines))
-        able = (each.name for each in FAMILIES if each.obeys_directions and data.task in each.tasks)
+        able = (
+            family.name
+            for family in FAMILIES
+            if family.obeys_directions and data.task in family.tasks
+        )
         raise InputError(f"{named} cannot be held to --monotone. Use {', '.join(able)}.")
     return left

@@ -63,8 +63,14 @@ class RankTable:
             + (f", beyond {listing(self.adjusted_for)}." if self.adjusted_for else ".")
         )
         rows = [
-            (each.name, each.score, each.p_value, each.adjusted_p_value, "yes" * each.chosen)
-            for each in self.columns
+            (
+                column.name,
+                column.score,
+                column.p_value,
+                column.adjusted_p_value,
+                "yes" * column.chosen,
+            )
+            for column in self.columns
         ]
         header = ("Column", "Score", "p", "Adjusted p", "Chosen")
         return as_html(headline, HtmlTable(rows, header), notices=self.notices)

@@ -46,11 +46,15 @@ def comparison(record: Record) -> str | None:
     if (evidence := record.evidence) is None:
         return None
     rivals = _rivals(record, evidence)
-    claims = [_claim(each, rival, record.metric) for rival, each in rivals.items() if each]
+    claims = [
+        _claim(difference, rival, record.metric)
+        for rival, difference in rivals.items()
+        if difference
+    ]
     sentences = [f"Choosing columns this way {', and '.join(claims)}."] if claims else []
     if against := evidence.against_baseline:
         sentences += filter(None, [seeming_conflict(evidence.estimate, evidence.baseline, against)])
-    if untested := [rival for rival, each in rivals.items() if each is None]:
+    if untested := [rival for rival, difference in rivals.items() if difference is None]:
         sentences.append(f"It was not tested against {', or against '.join(untested)}.")
     return " ".join(sentences) if claims else sentences[0].replace("It", "The choice", 1)
 
@@ -111,7 +115,7 @@ def diagnosis(record: Record) -> str | None:
     values = (record.training_score, record.evidence.estimate.value, record.evidence.baseline)
     if not all(map(isfinite, values)):
         return None
-    training, held_out, baseline = (max(record.metric.value(each), 0) for each in values)
+    training, held_out, baseline = (max(record.metric.value(value), 0) for value in values)
     return verdict(training, held_out, baseline, metric=record.metric_name).message
 
 

@@ -57,8 +57,8 @@ def find_extension(table: Table, other: Table) -> Extension | None:
         for one, two in ((table, other), (other, table))
     )
     pairings = (Extension(own, key) for own in own_keys for key in other_keys)
-    found = [each for each in pairings if each.longer.is_text and _pairs_half(each)]
-    return max(found, key=lambda each: each.n_shared, default=None)
+    found = [pairing for pairing in pairings if pairing.longer.is_text and _pairs_half(pairing)]
+    return max(found, key=lambda pairing: pairing.n_shared, default=None)
 
 
 def _identifies(key: Key) -> bool:

@@ -92,7 +92,9 @@ def wide_if_long(table: Table, target: Any, labels: Any, group: Any, used: Seque
         if is_grouped or reading.feature in spared or reading.value in spared:
             return table
         if reading.has_repeats or reading.rivals:
-            if reading.is_evident and not any(has_as_many_rows(each, table) for each in sources):
+            if reading.is_evident and not any(
+                has_as_many_rows(source, table) for source in sources
+            ):
                 doubtful = doubtful or reading
         elif (wide := _tried(table, reading, target, sources)) is not None:
             return wide

@@ -143,7 +143,7 @@ def _checked_costs(costs: Any) -> dict[str, float]:
     if not (
         isinstance(costs, Mapping)
         and set(costs) == {"fn", "fp"}
-        and all(_is_between(each, 0, inf) for each in costs.values())
+        and all(_is_between(cost, 0, inf) for cost in costs.values())
     ):
         raise InputError(
             f"error_costs is {costs!r}. Give a cost above zero for both 'fn', a missed positive, "

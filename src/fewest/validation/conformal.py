@@ -42,7 +42,7 @@ class MissModel:
     @classmethod
     def learn(cls, inputs: Floats, residuals: Floats, weights: Floats, owners: Ints) -> Self:
         """Rows with one of the ``owners``, such as a group, are left out together."""
-        knots = [np.unique(np.quantile(each, _KNOTS, method="nearest")) for each in inputs.T]
+        knots = [np.unique(np.quantile(values, _KNOTS, method="nearest")) for values in inputs.T]
         hats = np.column_stack(
             [
                 np.interp(values, at, peak)
@@ -53,10 +53,10 @@ class MissModel:
         usual = float(np.average(residuals, weights=weights)) or 1.0
         sizes, weights = residuals / usual + 0.02, weights / weights.mean()
         parts = np.unique(owners, return_inverse=True)[1] % _PARTS
-        trials = [_cross_fitted(hats, sizes, weights, parts, each) for each in _PENALTIES]
-        best = int(np.argmin([weights @ (sizes * np.exp(-each) + each) for each in trials]))
+        trials = [_cross_fitted(hats, sizes, weights, parts, penalty) for penalty in _PENALTIES]
+        best = int(np.argmin([weights @ (sizes * np.exp(-logs) + logs) for logs in trials]))
         heights = _fit(hats, sizes, weights, _PENALTIES[best])
-        ends = np.cumsum([len(each) for each in knots])[:-1]
+        ends = np.cumsum([len(places) for places in knots])[:-1]
         ratios = residuals * np.exp(-trials[best])
         return cls(knots, np.split(heights, ends), *_ladder(ratios, weights))
 

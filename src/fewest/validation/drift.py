@@ -111,8 +111,8 @@ def _far_notice(
     names, first = [schema.names[at] for at in columns], columns[0]
     rows = np.flatnonzero((values[:, 0] < low[0]) | (values[:, 0] > high[0]))
     seen, least, most = (
-        spelled(each, schema.types.get(first))
-        for each in (values[rows[0], 0], profile.lowest[first], profile.highest[first])
+        spelled(value, schema.types.get(first))
+        for value in (values[rows[0], 0], profile.lowest[first], profile.highest[first])
     )
     message = (
         f"{names[0]!r} is far outside its training range of {least} to {most} in "

@@ -54,7 +54,7 @@ class StandIn:
         residuals = self._unexplained(known)
         n_blocks = 1 + len(columns) * len(residuals) // _BLOCK_CELLS
         blocks = np.array_split(columns, min(n_blocks, len(columns)))
-        return np.concatenate([self._block(each, residuals, known, partners) for each in blocks])
+        return np.concatenate([self._block(block, residuals, known, partners) for block in blocks])
 
     def _block(self, columns: Ints, residuals: Floats, known: Floats, partners: Floats) -> Floats:
         lines, width = self._lines(columns) * self._roots, residuals.shape[1]
@@ -83,7 +83,7 @@ class StandIn:
             return found.reshape(len(columns), -1)
 
         counts = totals(self.weights)
-        sums = sum(np.square(totals(each)) for each in (residuals * self._roots).T)
+        sums = sum(np.square(totals(output)) for output in (residuals * self._roots).T)
         fits = (sums / np.where(counts > 0, counts, 1)).sum(axis=1)
         return _surprise(fits, np.maximum((counts > 0).sum(axis=1) - 1, 1) * residuals.shape[1])
 

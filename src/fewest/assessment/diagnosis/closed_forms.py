@@ -94,7 +94,7 @@ def _terms(noise: float, bias: float, share_of_noise: float) -> Decomposition:
 
 
 def _tables(X: ArrayLike, at: ArrayLike) -> tuple[Floats, Floats]:
-    inputs, points = (np.column_stack([np.asarray(each, dtype=np.float64)]) for each in (X, at))
+    inputs, points = (np.column_stack([np.asarray(values, dtype=np.float64)]) for values in (X, at))
     is_usable = all(table.size and np.isfinite(table).all() for table in (inputs, points))
     if not is_usable or inputs.shape[1] != points.shape[1]:
         raise InputError(

@@ -80,8 +80,10 @@ def by_resample(
         random = np.random.default_rng([seed, fold])
         samples = [resample(train, data.response.strata, data.rows, random) for _ in range(count)]
         outcomes = trials.attempt([Trial(fold, sample, is_scored=False) for sample in samples])
-        failures += [each for each in outcomes if isinstance(each, Exception)]
-        table = np.array([each.held_out for each in outcomes if isinstance(each, TrialResult)])
+        failures += [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+        table = np.array(
+            [outcome.held_out for outcome in outcomes if isinstance(outcome, TrialResult)]
+        )
         if len(table) < 2:
             trials.leave_out("bias and variance", failures[-1])
             return None

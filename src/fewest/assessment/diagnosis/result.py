@@ -99,11 +99,11 @@ class Diagnosis:
 
     def __repr__(self) -> str:
         parts = [self.verdict, self._figures(), self.decomposition, self.learning_curve]
-        parts += [self.complexity_curve, *(f"Note: {each.message}" for each in self.notices)]
+        parts += [self.complexity_curve, *(f"Note: {notice.message}" for notice in self.notices)]
         return printable_lines("\n\n".join(str(part) for part in parts if part is not None))
 
     def _repr_html_(self) -> str:
-        curves = [_grid(each) for each in (self.learning_curve, self.complexity_curve) if each]
+        curves = [_grid(curve) for curve in (self.learning_curve, self.complexity_curve) if curve]
         terms = None if self.decomposition is None else str(self.decomposition)
         return as_html(str(self.verdict), self._figures(), terms, *curves, notices=self.notices)
 

@@ -75,7 +75,7 @@ def _draw_on(record: Record, curves: dict[str, Effect], axes: list[Axes]) -> Axe
         draw_effect(record, panel, name=name, curve=curve, scale=shared_scale(record, curves))
         title = legible(name, 32)
         panel.set_title(title, fontsize="medium", **as_text([title]))
-    labels = [legible(each, 30) for each in effect_labels(record)]
+    labels = [legible(label, 30) for label in effect_labels(record)]
     if len(labels) > 1:
         legend = axes[0].legend(axes[0].lines[: len(labels)], labels, fontsize="small")
         for text in legend.get_texts():
@@ -110,7 +110,7 @@ def effect_labels(record: Record) -> list[str]:
 
 def shared_scale(record: Record, curves: dict[str, Effect]) -> Span:
     heights = np.concatenate(
-        [each.predictions[:, shown_classes(record)] for each in curves.values()]
+        [curve.predictions[:, shown_classes(record)] for curve in curves.values()]
     )
     low, high = (0.0 if record.class_names else float(heights.min())), float(heights.max())
     margin = 0.06 * ((high - low) or abs(high) or 1)
@@ -125,7 +125,7 @@ def draw_effect(record: Record, ax: Axes, *, name: str, curve: Effect, scale: Sp
         canvas(ax, rows=len(order))
         for own, colour in zip(heights[order].T, CLASS_COLOURS, strict=False):
             ax.plot(own, range(len(order)), "o", color=colour, markersize=6, clip_on=False)
-        label_rows(ax, [spelled(each, learned) for each in curve.values[order]], 14)
+        label_rows(ax, [spelled(value, learned) for value in curve.values[order]], 14)
         ax.grid(axis="y", color=NEUTRAL, alpha=0.18)
         ax.set_xlim(scale)
         axis: Axis = ax.xaxis

@@ -17,7 +17,7 @@ def check_magnitudes(dataset: Dataset, target_name: str, places: Ints) -> None:
     """``places`` gives each row's position in the user's table."""
     X = dataset.X
     if _reach(X.data if sparse.issparse(X) else X) > LARGEST_VALUE:
-        row, column = (int(each[0]) for each in (abs(X) > LARGEST_VALUE).nonzero())
+        row, column = (int(positions[0]) for positions in (abs(X) > LARGEST_VALUE).nonzero())
         what = f"The column {dataset.names[column]!r}"
         raise _too_large(what, X[row, column], places[row], LARGEST_VALUE)
     if dataset.n_classes:

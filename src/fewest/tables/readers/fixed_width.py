@@ -153,7 +153,7 @@ def _spans(top: Bools, body: Bools, rows: pl.Series) -> list[Span]:
     numbers, or a heading on the left has its numbers on the right.
     """
     is_filled = _either(top, body)
-    top, body = (_either(each, np.zeros_like(is_filled)) for each in (top, body))
+    top, body = (_either(places, np.zeros_like(is_filled)) for places in (top, body))
     edges = np.flatnonzero(np.diff(is_filled, prepend=False, append=False))
     runs: list[Span] = [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 

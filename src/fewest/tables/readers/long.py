@@ -64,7 +64,9 @@ class KeyLevels:
         whole = parts[0]
         for part in parts[1:]:
             pairs = cls.of(pl.Series(whole.codes.astype(np.int64) * len(part) + part.codes))
-            one, other = (each.names.gather(each.codes[pairs.first]) for each in (whole, part))
+            one, other = (
+                levels.names.gather(levels.codes[pairs.first]) for levels in (whole, part)
+            )
             whole = replace(pairs, names=one + "_" + other)
         return whole
 
@@ -259,6 +261,6 @@ def as_metadata(table: Table, columns: Sequence[tuple[Place, pl.Series]]) -> tup
 def _needed(table: Table, name: str) -> list[Place]:
     if found := find_columns(table, name):
         return found
-    lacking = next((each for each in name.split("+") if not table.locate(each.strip())), name)
+    lacking = next((piece for piece in name.split("+") if not table.locate(piece.strip())), name)
     names = [heading for part in table.parts for heading in part.names]
     raise unknown("column", lacking, names, table.source)
