@@ -16,7 +16,6 @@ import argparse
 import contextlib
 import multiprocessing
 import os
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -37,7 +36,7 @@ from threadpoolctl import threadpool_limits
 import fewest
 from fewest.api.options import Options
 from fewest.api.setup import set_up
-from fewest.assessment.loop import Task, perform, perform_part
+from fewest.assessment.loop import Task, perform
 from fewest.execution.journal import Journal
 from fewest.execution.workers import Workers
 
@@ -230,27 +229,16 @@ def cluster(options):
     data, labels = challenge_files(options.data, "madelon", "train")
     experiment = set_up(data, Options(labels=labels)).experiment
     tasks = [Task(0, fold) for fold in range(-1, len(experiment.scheme))]
-    count, (overhead, per_byte) = experiment.procedures[0].n_parts, dask_overheads()
+    overhead, per_byte = dask_overheads()
     perform(experiment, tasks[1])  # Loads the kernels.
-    whole = [timed(perform, experiment, task)[1] for task in tasks]
-    parts = [[timed(perform_part, experiment, (task, at)) for at in range(count)] for task in tasks]
-    first, rest = [], []
-    for task, own in zip(tasks, parts, strict=True):
-        sizes = np.array([len(pickle.dumps(part)) for part, _ in own])
-        first.append([seconds for _, seconds in own] + per_byte * sizes + overhead)
-        given = task._replace(parts=[part for part, _ in own])
-        rest.append(timed(perform, experiment, given)[1] + per_byte * sizes.sum() + overhead)
-    print(
-        f"Tasks {np.round(whole, 1)}, or parts of up to {np.max(first):.1f} and {np.round(rest, 1)}"
-    )
+    seconds = np.array([timed(perform, experiment, task)[1] for task in tasks])
+    print(f"Tasks {np.round(seconds, 1)}")
 
     def row(n_workers):
-        in_parts = finish(np.transpose(first).ravel(), n_workers) + finish(rest, n_workers)
-        seconds = np.array([finish(whole, n_workers), in_parts])
-        seconds += per_byte * experiment.data.X.nbytes
-        return [str(n_workers), *(f"{each:.1f}x" for each in sum(whole) / seconds)]
+        shared = finish(seconds + overhead, n_workers) + per_byte * experiment.data.X.nbytes
+        return [str(n_workers), f"{seconds.sum() / shared:.1f}x"]
 
-    print_table(["Workers", "Whole choices", "In parts"], map(row, (4, 8, 16, 24, 32, 64)))
+    print_table(["Workers", "Gain"], map(row, (4, 8, 16, 24, 32, 64)))
 
 
 PARTS = {each.__name__: each for each in (jobs, forecast, large, growth, limits, demo, cluster)}
