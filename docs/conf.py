@@ -15,13 +15,14 @@ root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "benchmarks/**"]
 exclude_patterns = [".*", "build", "src", "tests"]
 myst_heading_anchors = 3
+smartquotes = False
 
 default_role = "py:obj"
 autodoc_default_options = {"undoc-members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_param = False  # Or else plain words in a type, such as "names", become links.
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # One entry may name several.
 add_module_names = False
 
 html_theme = "furo"
