@@ -29,6 +29,7 @@ def global_p_value(design: UnitDesign) -> float:
         return values - given @ (given.T @ values)
 
     residuals = left(responses * roots)
+    residuals /= np.abs(residuals).max() or 1  # Single precision has a narrow range.
     residuals = residuals[:, np.argsort(-np.square(residuals).sum(axis=0))[:_MOST_OUTPUTS]]
     nulls = [left(draws).astype(np.float32) for draws in _null_draws(design, residuals, len(kept))]
     sums = np.zeros((len(_POWERS), _DRAWS + 1))
