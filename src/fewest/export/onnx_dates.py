@@ -13,6 +13,7 @@ import numpy as np
 from fewest.export import spellings
 from fewest.export.graph import Tensor
 from fewest.export.parts import DAYS_BEFORE_1970
+from fewest.tables.values.dates import MONTHS, WEEKDAYS
 from fewest.tables.values.types import ColumnType
 
 _BITS = {1: "[13579]", 2: "[2367]", 4: "[4567]", 8: "[89]"}
@@ -42,7 +43,7 @@ def days(text: Tensor, learned: ColumnType) -> Tensor:
     last, short = spellings.last_year(learned), number("y")
     century = short.to("Greater", float(last % 100)).as_double() * -100.0 + last // 100 * 100.0
     year = number("Y") + (short + century) * matches(y=r"\d\d")
-    names = enumerate(spellings.MONTHS, 1)
+    names = enumerate(MONTHS, 1)
     month = reduce(add, (matches(b=f"{name}[a-z]*") * float(at) for at, name in names), number("m"))
     day = number("d") - matches(d=r"\d{1,2}") + 1.0
     hours = number("H")
@@ -75,7 +76,7 @@ def _sum_of_digits(has: Callable[[int, str], Tensor], values: np.ndarray) -> Ten
 def _pattern(layouts: list[str], given: dict[str, str]) -> str:
     """Any date, or only one that has a ``given`` part. RE2 and Python read it alike."""
     parts = {field: rf"\d{{{fewest},{most}}}" for field, (fewest, most) in _DIGITS_OF.items()}
-    parts |= {"b": f"(?:{'|'.join(spellings.MONTHS)})[a-z]*", "half": "[ap]", "sign": "[+-]"}
+    parts |= {"b": f"(?:{'|'.join(MONTHS)})[a-z]*", "half": "[ap]", "sign": "[+-]"}
     parts |= {"fraction": r"[.,]\d+", "zone": "[a-z]{1,5}"} | given
 
     def optional(pattern: str, *inside: str) -> str:
@@ -101,7 +102,7 @@ def _pattern(layouts: list[str], given: dict[str, str]) -> str:
         f"{optional(half, 'half')}[ ]*{optional(parts['zone'], 'zone')}[ ]*"
         f"{optional(offset, 'sign', 'h', 'i')}(?:[ ]*[(\\[].*|[ ]*[a-z]+/.*)?"
     )
-    weekday = f"(?:(?:{'|'.join(spellings.WEEKDAYS)})[a-z]*,?[ ]+)?"
+    weekday = f"(?:(?:{'|'.join(WEEKDAYS)})[a-z]*,?[ ]+)?"
     return f"(?i)[ ]*{weekday}(?:{dates}){optional(clock, *given.keys() - wanted)}[ ]*"
 
 

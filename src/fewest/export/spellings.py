@@ -25,8 +25,6 @@ from fewest.tables.values.types import ColumnType
 NUMBER = "#"
 """Stands for the number in a frame, such as ``($#)``."""
 SPACES = "\t\n\r\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 _SIGNED = ("#", "-#", "+#", "\N{MINUS SIGN}#", "\N{EN DASH}#", "(#)")
 _PRICED = ("$#", "-$#", "$-#", "($#)", "$ #", "#$", "-#$")

@@ -8,11 +8,11 @@ from fewest.export.dialects import Sql
 from fewest.export.parts import DAYS_BEFORE_1970
 from fewest.export.query import Query, case, looked_up
 from fewest.export.sql_text import DIGITS, LETTERS, before, holds_only, leading, unsigned
+from fewest.tables.values.dates import MONTHS, SERIAL_OF_1970, WEEKDAYS
 from fewest.tables.values.types import ColumnType
 from fewest.tables.values.units import SECONDS
 
 _SEPARATORS = "-/., "
-_SERIAL_OF_1970 = 25_569
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ def days(query: Query, text: Sql, learned: ColumnType) -> Sql:
     # A spreadsheet's day numbers, for the years 1927 to 2119.
     serial = query.let("serial", unsigned(query, text))
     spelled = f"{_civil_days(query, _year_month_day(query, date, learned))} + {time}"
-    return case([(f"{serial} BETWEEN 1e4 AND 8e4", f"{serial} - {_SERIAL_OF_1970}")], spelled)
+    return case([(f"{serial} BETWEEN 1e4 AND 8e4", f"{serial} - {SERIAL_OF_1970}")], spelled)
 
 
 def _year_month_day(query: Query, date: Sql, learned: ColumnType) -> Sql:
     """As the number YYYYMMDD, from up to three runs of digits and the name of a month."""
     dialect = query.dialect
-    names = [(f"{date} LIKE '%{name}%'", str(at)) for at, name in enumerate(spellings.MONTHS, 1)]
+    names = [(f"{date} LIKE '%{name}%'", str(at)) for at, name in enumerate(MONTHS, 1)]
     month = query.let("month", case(names, "0"))
-    starts = ", ".join(map(dialect.text, (*spellings.MONTHS, *spellings.WEEKDAYS)))
+    starts = ", ".join(map(dialect.text, (*MONTHS, *WEEKDAYS)))
     rest = dialect.ltrim(date, LETTERS + _SEPARATORS)
     rest = query.let("rest", case([(f"SUBSTR({date}, 1, 3) IN ({starts})", rest)], date))
     is_bare = holds_only(query, rest, DIGITS + _SEPARATORS)

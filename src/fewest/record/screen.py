@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewest.core.errors import Notice, abridged, counted, listing
+from fewest.core.errors import Notice, abridged, counted, listing, with_rest
 from fewest.core.shell import for_shell
 from fewest.core.terminal import shortened
 from fewest.record import panel
@@ -106,9 +106,9 @@ def remarks(record: Record) -> list[Notice]:
     return [Notice(_NO_CODE, message) for message in found]
 
 
-def named(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(shortened(name, 30) for name in names[:most]) + more
+def named(names: Sequence[str], most: int, total: int | None = None) -> str:
+    """The first names and a count of the rest, of which there may be a larger ``total``."""
+    return with_rest([shortened(name, 30) for name in names[:most]], total or len(names))
 
 
 def _figure(record: Record) -> str:
@@ -216,8 +216,8 @@ def _data(record: Record) -> list[str]:
         if group.estimate
     ]
     if figures:
-        more = f" and {len(figures) - 4:,} more" * (len(figures) > 4)
-        sentences.append(f"By {shortened(found.by or '', 20)}: {', '.join(figures[:4])}{more}.")
+        shown = with_rest(figures[:4], len(figures))
+        sentences.append(f"By {shortened(found.by or '', 20)}: {shown}.")
     usual = ("Read ", "The data has", "Sheet ") + ("The target",) * (
         record.metric.task != "survival"
     )

@@ -12,7 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from fewest.core.errors import Notice
+from fewest.core.errors import Notice, with_rest
 from fewest.core.terminal import printable, shortened
 from fewest.record.panel import PanelRow
 from fewest.record.screen import FirstScreen, named
@@ -109,9 +109,7 @@ def _clipped(text: str, room: int) -> str:
 
 
 def _kept(screen: FirstScreen) -> str:
-    names = [row.name for row in screen.kept[:6]]
-    more = screen.n_kept - len(names)
-    return named(names, 6) + (f" and {more:,} more" if more else "")
+    return named([row.name for row in screen.kept], 6, screen.n_kept)
 
 
 def _tables(screen: FirstScreen, room: int) -> Versions:
@@ -130,8 +128,7 @@ def _tables(screen: FirstScreen, room: int) -> Versions:
 
 def _others(names: Sequence[str], left: int, room: int) -> str:
     for shown in range(len(names), 0, -1):
-        more = f" and {left - shown:,} more" if left > shown else ""
-        if cell_len(line := printable(f"then {named(names[:shown], shown)}{more}")) <= room:
+        if cell_len(line := printable(f"then {named(names, shown, left)}")) <= room:
             return line
     return f"and {left:,} more"
 
@@ -186,8 +183,7 @@ def _by_code(notices: Sequence[Notice], opening: str, room: int) -> list[str]:
         for notice in notices
     ]
     for shown in range(len(labels), 0, -1):
-        more = f" and {len(labels) - shown:,} more" if shown < len(labels) else ""
-        line = printable(f"{opening}{', '.join(labels[:shown])}{more}")
+        line = printable(opening + with_rest(labels[:shown], len(labels)))
         if cell_len(line) <= room or shown == 1:
             return [_clipped(line, room)]
     return []

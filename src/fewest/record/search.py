@@ -31,7 +31,7 @@ class Contribution:
     columns: tuple[str, ...]
     score_without: float | None
     stand_ins: tuple[str, ...]
-    """Unchosen columns that follow it closely."""
+    """Its substitutes. In runs of formats 1 and 2, the unchosen columns that follow it closely."""
 
 
 @dataclass(frozen=True)

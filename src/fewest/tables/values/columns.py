@@ -27,8 +27,6 @@ from fewest.tables.values.spellings import (
 )
 from fewest.tables.values.types import UNKNOWN, ColumnType
 
-_SERIAL_OF_1970 = 25_569
-
 
 @dataclass
 class Column:
@@ -133,7 +131,7 @@ class Column:
                 day / units.SECONDS.get(learned.unit or "", day)
             )
         elif learned.kind == "date" and self._holds_serial_dates():
-            values = self.cells.cast(pl.Float64) - _SERIAL_OF_1970
+            values = self.cells.cast(pl.Float64) - dates.SERIAL_OF_1970
         elif learned.kind == "date":
             values = self._read_dates(learned)
         elif dtype == pl.Boolean or (dtype.is_numeric() and not self._was_misparsed(learned)):

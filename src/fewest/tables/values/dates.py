@@ -2,7 +2,10 @@
 
 import polars as pl
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+SERIAL_OF_1970 = 25_569
+"""A spreadsheet's number for the first day of 1970."""
 ZONES = {
     **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
     **{"wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2},
@@ -18,8 +21,8 @@ _CLOCK = (
 )
 _YEAR_LAST = r"^(.*[a-z]{3} \d\d?)( \d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"
 """As Unix writes it: Tue Mar 5 14:07:09 UTC 2024."""
-_MONTH_NAME = rf"({'|'.join(_MONTHS)})(?:r?uary|t?ember|ober|ust|ch|il|e|y|t)?"
-_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_MONTH_NAME = rf"({'|'.join(MONTHS)})(?:r?uary|t?ember|ober|ust|ch|il|e|y|t)?"
+_WEEKDAY = rf"^(?:{'|'.join(WEEKDAYS)})[a-z]*,? "
 
 # Each shape has the format that reads it, once every separator is a hyphen.
 _CERTAIN = {
