@@ -43,6 +43,14 @@ def test_a_weak_signal_keeps_most_of_its_gain():
     assert (size(weak), size(replace(weak, is_gain_the_measure=True))) == (3, 5)
 
 
+def test_the_last_of_a_gain_is_left_where_only_the_criterion_shows_it():
+    losses = {0: 1.0, 1: 0.97, 2: 0.95, 3: 0.9505, 5: 0.951}
+    criterion = np.array([1.0, 0.97, 0.95, 0.947, 0.943])
+    found = curve(losses, noise=0.001, criterion=criterion, is_gain_the_measure=True)
+    choice = choose_size(found, "auto", 0.05)
+    assert choice.size == 2 and "80% of its gain" in choice.reason
+
+
 @pytest.mark.parametrize("base", [0, 2])
 def test_a_gain_within_the_noise_gets_no_columns_beyond_the_kept(base):
     losses = {base: 1.0, 3: 0.96, 5: 0.99}

@@ -12,6 +12,8 @@ _EVIDENCE, _LEVEL = 2.5, 0.03
 """For any column to be chosen, some size must beat the base by so many paired standard errors, or
 the global test must pass at this level. A long list must beat the short ones by as many."""
 _EVIDENCE_WITHOUT_A_TEST = 2.0
+_HINT = 0.5
+"""Standard errors that settle a choice where a wrong one costs little."""
 _GAIN_PER_TOLERANCE = 4
 """At a tolerance of 5%, a short list keeps 80% of the gain, and a long one cuts the loss by 20%."""
 _SHARE_HELD_OUT = 0.2
@@ -82,7 +84,7 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         _EVIDENCE_WITHOUT_A_TEST if curve.p_value is None else _EVIDENCE * (curve.p_value > _LEVEL)
     )
     if rule == "best":  # Whoever asks for that would rather have a doubtful column than none.
-        needed = 0 if sizes[0] else min(needed, 0.5)
+        needed = 0 if sizes[0] else min(needed, _HINT)
     if not curve.shows_a_gain(needed):
         base = "the required columns alone" if sizes[0] else "a guess without columns"
         return SizeChoice(int(sizes[0]), f"No list of columns was measurably better than {base}.")
@@ -94,11 +96,13 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
     n_short = min(max(int(np.count_nonzero(sizes <= sizes[0] + FEW)), 2), allowed)
     share, within = (1 + tolerance) ** curve.power - 1, f"within {100 * tolerance:.3g}% of the best"
     large, end = min(_GAIN_PER_TOLERANCE * tolerance, 0.5), _before_a_rise(curve, n_short)
-    lost = tolerance if curve.is_gain_the_measure else large
-    slack = (
-        min(share * losses[:end].min(), lost * (losses[0] - losses.min())) + tolerance * curve.floor
-    )
-    short = np.arange(1 + _first_within(curve.smoothed(end)[1:], slack), end)
+    first, lost = _shortest(curve, end, share, large, tolerance), large
+    if curve.is_gain_the_measure:
+        longer = _shortest(curve, end, share, tolerance, tolerance)
+        gain, noise = curve.lead(np.array([longer]), np.array([first]))
+        if gain > _HINT * noise:  # An idle column's luck alone can be that share of the gain.
+            first, lost = longer, tolerance
+    short = np.arange(first, end)
     if n_short < allowed:
         long = n_short + np.argsort(losses[n_short:allowed])[:2]
         gain, noise = curve.lead(long, short)
@@ -107,7 +111,7 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
             noises = curve.means.standard_errors(curve.row_losses - curve.row_losses[long[0]])
             slack = share * (losses[long[0]] + curve.floor)
             at = n_short + int(
-                np.argmax((losses - noises / 2)[n_short:] <= losses[long[0]] + slack)
+                np.argmax((losses - _HINT * noises)[n_short:] <= losses[long[0]] + slack)
             )
             reason = (
                 f"Long lists did clearly better, and this is the shortest whose loss is {within}."
@@ -119,6 +123,13 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         f"These are the fewest columns whose loss is {within} list{among}, "
         f"and that keep {100 * (1 - lost):.3g}% of its gain.",
     )
+
+
+def _shortest(curve: SizeCurve, end: int, share: float, lost: float, tolerance: float) -> int:
+    """The first point within ``share`` of the best loss that gives up only ``lost`` of the gain."""
+    losses = curve.losses
+    slack = min(share * losses[:end].min(), lost * (losses[0] - losses.min()))
+    return 1 + _first_within(curve.smoothed(end)[1:], slack + tolerance * curve.floor)
 
 
 def _before_a_rise(curve: SizeCurve, end: int) -> int:
