@@ -15,12 +15,16 @@ from tests.storage.make_saved_runs import SAVED_RUNS, answers
 RUNS = sorted(path.parent for path in SAVED_RUNS.glob("*/*/run.json"))
 
 
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
-def test_an_earlier_run_predicts_as_it_did(run):
+def usable(run):
     writer = json.loads((run / "run.json").read_bytes())["written_by"]["scikit-learn"]
     if (run / layout.ESTIMATOR).exists() and Version(writer) > Version(sklearn.__version__):
         pytest.skip("scikit-learn cannot use the estimators of its later versions")
-    result = fewest.load(run, trust=True)
+    return fewest.load(run, trust=True)
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
+def test_an_earlier_run_predicts_as_it_did(run):
+    result = usable(run)
     found = answers(result, run.parent / "rows.csv")
     expected = pl.read_csv(run / "expected.csv", schema=found.schema)
     assert found.select(pl.col(pl.String)).equals(expected.select(pl.col(pl.String)))
@@ -31,7 +35,7 @@ def test_an_earlier_run_predicts_as_it_did(run):
 
 @pytest.mark.parametrize("table", sorted(SAVED_RUNS.glob("*/*/expected-by-size.csv")), ids=str)
 def test_an_earlier_run_keeps_the_model_and_estimate_of_every_size(table):
-    result = fewest.load(table.parent, trust=True)
+    result = usable(table.parent)
     by_size = pl.read_csv(table).partition_by("size", as_dict=True)
     assert result.sizes == [size for (size,) in by_size]
     for (size,), expected in by_size.items():
