@@ -31,13 +31,13 @@ docs: .venv/.installed-dev
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n $(JOBS) $(TESTS)
 
-# imbalanced-learn is left out, since it holds scikit-learn back. The newest anndata, too, needs
-# this Python.
+# imbalanced-learn is left out, since it holds scikit-learn back; and so are the extras, whose
+# wheels come late for a new Python.
 test-newest: .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python '$(NEWEST)' .venv/newest
-	$(BIN)/uv pip install --quiet --python .venv/newest --editable '.[formats]' $(TEST_TOOLS)
+	$(BIN)/uv pip install --quiet --python .venv/newest --editable . pandas pyarrow pytest pytest-xdist
 	.venv/newest/bin/python -c "import sys, sklearn; print(sys.version, sklearn.__version__)"
-	.venv/newest/bin/pytest -q -n $(JOBS) $(FACING_SCIKIT_LEARN) tests/tables/test_scientific.py
+	.venv/newest/bin/pytest -q -n $(JOBS) $(FACING_SCIKIT_LEARN)
 
 # The lowest versions that pyproject.toml admits, and the oldest runtime that the manual names.
 test-lowest: .venv/.installed-dev
