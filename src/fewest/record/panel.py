@@ -126,7 +126,7 @@ def _additions(record: Record) -> tuple[str, dict[str, str]]:
                 step = f"{figure(figures[first], metric)} -> {figure(figures[last], metric)}"
                 steps[added[first]] = step + f" ({first + 1}-{last})" * (last > first + 1)
             return f"What it adds: {short_title(metric)}", steps
-    return "Change without it (optimistic)", {
+    return "Without it (optimistic)", {
         unit.name: signed(unit.score_without - record.selection_score, metric)
         for unit in record.search.contributions
         if unit.score_without is not None
