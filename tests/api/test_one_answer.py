@@ -6,6 +6,7 @@ import pytest
 from sklearn.cross_decomposition import PLSRegression
 
 import fewest
+from fewest.record.screen import first_screen
 from tests.api.samples import codes, message, quickly
 
 
@@ -183,6 +184,16 @@ def test_with_prices_the_curve_has_the_cheap_kits(tmp_path):
     assert result.size_frame()["cost"].is_sorted() and kits[1000].estimate.value < 0.6
     with pytest.raises(fewest.InputError, match="cheapest costs 1"):
         result.at(budget=0.5)
+
+
+def test_a_kit_stays_a_kit_in_advice_refits_and_recalibration():
+    result = quickly(X, Y, costs=[100, 40, 5, 1, *[3] * 8], assess="nested")
+    kit = result.at(budget=10)
+    assert first_screen(kit.record, "run").next.endswith("NEW.csv --budget 6.0")
+    options = kit.estimator.get_params()["options"]
+    assert options["budget"] >= 6 and "max_features" not in options
+    with pytest.raises(fewest.InputError, match="no model that costs at most 10"):
+        result.recalibrated(X, Y + 1).at(budget=10)
 
 
 def test_a_suspected_leak_gets_a_held_out_figure_without_it():

@@ -175,6 +175,7 @@ def test_zones_agree_with_the_standard_library(spelling, hours):
     [
         *(("c", 1940, 1999), ("c", 1931, 2024), ("c", 1921, 1990), ("c", 1950, 1968)),
         *(("born", 1918, 1934), ("c", 2015, 2026), ("due", 2024, 2031)),
+        *(("Ergebnisdatum", 2024, 2031), ("fecha_terminacion", 2024, 2031)),
     ],
 )
 def test_two_digit_years_keep_their_century(monkeypatch, spelling, name, first, last):

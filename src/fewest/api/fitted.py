@@ -130,6 +130,8 @@ def _options(record: Record) -> tuple[dict[str, Any], tuple[str, ...]]:
                 options[name] = live[name]
             else:
                 lacking.append(name)
-    if record.size is not None:
+    if record.budget is not None:
+        options["budget"] = record.budget
+    elif record.size is not None:
         options["max_features"] = max(record.size, 1)
     return options, tuple(lacking)

@@ -66,6 +66,7 @@ def recalibrated(cohort: Cohort) -> Record:
         else None,
         unsaved=record.unsaved and replace(record.unsaved, held_out={}),
         sizes=(),
+        kits=(),
         effects={},
         output_span=None,
         blocks=None,

@@ -19,7 +19,6 @@ BOOTSTRAPS = ("bootstrap", ".632", ".632+")
 SINGLE_SPLITS = ("holdout", "train_validation_test")
 METHODS = ("auto", "nested", "kfold", "repeated", "loo", "bbc", *SINGLE_SPLITS, *BOOTSTRAPS)
 
-# For each effort, (least worth in rows, folds, repeats) from the cheapest scheme to the dearest.
 _GROUP_WORTH = 5
 _HELD_OUT_SHARE = 0.25
 _RESAMPLES = 50

@@ -1,1 +1,1 @@
-"""The vocabulary that every other package shares: problems, subsets, batches, metrics, errors."""
+"""The vocabulary that every other package shares: arrays, subsets, units, errors."""

@@ -84,9 +84,6 @@ class Binned:
         edges = _edges(X := dense(X), most_edges)
         return cls(edges, _binned(X, edges))
 
-    def take(self, columns: Ints) -> Self:
-        return type(self)(self.edges[columns], self.bins[columns])
-
 
 class _Ensemble:
     """Trees under construction on one design."""

@@ -230,8 +230,8 @@ def _next(record: Record, folder: str | None) -> str:
         return "Look for other columns or more rows; fewest rank shows each column by itself."
     if folder is None:
         return "Add --out run/ to keep the model and its report, or --details to see more here."
-    size = f" --size {record.size}" * record.was_picked
-    return f"{for_shell('fewest', 'predict', folder)} NEW.csv{size}"
+    point = f" --size {record.size}" if record.budget is None else f" --budget {record.search.cost}"
+    return f"{for_shell('fewest', 'predict', folder)} NEW.csv{point * record.was_picked}"
 
 
 def _next_in_python(record: Record) -> str:

@@ -133,7 +133,9 @@ def _comparison(record: Record) -> Iterator[str]:
 
 def _size(record: Record) -> Iterator[str]:
     """Only what the run itself saved: the rule of its day may not be today's."""
-    if record.was_picked:
+    if record.budget is not None:
+        yield f"We took the panel that a budget of {record.budget:g} buys, from the run's curve."
+    elif record.was_picked:
         yield (
             f"We took the model with at most {counted(record.size or 0, 'column')} from the run's "
             "curve of sizes, in place of the recommended one."

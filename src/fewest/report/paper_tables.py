@@ -72,7 +72,7 @@ def cohort_table(record: Record) -> pl.DataFrame:
         counts = [str(count) for count in (record.data.n_rows, *record.data.class_counts)]
         groups, rows = record.class_names, [("", "rows", *counts)]
     else:
-        others = {name for point in record.sizes for name in point.features} - {*record.features}
+        others = {name for point in record.points for name in point.features} - {*record.features}
         places = {name: place for place, name in enumerate(record.features)}
         lines = sorted(training.characteristics, key=lambda line: places.get(line.column, -1))
         groups = list(training.groups)

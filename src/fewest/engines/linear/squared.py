@@ -19,7 +19,7 @@ _LEAST_SHARE = 1e-5
 
 
 class Prospect(Solution):
-    """A solution with an updates on every column, which a forward search need never solve."""
+    """A solution with its updates for every column, which a forward search need never solve."""
 
     @cached_property
     def updates(self) -> ResidualUpdates:

@@ -1,1 +1,1 @@
-"""Findings about a table, made before any search. Whatever looks at the target only warns."""
+"""Findings about a table, made before any search, and what is done about them."""

@@ -99,12 +99,11 @@ class Audited:
             return codes_of(cells.gather(self.labelled))
         return codes_of(self.text(part, position).str.to_lowercase())
 
-    def target_likeness(self, codes: Ints, rows: Ints | None = None) -> Likeness:
-        """``codes`` are those of ``rows``, or else of all rows."""
-        outcomes = self.outcomes if rows is None else self.outcomes[rows]
-        return Likeness.within(codes, outcomes, pooled=True)
+    def target_likeness(self, codes: Ints, rows: Ints) -> Likeness:
+        """``codes`` are those of ``rows``."""
+        return Likeness.within(codes, self.outcomes[rows], pooled=True)
 
-    def ranks(self, rows: Ints, without: str = "") -> Floats:
+    def ranks(self, rows: Ints, without: str) -> Floats:
         """The ranks of some numeric columns in these rows. A missing value takes the middle."""
         most = int(np.clip(_MOST_CELLS // len(rows), 10, _MOST_COLUMNS))
         columns = [at for at in spread_out(self.numeric, most) if self.dataset.names[at] != without]

@@ -8,7 +8,7 @@ _NEAR = 10
 """So many years ahead lie appointments and due dates."""
 _STEP = 3
 """Years this close to each other belong to one century."""
-_BIRTH = re.compile(r"birth|born|dob|geb|naiss|naci|nasc", re.IGNORECASE)
+_BIRTH = re.compile(r"birth|born|dob|gebur|(?<![a-z])geb|naiss|naci[md]|nasc", re.IGNORECASE)
 
 
 def this_year() -> int:
