@@ -6,6 +6,7 @@ The model is ridge, and where the reference found curves also a Gaussian kernel 
 only a few are ever fitted.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,6 +28,7 @@ class PathCriterion:
         self, pool: Pool, reference: ReferenceFit, landmarks: int, penalty: float, n_kept: int = 0
     ) -> None:
         self.pool, self.is_curved = pool, reference.importances is not None
+        self.pairs: list[list[int]] = reference.pairs.tolist()
         self._responses = (reference.mixed(pool.responses) * pool.roots).astype(np.float32)
         self._linear = pool.X * pool.roots
         self._lengths = np.einsum("ij,ij->j", self._linear, self._linear)
@@ -37,6 +39,7 @@ class PathCriterion:
         if first < len(pool.X) / 4:
             self._penalties[:first] = min(self._penalty, 1e-4 * len(pool.X))
         self._known: dict[frozenset[int], Array] = {}
+        self._losses: dict[frozenset[int], float] = {}
         self._promises: dict[frozenset[int], list[Floats]] = {}
         if reference.importances is not None:
             factors = (reference.importances + 0.01) ** _EMPHASIS
@@ -54,7 +57,10 @@ class PathCriterion:
         self._known[key] = np.einsum("ij,ij->i", residuals, residuals)
 
     def loss(self, subset: Sequence[int]) -> float:
-        return float(np.nan_to_num(self.row_losses(subset).mean(), nan=np.inf))
+        if (key := frozenset(subset)) not in self._losses:
+            loss = float(self.row_losses(subset).mean())
+            self._losses[key] = math.inf if math.isnan(loss) else loss
+        return self._losses[key]
 
     def promise(self, subset: Sequence[int]) -> list[Floats]:
         """For every unit, what it would add as a line, and then perhaps as part of the kernel."""

@@ -67,10 +67,10 @@ def narrowed(pool: Pool, reference: ReferenceFit, n_kept: int) -> tuple[Pool, Re
     if reference.importances is None or len(pool.units) <= _CURVED_UNITS + n_kept:
         return pool, reference
     by_turns = np.column_stack([np.argsort(-reference.importances), np.arange(len(pool.units))])
-    positions = np.sort(first_seen(np.arange(n_kept), by_turns.ravel())[: _CURVED_UNITS + n_kept])
-    return pool.narrowed(positions), replace(
-        reference, importances=reference.importances[positions]
-    )
+    ranked = first_seen(np.arange(n_kept), reference.pairs.ravel(), by_turns.ravel())
+    positions = np.sort(ranked[: _CURVED_UNITS + n_kept])
+    importances, pairs = reference.importances[positions], positions.searchsorted(reference.pairs)
+    return pool.narrowed(positions), replace(reference, importances=importances, pairs=pairs)
 
 
 @dataclass
@@ -122,8 +122,9 @@ class PathSearch:
                 break
             if self._has_stalled(panels):
                 break
-            panel = [*panel, self._best_addition(panel, offers, by_cost)]
-            if self.tries > 1 and free in _SWAPPED_AT and not by_cost:
+            unit, *partner = self._best_addition(panel, offers, by_cost)
+            panel = [*panel, unit]
+            if self.tries > 1 and free in _SWAPPED_AT and not (by_cost or partner):
                 panel = self._swapped(panel)
             panels.append(panel)
         return panels
@@ -142,14 +143,20 @@ class PathSearch:
         orders = [np.argsort(-gains[free] / prices) for gains in self.criterion.promise(panel)]
         return free[first_seen(np.column_stack(orders)[:count].ravel())[:count]].tolist()
 
-    def _best_addition(self, panel: Panel, offers: list[int], by_cost: bool) -> int:
-        if len(offers) == 1:
-            return offers[0]
-        losses = np.array([self.criterion.loss([*panel, unit]) for unit in offers])
-        if by_cost:
-            prices = np.maximum(unit_costs(self.space)[offers], 1e-12)
-            losses = (losses - self.criterion.loss(panel)) / prices
-        return offers[int(losses.argmin())]
+    def _best_addition(self, panel: Panel, offers: list[int], by_cost: bool) -> Panel:
+        """One of the offers, or a pair that gains more for each of its units or for its cost."""
+        pairs = ([unit for unit in pair if unit not in panel] for pair in self.criterion.pairs)
+        additions = [[unit] for unit in offers]
+        additions += [own for own in pairs if own and self.space.allows((*panel, *own))]
+        if len(additions) == 1:
+            return additions[0]
+        loss, prices = self.criterion.loss, np.maximum(unit_costs(self.space), 1e-12)
+
+        def change(units: Panel) -> float:
+            price = prices[units].sum() if by_cost else len(units)
+            return float((loss([*panel, *units]) - loss(panel)) / price)
+
+        return min(additions, key=change)
 
     def _swapped(self, panel: Panel) -> Panel:
         loss, n_kept = self.criterion.loss, len(self.space.kept)

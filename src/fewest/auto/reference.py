@@ -3,11 +3,12 @@
 It is less noisy than the target, and so steadies the path. It is never judged, shown or saved.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import linalg
 
+from fewest.auto.interactions import interacting_pairs
 from fewest.auto.pool import Pool
 from fewest.auto.smoother import Smoother, gaussian_kernel, held_out_residuals, kernel_penalty
 from fewest.core.arrays import Array, Floats, Ints
@@ -21,6 +22,8 @@ _PENALTIES = (30, 3, 1, 0.3, 0.1, 0.01, 1e-3, 1e-5)
 _LANDMARKS, _KERNEL_PENALTY, _GAMMA = 200, 0.1, 1.5
 _REWEIGHTINGS = 3
 _SLOPE_ROWS, _SLOPE_OUTPUTS, _TREE_OUTPUTS = 600, 6, 3
+_WORTH_OF_A_PAIR = 2.0
+"""Boosting's small steps count a column's gain about twice."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class ReferenceFit:
     """The one that suits ridge on a few of the columns."""
     importances: Floats | None = None
     """Each unit's, with a mean of one. None unless curves predict better than lines."""
+    pairs: Ints = field(default_factory=lambda: np.empty((0, 2), dtype=np.intp))
+    """Of units that may only matter together."""
 
     def mixed(self, responses: Floats) -> Floats:
         return (self.outputs + responses) / 2
@@ -40,13 +45,18 @@ def fit_reference(pool: Pool, can_curve: bool) -> ReferenceFit:
     widths = sorted({min(count, pool.X.shape[1]) for count in _SCREENS})
     fits = [_ridge(pool, width) for width in widths[: 2 if can_curve else None]]
     residuals, penalty = np.mean([residuals for residuals, _ in fits], axis=0), fits[0][1]
-    importances = None
-    if can_curve:
-        curved, importances = _kernel_ridge(pool)
-        shares = stacking_weights(np.array([residuals, curved]))
-        importances = importances if shares[1] > shares[0] else None
-        residuals = shares[0] * residuals + shares[1] * curved
-    return ReferenceFit(pool.responses - residuals / pool.roots, penalty, importances)
+    if not can_curve:
+        return ReferenceFit(pool.responses - residuals / pool.roots, penalty)
+    main = _main_outputs(pool)
+    pairs, pair_gains = interacting_pairs(pool, residuals / pool.roots @ main)
+    gains = pool.by_unit(boosting_gains(pool.X, pool.responses @ main, pool.weights)) + 1e-30
+    np.maximum.at(gains, pairs, _WORTH_OF_A_PAIR * pair_gains[:, None])
+    curved, importances = _kernel_ridge(pool, 0.9 * gains / gains.mean() + 0.1, pairs.ravel())
+    shares = stacking_weights(np.array([residuals, curved]))
+    outputs = pool.responses - (shares[0] * residuals + shares[1] * curved) / pool.roots
+    if shares[1] <= shares[0]:
+        return ReferenceFit(outputs, penalty)
+    return ReferenceFit(outputs, penalty, importances, pairs)
 
 
 def _weighted_responses(pool: Pool) -> Array:
@@ -72,14 +82,15 @@ def _ridge(pool: Pool, width: int) -> tuple[Array, float]:
     return min(found, key=lambda fit: np.vdot(fit[0], fit[0]))
 
 
-def _kernel_ridge(pool: Pool) -> tuple[Array, Floats]:
+def _kernel_ridge(pool: Pool, first: Floats, paired: Ints) -> tuple[Array, Floats]:
     """Held-out residuals, and importances, as columns are weighted by the last fit's slopes.
 
     This is a recursive feature machine with a diagonal metric (Radhakrishnan and others, 2024).
-    It starts from trees, since among hundreds of idle columns an unweighted kernel sees nothing.
+    It needs ``first`` importances, since among hundreds of idle columns an unweighted kernel sees
+    nothing. Slopes understate a product, so ``paired`` units keep at least those.
     """
     landmarks, responses = pool.landmarks(_LANDMARKS), _weighted_responses(pool)
-    some, importances, fits = pool.landmarks(_SLOPE_ROWS), _tree_importances(pool), []
+    some, importances, fits = pool.landmarks(_SLOPE_ROWS), first, []
     for _ in range(_REWEIGHTINGS):
         X = pool.X * np.repeat(np.sqrt(importances + 1e-3, dtype=np.float32), pool.pieces.widths)
         kernel = gaussian_kernel(X, landmarks, _GAMMA)
@@ -90,16 +101,16 @@ def _kernel_ridge(pool: Pool) -> tuple[Array, Floats]:
         slopes = _squared_slopes(X, kernel, some, landmarks, fit.coefficients[:-1])
         importances = pool.by_unit(slopes * np.einsum("ij,ij->j", X, X)).astype(np.float64) + 1e-30
         importances /= importances.mean()
+        importances[paired] = np.maximum(importances, first)[paired]
     return min(fits, key=lambda residuals: np.vdot(residuals, residuals)), importances
 
 
-def _tree_importances(pool: Pool) -> Floats:
-    responses = pool.responses
-    if responses.shape[1] > _TREE_OUTPUTS:
-        explained = pool.X.T @ (responses * pool.weights[:, None])
-        responses = responses @ np.linalg.eigh(explained.T @ explained)[1][:, -_TREE_OUTPUTS:]
-    gains = pool.by_unit(boosting_gains(pool.X, responses, pool.weights)) + 1e-30
-    return 0.9 * gains / gains.mean() + 0.1
+def _main_outputs(pool: Pool) -> Floats:
+    """``(outputs, a few)``: the directions in which the columns explain most of the responses."""
+    if (width := pool.responses.shape[1]) <= _TREE_OUTPUTS:
+        return np.eye(width)
+    explained = pool.X.T @ (pool.responses * pool.weights[:, None])
+    return np.linalg.eigh(explained.T @ explained)[1][:, -_TREE_OUTPUTS:]
 
 
 def _squared_slopes(X: Array, kernel: Array, rows: Ints, landmarks: Ints, duals: Array) -> Array:

@@ -50,13 +50,14 @@ def held_out_residuals(basis: Array, residuals: Array, blocks: Sequence[Ints]) -
 
 def gaussian_kernel(X: Array, landmarks: Ints, gamma: float) -> Array:
     """Between centred rows and some of them. ``gamma`` is relative to the mean squared distance."""
+    from fewest.models.similarity_kernels import rough_gaussian
+
     lengths = np.einsum("ij,ij->i", X, X)
     scale = np.float32(gamma / (2 * lengths.mean() + 1e-9))
     lengths *= scale
     kernel = X @ (2 * scale * X[landmarks].T)
-    kernel -= lengths[:, None]
-    kernel -= lengths[landmarks]
-    return np.exp(np.maximum(kernel, -30, out=kernel), out=kernel)  # Less would be denormal.
+    rough_gaussian(kernel, lengths, lengths[landmarks])
+    return kernel
 
 
 def kernel_penalty(kernel: Array, landmarks: Ints, strength: float) -> Floats:

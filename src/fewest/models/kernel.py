@@ -29,6 +29,8 @@ _COLUMNS_FOR_ALL = 5
 """With fewer columns than this, a model takes that share of its landmarks."""
 _FEWEST_ROWS, _MOST_ROWS = 3, 6
 """Of which a landmark is the centre."""
+_APART = 4.0
+"""How far classes are moved from one another while rows are grouped, in the rows' own spread."""
 _MOST_WHITENED, _LEAST_SPREAD = 100, 0.03
 
 
@@ -123,12 +125,15 @@ class KernelRidge(Family):
 
         wanted = round(self.landmarks * min(X.shape[1] / _COLUMNS_FOR_ALL, 1))
         count = max(min(wanted, X.shape[0] // _FEWEST_ROWS), 1)
-        if X.shape[0] > _MOST_ROWS * count:
-            X = X[
-                np.random.default_rng(training.seed).permutation(X.shape[0])[: _MOST_ROWS * count]
-            ]
-        # The most relevant columns come first.
-        cells = cells_of(np.array(dense(X[:, :_MOST_WHITENED]), np.float64, order="C"), count)
+        rows = np.arange(X.shape[0])
+        if len(rows) > _MOST_ROWS * count:
+            rows = np.random.default_rng(training.seed).permutation(rows)[: _MOST_ROWS * count]
+            X = X[rows]
+        places = dense(X[:, :_MOST_WHITENED])  # The most relevant columns come first.
+        if training.n_classes:  # A centre of several classes would speak for none of them.
+            apart = _APART * np.sqrt(places.var(axis=0).sum())
+            places = np.hstack([places, apart * training.responses[rows]])
+        cells = cells_of(np.array(places, np.float64, order="C"), count)
         shares = 1 / np.bincount(cells)[cells]
         centres = dense(sparse.csr_array((shares, (cells, np.arange(len(cells))))) @ X)
         spread = squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()

@@ -4,10 +4,11 @@ from math import factorial
 
 import numpy as np
 
-from fewest.core.arrays import Floats, Ints
+from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.compiled import kernel
 
 _SERIES = tuple(1 / factorial(power) for power in range(8, -1, -1))
+_SHORT_SERIES = tuple(map(np.float32, _SERIES[2:]))
 _FARTHEST = 50.0
 
 
@@ -26,6 +27,22 @@ def _decay(x: float) -> float:
 def gaussian(gamma: float, distances: Floats, out: Floats) -> None:
     for at in range(len(out)):
         out[at] = _decay(gamma * distances[at])
+
+
+@kernel(fastmath={"contract"})
+def rough_gaussian(products: Array, lengths: Array, others: Array) -> None:
+    """In place and in single precision, ``exp(products - lengths[:, None] - others)``."""
+    farthest, step = np.float32(-30), np.float32(1 / 32)  # Less would be denormal when squared.
+    for row in range(len(products)):
+        own, length = products[row], lengths[row]
+        for at in range(len(own)):
+            exponent = own[at] - length - others[at]
+            rest, value = (exponent if exponent > farthest else farthest) * step, _SHORT_SERIES[0]
+            for power in range(1, len(_SHORT_SERIES)):
+                value = value * rest + _SHORT_SERIES[power]
+            for _ in range(5):
+                value *= value
+            own[at] = value
 
 
 @kernel(fastmath={"contract"})

@@ -52,6 +52,8 @@ def _best_split(
                     score += (total[output] - pull) ** 2 / (total[width + output] - curve + penalty)
                 if score > best * _CLEARLY:
                     best, chosen, cut = score, column, at
+            if sums[2 * width] == len(rows):
+                break
         for channel in range(2 * width + 1):
             sums[channel] = 0
     return best, chosen, cut
@@ -86,6 +88,8 @@ def _best_split_for_one_output(
             score = pull * pull * right + (all_pull - pull) ** 2 * left
             if score > best * _CLEARLY * left * right and least <= count <= most:
                 best, chosen, cut = score / (left * right), column, at
+            if count == len(rows):  # A column of few values leaves most bins empty.
+                break
     return best, chosen, cut
 
 

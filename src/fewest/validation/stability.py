@@ -99,7 +99,8 @@ def _shares(
     shares = np.zeros((len(marks), marks.shape[1] + 2))
     for row, values, own, is_level in zip(shares, columns.T, marks, are_levels, strict=True):
         bins: Ints = own.searchsorted(values)
-        bins[is_level & ~np.isin(values, own)] = len(own)
+        if is_level:
+            bins[~np.isin(values, own)] = len(own)
         bins[np.isnan(values)] = len(own) + 1
         row[:] = np.bincount(bins, weights, len(row)) / weights.sum()
     return shares
