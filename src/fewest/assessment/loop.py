@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 from fewest.assessment.pooling import Pooled
 from fewest.assessment.procedure import FoldResult, Procedure
 from fewest.assessment.schemes import Scheme
-from fewest.core.arrays import take_rows
 from fewest.core.folds import Split
 from fewest.core.progress import Callback
 from fewest.data import Dataset
@@ -51,8 +50,8 @@ class Experiment:
 
     def judge(self, procedure: Procedure, split: Split) -> FoldResult | None:
         """Fit on the training rows, and predict the test rows. None if time ran out."""
-        fitted = procedure.fit(self.data.training(split[0]), self.deadline)
-        return None if fitted is None else fitted.predict(take_rows(self.data.X, split[1]))
+        fitted = procedure.fit(training := self.data.training(split[0]), self.deadline)
+        return None if fitted is None else fitted.predict(self.data.held_out(split[1], training))
 
     def pooled(self, results: Sequence[FoldResult]) -> Pooled:
         return Pooled.of(self.scheme, results, self.data.target, self.data.rows, self.metric)

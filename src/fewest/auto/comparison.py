@@ -59,7 +59,8 @@ class InnerFolds:
         self.folds = [
             Panels(data.take(train), portfolio, deadline, True) for train, _ in self.splits
         ]
-        self._tested = [data.X[test] for _, test in self.splits]
+        pairs = zip(self.splits, self.folds, strict=True)
+        self._tested = [data.held_out(test, fold.data) for (_, test), fold in pairs]
         self.failures: list[str] = []
         self.out_of_time = False
         self._slowest, self._has_answer = 0.0, False

@@ -11,6 +11,7 @@ from scipy import sparse
 from fewest.core.arrays import Array, Bools, Data, Floats, Ints, Matrix, take_rows
 from fewest.core.errors import InputError, listing
 from fewest.core.rows import Rows
+from fewest.data.censoring import Censoring
 from fewest.data.coding import as_numbers, incomplete_columns
 from fewest.data.metadata import Metadata
 from fewest.metrics import Task
@@ -21,7 +22,7 @@ Kind = Literal["number", "category", "date"]
 
 @dataclass(frozen=True)
 class Dataset:
-    """Candidate columns and a target. Nothing here is imputed, scaled or otherwise learned.
+    """Candidate columns and a target. Nothing here is imputed or scaled.
 
     For a user's own estimator, ``X`` is the frame or array that they gave, untouched. Otherwise it
     is a float or CSR array: a category is a level's code from zero, a date is days since 1970, and
@@ -40,6 +41,8 @@ class Dataset:
     """By position, the way that the user has a column's effect run: 1 up, -1 down, or 0 freely."""
     level_ranks: dict[int, Ints] = field(default_factory=dict)
     """For each category whose levels have an order, the place in it of each level's code."""
+    censoring: Censoring | None = None
+    """The cells that hold an extreme of these rows. Some of the rows have extremes of their own."""
 
     @property
     def is_directed(self) -> bool:
@@ -74,7 +77,19 @@ class Dataset:
     def take(self, rows: Ints) -> Self:
         X, response = take_rows(self.X, rows), self.response.take(rows)
         metadata = self.metadata and self.metadata.take(rows)
-        return replace(self, X=X, response=response, rows=self.rows.take(rows), metadata=metadata)
+        part = replace(self, X=X, response=response, rows=self.rows.take(rows), metadata=metadata)
+        if self.censoring is None:
+            return part
+        censoring = self.censoring.take(rows)
+        return replace(part, X=censoring.filled(X, *censoring.extremes(X)), censoring=censoring)
+
+    def held_out(self, rows: Ints, training: Self) -> Data:
+        """The columns of these rows, as a model of the ``training`` rows would read them."""
+        X = take_rows(self.X, rows)
+        if self.censoring is None:
+            return X
+        assert training.censoring is not None
+        return self.censoring.take(rows).filled(X, *training.censoring.extremes(training.X))
 
     def columns_at(self, positions: Ints) -> Matrix:
         """These columns in this order, with no copy where that is the whole table."""

@@ -19,6 +19,7 @@ from fewest.tables.audit.likeness import Audited
 from fewest.tables.audit.magnitudes import check_magnitudes
 from fewest.tables.audit.redundant_columns import used_columns
 from fewest.tables.audit.spellings import part_symbols
+from fewest.tables.censoring import find_censoring
 from fewest.tables.events import (
     Labelled,
     describe_events,
@@ -205,6 +206,8 @@ def build_study(
         time_type = typed.types.get(position) if role == "time" and position is not None else None
         roles[role] = Place(name, None, time_type, is_inferred=True)
     schema, dataset = replace(schema, target=learned, roles=roles), verdict.dataset
+    censoring = find_censoring(table, typed, verdict.positions, labelled, dataset.X, notices)
+    dataset = replace(dataset, censoring=censoring)
     notices += verdict.notices
     about_target = describe_events(outcome) or _describe_target(learned)
     reading = [*table.reading, about_target, _describe_columns(schema)]
