@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from fewest.auto.config import Config, Point
 from fewest.auto.criterion import PathCriterion
 from fewest.auto.global_test import global_p_value
+from fewest.auto.interactions import interacting_pairs
 from fewest.auto.panels import Panels
 from fewest.auto.path import PanelPath, PathSearch
 from fewest.auto.pool import Pool, UnitDesign, _towards_ranks
@@ -83,6 +84,32 @@ def test_the_reference_finds_curves_among_idle_columns_and_only_where_they_are()
     assert set(pool.units[np.argsort(reference.importances)[-2:]]) == {7, 31}
     assert np.square(reference.outputs - pool.responses).mean() < 0.2
     assert fit_reference(pool_of(X, X[:, :20].sum(axis=1) + noise), True).importances is None
+
+
+def test_the_pair_that_is_found_is_the_product_that_would_fit_best():
+    X = normal(300, 25)
+    pool = pool_of(X, X[:, 3] * X[:, 17] + 2 * normal(300, seed=1))
+    Z, y = pool.X.astype(float), pool.responses[:, 0]
+    products = {pair: Z[:, pair[0]] * Z[:, pair[1]] for pair in combinations(range(25), 2)}
+    gains = {pair: (own @ y) ** 2 / (own @ own) for pair, own in products.items()}
+    (pair,), (gain,) = interacting_pairs(pool, pool.responses)
+    assert tuple(pair) == max(gains, key=gains.get) and set(pool.units[pair]) == {3, 17}
+    assert gain == pytest.approx(max(gains.values()), rel=1e-4)
+
+
+def test_noise_with_heavy_tails_seldom_has_a_pair():
+    pools = (
+        pool_of(normal(150, 40, seed=seed) ** 3, normal(150, seed=seed + 99) ** 3)
+        for seed in range(30)
+    )
+    assert sum(len(interacting_pairs(pool, pool.responses)[0]) for pool in pools) <= 3
+
+
+def test_the_paths_kernel_is_gaussian():
+    X = (normal(200, 4) ** 3).astype(np.float32)
+    distances = cdist(X, X[:30], "sqeuclidean") / (2 * np.square(X).sum(axis=1).mean())
+    found = gaussian_kernel(X, np.arange(30), 2.0)
+    np.testing.assert_allclose(found, np.exp(-2 * distances), atol=2e-5)
 
 
 def test_slopes_are_those_of_finite_differences():
@@ -173,6 +200,14 @@ def test_swaps_reach_the_best_subsets_and_the_nesting_breaks_where_that_pays():
     X, y = decoy(0.6)
     expected = [best_subset(X, y, combinations(range(8), size)) for size in (1, 2, 3)]
     assert subsets(X, y, [1, 2, 3]) == expected == [{0}, {1, 2}, {1, 2, 3}]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_plain", [0, 5])
+def test_two_columns_that_matter_only_as_a_product_are_found_among_many(n_plain, seed):
+    X = normal(500, 200, seed=seed)
+    y = X[:, :n_plain].sum(axis=1) + X[:, 50] * X[:, 150] + normal(500, seed=seed + 9)
+    assert subsets(X, y, [n_plain + 2]) == [{*range(n_plain), 50, 150}]
 
 
 @pytest.mark.parametrize("seed", range(4))

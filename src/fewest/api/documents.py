@@ -36,6 +36,7 @@ def selection_document(record: "Record") -> Document:
         metric=record.metric_name,
         estimate=evidence and evidence.estimate,
         assessment=evidence and evidence.description,
+        optimism=evidence and evidence.optimism,
         selection_score=record.selection_score,
         baseline=evidence and evidence.baseline,
         against_baseline=evidence and evidence.against_baseline,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewest.api.optimism import companion_loss
 from fewest.api.setup import Selection
 from fewest.assessment.loop import Experiment
 from fewest.assessment.pooling import compare_pools
@@ -38,7 +39,9 @@ def gather_evidence(
     predictor: Predictor,
     folds: Sequence[FoldResult | None],
     features: Sequence[str],
+    optimism: float,
 ) -> Gathered:
+    """The loss of every model with chosen columns is raised by the ``optimism``."""
     if run.options.assess == "none":
         return None, []
     if conclusion.out_of_time:
@@ -47,8 +50,8 @@ def gather_evidence(
         return _from_one_pass(conclusion.corrected, run.config.metric)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if len(finished) < len(run.experiment.scheme):
-        return _from_some_folds(run, conclusion, predictor, finished, features)
-    return _from_folds(run, conclusion, predictor, list(finished.values()), features)
+        return _from_some_folds(run, conclusion, predictor, finished, features, optimism)
+    return _from_folds(run, conclusion, predictor, list(finished.values()), features, optimism)
 
 
 def kept_columns(run: Selection) -> Ints:
@@ -66,14 +69,8 @@ def seen_from(name: str, companions: dict[str, FoldResult]) -> FoldResult | None
 
 def without_suspects(run: Selection, folds: Sequence[FoldResult | None]) -> float | None:
     """The metric on new rows of a choice that may not use the suspected leaks."""
-    done = {
-        at: fold for at, fold in enumerate(folds) if fold and WITHOUT_SUSPECTS in fold.companions
-    }
-    if not done or len(done) < sum(map(bool, folds)):
-        return None
-    part = replace(run.experiment, scheme=run.experiment.scheme.part(list(done)))
-    pooled = part.pooled([fold.companions[WITHOUT_SUSPECTS] for fold in done.values()])
-    return run.config.metric.value(pooled.loss)
+    loss = companion_loss(run.experiment, folds, WITHOUT_SUSPECTS)
+    return None if loss is None else run.config.metric.value(loss)
 
 
 def _withheld(reason: str) -> Gathered:
@@ -100,6 +97,7 @@ def _from_some_folds(
     predictor: Predictor,
     finished: dict[int, FoldResult],
     features: Sequence[str],
+    optimism: float,
 ) -> Gathered:
     scheme, is_timed = run.experiment.scheme, run.data.rows.time is not None
     if is_timed:
@@ -113,7 +111,7 @@ def _from_some_folds(
     part = replace(run, experiment=replace(run.experiment, scheme=scheme.part(list(finished))))
     try:
         evidence, notices = _from_folds(
-            part, conclusion, predictor, list(finished.values()), features
+            part, conclusion, predictor, list(finished.values()), features, optimism
         )
     except InputError:
         return _withheld("too few outer folds finished")
@@ -133,13 +131,18 @@ def _from_folds(
     predictor: Predictor,
     folds: list[FoldResult],
     features: Sequence[str],
+    optimism: float,
 ) -> Gathered:
     data, experiment, kept = run.data, run.experiment, kept_columns(run)
 
     def final(rows: Ints) -> Array:
         return predictor.predictions(data.X[:, predictor.columns][rows], experiment.metric.needs)
 
-    found = summarise(experiment, folds, final=final, kept=kept.tolist(), places=run.study.labelled)
+    own = optimism if conclusion.choice.point.size > run.config.n_kept else 0.0
+    found = summarise(
+        experiment, folds, final=final, kept=kept.tolist(), places=run.study.labelled, optimism=own
+    )
+    lead = own - optimism
     assert found.held_out is not None
     has_all = len(features) == len(data.names)
     evidence = Evidence(
@@ -147,25 +150,28 @@ def _from_folds(
         baseline=found.baseline.value,
         description=found.description,
         against_baseline=found.against_baseline,
-        against_all_columns=None if has_all else _against(ALL_COLUMNS, experiment, folds),
+        against_all_columns=None if has_all else _against(ALL_COLUMNS, experiment, folds, lead),
         frequencies=_worth_keeping(found.frequencies, features) if len(folds) > 1 else {},
         stability=found.stability,
         held_out=data.response.summarise(found.held_out, data.rows.weights),
-        against_chosen=_against(CHOSEN, experiment, folds, "this size"),
-        against_kept=_added_value(conclusion, experiment, folds),
+        against_chosen=_against(CHOSEN, experiment, folds, lead, "this size"),
+        against_kept=_added_value(conclusion, experiment, folds, own),
         all_columns_models=_models(ALL_COLUMNS, folds),
         inflation=found.inflation,
+        optimism=own,
     )
     return evidence, list(found.notices)
 
 
 def _added_value(
-    conclusion: Conclusion, experiment: Experiment, folds: list[FoldResult]
+    conclusion: Conclusion, experiment: Experiment, folds: list[FoldResult], optimism: float
 ) -> Difference | None:
     """Against the kept columns and covariates alone, of a model that has them all and the panel."""
     whole = name_of(conclusion.choice.point._replace(is_shipped=False))
     views = [seen_from(whole, fold.companions) for fold in folds]
-    return _against(KEPT_ALONE, experiment, list(filter(None, views))) if all(views) else None
+    if not all(views):
+        return None
+    return _against(KEPT_ALONE, experiment, list(filter(None, views)), optimism)
 
 
 def _worth_keeping(frequencies: dict[str, float], features: Sequence[str]) -> dict[str, float]:
@@ -181,12 +187,18 @@ def _models(companion: str, folds: list[FoldResult]) -> tuple[str, ...]:
 
 
 def _against(
-    companion: str, experiment: Experiment, folds: list[FoldResult], name: str = CHOSEN
+    companion: str,
+    experiment: Experiment,
+    folds: list[FoldResult],
+    optimism: float,
+    name: str = CHOSEN,
 ) -> Difference | None:
+    """``optimism`` is that of the folds, less that of their companions."""
     if not all(companion in fold.companions for fold in folds):
         return None
     others = [fold.companions[companion] for fold in folds]
-    found = compare_pools(experiment.pooled(folds), experiment.pooled(others), (name, companion))
+    pool = replace(experiment.pooled(folds), optimism=optimism)
+    found = compare_pools(pool, experiment.pooled(others), (name, companion))
     is_itself = all(
         one.predictions is other.predictions for one, other in zip(folds, others, strict=True)
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from platform import python_version
 
@@ -11,6 +11,7 @@ import numpy as np
 from fewest.api.advice import length_notices, list_notices
 from fewest.api.core import grouped, with_core
 from fewest.api.evidence import gather_evidence, seen_from, without_suspects
+from fewest.api.optimism import size_optimism
 from fewest.api.options import ABOUT_ROWS
 from fewest.api.rows import residual_model
 from fewest.api.setup import Selection
@@ -52,7 +53,10 @@ def make_record(
     """``predictors`` has the model of each of the conclusion's choices."""
     chosen, *others = final.choices
     folds = [fold and seen_from(chosen, fold.companions) for fold in folds]
-    record = _record(run, final, predictors[chosen], grouped(folds, final.examination), command)
+    has_picked = final.choice.point.size > run.config.n_kept
+    optimism = size_optimism(run.experiment, folds) if has_picked else 0.0
+    record_of = partial(_record, run, command=command, optimism=optimism)
+    record = record_of(final, predictors[chosen], grouped(folds, final.examination))
     record = with_core(replace(record, size_reason=final.size_reason), run, final.examination)
     record = replace(record, notices=(*record.notices, *list_notices(record)))
     points = [_on_the_curve(record, final)]
@@ -67,7 +71,7 @@ def make_record(
         )
         own = replace(final, choices={name: choice}, search=search, score_without_suspects=None)
         judged = [fold and seen_from(name, fold.companions) for fold in folds]
-        points.append(_on_the_curve(_record(run, own, predictors[name], judged, command), own))
+        points.append(_on_the_curve(record_of(own, predictors[name], judged), own))
     points.sort(key=lambda point: (point.budget or 0, point.size))
     sizes = tuple(point for point in points if point.budget is None)
     record = replace(record, sizes=sizes, kits=tuple(points[len(sizes) :]))
@@ -87,10 +91,11 @@ def _record(
     predictor: Predictor,
     folds: Sequence[FoldResult | None],
     command: str,
+    optimism: float,
 ) -> Record:
     config = run.config
     features = column_names(config.constraints, final.choice.units)
-    evidence, from_assessment = gather_evidence(run, final, predictor, folds, features)
+    evidence, from_assessment = gather_evidence(run, final, predictor, folds, features, optimism)
     from_audit = [
         _with_figure_without(notice, final, run, folds, evidence) for notice in run.study.notices
     ]

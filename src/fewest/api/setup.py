@@ -8,6 +8,7 @@ from typing import Any
 from fewest.api.constraints import column_costs, named_bundles, table_constraints, unbundled
 from fewest.api.directions import with_directions, with_scale
 from fewest.api.estimators import named_models
+from fewest.api.optimism import can_measure_optimism
 from fewest.api.options import ABOUT_ROWS, Options, read_options
 from fewest.api.own_folds import own_splits
 from fewest.assessment.loop import Experiment
@@ -83,10 +84,14 @@ def set_up(source: Any, options: Options) -> Selection:
     portfolio = Portfolio.of(data, config)
     leaks = (each for each in study.notices if each.code == "leak-suspect")
     suspects = tuple(data.names.index(name) for each in leaks for name in each.columns)
-    procedure = AutoProcedure(
-        portfolio, by_size=True, in_one_pass=options.assess == "bbc", suspects=suspects
-    )
     scheme = _scheme(data, options, own_splits(options.cv, study, table.n_rows))
+    procedure = AutoProcedure(
+        portfolio,
+        by_size=True,
+        picks_size=can_measure_optimism(portfolio, scheme, data),
+        in_one_pass=options.assess == "bbc",
+        suspects=suspects,
+    )
     experiment = Experiment([procedure], data, config.metric, scheme)
     return Selection(options, table.source, study, portfolio, experiment)
 

@@ -37,6 +37,8 @@ class Pooled:
     raw: Array
     design: SamplingDesign
     instability: float = inflation.UNKNOWN
+    optimism: float = 0.0
+    """What the estimate and comparisons add to the loss."""
 
     @classmethod
     def of(
@@ -130,14 +132,17 @@ class Pooled:
         return max(low + min(shift, 0), 0.0), min(high + max(shift, 0), ceiling)
 
     def estimate(self, method: str, confidence: float) -> Estimate:
-        return Estimate.from_loss(self.metric, self.loss, self.span(confidence), method, confidence)
+        ceiling = 1.0 if self.optimism and self.metric.unit == "percent" else np.inf
+        plain = self.loss, *self.span(confidence)
+        loss, low, high = (min(own + self.optimism, ceiling) for own in plain)
+        return Estimate.from_loss(self.metric, loss, (low, high), method, confidence)
 
 
 def compare_pools(
     a: Pooled, b: Pooled, names: tuple[str, str], confidence: float = 0.95
 ) -> Difference:
     """The metric of ``a`` minus that of ``b``, which met the same splits."""
-    gap = a.loss - b.loss
+    gap = a.loss + a.optimism - b.loss - b.optimism
     if abs(gap) <= 1e-12 * max(a.loss, b.loss):
         gap = 0.0
     factor = inflation.of_difference(a.metric, len(a.members))

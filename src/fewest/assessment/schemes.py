@@ -81,7 +81,8 @@ def draw_scheme(
         return given_scheme(cv, data, seed)
     work, n_folds = get_effort(effort), None if cv is None else int(cv)
     _check_request(method, n_folds, repeats, test_size)
-    n_rows, classes, rows, worth = data.n_rows, data.response.strata, data.rows, _worth(data)
+    n_rows, classes, rows = data.n_rows, data.response.strata, data.rows
+    worth = worth_in_rows(data)
     if method == "auto":
         large = worth >= work.hold_out_from and n_folds is None and repeats is None
         method = "holdout" if large or test_size is not None else "nested"
@@ -145,7 +146,7 @@ def _check_request(
         raise InputError("test_size asks for one split, and cv or repeats for several. Give one.")
 
 
-def _worth(data: Dataset) -> float:
+def worth_in_rows(data: Dataset) -> float:
     """The size of the data in rows, marked down for a rare class, few groups or uneven weights."""
     sizes, rows = [data.response.worth()], data.rows
     if rows.weights is not None:

@@ -141,16 +141,18 @@ def summarise(
     kept: Collection[int] = (),
     places: Array | None = None,
     confidence: float = 0.95,
+    optimism: float = 0.0,
 ) -> Assessment:
     """Sum up one result for each split of the experiment.
 
     With the ``final`` model, a stable procedure gets a narrower interval. The columns that had to
     be ``kept`` were no choice, and do not count towards stability.
     ``places`` gives each row's position in the user's table, where some rows were left out.
+    ``optimism`` is added to the loss, for a choice that the folds did not repeat.
     """
     scheme, data = experiment.scheme, experiment.data
     n_classes, rows, names = data.n_classes, data.rows, data.names
-    pool = experiment.pooled(fold_results)
+    pool = replace(experiment.pooled(fold_results), optimism=optimism)
     pool = pool if final is None else pool.beside(final)
     guess = experiment.pooled(baseline_folds(scheme, data, experiment.metric))
     against = compare_pools(pool, guess, ("the model", "a guess without columns"), confidence)

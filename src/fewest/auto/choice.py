@@ -26,10 +26,19 @@ _MOST_KITS = 12
 
 
 class Chooser:
-    """Each size is worked out once, and apart from the others: no question changes an answer."""
+    """Each size is worked out once, and apart from the others: no question changes an answer.
 
-    def __init__(self, data: Dataset, portfolio: Portfolio, deadline: float | None = None) -> None:
-        data = working_copy(data)
+    A rough one picks its size from a short grid, on one draw of the folds.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        portfolio: Portfolio,
+        deadline: float | None = None,
+        is_rough: bool = False,
+    ) -> None:
+        data, self._is_rough = working_copy(data), is_rough
         self.portfolio, self.config, self.sample = (
             portfolio,
             portfolio.config,
@@ -50,7 +59,8 @@ class Chooser:
 
     @property
     def sizes_by_urgency(self) -> list[int]:
-        return sorted(self.portfolio.sizes, key=lambda size: abs(math.log(size / _FIRST_SIZE)))
+        sizes = self.portfolio.rough_sizes if self._is_rough else self.portfolio.sizes
+        return sorted(sizes, key=lambda size: abs(math.log(size / _FIRST_SIZE)))
 
     @cached_property
     def verdict(self) -> SizeChoice:
@@ -99,7 +109,7 @@ class Chooser:
         """The same pipelines on other folds: among few rows, one draw has too much say."""
         portfolio, first = self.portfolio, self.comparison
         is_small = max(portfolio.n_rows, self.sample.n_rows) < self.config.work.repeat_below
-        is_limited = self.out_of_time or self.config.max_evaluations is not None
+        is_limited = self._is_rough or self.out_of_time or self.config.max_evaluations is not None
         if not is_small or is_limited or self.sample.rows.time is not None or not found:
             return None
         other = InnerFolds(self.sample, portfolio, first.deadline, draw=1)

@@ -110,6 +110,12 @@ class Config:
         return sorted({chosen, *self._within([*usual, *range(self.n_kept + steps + 1)])})
 
     @property
+    def rough_sizes(self) -> list[int]:
+        """A short grid of sizes, most of which are shown anyway."""
+        usual = (size + len(self.covariates) for size in _USUAL)
+        return self._within([*usual, *range(self.n_kept + _ADDED + 1), self.n_kept + FEW])
+
+    @property
     def has_kits(self) -> bool:
         """With prices and no budget, the curve also has the best panels that less money buys."""
         space = self.constraints.space

@@ -65,6 +65,10 @@ class Portfolio:
         """Those among which the size rule picks."""
         return self._possible(self.config.candidate_sizes)
 
+    @property
+    def rough_sizes(self) -> list[int]:
+        return self._possible(self.config.rough_sizes)
+
     def shown_sizes(self, chosen: int) -> list[int]:
         return sorted({chosen, *self._possible(self.config.shown_sizes(chosen))})
 

@@ -23,6 +23,7 @@ from fewest.record.search import SearchSummary
 
 CHOSEN, ALL_COLUMNS, KEPT_ALONE = "the chosen columns", "all columns", "the kept columns alone"
 WITHOUT_SUSPECTS = "a choice without the suspected leaks"
+OWN_SIZE = "the size that the fold picked"
 _MOST_CELLS = 5_000_000
 """A further model on more cells of a large table would cost more than all else together."""
 _COST_OF_REFINING = 2
@@ -106,6 +107,8 @@ class AutoProcedure(Procedure):
     portfolio: Portfolio
     by_size: bool = False
     """Whether an outer fold fits the points of the curve, in place of choosing its own size."""
+    picks_size: bool = False
+    """Whether it then picks a size as well, which shows how much picking one flatters the curve."""
     in_one_pass: bool = False
     """Whether the final choice is among fixed candidates, and corrects its own score."""
     suspects: tuple[int, ...] = ()
@@ -133,7 +136,8 @@ class AutoProcedure(Procedure):
         budgets = tuple(point.budget for point in points if point.budget is not None)
         sizes = tuple(point.size for point in points if point.budget is None)
         suspects = () if conclusion.score_without_suspects is None else self.suspects
-        return replace(self, sizes=sizes, budgets=budgets, suspects=suspects)
+        picks_size = self.picks_size and conclusion.choice.point.size > self.config.n_kept
+        return replace(self, sizes=sizes, budgets=budgets, suspects=suspects, picks_size=picks_size)
 
     def conclude(self, whole: Dataset, deadline: float | None = None) -> Conclusion:
         chooser = Chooser(whole, self.portfolio, deadline)
@@ -166,7 +170,7 @@ class AutoProcedure(Procedure):
         )
 
     def fit(self, train: Dataset, deadline: float | None = None) -> FittedChoices | None:
-        chooser = Chooser(train, self.portfolio, deadline)
+        chooser = Chooser(train, self.portfolio, deadline, is_rough=self.by_size)
         choices = (
             self._companions(chooser)
             if self.by_size
@@ -202,6 +206,8 @@ class AutoProcedure(Procedure):
             sizes = tuple(sorted({size for own in possible for size in self._shown(own)}))
         found = {name_of(chooser.shipped(size)): chooser.chosen(size) for size in sizes}
         found |= self._points(chooser, [], self.budgets)
+        if self.picks_size:
+            found[OWN_SIZE] = chooser.chosen(chooser.verdict.size)
         rivals = {KEPT_ALONE: Point(config.n_kept)} if config.n_kept else {}
         if config.covariates:
             rivals |= {name_of(Point(size)): Point(size) for size in sizes}

@@ -57,6 +57,8 @@ class Evidence:
     """The kinds of model to which the folds gave all columns, commonest first."""
     inflation: tuple[float, float] | None = None
     """What multiplied the variance towards the better and the worse end of the interval."""
+    optimism: float = 0.0
+    """What was added to the folds' loss, because the size was picked on the same rows."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fewest.record.curve import SizeRow, size_rows
 from fewest.record.decisions import probability, spans
 from fewest.record.headline import headline
 from fewest.record.run import Record
-from fewest.record.wording import figure, interval, signed_span
+from fewest.record.wording import amount, figure, interval, signed_span
 from fewest.stats.estimate import Estimate
 from fewest.validation.decisions import EXPECTED_COST
 
@@ -123,9 +123,10 @@ def _figure(record: Record) -> str:
         return f"Not estimated. For a figure to report, {remedy}, or evaluate on untouched rows."
     title, value = metric.title[:1].upper() + metric.title[1:], evidence.estimate.value
     whose = "" if record.features else " for this way of choosing"
+    luck = f" It allows {amount(evidence.optimism, metric)} for luck in picking the size."
     return (
         f"{title} {figure(value, metric)} ({interval(evidence.estimate, metric)}){whose}; "
-        f"a guess gets {figure(evidence.baseline, metric)}."
+        f"a guess gets {figure(evidence.baseline, metric)}.{luck * bool(evidence.optimism)}"
     )
 
 

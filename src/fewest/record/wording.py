@@ -95,6 +95,11 @@ def signed(change: float, metric: Metric) -> str:
     return f"{'-' if change < 0 else '+'}{figure(abs(change), metric)}"
 
 
+def amount(loss: float, metric: Metric) -> str:
+    """The size of a change in the metric."""
+    return f"{100 * loss:.1f} points" if metric.unit == "percent" else figure(loss, metric)
+
+
 def signed_span(difference: Difference, metric: Metric) -> str:
     unit = " points" if metric.unit == "percent" else ""
     return f"{signed(difference.low, metric)} to {signed(difference.high, metric)}{unit}"

@@ -8,7 +8,7 @@ from fewest.record.card import card_of
 from fewest.record.decisions import origin, probability
 from fewest.record.headline import uses_suspect
 from fewest.record.screen import named
-from fewest.record.wording import comparison, figure, interval
+from fewest.record.wording import amount, comparison, figure, interval
 from fewest.report.answer import target_name
 from fewest.report.facts import has_reference, is_one_pass, option, was_refined
 from fewest.report.names import legible
@@ -190,6 +190,12 @@ def _assessment(record: Record) -> Iterator[str]:
         yield f"For this, {what} was made again without the rows that were held out."
         if is_point and not record.was_picked:
             yield "The number of columns itself was chosen once, on all rows."
+        if evidence.optimism:
+            yield (
+                "Outer folds that chose their own number of columns did worse by "
+                f"{amount(evidence.optimism, metric)}. The {metric.title} and its interval "
+                "include that at every size; the other held-out figures do not."
+            )
     yield (
         f"The estimated {metric.title} was {figure(evidence.estimate.value, metric)} "
         f"({interval(evidence.estimate, metric)}), against {figure(evidence.baseline, metric)} "
