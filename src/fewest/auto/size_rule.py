@@ -10,8 +10,10 @@ from fewest.core.arrays import Floats, Ints
 
 _EVIDENCE, _LEVEL = 2.5, 0.03
 """For any column to be chosen, some size must beat the base by so many paired standard errors, or
-the global test must pass at this level. A long list must beat the short ones by as many."""
+the global test must pass at this level."""
 _EVIDENCE_WITHOUT_A_TEST = 2.0
+_STEADY = 2.0
+"""Standard errors by which long lists must beat the short ones."""
 _HINT = 0.5
 """Standard errors that settle a choice where a wrong one costs little."""
 _GAIN_PER_TOLERANCE = 4
@@ -106,13 +108,11 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
     if n_short < allowed:
         long = n_short + np.argsort(losses[n_short:allowed])[:2]
         gain, noise = curve.lead(long, short)
-        steady = _EVIDENCE * noise * curve.means.table_share**0.5 * (rule == "auto")
+        steady = _STEADY * noise * curve.means.table_share**0.5 * (rule == "auto")
         if gain > max(large * (losses[short].mean() + curve.floor), steady):
-            noises = curve.means.standard_errors(curve.row_losses - curve.row_losses[long[0]])
-            slack = share * (losses[long[0]] + curve.floor)
-            at = n_short + int(
-                np.argmax((losses - _HINT * noises)[n_short:] <= losses[long[0]] + slack)
-            )
+            # Each is averaged with its neighbours, since the curve is flat and noisy out there.
+            even = np.convolve(np.pad(losses[n_short:allowed], 1, "edge"), [1, 2, 1], "valid") / 4
+            at = n_short + _first_within(even, share * (even.min() + curve.floor))
             reason = (
                 f"Long lists did clearly better, and this is the shortest whose loss is {within}."
             )
