@@ -67,6 +67,13 @@ def test_a_long_list_needs_a_gain_that_is_both_large_and_steady(long, noise, exp
     assert size(curve(losses, noise), most=40) == 10
 
 
+def test_among_long_lists_a_lucky_dip_does_not_decide_but_a_clear_bend_does():
+    short = {0: 1, 10: 0.6, 30: 0.6}
+    flat = short | {50: 0.25, 100: 0.205, 200: 0.2, 500: 0.21, 1000: 0.19, 2000: 0.21, 5000: 0.21}
+    assert size(curve(flat, noise=0.04)) == 200 and size(curve(flat, noise=0.001)) == 1000
+    assert size(curve(short | {50: 0.5, 100: 0.2, 200: 0.22, 500: 0.26}, noise=0.01)) == 100
+
+
 def test_the_criterion_steadies_a_lucky_dip():
     lucky = curve({0: 1.0, 1: 0.6, 2: 0.4, 3: 0.46, 4: 0.45, 5: 0.42}, noise=0.03)
     criterion = np.array([0.8, 0.5, 0.35, 0.25, 0.2, 0.2])

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -70,14 +70,15 @@ class Experiment:
 class Task(NamedTuple):
     procedure: int
     fold: int
-    settled: Procedure | None = None
-    """The procedure, once it knows its conclusion."""
+    conclusions: Sequence[Any] = ()
+    """The procedure's conclusion, if it is known by the time that the task starts."""
 
 
 def perform(experiment: Experiment, task: Task) -> Any:
-    procedure = task.settled or experiment.procedures[task.procedure]
+    procedure = experiment.procedures[task.procedure]
     if task.fold == _CONCLUDE:
         return procedure.conclude(experiment.data, experiment.deadline)
+    procedure = procedure.after(task.conclusions[0]) if task.conclusions else procedure
     return experiment.judge(procedure, experiment.scheme.split(task.fold))
 
 
@@ -115,25 +116,31 @@ class Runner:
         With time, the latest folds run first: they hold the rows that are most like the future.
         """
         count, step = len(experiment.scheme), 1 if experiment.data.rows.time is None else -1
-        tasks = [Task(0, fold) for fold in (_CONCLUDE, *range(count)[::step])]
-        kinds = [experiment.procedures[0].conclusion, *[FoldResult] * count]
-        run = partial(run_tasks, perform, experiment, deadline=experiment.deadline, **vars(self))
-        run = partial(run, stage="Choosing and assessing", kind=kinds)
-        early = [known, *[None] * count]
-        if known is None:
-            width = 1 if experiment.procedures[0].needs_conclusion else self.workers.width
-            early = run(tasks, upto=width, on_result=lambda at, own: at or hear(own))
-        if (conclusion := early[0]) is None:
-            hear(conclusion := perform(experiment, tasks[0]))
-        done = {at: own for at, own in enumerate([conclusion, *early[1:]]) if own is not None}
-        settled, finished = (
-            experiment.procedures[0].after(conclusion),
-            cache(lambda: finish(conclusion)),
-        )
-        results = early
-        if len(done) < len(tasks):
-            tasks = [task._replace(settled=settled) for task in tasks]
-            results = run(tasks, known=done, on_result=lambda at, _: at in done or finished())
+        procedure, heard = experiment.procedures[0], list[Any]()
+        tasks = [Task(0, fold, heard) for fold in (_CONCLUDE, *range(count)[::step])]
+        finished, results = cache(lambda: finish(heard[0])), [known, *[None] * count]
+
+        def note(position: int, result: Any) -> None:
+            if position == 0 and not heard and result is not None:
+                heard.append(result)
+                if known is None:
+                    hear(result)
+            elif position and heard and results[position] is None:
+                finished()
+
+        def run(upto: int | None) -> list[Any]:
+            done = {at: own for at, own in enumerate(results) if own is not None}
+            kinds = [procedure.conclusion, *[FoldResult] * count]
+            options = {"known": done, "on_result": note, "upto": upto, **vars(self)}
+            options |= {"stage": "Choosing and assessing", "deadline": experiment.deadline}
+            return run_tasks(perform, experiment, tasks, kind=kinds, **options)
+
+        # A cluster is sent all its tasks at once, so the later ones wait for the conclusion.
+        if known is None and (procedure.needs_conclusion or self.workers.client is not None):
+            results = run(1 if procedure.needs_conclusion else self.workers.width)
+        results = run(None)
+        if not heard:
+            note(0, perform(experiment, tasks[0]))
         finished()
         return results[1:][::step]
 

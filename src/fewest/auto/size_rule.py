@@ -110,8 +110,7 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         gain, noise = curve.lead(long, short)
         steady = _STEADY * noise * curve.means.table_share**0.5 * (rule == "auto")
         if gain > max(large * (losses[short].mean() + curve.floor), steady):
-            # Each is averaged with its neighbours, since the curve is flat and noisy out there.
-            even = np.convolve(np.pad(losses[n_short:allowed], 1, "edge"), [1, 2, 1], "valid") / 4
+            even = _evened(curve, slice(n_short, allowed))
             at = n_short + _first_within(even, share * (even.min() + curve.floor))
             reason = (
                 f"Long lists did clearly better, and this is the shortest whose loss is {within}."
@@ -130,6 +129,13 @@ def _shortest(curve: SizeCurve, end: int, share: float, lost: float, tolerance: 
     losses = curve.losses
     slack = min(share * losses[:end].min(), lost * (losses[0] - losses.min()))
     return 1 + _first_within(curve.smoothed(end)[1:], slack + tolerance * curve.floor)
+
+
+def _evened(curve: SizeCurve, part: slice) -> Floats:
+    """Each loss, moved towards its neighbours' as far as its noise allows."""
+    losses, reach = curve.losses[part], _HINT * curve.means.standard_errors(curve.row_losses[part])
+    means = np.convolve(np.pad(losses, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    return np.clip(means, losses - reach, losses + reach)
 
 
 def _before_a_rise(curve: SizeCurve, end: int) -> int:

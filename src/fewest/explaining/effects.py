@@ -66,7 +66,7 @@ def _effect(
 ) -> Effect:
     own, is_ordered = rows[:, column], learned.kind != "category"
     values = _grid(profile, column, learned)
-    heights = _accumulated(predictor, rows, column, values, is_ordered)
+    heights = _accumulated(predictor, rows, column, values, is_ordered, outputs.shape[1])
     at_rows = _heights_at(own, values, heights, is_ordered)
     heights, at_rows = heights - at_rows.mean(axis=0), at_rows - at_rows.mean(axis=0)
     slack = _SLACK * np.ptp(outputs, axis=0).max() + 1e-9 * np.abs(outputs).max()
@@ -97,7 +97,7 @@ def _grid(profile: ColumnProfile, column: int, learned: ColumnType) -> Floats:
 
 
 def _accumulated(
-    predictor: Predictor, rows: Floats, column: int, values: Floats, is_ordered: bool
+    predictor: Predictor, rows: Floats, column: int, values: Floats, is_ordered: bool, width: int
 ) -> Floats:
     """The outputs at each value, less those at the first.
 
@@ -109,7 +109,7 @@ def _accumulated(
     ends = [at for at in range(count) if at != (0 if is_ordered else usual)]
     starts = [at - 1 if is_ordered and not np.isnan(values[at]) else usual for at in ends]
     starts = np.minimum(starts, count - 1 - np.isnan(values[-1])).astype(np.intp).tolist()
-    heights = np.zeros((count, predictor.outputs(rows[:1]).shape[2]))
+    heights = np.zeros((count, width))
     if not ends:
         return heights
     most = max(min(_ROWS, _CELLS // rows.shape[1]) // len(ends), 2)

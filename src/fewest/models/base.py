@@ -63,6 +63,11 @@ class Training:
     def responses(self) -> Floats:
         return self.response.responses
 
+    @cached_property
+    def with_intercept(self) -> Floats:
+        """A dense design, and then a column of ones."""
+        return np.column_stack([self.X, np.ones(len(self.weights))])
+
 
 @dataclass(frozen=True)
 class TableShape:

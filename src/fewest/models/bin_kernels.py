@@ -31,15 +31,20 @@ def place_edges(ordered: Floats, edges: Floats) -> None:
 @kernel
 def find_bins(X: Floats, edges: Floats, bins: Array) -> None:
     """How many edges lie below each value, by a bisection that all rows take in step."""
+    places = np.empty(X.shape[1], np.int64)
     for column in range(len(X)):
-        values, own, found = X[column], edges[column], bins[column]
-        found[:] = 0
-        left = len(own) + 1
+        values, own, left = X[column], edges[column], edges.shape[1] + 1
+        places[:] = 0
         while left > 1:
             half = left // 2
             for row in range(len(values)):
-                found[row] += half * (own[np.uint64(found[row] + half - 1)] < values[row])
+                # A mask: a product is compiled to a branch, which is ten times slower.
+                places[row] += half & -np.int64(
+                    own[np.uint64(places[row] + half - 1)] < values[row]
+                )
             left -= half
+        for row in range(len(values)):
+            bins[column, row] = places[row]
 
 
 @kernel

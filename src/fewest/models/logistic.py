@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize, sparse, special
+from scipy.linalg import lapack
 from sklearn.linear_model import LogisticRegression
 
 from fewest.core.arrays import Estimator, Floats, Ints
@@ -66,14 +67,18 @@ class Logistic(Family):
 
 
 def _newton(training: Training, penalty: float, start: Floats) -> Floats:
-    X = np.column_stack([training.X, np.ones(len(training.X))])
-    ridge = np.append(np.full(X.shape[1] - 1, penalty), 1e-8)
-    solution = start[:, 0]
+    X, weights, target = training.with_intercept, training.weights, training.responses[:, 0]
+    solution, ridge = start[:, 0], np.full(X.shape[1], penalty)
+    ridge[-1] = 1e-8
     for _ in range(30):
         chance = special.expit(X @ solution)
-        gradient = (training.weights * (chance - training.target)) @ X + ridge * solution
-        rows = X * np.sqrt(training.weights * chance * (1 - chance))[:, None]
-        step = np.linalg.solve(rows.T @ rows + np.diag(ridge), gradient)
+        gradient = (weights * (chance - target)) @ X + ridge * solution
+        rows = X * np.sqrt(weights * chance * (1 - chance))[:, None]
+        hessian = rows.T @ rows
+        hessian.flat[:: len(ridge) + 1] += ridge
+        *_, step, has_failed = lapack.dgesv(hessian, gradient)
+        if has_failed:
+            raise np.linalg.LinAlgError("Logistic regression met a singular matrix.")
         solution = solution - step
         if step @ gradient < 1e-4 * len(X):
             break

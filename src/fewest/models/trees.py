@@ -97,7 +97,7 @@ class _Ensemble:
 
     def sample(self, share: float) -> Ints:
         n_rows = self.bins.shape[1]
-        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
+        return (self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows)).nonzero()[0]
 
     def add_tree(
         self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
@@ -182,7 +182,9 @@ class Forest(Family):
         least = max(2, min(len(stats), _ROWS_PER_TREE) // 3000)
         for _ in range(self.n_trees):
             rows = grown.sample(0.63)
-            _, values = grown.add_tree(rows, stats[rows], max(stages)[1], least, share, 1e-9)
+            _, values = grown.add_tree(
+                rows, stats.take(rows, 0), max(stages)[1], least, share, 1e-9
+            )
             values /= self.n_trees
         return grown.model(level, stages, training.n_classes > 0)
 
