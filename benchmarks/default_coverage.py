@@ -64,7 +64,7 @@ def population(name, data, suite):
 
 
 def draw(name, is_noise, number, options):
-    """The loss's estimate and interval, the true loss, and the number of columns."""
+    """The loss's estimate and interval, the true loss, the columns, and the allowance for luck."""
     if (path := options.cache / f"{name}-{is_noise}-{number}.json").exists():
         return json.loads(path.read_text())
     warnings.simplefilter("ignore")
@@ -79,20 +79,22 @@ def draw(name, is_noise, number, options):
     values = [found.value, found.low, found.high, result.evaluate(frame[n_rows:]).value]
     if result.metric == "c_index":
         values = [1 - values[at] for at in (0, 2, 1, 3)]
-    path.write_text(json.dumps([*values, len(result.features)]))
+    path.write_text(json.dumps([*values, len(result.features), result.to_dict()["optimism"]]))
     return json.loads(path.read_text())
 
 
 def row(title, draws):
-    value, low, high, truth, size = np.transpose(np.concatenate(draws))
+    value, low, high, truth, size, allowed = np.transpose(np.concatenate(draws))
     # Each table's losses have a scale of their own.
     ratios = np.concatenate([(own[:, 3] - own[:, 0]) / own[:, 3].mean() for own in draws])
+    allowed = allowed / np.concatenate([np.full(len(own), own[:, 3].mean()) for own in draws])
     return [
         title,
         str(len(value)),
         f"{np.mean((low <= truth) & (truth <= high)):.1%}",
         f"{np.mean(truth > high):.1%}",
         f"{ratios.mean():+.1%} ({ratios.std() / len(ratios) ** 0.5:.1%})",
+        f"{(ratios + allowed).mean():+.1%}",
         f"{np.mean(size == 0):.0%}",
     ]
 
@@ -116,8 +118,8 @@ def main():
     rows = [row(kind, among(lambda own, _, kind=kind: own == kind)) for kind in KINDS]
     rows += [row("Real targets", among(lambda _, is_noise: not is_noise))]
     rows += [row("Noise", among(lambda _, is_noise: is_noise))]
-    header = ["Target", "Draws", "Covered", "Truth worse", "Optimism (its error)", "No columns"]
-    print_table(header, rows)
+    header = ["Target", "Draws", "Covered", "Truth worse", "Optimism (its error)"]
+    print_table([*header, "Without the allowance", "No columns"], rows)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,12 @@ def test_a_long_list_needs_a_gain_that_is_both_large_and_steady(long, noise, exp
     assert size(curve(losses, noise), most=40) == 10
 
 
+@pytest.mark.parametrize(("long", "expected"), [(0.21, 10), (0.16, 200)])
+def test_among_few_rows_a_long_list_must_gain_twice_as_much(long, expected):
+    found = curve({0: 1, 10: 0.3, 30: 0.3, 200: long, 1000: long}, noise=0.005)
+    assert (size(found), size(replace(found, has_few_rows=True))) == (200, expected)
+
+
 def test_among_long_lists_a_lucky_dip_does_not_decide_but_a_clear_bend_does():
     short = {0: 1, 10: 0.6, 30: 0.6}
     flat = short | {50: 0.25, 100: 0.205, 200: 0.2, 500: 0.21, 1000: 0.19, 2000: 0.21, 5000: 0.21}

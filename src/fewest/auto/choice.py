@@ -96,6 +96,7 @@ class Chooser:
             surrogate.floor,
             1 + is_squared,
             self.sample.response.has_weak_signals,
+            has_few_rows=not self.portfolio.shape.has_rows,
         )
         if curve.shows_a_gain() or self.out_of_time or len(sizes) == 1:
             return curve

@@ -16,7 +16,7 @@ _STEADY = 2.0
 """Standard errors by which long lists must beat the short ones."""
 _HINT = 0.5
 """Standard errors that settle a choice where a wrong one costs little."""
-_GAIN_PER_TOLERANCE = 4
+_GAIN_PER_TOLERANCE, _MOST_GAIN = 4, 0.5
 """At a tolerance of 5%, a short list keeps 80% of the gain, and a long one cuts the loss by 20%."""
 _SHARE_HELD_OUT = 0.2
 """Of the smoothed curve. The rest is the path's own criterion, which no random split moves."""
@@ -43,6 +43,8 @@ class SizeCurve:
     """The surrogate loss is this power of the metric: 2 for a root mean squared error."""
     is_gain_the_measure: bool = False
     """Whether the tolerance is a share of what the columns gain, and not of the loss."""
+    has_few_rows: bool = False
+    """A long list must then gain twice as much, or other rows would often choose otherwise."""
     p_value: float | None = 1.0
     """Of the global test, which is only run where the curve leaves a doubt."""
 
@@ -97,7 +99,7 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
     allowed = max(int(np.count_nonzero(sizes <= most)) if rule == "auto" else len(sizes), 2)
     n_short = min(max(int(np.count_nonzero(sizes <= sizes[0] + FEW)), 2), allowed)
     share, within = (1 + tolerance) ** curve.power - 1, f"within {100 * tolerance:.3g}% of the best"
-    large, end = min(_GAIN_PER_TOLERANCE * tolerance, 0.5), _before_a_rise(curve, n_short)
+    large, end = min(_GAIN_PER_TOLERANCE * tolerance, _MOST_GAIN), _before_a_rise(curve, n_short)
     first, lost = _shortest(curve, end, share, large, tolerance), large
     if curve.is_gain_the_measure:
         longer = _shortest(curve, end, share, tolerance, tolerance)
@@ -109,7 +111,8 @@ def choose_size(curve: SizeCurve, rule: str, tolerance: float, most: float = np.
         long = n_short + np.argsort(losses[n_short:allowed])[:2]
         gain, noise = curve.lead(long, short)
         steady = _STEADY * noise * curve.means.table_share**0.5 * (rule == "auto")
-        if gain > max(large * (losses[short].mean() + curve.floor), steady):
+        cut = min(large * (1 + curve.has_few_rows), _MOST_GAIN)
+        if gain > max(cut * (losses[short].mean() + curve.floor), steady):
             even = _evened(curve, slice(n_short, allowed))
             at = n_short + _first_within(even, share * (even.min() + curve.floor))
             reason = (
