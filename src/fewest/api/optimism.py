@@ -16,7 +16,7 @@ from fewest.auto.portfolio import Portfolio
 from fewest.auto.procedure import CHOSEN, OWN_SIZE
 from fewest.data import Dataset
 
-_MOST_ROWS = 1500
+_MOST_ROWS = 1000
 """With more, the folds' picks differ by chance more than the pick flatters."""
 _LEAST_TRAINING_SHARE = 0.79
 """A fold with fewer of the rows picks worse for that reason alone."""
