@@ -89,7 +89,7 @@ def summarise_best(
 def _moved(found: Difference, shift: float, metric: Metric) -> Difference:
     """The same comparison, with the winner's luck taken out of it."""
     reach = max(found.high - found.value, found.value - found.low)
-    gap = (found.value + shift) * (-1 if metric.gain else 1)
+    gap = (found.value + shift) * metric.sign
     p_value = two_sided(gap, reach / -float(ndtri(tail_risk(found.confidence))), np.inf)
     names, span = (found.first, found.second), (gap - reach, gap + reach)
     return difference_of(names, metric, gap, span, p_value, found.method, found.confidence)

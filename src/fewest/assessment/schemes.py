@@ -12,7 +12,7 @@ from fewest.core.checks import check_count
 from fewest.core.effort import get_effort
 from fewest.core.errors import InputError, Notice, unknown
 from fewest.core.folds import Folds, Split, draw_folds, draw_hold_out, ignored_by, resolve_folds
-from fewest.core.rows import Rows
+from fewest.core.rows import Rows, effective_count
 from fewest.data import Dataset
 
 BOOTSTRAPS = ("bootstrap", ".632", ".632+")
@@ -150,7 +150,7 @@ def worth_in_rows(data: Dataset) -> float:
     """The size of the data in rows, marked down for a rare class, few groups or uneven weights."""
     sizes, rows = [data.response.worth()], data.rows
     if rows.weights is not None:
-        sizes.append(rows.weights.sum() ** 2 / (rows.weights @ rows.weights))
+        sizes.append(effective_count(rows.weights))
     if rows.groups is not None:
         sizes.append(_GROUP_WORTH * len(np.unique(rows.groups)))
     return min(sizes)

@@ -98,7 +98,7 @@ class _Auto(BaseEstimator):
         self._predictor = fit_choice(choice, portfolio, data)
         self.features_ = list(column_names(config.constraints, choice.units))
         self.model_ = final_model(choice, portfolio)
-        self.selection_score_ = choice.selection_score * (1 if config.metric.gain else -1)
+        self.selection_score_ = -config.metric.sign * choice.selection_score
         self.support_ = np.isin(np.arange(self.n_features_in_), self._predictor.columns)
         return self
 

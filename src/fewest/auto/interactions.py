@@ -21,7 +21,7 @@ def interacting_pairs(pool: Pool, residuals: Floats) -> tuple[Ints, Floats]:
     weights, X = pool.weights, pool.X[:, :_MOST_COLUMNS]
     pulls = (residuals - weights @ residuals / weights.sum()) * weights[:, None]
     X = X / np.sqrt(np.einsum("ij,ij->j", X, X) / len(X) + 1e-30)
-    owners = np.searchsorted(pool.pieces.starts, np.arange(X.shape[1]), side="right") - 1
+    owners = pool.pieces.owners[:_MOST_COLUMNS]
     sums = (X.T @ (X * output[:, None]) for output in pulls.T.astype(X.dtype))
     scores = (sum(map(np.square, sums)) * (owners[:, None] < owners)).ravel()
     best = np.argpartition(-scores, min(_MOST_PAIRS, len(scores) - 1))[:_MOST_PAIRS]

@@ -39,7 +39,7 @@ class UnitDesign:
         columns = np.sort(units.members)
         preparation = learn_preparation(data, columns, style)
         X = preparation.encode(data.columns_at(columns))
-        unit_of_column = np.repeat(np.arange(len(units)), units.widths)[np.argsort(units.members)]
+        unit_of_column = units.owners[np.argsort(units.members)]
         owners = unit_of_column[preparation.owners]
         starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(units))))
         pieces = Units(np.argsort(owners, kind="stable"), starts)

@@ -97,7 +97,7 @@ class FittedChoices(Fitted):
         return replace(
             FoldResult.of(forms, needs),
             selected=tuple(sorted(predictor.columns.tolist())),
-            selection_score=score * (1 if self.metric.gain else -1),
+            selection_score=-self.metric.sign * score,
             model=title,
         )
 
@@ -229,7 +229,7 @@ class AutoProcedure(Procedure):
 
     def _distinct(self, chosen: Choice, others: dict[str, Choice]) -> dict[str, Choice]:
         """Without those that repeat a panel, and the kits that a cheaper point matches."""
-        cost, sign = self.config.constraints.space.cost, -1 if self.config.metric.gain else 1
+        cost, sign = self.config.constraints.space.cost, self.config.metric.sign
         found = {name_of(chosen.point): chosen}
         for name, choice in others.items():
             is_matched = choice.point.budget is not None and any(

@@ -197,7 +197,7 @@ def _in_users_terms(found: "Assessment", study: "Study", metric: str | None) -> 
     """With the search's score on the metric's scale."""
     from fewest.assessment.own_metric import metric_for
 
-    score, sign = found.selection_score, 1 if metric_for(metric, study.dataset).gain else -1
+    score, sign = found.selection_score, -metric_for(metric, study.dataset).sign
     return replace(found, selection_score=None if score is None else sign * score)
 
 

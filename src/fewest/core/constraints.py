@@ -71,7 +71,7 @@ def build_constraints(
     if (both := np.intersect1d(dropped, kept_columns)).size:
         raise InputError(f"{listing(names[c] for c in both)} is both kept and dropped. Choose one.")
     units, bundle_names = _form_units(len(names), groups, dropped)
-    unit_of_member = np.repeat(np.arange(len(units)), units.widths)
+    unit_of_member = units.owners
     kept = tuple(np.unique(unit_of_member[np.isin(units.members, kept_columns)]).tolist())
     unit_costs = None if costs is None else _unit_costs(costs, finder, units, bundle_names, groups)
     max_size = _max_size(max_features, len(units), len(kept))

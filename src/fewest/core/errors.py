@@ -76,6 +76,11 @@ def abridged(notices: Iterable[Notice]) -> list[Notice]:
     return shown
 
 
+def capitalised(text: str) -> str:
+    """With a capital first letter and the rest untouched, so that AUC stays AUC."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str) -> str:
     """A number with its noun.
 

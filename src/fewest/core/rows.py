@@ -11,6 +11,11 @@ from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 
 
+def effective_count(weights: Floats) -> float:
+    """How many rows of equal weight would be as informative (Kish)."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
 @dataclass(frozen=True)
 class Rows:
     """Groups, time order and weights, given once and sliced along with the data.

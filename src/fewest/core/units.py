@@ -42,12 +42,17 @@ class Units:
         return np.diff(self.starts)
 
     @property
+    def owners(self) -> Ints:
+        """The unit of each of the ``members``."""
+        return np.repeat(np.arange(len(self)), self.widths)
+
+    @property
     def are_single(self) -> bool:
         return len(self.members) == len(self)
 
     def take(self, units: Ints) -> Self:
         """Only these units, in this order."""
-        widths = self.widths[units]
+        widths = self.starts[1:][units] - self.starts[:-1][units]
         starts = np.append(0, np.cumsum(widths))
         places = np.repeat(self.starts[units] - starts[:-1], widths) + np.arange(starts[-1])
         return type(self)(self.members[places], starts)

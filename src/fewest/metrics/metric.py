@@ -129,6 +129,11 @@ class Metric:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.influence(target, predictions, weights)
 
+    @property
+    def sign(self) -> int:
+        """What multiplies a figure so that lower is better."""
+        return -1 if self.gain else 1
+
     def value(self, loss: float) -> float:
         """The figure that users know: 0.9 for an AUC whose loss is 0.1."""
         return 1 - loss if self.gain else loss

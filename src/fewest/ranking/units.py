@@ -32,7 +32,7 @@ class UnitRanker:
     def owners(self) -> Ints:
         """The unit of each of ``columns``."""
         units = self.constraints.units
-        return np.repeat(np.arange(len(units)), units.widths)[np.argsort(units.members)]
+        return units.owners[np.argsort(units.members)]
 
     @property
     def limit(self) -> int | None:

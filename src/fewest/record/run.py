@@ -189,7 +189,7 @@ class Record:
                 f"This run has no model that costs at most {budget:g}; the cheapest costs "
                 f"{least:g}. Run select again with --budget {budget:g}."
             )
-        sign = -1 if self.metric.gain else 1
+        sign = self.metric.sign
         return self._opened(min(affordable, key=lambda point: sign * point.selection_score))
 
     def _opened(self, point: "Record") -> "Record":

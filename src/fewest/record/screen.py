@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewest.core.errors import Notice, abridged, counted, listing, with_rest
+from fewest.core.errors import Notice, abridged, capitalised, counted, listing, with_rest
 from fewest.core.shell import for_shell
 from fewest.core.terminal import shortened
 from fewest.record import panel
@@ -121,8 +121,9 @@ def _figure(record: Record) -> str:
             return "Not estimated. For a figure to report, run again without --assess none."
         remedy = "allow more time" if record.cut_short else "run again with this threshold"
         return f"Not estimated. For a figure to report, {remedy}, or evaluate on untouched rows."
-    title, value = metric.title[:1].upper() + metric.title[1:], evidence.estimate.value
-    whose = "" if record.features else " for this way of choosing"
+    title, value = capitalised(metric.title), evidence.estimate.value
+    # Before format 3, the folds chose their own sizes, and so had columns where the run has none.
+    whose = "" if record.features or record.size_reason else " for this way of choosing"
     luck = f" It allows {amount(evidence.optimism, metric)} for luck in picking the size."
     return (
         f"{title} {figure(value, metric)} ({interval(evidence.estimate, metric)}){whose}; "
@@ -194,8 +195,7 @@ def _other_sizes(record: Record) -> str:
 
 
 def _model(record: Record) -> str:
-    title = shortened(record.model.title, 60)
-    title = title[:1].upper() + title[1:]
+    title = capitalised(shortened(record.model.title, 60))
     if record.threshold is None or not record.features:
         return f"{title}."
     positive = shortened(record.class_names[1], 20)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from fewest.core.errors import capitalised
 from fewest.metrics import METRICS, Metric
 from fewest.record.curve import aligned
 from fewest.record.decisions import spans
@@ -14,9 +15,7 @@ def subgroup_table(found: Validation, metric: Metric) -> list[list[str]]:
     """Headings, then a row for each subgroup, whose name is last."""
     has_sides = any(each.sensitivity or each.specificity for each in found.subgroups)
     sides = ["Sensitivity", "Specificity"] * has_sides
-    rows = [
-        ["Rows", metric.title[:1].upper() + metric.title[1:], "Interval", *sides, found.by or ""]
-    ]
+    rows = [["Rows", capitalised(metric.title), "Interval", *sides, found.by or ""]]
     for each in found.subgroups:
         cells = ["undefined", ""] if each.estimate is None else [*span(each.estimate, metric)]
         if has_sides:

@@ -13,7 +13,7 @@ from fewest.record.events import horizon_lines
 from fewest.record.run import Evidence, Record
 from fewest.stats.estimate import Difference, Estimate
 
-_MOST_LISTED = 100
+_MOST_LISTED, _MOST_MARKED = 100, 20
 
 
 def figure(value: float, metric: Metric) -> str:
@@ -73,14 +73,14 @@ def _rivals(record: Record, evidence: Evidence) -> dict[str, Difference | None]:
     return rivals
 
 
-def marks(record: Record, most: int = 20) -> str | None:
+def marks(record: Record) -> str | None:
     """Which of the chosen columns stand out from chance."""
     if record.marks is None:
         return None
     names, rate = record.marks.features, f"false discovery rate {record.marks.level:.0%}"
     if not names:
         return f"none, by a test of linear effects ({rate})"
-    which = "all" if len(names) == len(record.features) else _first(names, most)
+    which = "all" if len(names) == len(record.features) else _first(names, _MOST_MARKED)
     return f"{which} ({rate})"
 
 

@@ -59,7 +59,7 @@ def was_refined(record: Record) -> bool:
 def ranked_models(record: Record) -> list[PipelineScore]:
     """The pipelines and the guess without columns, best search score first."""
     guess = PipelineScore(NO_MODEL, 0, record.search.curve[0].score, chosen=not record.features)
-    sign = -1 if record.metric.gain else 1
+    sign = record.metric.sign
     # Pipelines that differ only in how they choose are one and the same with all columns.
     distinct = {
         (str(each.model), each.score, *inputs(each, record)): each
@@ -83,7 +83,7 @@ def has_costs(record: Record) -> bool:
 
 def frontier(record: Record) -> Sequence[CurvePoint]:
     """The subsets that score better than every cheaper one, cheapest first."""
-    sign = -1 if record.metric.gain else 1
+    sign = record.metric.sign
     best: list[CurvePoint] = []
     for point in sorted(record.search.curve, key=lambda each: (each.cost, sign * each.score)):
         if not best or sign * point.score < sign * best[-1].score:

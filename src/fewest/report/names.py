@@ -15,11 +15,6 @@ def legible(text: str, most: int) -> str:
     return text if text.isprintable() else "".join(map(_visible, text))
 
 
-def capitalised(text: str) -> str:
-    """With a capital first letter and the rest untouched, so that AUC stays AUC."""
-    return text[:1].upper() + text[1:]
-
-
 def _visible(character: str) -> str:
     if character.isspace():
         return " "

@@ -6,7 +6,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from fewest.core.errors import counted
+from fewest.core.errors import capitalised, counted
 from fewest.metrics import METRICS
 from fewest.record import (
     Record,
@@ -24,7 +24,7 @@ from fewest.record.screen import first_screen, remarks
 from fewest.record.sharing import without_folders
 from fewest.report import answer, facts, tables, use
 from fewest.report.methods import methods_paragraph
-from fewest.report.names import capitalised, legible
+from fewest.report.names import legible
 from fewest.report.pictures.events import group_names, plot_event_calibration, plot_survival
 from fewest.report.pictures.held_out import (
     class_shares,

@@ -69,7 +69,7 @@ def column_rows(record: Record) -> list[ColumnRow]:
     rest = [name for name in record.features if name not in covered]
     room = len(rest) if len(examined) + len(rest) <= _SHORT_LIST else 0
     shown = [*examined, *(Contribution(name, (name,), None, ()) for name in rest[:room])]
-    sign, whole = -1 if record.metric.gain else 1, record.selection_score
+    sign, whole = record.metric.sign, record.selection_score
     losses = [0 if (s := each.score_without) is None else sign * (s - whole) for each in shown]
     frequencies = record.evidence.frequencies if record.evidence else {}
     # Where every loss is within the noise, none may have a long bar.

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from fewest.core.arrays import Array, Bools, Floats, Ints
+from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError
-from fewest.core.rows import Rows
+from fewest.core.rows import Rows, effective_count
 from fewest.stats.estimate import tail_risk
 
 # A handful of dates gives a rough variance, but Student's t for so few would say nothing at all.
@@ -69,14 +69,14 @@ class SamplingDesign:
     @property
     def n_rows(self) -> float:
         """The number of equally weighted rows that would be as precise (Kish)."""
-        return _kish(self.weights) / self.copies
+        return effective_count(self.weights) / self.copies
 
     @property
     def n_groups(self) -> float:
         """Likewise for groups. Without groups, each row is its own."""
         if self.groups is None:
             return self.n_rows
-        return _kish(np.bincount(self.groups, self.weights)) / self.copies
+        return effective_count(np.bincount(self.groups, self.weights)) / self.copies
 
     def variance(self, influences: Floats) -> float:
         """The largest of the variances by row, by group and by period, before inflation."""
@@ -90,12 +90,8 @@ class SamplingDesign:
 
     def _clustered(self, codes: Ints, influences: Floats) -> float:
         totals = np.bincount(codes, influences)
-        count = _kish(np.bincount(codes, self.weights)) / self.copies
+        count = effective_count(np.bincount(codes, self.weights)) / self.copies
         return float(totals @ totals) * count / max(count - 1, count / 2)
-
-
-def _kish(weights: Array) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def _periods(time: Ints, count: int) -> Ints | None:

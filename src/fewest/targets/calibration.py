@@ -37,11 +37,6 @@ class Calibration:
         return type(self)(slopes, self.intercepts + share * (other.intercepts - self.intercepts))
 
 
-def effective_count(weights: Floats) -> float:
-    """How many rows of equal weight would be as informative (Kish)."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
-
-
 def plain_fit_share(gain: float, n_held_out: float, n_all: float, n_parameters: int) -> float:
     """How far to move a calibration from held-out rows towards that of all training rows.
 

@@ -13,13 +13,13 @@ from scipy import special
 
 from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
+from fewest.core.rows import effective_count
 from fewest.metrics import Metric, Needs, balanced_weights
 from fewest.targets.base import HeldOut, HeldOutSummary, Target
 from fewest.targets.calibration import (
     Calibration,
     Decision,
     calibrate,
-    effective_count,
     plain_fit_share,
 )
 

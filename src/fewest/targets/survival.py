@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from fewest.core.arrays import Array, Bools, Floats, Ints
+from fewest.core.rows import effective_count
 from fewest.metrics import Metric, Needs
 from fewest.metrics.censoring import FOLLOW_UP, kaplan_meier
 from fewest.targets.base import Derivatives, HeldOut, HeldOutSummary, Target
-from fewest.targets.calibration import Decision, effective_count, plain_fit_share
+from fewest.targets.calibration import Decision, plain_fit_share
 from fewest.targets.classes import Classes
 from fewest.targets.links import Hazard
 from fewest.targets.numbers import Numbers

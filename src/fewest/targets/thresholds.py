@@ -11,8 +11,8 @@ import numpy as np
 
 from fewest.core.arrays import Floats, Ints
 from fewest.core.errors import InputError, counted
+from fewest.core.rows import effective_count
 from fewest.metrics import Metric
-from fewest.targets.calibration import effective_count
 
 CLEARANCE = 1e-9
 """Keeps a threshold off the probability that set it, where rounding would decide the class."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from fewest.core.arrays import Bools, Floats, Ints
 from fewest.core.errors import InputError
+from fewest.core.rows import effective_count
 from fewest.metrics import METRICS, Metric
 from fewest.stats.estimate import Estimate
-from fewest.targets.calibration import effective_count
 from fewest.targets.thresholds import CLEARANCE, ThresholdRule
 from fewest.validation.tested import Tested
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from fewest.core.arrays import Bools, Floats, Ints, Matrix, dense
-from fewest.targets.calibration import effective_count
+from fewest.core.rows import effective_count
 
 _TENTHS = np.arange(1, 10) / 10
 _MOST_MARKS = 24

@@ -158,5 +158,4 @@ def _units_holding(columns: Bools, problem: Problem) -> frozenset[int]:
     if not columns.any():
         return frozenset()
     units = problem.units
-    owners = np.repeat(np.arange(len(units)), units.widths)
-    return frozenset(owners[columns[units.members]].tolist())
+    return frozenset(units.owners[columns[units.members]].tolist())

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from fewest.core.errors import capitalised
 from fewest.metrics import METRICS, Metric
 from fewest.record.wording import figure, short_title
-from fewest.report.names import capitalised, legible
+from fewest.report.names import legible
 from fewest.report.pictures.fonts import as_text
 
 HONEST = "#0f5fa8"

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fewest.assessment.diagnosis import Curve, Diagnosis
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, capitalised
 from fewest.metrics import METRICS
 from fewest.report.facts import wrong_result
-from fewest.report.names import capitalised
 from fewest.report.pictures.canvas import (
     HONEST,
     NEUTRAL,
