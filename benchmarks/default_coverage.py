@@ -12,7 +12,6 @@ import gzip
 import json
 import warnings
 import zlib
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +50,6 @@ TABLES = {  # Kind, file, columns to leave out, rows in a sample, and the roles.
 KINDS = ("classes", "numbers", "survival", "counts")
 
 
-@cache
 def population(name, data, suite):
     _, file, unused, _, _ = TABLES[name]
     if file == "suite":

@@ -9,7 +9,7 @@ import numpy as np
 from fewest.api.optimism import companion_loss
 from fewest.api.setup import Selection
 from fewest.assessment.loop import Experiment
-from fewest.assessment.pooling import compare_pools
+from fewest.assessment.pooling import FinalModel, compare_pools
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.summary import summarise
 from fewest.auto.bbc import Corrected
@@ -21,10 +21,9 @@ from fewest.auto.procedure import (
     Conclusion,
     name_of,
 )
-from fewest.core.arrays import Array, Ints
+from fewest.core.arrays import Ints
 from fewest.core.errors import InputError, Notice
 from fewest.metrics import Metric
-from fewest.models.predictor import Predictor
 from fewest.record import Evidence
 from fewest.stats.estimate import Difference
 
@@ -36,7 +35,7 @@ Gathered = tuple[Evidence | None, list[Notice]]
 def gather_evidence(
     run: Selection,
     conclusion: Conclusion,
-    predictor: Predictor,
+    final: FinalModel,
     folds: Sequence[FoldResult | None],
     features: Sequence[str],
     optimism: float,
@@ -50,8 +49,8 @@ def gather_evidence(
         return _from_one_pass(conclusion.corrected, run.config.metric)
     finished = {at: fold for at, fold in enumerate(folds) if fold}
     if len(finished) < len(run.experiment.scheme):
-        return _from_some_folds(run, conclusion, predictor, finished, features, optimism)
-    return _from_folds(run, conclusion, predictor, list(finished.values()), features, optimism)
+        return _from_some_folds(run, conclusion, final, finished, features, optimism)
+    return _from_folds(run, conclusion, final, list(finished.values()), features, optimism)
 
 
 def kept_columns(run: Selection) -> Ints:
@@ -94,7 +93,7 @@ def _from_one_pass(corrected: Corrected, metric: Metric) -> Gathered:
 def _from_some_folds(
     run: Selection,
     conclusion: Conclusion,
-    predictor: Predictor,
+    final: FinalModel,
     finished: dict[int, FoldResult],
     features: Sequence[str],
     optimism: float,
@@ -111,7 +110,7 @@ def _from_some_folds(
     part = replace(run, experiment=replace(run.experiment, scheme=scheme.part(list(finished))))
     try:
         evidence, notices = _from_folds(
-            part, conclusion, predictor, list(finished.values()), features, optimism
+            part, conclusion, final, list(finished.values()), features, optimism
         )
     except InputError:
         return _withheld("too few outer folds finished")
@@ -128,16 +127,12 @@ def _from_some_folds(
 def _from_folds(
     run: Selection,
     conclusion: Conclusion,
-    predictor: Predictor,
+    final: FinalModel,
     folds: list[FoldResult],
     features: Sequence[str],
     optimism: float,
 ) -> Gathered:
     data, experiment, kept = run.data, run.experiment, kept_columns(run)
-
-    def final(rows: Ints) -> Array:
-        return predictor.predictions(data.X[:, predictor.columns][rows], experiment.metric.needs)
-
     own = optimism if conclusion.choice.point.size > run.config.n_kept else 0.0
     found = summarise(
         experiment, folds, final=final, kept=kept.tolist(), places=run.study.labelled, optimism=own

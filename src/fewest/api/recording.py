@@ -17,6 +17,7 @@ from fewest.api.rows import residual_model
 from fewest.api.setup import Selection
 from fewest.assessment.held_out import held_out_columns
 from fewest.assessment.pairing import BlockTotals
+from fewest.assessment.pooling import FinalModel
 from fewest.assessment.procedure import FoldResult
 from fewest.auto.procedure import Conclusion
 from fewest.auto.searched import SEARCH_SHORTLIST
@@ -93,14 +94,19 @@ def _record(
     command: str,
     optimism: float,
 ) -> Record:
-    config = run.config
+    config, X = run.config, run.data.X[:, predictor.columns]
+    final_model_says = _predicting(predictor, X)
+
+    def says(rows: Ints) -> Array:
+        return final_model_says(rows, config.metric.needs)
+
     features = column_names(config.constraints, final.choice.units)
-    evidence, from_assessment = gather_evidence(run, final, predictor, folds, features, optimism)
+    evidence, from_assessment = gather_evidence(run, final, says, folds, features, optimism)
     from_audit = [
         _with_figure_without(notice, final, run, folds, evidence) for notice in run.study.notices
     ]
     spelled, summary = run.options.spelled(), _describe_data(run)
-    constraints, X = config.constraints, run.data.X[:, predictor.columns]
+    constraints = config.constraints
     covariates = np.array(config.covariates, dtype=np.intp)
     bundled = [unit for unit in final.choice.units.tolist() if unit in constraints.bundle_names]
     record = Record(
@@ -109,7 +115,7 @@ def _record(
         metric_name=config.metric.name,
         evidence=evidence,
         selection_score=final.choice.selection_score,
-        training_score=_training_score(predictor, run),
+        training_score=_training_score(says, run),
         notices=(
             *from_audit,
             *_search_notices(final, run),
@@ -142,7 +148,6 @@ def _record(
         return replace(record, reference=_reference(record, X, run, None))
     scheme, data = run.experiment.scheme.part(list(finished)), run.data
     results, needs = list(finished.values()), config.metric.needs
-    final_model_says = _predicting(predictor, X, np.unique(scheme.folds.held_out))
     tested = TestedInFolds.of(scheme, results, data.response, data.rows, needs, final_model_says)
     return replace(
         record,
@@ -163,11 +168,17 @@ def _reference(
     return Reference.of(record.predictor, record.schema, X, data.response, data.weights, tested)
 
 
-def _predicting(predictor: Predictor, X: Matrix, tested: Ints) -> Callable[[Ints, Needs], Array]:
-    """Predictions for any of the ``tested`` rows. The model runs once at most."""
-    outputs = cache(lambda: predictor.outputs(X[tested]))
-    decide = predictor.decision.predictions
-    return lambda rows, needs: decide(outputs()[:, tested.searchsorted(rows)], needs)[0]
+def _predicting(predictor: Predictor, X: Matrix) -> Callable[[Ints, Needs], Array]:
+    """Predictions for some rows. The model runs once at most on each."""
+    outputs = np.empty((1, X.shape[0], predictor.outputs(X[:1]).shape[2]))
+    is_known = np.zeros(X.shape[0], dtype=bool)
+
+    def says(rows: Ints, needs: Needs) -> Array:
+        if (new := np.unique(rows[~is_known[rows]])).size:
+            outputs[:, new], is_known[new] = predictor.outputs(X[new]), True
+        return predictor.decision.predictions(outputs[:, rows], needs)[0]
+
+    return says
 
 
 def _with_figure_without(
@@ -242,13 +253,11 @@ def _threshold_notices(predictor: Predictor, X: Matrix, run: Selection) -> Itera
         yield Notice("rate-missed", f"{message} {remedy}")
 
 
-def _training_score(predictor: Predictor, run: Selection) -> float:
-    data, metric = run.data, run.config.metric
-    if data.n_rows > _TRAINING_SCORE_ROWS:
-        shuffled = np.random.default_rng(0).permutation(data.n_rows)
-        data = data.take(shuffled[:_TRAINING_SCORE_ROWS])
-    predictions = predictor.predictions(data.X[:, predictor.columns], metric.needs)
-    return metric.value(metric.loss(data.target, predictions, data.rows.weights))
+def _training_score(says: FinalModel, run: Selection) -> float:
+    data, metric, rows = run.data, run.config.metric, np.arange(run.data.n_rows)
+    if len(rows) > _TRAINING_SCORE_ROWS:
+        rows = np.random.default_rng(0).permutation(rows)[:_TRAINING_SCORE_ROWS]
+    return metric.value(metric.loss(data.target[rows], says(rows), data.rows.take(rows).weights))
 
 
 def _describe_data(run: Selection) -> DataSummary:

@@ -11,7 +11,7 @@ from fewest.core.arrays import Array, Floats, Ints
 from fewest.core.errors import InputError
 
 
-def effective_count(weights: Floats) -> float:
+def effective_count(weights: Array) -> float:
     """How many rows of equal weight would be as informative (Kish)."""
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 

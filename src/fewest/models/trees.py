@@ -97,7 +97,7 @@ class _Ensemble:
 
     def sample(self, share: float) -> Ints:
         n_rows = self.bins.shape[1]
-        return (self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows)).nonzero()[0]
+        return np.flatnonzero(self.random.random(n_rows) < min(share, _ROWS_PER_TREE / n_rows))
 
     def add_tree(
         self, rows: Ints, stats: Floats, depth: int, least: int, share: float, penalty: float
