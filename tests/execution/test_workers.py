@@ -67,7 +67,7 @@ def test_a_worker_gives_the_same_bits_on_one_thread_with_the_same_settings(two, 
 def test_workers_can_start_early_and_end_with_the_block():
     earlier = set(psutil.Process().children())
     with Workers(3) as workers:
-        workers.warm_up(pow)
+        workers.warm_up("decimal")
         wait_until(lambda: len(set(psutil.Process().children()) - earlier) == 2)
         unfinished = workers.map(pow, 2, [3, 4])
         assert next(unfinished) in [(0, 8), (1, 16)]

@@ -15,10 +15,11 @@ from fewest.api.recording import make_record
 from fewest.api.result import Result, check_savable, save_into
 from fewest.api.setup import Selection, set_up
 from fewest.api.time_limit import TimeLimit, seconds
+from fewest.api.workers import started_workers
 from fewest.assessment.loop import Runner
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import NO_FOLDS
-from fewest.auto.procedure import AutoProcedure, Conclusion
+from fewest.auto.procedure import Conclusion
 from fewest.core.columns import Columns
 from fewest.core.errors import plain_interruptions
 from fewest.core.files import guarding_inputs
@@ -221,19 +222,22 @@ def select(
     return run_selection(data, options, options.as_call(data), started=clock.time())
 
 
-def run_selection(data: Any, options: Options, command: str, *, started: float) -> Result:
-    """The work of `select`. Its time limit runs from ``started``; its record names ``command``."""
+def run_selection(
+    data: Any, options: Options, command: str, *, started: float, early: Workers | None = None
+) -> Result:
+    """The work of `select`. Its time limit runs from ``started``; its record names ``command``.
+
+    ``early`` are its workers, if they have been started already.
+    """
     limit = None if options.time_limit is None else TimeLimit(started, seconds(options.time_limit))
     with (
         plain_interruptions(),
         guarding_inputs(),
         _claim_folder(options) as folder,
-        Workers(options.jobs, options.scheduler) as workers,
+        early or started_workers(options.jobs, options.scheduler, options.assess) as workers,
         progress_display(options.verbose, options.callback) as callback,
         threadpool_limits(1),  # A sum that is split over threads rounds differently.
     ):
-        if options.assess not in ("none", "bbc"):
-            workers.warm_up(AutoProcedure.fit)
         run = set_up(data, options)
         if folder is not None:
             check_savable(run.portfolio.pipelines)

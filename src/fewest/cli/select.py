@@ -161,20 +161,32 @@ def select(
 
 
 def _run(data: str, flags: dict[str, Any], json: bool, details: bool) -> None:
-    started = clock.time()
-    from fewest.api.options import Options
-    from fewest.api.selection import forecast_selection, run_selection
+    if flags["dry_run"]:
+        from fewest.api.options import Options
+        from fewest.api.selection import forecast_selection
 
-    options, command = Options(**flags), for_shell("fewest", *sys.argv[1:])
-    if options.dry_run:
-        _show_forecast(forecast_selection(data, options), json)
+        _show_forecast(forecast_selection(data, Options(**flags)), json)
         return
     try:
-        result = run_selection(data, options, command, started=started)
+        result = _select(data, flags)
     except KeyboardInterrupt:
-        advice = "Add --resume to continue." if options.out else "With --out, a run can be resumed."
+        advice = (
+            "Add --resume to continue." if flags["out"] else "With --out, a run can be resumed."
+        )
         raise KeyboardInterrupt(advice) from None
     show_result(result, flags["out"], json, details)
+
+
+def _select(data: str, flags: dict[str, Any]) -> "Result":
+    """The workers load their libraries while this process loads its own."""
+    started, command = clock.time(), for_shell("fewest", *sys.argv[1:])
+    from fewest.api.workers import started_workers
+
+    with started_workers(flags["jobs"], flags["scheduler"], flags["assess"]) as workers:
+        from fewest.api.options import Options
+        from fewest.api.selection import run_selection
+
+        return run_selection(data, Options(**flags), command, started=started, early=workers)
 
 
 def show_result(result: "Result", out: str | None, json: bool, details: bool = False) -> None:

@@ -26,12 +26,13 @@ class Call:
 
     function: Callable[[Any, Any], Any]
     settings: dict[str, Any] = field(default_factory=_scikit_learn_settings)
+    imports: tuple[str, ...] = ()
 
     @property
     def modules(self) -> list[str]:
         """What a worker should import before it takes a task, since it would be slow inside one."""
         kernels = [name for name in list(sys.modules) if _KERNEL_MODULE.fullmatch(name)]
-        return ["sklearn", *kernels] if self.settings else kernels
+        return [*["sklearn"] * bool(self.settings), *self.imports, *kernels]
 
     def __call__(self, shared: Any, task: Any) -> Any:
         if not self.settings:

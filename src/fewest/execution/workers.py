@@ -69,10 +69,10 @@ class Workers:
         """How many tasks can run at once."""
         return self.jobs if self._place is None else self._place.width
 
-    def warm_up(self, function: Callable[[Any, Any], Any]) -> None:
-        """Let local workers start and import ``function`` while the caller prepares its data."""
+    def warm_up(self, *modules: str) -> None:
+        """Let local workers start and import these while the caller prepares its work."""
         if isinstance(self._place, LocalPool):
-            self._place.warm_up(Call(function))
+            self._place.warm_up(Call(pow, imports=modules))  # It gets no tasks.
 
     def map(
         self,
