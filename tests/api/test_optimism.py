@@ -43,14 +43,23 @@ def lucky(runs):
     return max(runs, key=lambda result: result.to_dict()["optimism"])
 
 
-def test_the_figure_is_that_of_folds_that_pick_their_own_size_where_they_do_worse(runs):
-    moved = []
+def own_sizes(X, y):
+    run = set_up(X, Options(target=y, **OPTIONS))
+    parts = (run.data.take(train) for train, _ in run.experiment.scheme.folds)
+    return [Chooser(part, run.portfolio, is_rough=True).verdict.size for part in parts]
+
+
+def test_the_allowance_is_what_folds_lose_at_their_own_sizes_against_one_anothers(runs):
+    allowances = []
     for seed, result in enumerate(runs):
-        own, fixed = (held_out_error(*faint(seed), size) for size in (None, len(result.features)))
-        moved.append(bool(result.features) and own > 1.02 * fixed)
-        assert result.estimate.value == pytest.approx(own if moved[-1] else fixed)
-        assert result.to_dict()["optimism"] == pytest.approx((own - fixed) * moved[-1])
-    assert any(moved) and not all(moved)
+        (X, y), size = faint(seed), len(result.features)
+        picks = [own for own in own_sizes(X, y) if own] or [size]
+        errors = {own: held_out_error(X, y, own) for own in {None, size, *picks}}
+        lost = errors[None] - np.mean([errors[own] for own in picks])
+        allowances.append(lost * (size > 0 and lost > 0.02 * errors[size]))
+        assert result.to_dict()["optimism"] == pytest.approx(allowances[-1])
+        assert result.estimate.value == pytest.approx(errors[size] + allowances[-1])
+    assert any(allowances) and not all(allowances)
 
 
 def test_the_whole_curve_and_the_comparisons_move_together(runs, lucky):

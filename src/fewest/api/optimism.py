@@ -12,8 +12,9 @@ import numpy as np
 from fewest.assessment.loop import Experiment
 from fewest.assessment.procedure import FoldResult
 from fewest.assessment.schemes import Scheme, worth_in_rows
+from fewest.auto.config import Point
 from fewest.auto.portfolio import Portfolio
-from fewest.auto.procedure import CHOSEN, OWN_SIZE
+from fewest.auto.procedure import CHOSEN, OWN_SIZE, name_of
 from fewest.data import Dataset
 
 _MOST_ROWS = 1000
@@ -31,12 +32,30 @@ def can_measure_optimism(portfolio: Portfolio, scheme: Scheme, data: Dataset) ->
     return bool(trained >= _LEAST_TRAINING_SHARE * data.n_rows and worth_in_rows(data) < _MOST_ROWS)
 
 
-def size_optimism(experiment: Experiment, folds: Sequence[FoldResult | None]) -> float:
-    """The loss of the folds at their own sizes, less that at the chosen size; or else zero."""
+def size_optimism(
+    portfolio: Portfolio, experiment: Experiment, folds: Sequence[FoldResult | None]
+) -> float:
+    """The folds' loss at their own sizes, less that at one another's; or zero if that is little.
+
+    Another fold has seen this one's held-out rows, as the choice on all rows has. Like that
+    choice, it only counts if it picked some columns.
+    """
     own, chosen = (companion_loss(experiment, folds, name) for name in (OWN_SIZE, CHOSEN))
-    if own is None or chosen is None or own - chosen <= _NEGLIGIBLE * abs(chosen):
+    if own is None or chosen is None:
         return 0.0
-    return own - chosen
+    config = portfolio.config
+    sizes = (size for size in portfolio.rough_sizes if size > config.n_kept)
+    names = [name_of(Point(size, is_shipped=bool(config.covariates))) for size in sizes]
+    picks = [name for fold in folds if fold and (name := _own_pick(fold, names))]
+    losses = {name: companion_loss(experiment, folds, name) for name in set(picks)}
+    informed = [loss for name in picks if (loss := losses[name]) is not None]
+    optimism = own - float(np.mean(informed or [chosen]))
+    return optimism if optimism > _NEGLIGIBLE * abs(chosen) else 0.0
+
+
+def _own_pick(fold: FoldResult, names: list[str]) -> str | None:
+    selected = {name: own.selected for name, own in fold.companions.items()}
+    return next((name for name in names if selected.get(name) == selected[OWN_SIZE]), None)
 
 
 def companion_loss(

@@ -55,7 +55,7 @@ def make_record(
     chosen, *others = final.choices
     folds = [fold and seen_from(chosen, fold.companions) for fold in folds]
     has_picked = final.choice.point.size > run.config.n_kept
-    optimism = size_optimism(run.experiment, folds) if has_picked else 0.0
+    optimism = size_optimism(run.portfolio, run.experiment, folds) if has_picked else 0.0
     record_of = partial(_record, run, command=command, optimism=optimism)
     record = record_of(final, predictors[chosen], grouped(folds, final.examination))
     record = with_core(replace(record, size_reason=final.size_reason), run, final.examination)

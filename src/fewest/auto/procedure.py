@@ -208,6 +208,8 @@ class AutoProcedure(Procedure):
         found |= self._points(chooser, [], self.budgets)
         if self.picks_size:
             found[OWN_SIZE] = chooser.chosen(chooser.verdict.size)
+            rough = [size for size in self.portfolio.rough_sizes if self._is_affordable(size)]
+            found = found | self._points(chooser, rough, [])
         rivals = {KEPT_ALONE: Point(config.n_kept)} if config.n_kept else {}
         if config.covariates:
             rivals |= {name_of(Point(size)): Point(size) for size in sizes}

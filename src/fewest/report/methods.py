@@ -192,8 +192,8 @@ def _assessment(record: Record) -> Iterator[str]:
             yield "The number of columns itself was chosen once, on all rows."
         if evidence.optimism:
             yield (
-                "Outer folds that chose their own number of columns did worse by "
-                f"{amount(evidence.optimism, metric)}. The {metric.title} and its interval "
+                "Outer folds did worse with their own number of columns than with one another's, "
+                f"by {amount(evidence.optimism, metric)}. The {metric.title} and its interval "
                 "include that at every size; the other held-out figures do not."
             )
     yield (
