@@ -79,7 +79,7 @@ def jobs(options):
         return [f"{shape[0]:,} x {shape[1]:,}", *speeds, str(one == two), f"{journal / slow:.2%}"]
 
     header = ["Table", "One job", "Two jobs", "Speed-up", "Same result", "Time in the journal"]
-    print_table(header, map(row, [(1000, 50), (1400, 400), (6000, 400)]))
+    print_table(header, map(row, [(1000, 50), (1400, 400)]))
 
 
 def forecast_and_run(folder, name):
