@@ -11,7 +11,7 @@ from sklearn.base import clone
 from fewest.assessment.estimators import EstimatorProcedure
 from fewest.assessment.schemes import Scheme
 from fewest.assessment.summary import baseline_folds
-from fewest.core.arrays import Array, Estimator, Floats, Ints, take_rows
+from fewest.core.arrays import Array, Data, Estimator, Floats, Ints
 from fewest.core.errors import InputError, Notice
 from fewest.core.units import Units
 from fewest.data import Dataset, Problem
@@ -74,19 +74,17 @@ class Subject:
     def run(self, trial: Trial) -> TrialResult:
         data, metric, train = self.data, self.metric, trial.train
         model = clone(self.estimator).set_params(**trial.settings)
-        fitted = EstimatorProcedure(model, metric).fit(data.training(train))
+        fitted = EstimatorProcedure(model, metric).fit(training := data.training(train))
         needs = metric.needs if trial.is_scored else data.response.plain_needs
-        held_out, loss = (
-            self._predict(fitted.model, self.scheme.folds.tests[trial.fold], needs),
-            np.nan,
-        )
+        tested = data.held_out(self.scheme.folds.tests[trial.fold], training)
+        held_out, loss = self._predict(fitted.model, tested, needs), np.nan
         if trial.is_scored:
-            own = self._predict(fitted.model, train, needs)
+            own = self._predict(fitted.model, training.X, needs)
             loss = metric.loss(data.target[train], own, data.rows.take(train).weights)
         return TrialResult(held_out, loss, fitted.notices)
 
-    def _predict(self, model: Estimator, rows: Ints, needs: Needs) -> Array:
-        found = predictions(model, take_rows(self.data.X, rows), needs, self.data.classes)
+    def _predict(self, model: Estimator, X: Data, needs: Needs) -> Array:
+        found = predictions(model, X, needs, self.data.classes)
         if not np.isfinite(found).all():
             raise InputError(
                 "The model predicts NaN or infinity. Scale the columns, or penalise it."
